@@ -1,0 +1,51 @@
+PYTHON ?= python3
+RUN := .venv/run
+DEV := .venv/dev
+
+.PHONY: run test lint format openapi pins clean
+
+## Serve games. Flags go in ARGS: make run ARGS="--bind 127.0.0.1:9000"
+run: $(RUN)/.ready
+	@exec $(RUN)/bin/rednines serve $(ARGS)
+
+## Run the tests. Flags go in ARGS: make test ARGS="tests/rules -x"
+test: $(DEV)/.ready
+	$(DEV)/bin/pytest $(ARGS)
+
+lint: $(DEV)/.ready
+	$(DEV)/bin/ruff check
+	$(DEV)/bin/ruff format --check
+	$(DEV)/bin/mypy
+	$(DEV)/bin/lint-imports
+
+format: $(DEV)/.ready
+	$(DEV)/bin/ruff format
+	$(DEV)/bin/ruff check --fix
+
+## Write the contract from the code.
+openapi: $(DEV)/.ready
+	$(DEV)/bin/rednines openapi > openapi/openapi.json.new
+	mv openapi/openapi.json.new openapi/openapi.json
+
+## Pin the dependencies of pyproject.toml again. ARGS=--upgrade moves them forward.
+COMPILE = $(DEV)/bin/uv pip compile --quiet --universal --python-version 3.11 --no-annotate \
+	--custom-compile-command "make pins" $(ARGS) pyproject.toml
+pins: $(DEV)/.ready
+	$(COMPILE) --group dev -o tests/requirements.txt
+	$(COMPILE) --extra fast --no-emit-package py-rattler -c tests/requirements.txt \
+		-o deploy/requirements.txt
+
+clean:
+	rm -rf .venv build
+
+$(RUN)/.ready: pyproject.toml tests/requirements.txt
+	$(PYTHON) -m venv $(RUN)
+	$(RUN)/bin/pip install --quiet -c tests/requirements.txt -e .
+	touch $@
+
+$(DEV)/.ready: pyproject.toml tests/requirements.txt
+	$(PYTHON) -m venv $(DEV)
+	$(DEV)/bin/pip install --quiet -r tests/requirements.txt -e .
+	$(DEV)/bin/pip install --quiet -c deploy/requirements.txt gunicorn-h1c \
+		|| echo "gunicorn's C parser did not install, so its Python parser will be used."
+	touch $@

@@ -1,0 +1,148 @@
+"""A round and its two actions: lay a card, and end the turn."""
+
+from typing import NamedTuple
+
+from rednines.rules.cards import (
+    KING,
+    NINE,
+    RANK,
+    RANKS,
+    RED_NINES,
+    Card,
+    Hand,
+    Laid,
+    rank_name,
+    sort_hand,
+)
+from rednines.rules.deal import Deal
+from rednines.rules.refusal import Refusal
+
+
+class Round(NamedTuple):
+    number: int
+    sets_on_restart: bool
+    hands: tuple[Hand, ...]  # by seat, each sorted; the only hidden field
+    turn: int
+    # What ended turns have shown, by seat: bit r is set if it has no ordinary card of rank r.
+    lacks: tuple[int, ...]
+    pile: tuple[Laid, ...] = ()
+    next_rank: int | None = None  # None when any rank may start
+    set_rank: int | None = None  # the rank of the set that the seat on turn may still add to
+    last_to_lay: int | None = None
+
+    @property
+    def dealer(self) -> int:
+        return (self.number - 2) % len(self.hands)
+
+    @property
+    def hand(self) -> Hand:
+        """The hand of the seat on turn."""
+        return self.hands[self.turn]
+
+    @property
+    def is_over(self) -> bool:
+        return not self.hands[self.turn]
+
+    @property
+    def ending_is_a_pass(self) -> bool:
+        """True while the seat on turn has not built on another seat's card."""
+        return self.last_to_lay != self.turn
+
+
+def start_round(number: int, deal: Deal, sets_on_restart: bool = False) -> Round:
+    return Round(
+        number=number,
+        sets_on_restart=sets_on_restart,
+        hands=tuple(map(sort_hand, deal)),
+        turn=(number - 1) % len(deal),
+        lacks=(0,) * len(deal),
+    )
+
+
+def playable(round: Round) -> list[Laid]:
+    """Every distinct card and rank that may be laid next, in the order of the hand."""
+    ranks = _open_ranks(round)
+    found: list[Laid] = []
+    for card in dict.fromkeys(round.hand):
+        if card in RED_NINES:
+            found += [Laid(card, rank) for rank in ranks]
+        elif RANK[card] in ranks:
+            found.append(Laid(card, RANK[card]))
+    return found
+
+
+def can_end_turn(round: Round) -> bool:
+    return round.next_rank is not None and _forced_card(round) is None
+
+
+def lay(round: Round, card: Card, as_rank: int | None = None) -> Round:
+    """Lay one card from the hand on turn."""
+    hand = round.hand
+    if card not in hand:
+        holding = f"Lay one of {' '.join(hand)}." if hand else "Your hand is already empty."
+        raise Refusal("card_not_in_hand", f"You have no {card} to lay. {holding}")
+    if card in RED_NINES:
+        rank = as_rank or round.next_rank or NINE
+    else:
+        rank = RANK[card]
+        if as_rank not in (None, rank):
+            raise Refusal(
+                "not_wild", f"Only 9H and 9D can stand for another rank: lay {card} as itself."
+            )
+    if round.next_rank is not None and rank not in (round.next_rank, round.set_rank):
+        raise Refusal("out_of_sequence", _out_of_sequence(round, round.next_rank, rank))
+
+    starts_a_set = round.next_rank is None and (round.sets_on_restart or not round.pile)
+    place = hand.index(card)
+    hands = list(round.hands)
+    hands[round.turn] = hand[:place] + hand[place + 1 :]
+    return round._replace(
+        hands=tuple(hands),
+        pile=(*round.pile, Laid(card, rank)),
+        next_rank=None if rank == KING else rank + 1,
+        set_rank=rank if rank != KING and (starts_a_set or rank == round.set_rank) else None,
+        last_to_lay=round.turn,
+    )
+
+
+def end_turn(round: Round) -> Round:
+    """Hand the turn to the left. Back at the seat that laid last, a new sequence starts."""
+    if round.next_rank is None:
+        raise Refusal("must_lead", "You must start a new sequence: lay any card.")
+    if forced := _forced_card(round):
+        raise Refusal(
+            "must_continue",
+            f"The sequence needs {rank_name(round.next_rank)}, and you hold {forced}: "
+            "lay it before you end the turn.",
+        )
+    following = (round.turn + 1) % len(round.hands)
+    lacks = list(round.lacks)
+    lacks[round.turn] |= 1 << round.next_rank
+    return round._replace(
+        turn=following,
+        lacks=tuple(lacks),
+        next_rank=None if following == round.last_to_lay else round.next_rank,
+        set_rank=None,
+    )
+
+
+def _open_ranks(round: Round) -> tuple[int, ...] | range:
+    if round.next_rank is None:
+        return RANKS
+    return (round.next_rank,) if round.set_rank is None else (round.set_rank, round.next_rank)
+
+
+def _forced_card(round: Round) -> Card | None:
+    """An ordinary card of the needed rank, which its holder has to lay."""
+    for card in round.hand:
+        if RANK[card] == round.next_rank and card not in RED_NINES:
+            return card
+    return None
+
+
+def _out_of_sequence(round: Round, needed: int, given: int) -> str:
+    forced = _forced_card(round)
+    cure = f"lay your {forced}" if forced else "end the turn"
+    if not forced and not RED_NINES.isdisjoint(round.hand):
+        cure += f", or lay a red nine as {rank_name(needed)}"
+    return f"The sequence needs {rank_name(needed)}, not {rank_name(given)}: {cure}."

@@ -1,0 +1,47 @@
+"""Penalty points, both doublings, and who wins."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rednines.rules.cards import ACE, RANK, RED_NINES, Card, Hand
+from rednines.rules.round import Round
+
+ACE_PENALTY = 20
+PENALTY: dict[Card, int] = {
+    card: ACE_PENALTY if rank == ACE else rank for card, rank in RANK.items()
+}
+
+
+class HandScore(NamedTuple):
+    cards: Hand
+    points: int
+    multiplier: int
+
+    @property
+    def score(self) -> int:
+        return self.points * self.multiplier
+
+
+class RoundResult(NamedTuple):
+    number: int
+    went_out: int
+    red_nine_finish: bool
+    hands: tuple[HandScore, ...]  # by seat
+
+
+def score_hand(hand: Hand, red_nine_finish: bool = False) -> HandScore:
+    doublings = sum(card in RED_NINES for card in hand) + (red_nine_finish and bool(hand))
+    return HandScore(hand, sum(PENALTY[card] for card in hand), 1 << doublings)
+
+
+def score_round(round: Round) -> RoundResult:
+    """The result of a round that is over."""
+    red_nine_finish = round.pile[-1].card in RED_NINES
+    hands = tuple(score_hand(hand, red_nine_finish) for hand in round.hands)
+    return RoundResult(round.number, round.turn, red_nine_finish, hands)
+
+
+def winners(totals: Sequence[int]) -> list[int]:
+    """The seats level on the lowest total."""
+    lowest = min(totals)
+    return [seat for seat, total in enumerate(totals) if total == lowest]

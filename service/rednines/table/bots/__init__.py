@@ -1,0 +1,12 @@
+"""Bots. Each is a pure function from what its seat knows to the cards of the rest of its turn."""
+
+from collections.abc import Callable, Sequence
+
+from rednines.rules.cards import Laid
+from rednines.table.bots import easy
+from rednines.table.bots.knowledge import Knowledge
+
+Bot = Callable[[Knowledge], Sequence[Laid]]
+
+LEVELS: dict[str, Bot] = {"easy": easy.play, "standard": easy.play}
+DEFAULT_LEVEL = "standard"

@@ -1,0 +1,29 @@
+"""All that a bot is told: its own hand and a bounded public summary."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rednines.rules.round import Round
+
+
+class Knowledge(NamedTuple):
+    round: Round  # with every hand but the bot's own empty, so the rules can try plays on it
+    card_counts: tuple[int, ...]
+    totals: tuple[int, ...]
+    rounds: int
+
+
+def knowledge(round: Round, totals: Sequence[int], rounds: int) -> Knowledge:
+    """What the seat on turn knows."""
+    seen = Round(
+        number=round.number,
+        sets_on_restart=round.sets_on_restart,
+        hands=tuple(round.hand if seat == round.turn else () for seat in range(len(totals))),
+        turn=round.turn,
+        lacks=round.lacks,
+        pile=round.pile,
+        next_rank=round.next_rank,
+        set_rank=round.set_rank,
+        last_to_lay=round.last_to_lay,
+    )
+    return Knowledge(seen, tuple(map(len, round.hands)), tuple(totals), rounds)
