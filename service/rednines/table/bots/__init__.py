@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 
 from rednines.rules.cards import Laid
-from rednines.table.bots import easy
+from rednines.table.bots import easy, standard
 from rednines.table.bots.knowledge import Knowledge
 
 Bot = Callable[[Knowledge], Sequence[Laid]]
 
-LEVELS: dict[str, Bot] = {"easy": easy.play, "standard": easy.play}
+LEVELS: dict[str, Bot] = {"easy": easy.play, "standard": standard.play}
 DEFAULT_LEVEL = "standard"
