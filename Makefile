@@ -2,7 +2,7 @@ PYTHON ?= python3
 RUN := .venv/run
 DEV := .venv/dev
 
-.PHONY: run test lint format openapi pins clean
+.PHONY: run test lint format openapi bots pins clean
 
 ## Serve games. Flags go in ARGS: make run ARGS="--bind 127.0.0.1:9000"
 run: $(RUN)/.ready
@@ -26,6 +26,10 @@ format: $(DEV)/.ready
 openapi: $(DEV)/.ready
 	$(DEV)/bin/rednines openapi > openapi/openapi.json.new
 	mv openapi/openapi.json.new openapi/openapi.json
+
+## Play bots against each other, with no server. ARGS=--help lists the choices.
+bots: $(DEV)/.ready
+	$(DEV)/bin/python -m tests.load.bots $(ARGS)
 
 ## Pin the dependencies of pyproject.toml again. ARGS=--upgrade moves them forward.
 COMPILE = $(DEV)/bin/uv pip compile --quiet --universal --python-version 3.11 --no-annotate \

@@ -93,6 +93,16 @@ def event_view(event: Event) -> Json:
     return shown
 
 
+def webhook_view(game: Game, event: Event) -> Json:
+    seats = [
+        {"seat": number, "kind": seat.kind, "external_id": seat.external_id, "left": seat.left}
+        for number, seat in enumerate(game.seats)
+    ]
+    shown = event_view(event)
+    data = {"game_id": game.id, "metadata": game.metadata, "seats": seats, "event": shown}
+    return {"type": event.type, "timestamp": shown["at"], "data": data}
+
+
 def result_view(result: RoundResult) -> Json:
     return {
         "number": result.number,

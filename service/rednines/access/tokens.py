@@ -1,0 +1,73 @@
+"""Game ids, and the seat and host tokens that name them."""
+
+import hashlib
+import hmac
+import re
+import secrets
+from base64 import b32encode, urlsafe_b64encode
+from typing import NamedTuple
+
+from rednines.table.game import Lock
+
+GAME_ID = re.compile(r"[0-9a-f][a-z2-7]{34}")
+# An id is its shard's digit, 40 bits that a game shares with its rematches, and 130 of its own.
+_FAMILY_LENGTH = 9
+_CHECK_LENGTH = 8
+_TOKEN = re.compile(r"(seat|host)_[A-Za-z0-9_-]{40}")
+
+
+class Grant(NamedTuple):
+    """What a token is derived from. No seat means the host."""
+
+    seat: int | None
+    nonce: str
+
+
+class Signer:
+    """Derives tokens, so that a repeated request gets the same ones although none is stored."""
+
+    def __init__(self, secret: bytes) -> None:
+        self._secret = secret
+        self.id = self._sign("id")[:8]
+
+    def token(self, game_id: str, grant: Grant) -> str:
+        role = "host" if grant.seat is None else "seat"
+        body = f"{role}_{self._sign(f'{game_id}:{role}:{grant.seat}:{grant.nonce}')}"
+        return body + _check(body, game_id)
+
+    def new_lock(self, game_id: str, seat: int | None) -> Lock:
+        nonce = secrets.token_urlsafe(16)
+        return Lock(nonce, digest(self.token(game_id, Grant(seat, nonce))))
+
+    def _sign(self, text: str) -> str:
+        return urlsafe_b64encode(hmac.digest(self._secret, text.encode(), "sha256")[:24]).decode()
+
+
+def new_game_id(shard: int) -> str:
+    return f"{shard:x}{_random_letters(34)}"
+
+
+def new_rematch_id(game_id: str) -> str:
+    return game_id[:_FAMILY_LENGTH] + _random_letters(26)
+
+
+def role_of(token: str, game_id: str) -> str | None:
+    """The token's role, if it was made for this game. Whether it is alive, only the game knows."""
+    match = _TOKEN.fullmatch(token)
+    if match and token[-_CHECK_LENGTH:] == _check(token[:-_CHECK_LENGTH], game_id):
+        return match[1]
+    return None
+
+
+def digest(text: str) -> str:
+    return urlsafe_b64encode(hashlib.sha256(text.encode()).digest())[:43].decode()
+
+
+def _check(body: str, game_id: str) -> str:
+    """Ties a token to its game with no secret, so it holds after the game or the secret is gone."""
+    named = game_id[:_FAMILY_LENGTH] if body.startswith("host") else game_id
+    return digest(f"{body}:{named}")[:_CHECK_LENGTH]
+
+
+def _random_letters(count: int) -> str:
+    return b32encode(secrets.token_bytes(25)).decode().lower()[:count]

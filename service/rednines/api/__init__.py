@@ -1,0 +1,1 @@
+"""HTTP: routes that only translate, their schemas, credentials and problem documents."""

@@ -1,0 +1,37 @@
+"""The Flask application and its contract, which need no Redis until a request comes."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import orjson
+from flask import Flask, Response
+
+from rednines.api.contract.document import Api
+from rednines.api.problems import answer_errors_with_problems
+from rednines.api.routes import games, pages, play, seats, service
+
+
+class Application(Flask):
+    def __init__(self) -> None:
+        super().__init__("rednines", static_folder=None)
+        self.url_map.merge_slashes = False
+        api = Api(self)
+        for routes in (games, play, seats, service):
+            api.register_blueprint(routes.blp)
+        self.register_blueprint(pages.blp)
+        answer_errors_with_problems(self)
+
+        @cache
+        def contract() -> bytes:
+            options = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE
+            return orjson.dumps(api.document(), option=options)
+
+        self.contract = contract
+        self.add_url_rule(
+            "/openapi.json", "contract", lambda: Response(contract(), mimetype="application/json")
+        )
+
+    def ensure_sync(self, func: Callable[..., Any]) -> Callable[..., Any]:
+        """No view is async, which Flask would find out anew for each wrapper of each request."""
+        return func

@@ -1,0 +1,78 @@
+"""A request that has been let in, as a route sees it, and the answers that it can give."""
+
+from typing import Any
+from wsgiref.types import WSGIEnvironment
+
+import orjson
+from flask import Response
+
+from rednines.access.callers import Caller, Role
+from rednines.access.permits import Permit, acting_seat
+from rednines.api import credentials
+from rednines.games.commands import Answer
+from rednines.games.receipts import receipt_field, request_hash
+from rednines.games.service import Service
+from rednines.games.visits import Visit
+from rednines.rules.refusal import Refusal
+from rednines.table.view import Json
+
+Headers = list[tuple[str, str]]
+
+AS_VIEW: Headers = [("Cache-Control", "private, no-cache"), ("Vary", "Authorization")]
+NO_STORE: Headers = [("Cache-Control", "no-store")]
+
+
+class Call:
+    """Credentials come first: nothing else about a request is looked at until they pass."""
+
+    visit: Visit  # for a route with a game in its path
+
+    def __init__(
+        self, service: Service, environ: WSGIEnvironment, game_id: str | None, token_in_query: bool
+    ) -> None:
+        self.service = service
+        self.environ = environ
+        self.caller: Caller = credentials.identify(service, environ, game_id, token_in_query)
+        is_post = environ["REQUEST_METHOD"] == "POST"
+        self._key = credentials.idempotency_key(environ) if is_post else None
+        self.receipt_field = receipt_field(self.caller, self._key) if self._key else ""
+
+    def require_credential(self) -> None:
+        if self.caller.role is Role.ANYONE:
+            raise Refusal("unauthorized", "Send a credential as `Authorization: Bearer …`.")
+
+    def enter(self, game_id: str, permit: Permit) -> None:
+        self.visit = self.service.door.enter(game_id, self.caller, permit, self.receipt_field)
+        self.environ["rednines.game_id"] = game_id
+
+    def watching_as(self, seat: int | None) -> Visit:
+        """The visit of a reader, where a key may name only a human's seat."""
+        visit = self.visit.acting_as(seat)
+        if seat is not None:
+            acting_seat(visit.game, visit.caller, visit.viewer)
+        return visit
+
+    def request(self, *parsed: Any) -> str:
+        """What a repeat has to match: the path, and the query and body as they were understood."""
+        if self._key is None:
+            return ""
+        credentials.check_idempotency_key(self.environ)
+        credentials.check_unguessable(self._key, self.caller)
+        return request_hash(self.environ["PATH_INFO"], *parsed)
+
+
+def respond(document: Json, headers: Headers = AS_VIEW, status: int = 200) -> Response:
+    return Response(orjson.dumps(document), status, headers, content_type="application/json")
+
+
+def respond_to_change(answer: Answer, document: Json, status: int = 200) -> Response:
+    response = respond(document, NO_STORE if answer.tokens else AS_VIEW, status)
+    if answer.is_repeat:
+        response.headers["Idempotency-Replayed"] = "true"
+    return response
+
+
+def respond_with_nothing(status: int = 204, headers: Headers = NO_STORE) -> Response:
+    response = Response(None, status, headers)
+    del response.headers["Content-Type"]
+    return response

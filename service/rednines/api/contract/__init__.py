@@ -1,0 +1,1 @@
+"""What the OpenAPI document says beyond the schemas: security, errors, headers, examples."""

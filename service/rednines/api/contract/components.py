@@ -1,0 +1,105 @@
+"""Security schemes, parameters and headers that several operations share."""
+
+from typing import Any
+
+from rednines.api.contract.operations import (
+    API_KEY,
+    HOST_TOKEN,
+    METRICS_TOKEN,
+    SEAT_TOKEN,
+    TOKEN_IN_QUERY,
+)
+from rednines.api.credentials import IDEMPOTENCY_KEY
+from rednines.rules.deal import MAX_SEATS
+
+EVENT_ID_PATTERN = r"^[0-9]{0,10}$"
+
+
+def _bearer(description: str) -> dict[str, Any]:
+    return {"type": "http", "scheme": "bearer", "description": description}
+
+
+def _parameter(place: str, name: str, description: str, **schema: Any) -> dict[str, Any]:
+    return {
+        "name": name,
+        "in": place,
+        "required": place == "path",
+        "description": description,
+        "schema": {"type": "string", **schema},
+    }
+
+
+def _header(description: str, required: bool = True, **schema: Any) -> dict[str, Any]:
+    return {
+        "description": description,
+        "required": required,
+        "schema": {"type": "string", **schema},
+    }
+
+
+SECURITY_SCHEMES = {
+    SEAT_TOKEN: _bearer(
+        "From `createGame`, `joinGame`, `requestRematch` or `reissueSeatToken`. It sees one seat's "
+        "hand and plays for it, until its player leaves or it is reissued."
+    ),
+    HOST_TOKEN: _bearer(
+        "From `createGame`. It watches, starts and deletes that game and its rematches, and "
+        "removes players. It sees no hand."
+    ),
+    API_KEY: _bearer(
+        "A platform's key, from the operator. It does all that a host may on the platform's own "
+        "games, and with `?seat=N` acts as a player. Keep it on a server."
+    ),
+    TOKEN_IN_QUERY: {
+        "type": "apiKey",
+        "in": "query",
+        "name": "access_token",
+        "description": "A seat token, for `EventSource`, which cannot set a header.",
+    },
+    METRICS_TOKEN: _bearer("The value of `REDNINES_METRICS_TOKEN`, where the operator set one."),
+}
+
+PATH_PARAMETERS = {
+    "game_id": _parameter("path", "game_id", "The game's `id`."),
+    "seat": _parameter(
+        "path", "seat", "The seat's number.", type="integer", minimum=0, maximum=MAX_SEATS - 1
+    ),
+}
+
+REQUEST_HEADERS = {
+    "Idempotency-Key": _parameter(
+        "header",
+        "Idempotency-Key",
+        "Makes the request safe to repeat: a repeat has no second effect. Use a new value for each "
+        "request, and a random UUID if there is no credential.",
+        pattern=IDEMPOTENCY_KEY.pattern,
+    ),
+    "If-None-Match": _parameter(
+        "header", "If-None-Match", "The `ETag` of the view that the caller already has."
+    ),
+    "Last-Event-ID": _parameter(
+        "header",
+        "Last-Event-ID",
+        "Resume after the event with this `seq`. `EventSource` sends it by itself.",
+        pattern=EVENT_ID_PATTERN,
+    ),
+}
+
+WEBHOOK_HEADERS = [
+    {**_parameter("header", name, description), "required": True}
+    for name, description in {
+        "webhook-id": "The same on every attempt at a delivery: use it to skip repeats.",
+        "webhook-timestamp": "When this attempt was made, in seconds since the epoch.",
+        "webhook-signature": "`v1,` and the signature, as Standard Webhooks specifies.",
+    }.items()
+]
+
+RESPONSE_HEADERS = {
+    "Cache-Control": _header("`private, no-cache` for a view; `no-store` with a token or stream."),
+    "ETag": _header("Names this view of the game for this viewer. Send it as `If-None-Match`."),
+    "Idempotency-Replayed": _header("`true` if this answers a repeat.", required=False),
+    "Location": _header("The path of the new game."),
+    "Retry-After": _header("The seconds to wait before trying again.", type="integer"),
+    "WWW-Authenticate": _header("Always `Bearer`."),
+    "X-Request-Id": _header("Names the request in the service's log. A caller may send its own."),
+}

@@ -1,0 +1,107 @@
+"""The OpenAPI document: flask-smorest's, finished with the parts that it does not write."""
+
+import copy
+import inspect
+import re
+from importlib.metadata import version
+from importlib.resources import files
+from typing import Any
+
+import flask_smorest
+from flask import Flask
+from marshmallow import Schema, fields
+
+from rednines.api.contract import components, examples
+from rednines.api.schemas.responses import Problem, Webhook
+
+Document = dict[str, Any]
+
+
+class Api(flask_smorest.Api):  # type: ignore[misc]
+    DEFAULT_ERROR_RESPONSE_NAME = None
+    ERROR_SCHEMA = Problem
+
+    def __init__(self, app: Flask) -> None:
+        introduction = (files(__package__) / "introduction.md").read_text(encoding="utf-8")
+        super().__init__(
+            app,
+            spec_kwargs={
+                "title": "Red Nines",
+                "version": version("rednines"),
+                "openapi_version": "3.1.0",
+                "info": {"description": introduction},
+                "servers": [{"url": "/", "description": "The service that serves this document."}],
+            },
+        )
+        self.ma_plugin.converter.add_attribute_function(_property_names)
+        for name, scheme in components.SECURITY_SCHEMES.items():
+            self.spec.components.security_scheme(name, scheme)
+        for name, header in components.RESPONSE_HEADERS.items():
+            self.spec.components.header(name, header)
+        self.spec.components.schema("Webhook", schema=Webhook)
+
+    def _register_error_handlers(self) -> None:
+        """`problems` answers every error."""
+
+    def document(self) -> Document:
+        document: Document = copy.deepcopy(self.spec.to_dict())
+        for path, item in document["paths"].items():
+            item.pop("parameters", None)
+            for operation in item.values():
+                _finish_operation(path, operation)
+        document["components"].pop("responses", None)
+        for (schema, *_), name in self.ma_plugin.converter.refs.items():
+            document["components"]["schemas"][name]["description"] = _first_paragraph(schema)
+        document["webhooks"] = {"gameEvent": {"post": _WEBHOOK}}
+        order = ("openapi", "info", "servers", "tags", "paths", "webhooks", "components")
+        return {section: document[section] for section in order}
+
+
+def _finish_operation(path: str, operation: Document) -> None:
+    parameters = [
+        *(components.PATH_PARAMETERS[name] for name in re.findall(r"{(\w+)}", path)),
+        *operation.pop("parameters", ()),
+        *(components.REQUEST_HEADERS[name] for name in operation.pop("x-headers", ())),
+    ]
+    if parameters:
+        operation["parameters"] = parameters
+    responses = {**operation.pop("responses"), **operation.pop("x-problems")}
+    operation["responses"] = dict(sorted(responses.items()))
+
+
+def _property_names(_converter: Any, field: fields.Field[Any], **_: Any) -> Document:
+    """apispec passes on only the keywords of OpenAPI 3.0."""
+    return {key: value for key, value in field.metadata.items() if key == "propertyNames"}
+
+
+def _first_paragraph(schema: type[Schema]) -> str:
+    return inspect.cleandoc(schema.__doc__ or "").partition("\n\n")[0]
+
+
+_WEBHOOK = {
+    "operationId": "receiveGameEvent",
+    "tags": ["Games"],
+    "summary": "An event of one of a tenant's games",
+    "description": (
+        "Sent to each endpoint that the operator configured for the tenant, and signed as Standard "
+        "Webhooks specifies. By default the types are `game_started`, `round_ended`, "
+        "`game_finished` and `game_abandoned`; an endpoint may ask for any, and `turn_started` "
+        "comes for human seats only. Delivery is at least once, and in order within a game. "
+        "The first retry comes within 5 s, and they back off for 24 hours."
+    ),
+    "security": [{}],
+    "parameters": components.WEBHOOK_HEADERS,
+    "requestBody": {
+        "required": True,
+        "content": {
+            "application/json": {
+                "schema": {"$ref": "#/components/schemas/Webhook"},
+                "example": examples.WEBHOOK,
+            }
+        },
+    },
+    "responses": {
+        "2XX": {"description": "Delivered. Answer within 10 s; the body is not read."},
+        "4XX": {"description": "Like any answer but 2xx, it is retried. No redirect is followed."},
+    },
+}

@@ -1,0 +1,96 @@
+"""Examples for the contract, taken from a game that the real code plays, so that they stay true."""
+
+import orjson
+
+from rednines.access.tokens import Grant, Signer
+from rednines.rules.plain import plain_play
+from rednines.table import seating, turns
+from rednines.table.events import Change
+from rednines.table.game import Game, Kind, Lock, Options, Seat
+from rednines.table.record import record
+from rednines.table.view import SPECTATOR, Json, Viewer, event_view, summary, view, webhook_view
+
+_ID = "7kq3vm5xz2bn6wt4hjy7rc3fd5gs2pa6elu"
+_REMATCH_ID = "7kq3vm5xzr4dy6mb2ct7hw5nk3xq6ej2vfa"
+_START = 1_798_000_000_000
+_DAY = 24 * 3600 * 1000
+_SEED = bytes(range(32)).hex()
+_ANN, _BO = Viewer(0), Viewer(1)
+# Seat 0 can go out in one turn, which keeps the record short.
+_SHORT_DEAL = (
+    "AS 2S 3S 4S 5S 6S 7S 8S 9S TS JS QS 9H",
+    "AC AD AH 2C 2D 2H 3D 3H 9D KC KD KH KS",
+    "3C 4D 4H 5C 6D 6H 7C 8D 8H 9C JC JD JH",
+    "4C 5D 5H 6C 7D 7H 8C TC TD TH QC QD QH",
+)
+
+
+def _token(seat: int | None, game_id: str = _ID) -> str:
+    return Signer(b"example").token(game_id, Grant(seat, "example"))
+
+
+def _open(*seats: Seat, rounds: int = 4, listed: bool = False, **fields: object) -> Change:
+    options = Options(rounds, listed=listed, public_join=True)
+    game = Game(_ID, None, _START, options, seats, "", _SEED, expires_at=_START + 30 * _DAY)
+    return seating.open_table(game._replace(**fields))  # type: ignore[arg-type]
+
+
+def _plain_turn(game: Game) -> Change:
+    assert game.round
+    return turns.play(game, _START + 4000, game.round.turn, plain_play(game.round), True, None)
+
+
+def _json(document: Json) -> Json:
+    plain: Json = orjson.loads(orjson.dumps(document))
+    return plain
+
+
+_ann, _bo, _cy, _di = (Seat(Kind.HUMAN, name=name) for name in ("Ann", "Bo", "Cy", "Di"))
+_bot = Seat(Kind.BOT, "standard")
+_created = _open(_ann, _bot, _bot, _bot)
+_waiting = _open(_ann, Seat(Kind.OPEN), Seat(Kind.OPEN), _bot, listed=True).game
+_joined = seating.join(_waiting, _START + 2000, 1, _bo._replace(entropy="x7Kq92Lm")).game
+_humans = _open(_ann, _bo, _cy, _di)
+_played = _plain_turn(_humans.game)
+_short = _open(_ann, _bo, _cy, _di, rounds=1, first_deal=[hand.split() for hand in _SHORT_DEAL])
+_finished = _plain_turn(_short.game)
+_offered = seating.offer_rematch(_finished.game, _START + 9000, _REMATCH_ID, _SEED[::-1])[1].game
+_rematch = seating.accept_rematch(_offered, _START + 9000, 0, Lock("example", "")).game
+
+CREATE_REQUEST = {"seats": [{"name": "Ann"}, {"kind": "bot"}, {"kind": "bot"}, {"kind": "bot"}]}
+CREATED = _json(
+    {
+        "game": view(_created.game, SPECTATOR),
+        "host_token": _token(None),
+        "seat_tokens": [{"seat": 0, "token": _token(0)}],
+    }
+)
+VIEW = _json(view(_humans.game, _ANN))
+PLAY_REQUEST = {"cards": VIEW["you"]["suggested"], "expected_version": VIEW["version"]}
+PLAYED = _json(view(_played.game, _ANN))
+_events = [event_view(event) for event in _humans.events + _played.events]
+EVENTS = _json({"events": _events, "has_more": False, "version": _played.game.version})
+RECORD = _json(record(_finished.game, _short.events + _finished.events, SPECTATOR))
+GAMES = _json({"games": [summary(_waiting, SPECTATOR)], "next_cursor": None})
+JOIN_REQUEST = {"name": "Bo", "entropy": "x7Kq92Lm"}
+JOINED = _json({"seat": 1, "token": _token(1), "game": view(_joined, _BO)})
+STARTED = _json(view(seating.start(_joined, _START + 3000).game, SPECTATOR))
+REISSUED = {"seat": 1, "token": _token(1)}
+REMATCH = _json(
+    {
+        "seat": 0,
+        "token": _token(0, _REMATCH_ID),
+        "game": view(_rematch._replace(expires_at=_START + 9000 + 30 * _DAY), _ANN),
+    }
+)
+WEBHOOK = _json(
+    webhook_view(_finished.game._replace(metadata={"table": "t7"}), _finished.events[-1])
+)
+STREAM = (
+    f"id: {_humans.game.version}\n\n"
+    + "".join(
+        f"id: {event.seq}\ndata: {orjson.dumps(event_view(event)).decode()}\n\n"
+        for event in _played.events
+    )
+    + f"event: view\ndata: {orjson.dumps(PLAYED).decode()}\n\n"
+)

@@ -1,0 +1,76 @@
+"""What each operation says of its credentials, parameters and errors."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from rednines.api.problems import MEDIA_TYPE, PROBLEM_TYPES, problem_document
+
+ANYONE = "anyone"
+SEAT_TOKEN, HOST_TOKEN, API_KEY = "seatToken", "hostToken", "apiKey"
+TOKEN_IN_QUERY, METRICS_TOKEN = "seatTokenInQuery", "metricsToken"
+EVERYONE = (SEAT_TOKEN, HOST_TOKEN, API_KEY, ANYONE)
+
+_BODY_FAULTS = (
+    "malformed_json",
+    "request_timeout",
+    "body_too_large",
+    "unsupported_media_type",
+    "invalid_request",
+)
+_PROBLEM_HEADERS = {401: ["WWW-Authenticate"], 429: ["Retry-After"], 503: ["Retry-After"]}
+
+
+def describe_operation(
+    operation_id: str,
+    method: str,
+    path: str,
+    callers: Sequence[str],
+    refusals: Sequence[str],
+    headers: Sequence[str],
+    takes: Sequence[str],
+) -> dict[str, Any]:
+    """`takes` has "query" and "json" if the operation has a query string and a body."""
+    codes, headers = [*refusals, "unauthorized"], list(headers)
+    if "<game_id>" in path:
+        codes.append("not_found")
+    if "query" in takes:
+        codes.append("invalid_request")
+    if "json" in takes:
+        codes += _BODY_FAULTS
+    if method == "POST":
+        headers.append("Idempotency-Key")
+        codes += ["invalid_request", "idempotency_key_reused"]
+        codes += ["weak_idempotency_key"] if ANYONE in callers else []
+    if TOKEN_IN_QUERY not in callers:  # The stream answers these with `retry:`.
+        codes += ["rate_limited", "unavailable"]
+    return {**describe_plainly(operation_id, callers, codes), "x-headers": headers}
+
+
+def describe_plainly(
+    operation_id: str, callers: Sequence[str], codes: Sequence[str] = ()
+) -> dict[str, Any]:
+    by_status: dict[int, list[str]] = defaultdict(list)
+    for code in dict.fromkeys([*codes, "malformed_request", "internal_error"]):
+        by_status[PROBLEM_TYPES[code].status].append(code)
+    return {
+        "operationId": operation_id,
+        "security": [{} if caller == ANYONE else {caller: []} for caller in callers],
+        "x-problems": {str(status): _problems(status, by_status[status]) for status in by_status},
+    }
+
+
+def _problems(status: int, codes: list[str]) -> dict[str, Any]:
+    lines = [f"`{code}`: {PROBLEM_TYPES[code].title}. {PROBLEM_TYPES[code].cure}" for code in codes]
+    headers = [*_PROBLEM_HEADERS.get(status, []), "X-Request-Id"]
+    return {
+        "description": lines[0] if len(lines) == 1 else "\n".join(f"- {line}" for line in lines),
+        "x-problem-codes": codes,
+        "headers": {name: {"$ref": f"#/components/headers/{name}"} for name in headers},
+        "content": {
+            MEDIA_TYPE: {
+                "schema": {"$ref": "#/components/schemas/Problem"},
+                "example": problem_document(codes[0], PROBLEM_TYPES[codes[0]].cure),
+            }
+        },
+    }

@@ -1,0 +1,122 @@
+"""Reading bodies and query strings, with a clear refusal for each way that they can be wrong."""
+
+import json
+import socket
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+from urllib.parse import parse_qsl
+from wsgiref.types import WSGIEnvironment
+
+import gevent
+import orjson
+from flask import request
+from marshmallow import Schema, ValidationError
+from webargs.flaskparser import FlaskParser
+
+from rednines.api.problems import InvalidRequest
+from rednines.rules.refusal import Refusal
+
+MAX_BODY_BYTES = 64 * 1024
+BODY_SECONDS = 10
+_MOST_FAULTS_LISTED = 20
+
+
+class Parser(FlaskParser):
+    """webargs alone would read a body of the wrong type as `{}`, and fail on a deep one."""
+
+    def parse(self, argmap: Any, req: Any = None, *, location: str | None = None, **_: Any) -> Any:
+        schema: Schema = argmap
+        environ = request.environ
+        if location == "query":
+            return _load(schema, _query(environ), "The query parameter")
+        is_optional = not any(field.required for field in schema.fields.values())
+        return _load(schema, _json_body(environ, is_optional), None)
+
+
+def _load(schema: Schema, data: Any, query_label: str | None) -> Any:
+    try:
+        return schema.load(data)
+    except ValidationError as error:
+        faults = list(islice(faults_in(error.messages, data), _MOST_FAULTS_LISTED))
+    if query_label:
+        raise InvalidRequest(" ".join(f"{query_label} {at[1:]} {fault}." for at, fault in faults))
+    detail = " ".join(f"{pointer or 'The body'} {fault}." for pointer, fault in faults[:3])
+    raise InvalidRequest(detail, [{"pointer": at, "detail": fault} for at, fault in faults])
+
+
+def faults_in(messages: Any, data: Any, pointer: str = "") -> Iterator[tuple[str, str]]:
+    """marshmallow's nested messages as pairs of a JSON Pointer and a fault."""
+    if not isinstance(messages, dict):
+        yield from ((pointer, str(fault)) for fault in messages)
+        return
+    for key, inner in messages.items():
+        if key == "_schema" and not isinstance(data, dict):
+            yield from faults_in(inner, data, pointer)
+            continue
+        value = data.get(key) if isinstance(data, dict) else data[key]
+        step = str(key)[:100].replace("~", "~0").replace("/", "~1")
+        yield from faults_in(inner, value, f"{pointer}/{step}")
+
+
+def _query(environ: WSGIEnvironment) -> dict[str, str | list[str]]:
+    """A parameter that is given twice becomes a list, which no field takes."""
+    found: dict[str, str | list[str]] = {}
+    text = environ.get("QUERY_STRING", "").encode("latin-1").decode(errors="replace")
+    for name, value in parse_qsl(text, keep_blank_values=True) if text else ():
+        found[name] = [value] if name in found else value
+    return found
+
+
+def _json_body(environ: WSGIEnvironment, is_optional: bool) -> Any:
+    body = _read_body(environ)
+    if is_optional and not body:
+        return {}
+    media_type = environ.get("CONTENT_TYPE", "").partition(";")[0].strip().lower()
+    if media_type != "application/json":
+        raise Refusal(
+            "unsupported_media_type", "Send a JSON body with `Content-Type: application/json`."
+        )
+    try:
+        return parse_json(body)
+    except ValueError as error:
+        raise Refusal("malformed_json", f"The body is not valid JSON: {error}.") from None
+
+
+def parse_json(data: bytes) -> Any:
+    """JSON in UTF-8, or as Windows saves it: with a byte order mark, or in UTF-16."""
+    encoding = json.detect_encoding(data)
+    try:
+        return orjson.loads(data if encoding == "utf-8" else data.decode(encoding))
+    except orjson.JSONDecodeError as error:
+        raise ValueError(f"{error.msg} at line {error.lineno}, column {error.colno}") from None
+    except UnicodeError:
+        raise ValueError("it is not text in UTF-8") from None
+
+
+def _read_body(environ: WSGIEnvironment) -> bytes:
+    declared = environ.get("CONTENT_LENGTH", "")
+    if declared.isdecimal():
+        size = int(declared[:20])
+    else:
+        size = MAX_BODY_BYTES + 1 if environ.get("wsgi.input_terminated") else 0
+    if declared and size > MAX_BODY_BYTES:
+        raise _too_large()
+    try:
+        with gevent.Timeout(BODY_SECONDS, TimeoutError):
+            body: bytes = environ["wsgi.input"].read(size)
+    except TimeoutError:
+        # Or gunicorn would go on waiting for the rest.
+        with suppress(KeyError, OSError):
+            environ["gunicorn.socket"].shutdown(socket.SHUT_RD)
+        raise Refusal("request_timeout", f"Send the whole body within {BODY_SECONDS} s.") from None
+    except Exception:  # Each WSGI server has errors of its own for a broken body.
+        raise Refusal("malformed_request", "The body's chunks are broken. Send it again.") from None
+    if len(body) > MAX_BODY_BYTES:
+        raise _too_large()
+    return body
+
+
+def _too_large() -> Refusal:
+    return Refusal("body_too_large", f"The body must be at most {MAX_BODY_BYTES} bytes.")

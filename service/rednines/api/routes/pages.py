@@ -1,0 +1,47 @@
+"""Pages for people: the reference table, the contract's browser, and the problem types."""
+
+from importlib.resources import files
+from pathlib import Path
+
+from flask import Blueprint, Response, abort, send_from_directory
+
+from rednines.api.problems import PROBLEM_TYPES
+
+blp = Blueprint("pages", __name__)
+
+_WEB = Path(str(files("rednines") / "web"))
+_SWAGGER_UI = Path(str(files("flask_swagger_ui") / "dist"))
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
+
+
+@blp.after_request
+def _lock_down(response: Response) -> Response:
+    response.headers["Content-Security-Policy"] = _POLICY
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    response.headers["Referrer-Policy"] = "no-referrer"
+    return response
+
+
+@blp.get("/", defaults={"page": "index"})
+@blp.get("/<any(play, docs):page>")
+def show_page(page: str) -> Response:
+    return send_from_directory(_WEB, f"{page}.html")
+
+
+@blp.get("/assets/<path:name>")
+def show_asset(name: str) -> Response:
+    return send_from_directory(_WEB / "assets", name)
+
+
+@blp.get("/swagger-ui/<any('swagger-ui-bundle.js', 'swagger-ui.css'):name>")
+def show_swagger_ui(name: str) -> Response:
+    return send_from_directory(_SWAGGER_UI, name)
+
+
+@blp.get("/problems/<code>")
+def show_problem_type(code: str) -> Response:
+    status, title, cure = PROBLEM_TYPES.get(code) or abort(404)
+    return Response(f"{code} (HTTP {status})\n\n{title}. {cure}\n", mimetype="text/plain")

@@ -1,0 +1,1 @@
+"""The marshmallow schemas, which check requests and define the contract."""

@@ -1,0 +1,139 @@
+"""Request bodies.
+
+A default is given in words: with `default` in the schema, some generators make the field required.
+"""
+
+from marshmallow import Schema
+
+from rednines.api.schemas.fields import (
+    MAX_VERSION,
+    CardText,
+    Choice,
+    Flag,
+    Items,
+    Labels,
+    Part,
+    Text,
+    Whole,
+)
+from rednines.rules.cards import ACE, KING
+from rednines.rules.deal import HAND_SIZE, MAX_ROUNDS, MAX_SEATS, MIN_SEATS
+from rednines.table.bots import LEVELS
+from rednines.table.game import Kind
+
+EXTERNAL_ID_LENGTH = (1, 128)
+
+
+class Request(Schema):
+    error_messages = {  # noqa: RUF012
+        "unknown": "is not a field of this request",
+        "type": "must be an object",
+    }
+
+
+def _name() -> Text:
+    return Text("The name to show, in any script. It comes back exactly as sent.", (1, 64))
+
+
+def _external_id() -> Text:
+    return Text("The platform's own id for a human player. Needs an API key.", EXTERNAL_ID_LENGTH)
+
+
+class SeatRequest(Request):
+    """One seat of a new game. A field that does not apply to its kind is ignored."""
+
+    kind = Choice(
+        "`human` (the default) gets a token at once, `open` waits for a player to join.",
+        (Kind.HUMAN, Kind.BOT, Kind.OPEN),
+    )
+    level = Choice("How well a bot plays: `easy`, or `standard` (the default).", LEVELS)
+    name = _name()
+    external_id = _external_id()
+
+
+class OptionsRequest(Request):
+    """House rules, the clock, and who may watch and join."""
+
+    rounds = Whole("How many rounds. The default is one for each seat.", 1, MAX_ROUNDS)
+    turn_seconds = Whole(
+        "A human's time for a turn, after which the plain play is made. The default is no clock.",
+        1,
+        7 * 24 * 3600,
+    )
+    auto_pass = Flag(
+        "Pass at once for a seat with no card to lay. Play is quicker, but a seat that is waited "
+        "for and then passes has shown a red nine. Default false."
+    )
+    sets_on_restart = Flag("A set may start every sequence, not only the first. Default false.")
+    listed = Flag("Show the game in the lobby while it has an open seat. Default false.")
+    public_join = Flag(
+        "Anyone with the game's id may take an open seat. By default true for a game that is "
+        "listed or made without an API key."
+    )
+    spectators = Flag("Anyone with the game's id may watch. Default true.")
+
+
+class CreateGameRequest(Request):
+    """A new game."""
+
+    seats = Items(
+        "The seats, in order of play.",
+        Part("A seat.", SeatRequest, required=True),
+        MIN_SEATS,
+        MAX_SEATS,
+        required=True,
+    )
+    options = Part("The game's options.", OptionsRequest)
+    metadata = Labels("The platform's own labels, shown to its key and in its webhooks only.")
+    seed = Text(
+        "For tests and demos: fixes every deal, and sets `fairness.preset`.",
+        (64, 64),
+        r"^[0-9a-fA-F]{64}$",
+        "hex digits",
+    )
+    first_deal = Items(
+        "For tests and demos: each seat's hand in round 1, together exactly the deck. "
+        "Sets `fairness.preset`.",
+        Items("A hand.", CardText("A card."), HAND_SIZE, HAND_SIZE, required=True),
+        MIN_SEATS,
+        MAX_SEATS,
+    )
+
+
+class CardToLay(Request):
+    """A card to lay. An item of `you.playable` or `you.suggested` can be sent as it is."""
+
+    card = CardText("The card.")
+    as_rank = Whole(
+        "The rank that it stands for, 1 (ace) to 13 (king). Left out, an ordinary card is itself, "
+        "and a red nine is the rank needed next, or 9 where any rank may start.",
+        ACE,
+        KING,
+    )
+
+
+class PlayRequest(Request):
+    """A play, which is made in full or not at all."""
+
+    cards = Items(
+        "The cards to lay, in order. An empty list only ends the turn.",
+        Part("A card to lay.", CardToLay, required=True),
+        0,
+        HAND_SIZE,
+        required=True,
+    )
+    end_turn = Flag("False keeps the turn, to lay one card at a time. Default true.")
+    expected_version = Whole("Refuse the play unless the game is at this version.", 0, MAX_VERSION)
+
+
+class JoinRequest(Request):
+    """A player who takes an open seat."""
+
+    name = _name()
+    entropy = Text(
+        "Random text that is mixed into every deal, so that the operator cannot have chosen them.",
+        (1, 64),
+        r"^[A-Za-z0-9]+$",
+        "ASCII letters and digits",
+    )
+    external_id = _external_id()

@@ -1,0 +1,69 @@
+"""A worker: the application, its background jobs, and its orderly end."""
+
+import logging
+import signal
+import threading
+from collections.abc import Callable
+from types import FrameType
+
+import gevent
+from flask import Flask
+from gevent import monkey
+
+from rednines import logs
+from rednines.api.application import Application
+from rednines.api.edge import Edge
+from rednines.games.service import Service
+from rednines.jobs.runner import start_jobs
+from rednines.settings import Settings, read_settings
+from rednines.startup import check_redis, check_settings
+from rednines.store.link import Unavailable
+
+
+def create_app() -> Flask:
+    settings = read_settings()
+    check_settings(settings)
+    logs.configure(settings)
+    try:
+        check_redis(settings)
+    except Unavailable as error:
+        logs.event(logging.WARNING, "Redis does not answer yet", reason=str(error))
+    return build_app(settings)
+
+
+def build_app(settings: Settings) -> Flask:
+    service = Service(settings)
+    app = Application()
+    app.extensions["rednines"] = service
+    app.wsgi_app = Edge(app.wsgi_app, settings, service.metrics)  # type: ignore[assignment]
+    if monkey.is_module_patched("socket"):
+        _start_working(service)
+    else:
+        # As with `gunicorn --preload`: this process may only be the parent of the workers.
+        app.before_request(_once(lambda: _start_working(service)))
+    return app
+
+
+def _start_working(service: Service) -> None:
+    start_jobs(service)
+    stop_worker = signal.getsignal(signal.SIGTERM)
+    if not callable(stop_worker):
+        return
+
+    def drain_and_stop(number: int, frame: FrameType | None) -> None:
+        # Open streams would otherwise hold the worker for the whole graceful timeout.
+        gevent.get_hub().loop.run_callback_threadsafe(service.feeds.drain)
+        stop_worker(number, frame)
+
+    if monkey.is_module_patched("socket"):
+        signal.signal(signal.SIGTERM, drain_and_stop)
+
+
+def _once(action: Callable[[], None]) -> Callable[[], None]:
+    first = threading.Lock()
+
+    def run() -> None:
+        if first.acquire(blocking=False):
+            action()
+
+    return run

@@ -1,0 +1,5 @@
+import sys
+
+from rednines.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,90 @@
+"""The command line. Each command imports what it needs, so that gevent can patch a worker first."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import fields
+from importlib.metadata import version
+
+from rednines.settings import PREFIX, SettingError, Settings, flag, read_settings
+
+_WEBHOOK_SETTINGS = ("redis_url", "data_dir", "key_prefix", "webhooks")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    try:
+        return _run(arguments)
+    except SettingError as error:
+        print(f"rednines: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    if arguments.command == "serve":
+        from rednines.cli.serve import serve
+
+        return serve(_settings(arguments))
+    if arguments.command == "verify":
+        from rednines.cli.verify import verify
+
+        return verify(arguments.record, arguments.token or os.environ.get(f"{PREFIX}TOKEN"))
+    if arguments.command == "webhooks":
+        from gevent import monkey
+
+        monkey.patch_all()  # A delivery's deadline needs it.
+        from rednines.cli.webhooks import webhooks
+
+        return webhooks(_settings(arguments), arguments.action == "resend", arguments.ids)
+    from rednines.api.application import Application
+
+    sys.stdout.buffer.write(Application().contract())
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="rednines", description="A referee for Red Nines.")
+    parser.add_argument("--version", action="version", version=version("rednines"))
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    serve = commands.add_parser(
+        "serve",
+        help="serve games",
+        epilog="Each flag is also a variable (--redis-url is REDNINES_REDIS_URL), and a variable "
+        "with _FILE at its end names a file that holds the value. Defaults are in brackets.",
+    )
+    _add_settings(serve, [setting.name for setting in fields(Settings)])
+
+    verify = commands.add_parser("verify", help="check the record of a game")
+    verify.add_argument("record", metavar="FILE-OR-URL", help="the record, or - for standard input")
+    verify.add_argument("--token", help="a token or key to fetch a URL with (REDNINES_TOKEN)")
+
+    webhooks = commands.add_parser("webhooks", help="list failed deliveries, or send them again")
+    webhooks.add_argument("action", nargs="?", choices=("list", "resend"), default="list")
+    webhooks.add_argument("ids", nargs="*", metavar="ID", help="deliveries or games (all)")
+    _add_settings(webhooks, _WEBHOOK_SETTINGS)
+
+    commands.add_parser("openapi", help="print the OpenAPI contract")
+    return parser
+
+
+def _add_settings(parser: argparse.ArgumentParser, names: Sequence[str]) -> None:
+    for setting in fields(Settings):
+        name, meaning = flag(setting.name), setting.metadata["meaning"]
+        if setting.name == "allow_anonymous" and setting.name in names:
+            parser.add_argument(name, nargs="?", const="true", metavar="false", help=meaning)
+        elif setting.name in names:
+            parser.add_argument(name, metavar="VALUE", help=meaning)
+
+
+def _settings(arguments: argparse.Namespace) -> Settings:
+    environ = dict(os.environ)
+    for setting in fields(Settings):
+        if (given := getattr(arguments, setting.name, None)) is not None:
+            variable = PREFIX + setting.name.upper()
+            environ[variable] = given
+            environ.pop(f"{variable}_FILE", None)
+    return read_settings(environ)

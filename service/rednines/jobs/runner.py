@@ -1,0 +1,77 @@
+"""The loops that claim due work and do it."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+
+import gevent
+
+from rednines import logs
+from rednines.games import clock
+from rednines.games.service import Service
+from rednines.jobs import webhooks
+from rednines.store.keys import Queue
+from rednines.store.link import SentinelLink, Unavailable
+from rednines.table.game import Millis
+
+# If a worker dies with a claim, another takes the work up after this long.
+_LEASE: Millis = 3000
+
+
+def start_jobs(service: Service) -> None:
+    store, advance = service.store, service.commands.advance
+    sweep = partial(store.games.forget, only_if_expired=True)
+    sender = webhooks.Sender(service)
+
+    def work(queue: Queue, batch: int, do: Callable[[str], None]) -> bool:
+        shards = store.queues.shards_with_work(queue, clock.now())
+        is_outbox = queue is Queue.OUTBOX
+        for shard in shards:
+            lease = webhooks.LEASE if is_outbox else _LEASE
+            claimed = store.queues.claim(queue, shard, clock.now(), lease, batch)
+            tasks = [gevent.spawn(_attempt, queue, partial(do, member)) for member in claimed]
+            # Nothing waits for a delivery, or one slow endpoint would hold up the others.
+            if not is_outbox:
+                gevent.joinall(tasks)
+        return bool(shards) and not is_outbox
+
+    # Bots go one game at a time, so that requests get their turn between any two commits.
+    loops: dict[str, tuple[float, Callable[[], object]]] = {
+        Queue.CLOCKS: (0.2, partial(work, Queue.CLOCKS, 16, advance)),
+        Queue.BOTS: (0.2, partial(work, Queue.BOTS, 1, advance)),
+        Queue.EXPIRY: (1.0, partial(work, Queue.EXPIRY, 16, sweep)),
+        Queue.OUTBOX: (0.25, partial(work, Queue.OUTBOX, 32, sender.serve)),
+    }
+    if isinstance(store.link, SentinelLink):
+        loops["sentinel"] = (0.25, store.link.follow_master)
+    for name, (pause, step) in loops.items():
+        threading.Thread(target=_loop, args=(service, name, pause, step), daemon=True).start()
+
+
+def _loop(service: Service, name: str, pause: float, step: Callable[[], object]) -> None:
+    """Repeat a step, at once while it finds work. An outage is logged when it starts."""
+    is_paused = False
+    while not service.feeds.is_draining:
+        found_work = None
+        try:
+            found_work, is_paused = step(), False
+        except Unavailable as error:
+            if not is_paused:
+                logs.event(logging.WARNING, "job paused", job=name, reason=str(error))
+            is_paused = True
+        except Exception:
+            logs.failure("job failed", job=name)
+        if not found_work:
+            time.sleep(pause)
+
+
+def _attempt(queue: Queue, task: Callable[[], None]) -> None:
+    """A task that fails keeps its place in the queue, and comes round again after its lease."""
+    try:
+        task()
+    except Unavailable as error:
+        logs.event(logging.WARNING, "task put off", job=queue, reason=str(error))
+    except Exception:
+        logs.failure("task failed", job=queue)

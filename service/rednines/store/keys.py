@@ -1,0 +1,53 @@
+"""The name of every key. All that one commit touches shares a hash tag, and so a Cluster slot."""
+
+import zlib
+from enum import StrEnum
+
+# Tag i hashes to slot 512 + 1024 i, so that an even split of the slots splits the shards evenly.
+TAGS = "ms3 mws pt6 arf mb1 eoi pe4 acd gxm ou5 c0h ky8 gio od7 ceb rc2".split()  # noqa: SIM905
+
+
+class Queue(StrEnum):
+    """The sorted sets of a shard whose scores say when their members need work."""
+
+    CLOCKS = "clocks"
+    BOTS = "bots"
+    EXPIRY = "expiry"
+    OUTBOX = "outbox"
+
+
+class Shard:
+    def __init__(self, prefix: str, tag: str) -> None:
+        self._start = f"{prefix}:{{{tag}}}:"
+        self.index = self._start + "index"
+        self.entries = self._start + "entries"
+        self.queues = {queue: self._start + queue for queue in Queue}
+        # In the order that the scripts expect.
+        self.shared_keys = (*self.queues.values(), self.index, self.entries)
+
+    def game(self, game_id: str) -> str:
+        """A hash of the state, the receipts and the webhook cursors; also the game's channel."""
+        return f"{self._start}game:{game_id}"
+
+    def events(self, game_id: str) -> str:
+        return f"{self._start}events:{game_id}"
+
+    def limit(self, name: str) -> str:
+        return f"{self._start}limit:{name}"
+
+
+class Keys:
+    def __init__(self, prefix: str) -> None:
+        self.shards = [Shard(prefix, tag) for tag in TAGS]
+        self.secret = f"{prefix}:secret"
+        self.idle_channel = f"{prefix}:idle"
+
+    def of_game(self, game_id: str) -> Shard:
+        return self.shards[int(game_id[0], 16)]
+
+    def of_name(self, name: str) -> Shard:
+        return self.shards[shard_number(name)]
+
+
+def shard_number(name: str) -> int:
+    return zlib.crc32(name.encode()) % len(TAGS)

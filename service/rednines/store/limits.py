@@ -1,0 +1,52 @@
+"""Limits that all instances share: uses a minute, and streams open at once."""
+
+import math
+from typing import NamedTuple
+
+from rednines.rules.refusal import Refusal
+from rednines.store.keys import Keys
+from rednines.store.link import Link, Script
+from rednines.table.game import Millis
+
+_SPEND = Script("spend", "count")
+_HOLD = Script("hold")
+
+
+class Quota(NamedTuple):
+    what: str  # requests, games or streams
+    whose: str
+    limit: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.what}:{self.whose}"
+
+
+class RateLimited(Refusal):
+    def __init__(self, quota: Quota, wait: Millis) -> None:
+        self.retry_after = math.ceil(wait / 1000)
+        period = "at once" if quota.what == "streams" else "a minute"
+        super().__init__(
+            "rate_limited",
+            f"The limit is {quota.limit} {quota.what} {period}. Try again in {self.retry_after} s.",
+        )
+
+
+class Limiter:
+    def __init__(self, link: Link, keys: Keys) -> None:
+        self._link = link
+        self._keys = keys
+
+    def spend(self, quota: Quota) -> None:
+        if wait := self._link.run(_SPEND, [self._key(quota)], quota.limit):
+            raise RateLimited(quota, wait)
+
+    def hold(self, quota: Quota, lease: str, now: Millis, duration: Millis) -> None:
+        if not self._link.run(_HOLD, [self._key(quota)], lease, now, duration, quota.limit):
+            raise RateLimited(quota, 5000)
+
+    def release(self, quota: Quota, lease: str) -> None:
+        self._link.call("ZREM", self._key(quota), lease)
+
+    def _key(self, quota: Quota) -> str:
+        return self._keys.of_name(quota.name).limit(quota.name)

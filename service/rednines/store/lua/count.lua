@@ -1,0 +1,9 @@
+-- Counts one use in a window of a minute. Over the limit, returns the milliseconds left to wait.
+local function count(key, limit)
+  -- A counter is not worth a write to the disk or to a replica.
+  redis.set_repl(redis.REPL_NONE)
+  local uses = redis.call('INCR', key)
+  if uses == 1 then redis.call('PEXPIRE', key, 60000) end
+  redis.set_repl(redis.REPL_ALL)
+  if uses > tonumber(limit) then return math.max(1, redis.call('PTTL', key)) end
+end

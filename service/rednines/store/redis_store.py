@@ -1,0 +1,25 @@
+"""All the parts of the store, on one link."""
+
+from rednines.settings import SettingError, Settings
+from rednines.store.games import GameStore
+from rednines.store.index import Index
+from rednines.store.keys import Keys
+from rednines.store.limits import Limiter
+from rednines.store.link import link_to
+from rednines.store.outbox import Outbox
+from rednines.store.queues import Queues
+
+
+class Store:
+    def __init__(self, settings: Settings) -> None:
+        if not settings.redis_url:
+            raise SettingError(
+                "Set REDNINES_REDIS_URL, or use `rednines serve`, which brings its own Redis."
+            )
+        self.link = link_to(settings.redis_url)
+        self.keys = Keys(settings.key_prefix)
+        self.games = GameStore(self.link, self.keys, settings.webhooks)
+        self.index = Index(self.link, self.keys)
+        self.limiter = Limiter(self.link, self.keys)
+        self.outbox = Outbox(self.link, self.keys)
+        self.queues = Queues(self.link, self.keys)

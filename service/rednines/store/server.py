@@ -1,0 +1,50 @@
+"""What the service needs of the Redis server itself."""
+
+import secrets
+
+from rednines.settings import SettingError
+from rednines.store.keys import Keys
+from rednines.store.link import Link, Script, Unavailable
+
+_READY = Script("ready")
+
+
+def check_suitable(link: Link) -> list[str]:
+    """Refuse a server that would lose or reject games; return warnings about a doubtful one."""
+    warnings = set()
+    try:
+        infos = link.server_infos()
+    except Unavailable:
+        link.call("PING")
+        return [
+            "Redis refuses INFO, so make sure yourself that its maxmemory-policy is noeviction."
+        ]
+    for info in infos:
+        version = str(info["redis_version"])
+        if int(version.partition(".")[0]) < 7:
+            raise SettingError(f"Redis at {link.url.place} is {version}. Use 7.0 or later.")
+        if info.get("maxmemory_policy", "noeviction") != "noeviction":
+            raise SettingError(
+                f"Redis at {link.url.place} may evict games. Set maxmemory-policy noeviction."
+            )
+        mode = info.get("redis_mode") or info.get("server_mode")
+        if link.url.kind == "server" and mode in ("cluster", "sentinel"):
+            raise SettingError(
+                f"Redis at {link.url.place} runs in {mode} mode. Use a redis+{mode}:// URL."
+            )
+        if str(info.get("aof_enabled")) == "0":
+            warnings.add("Redis has no append-only file, so its restart can lose games.")
+    return sorted(warnings)
+
+
+def check_writable(link: Link, keys: Keys) -> None:
+    """Raise Unavailable unless every shard would take a commit."""
+    for shard in keys.shards if link.url.kind == "cluster" else keys.shards[:1]:
+        link.run(_READY, [shard.index])
+
+
+def shared_secret(link: Link, keys: Keys) -> bytes:
+    """The secret that the first worker to need one left in Redis."""
+    while not (secret := link.call("GET", keys.secret)):
+        link.call("SET", keys.secret, secrets.token_hex(32), "NX")
+    return bytes(secret)

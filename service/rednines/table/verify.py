@@ -1,0 +1,185 @@
+"""Checking a record: deal every round again, replay every play, and recompute every score."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from rednines.rules.cards import Laid
+from rednines.rules.deal import (
+    MAX_ROUNDS,
+    MAX_SEATS,
+    MIN_SEATS,
+    Deal,
+    check_deal,
+    commitment,
+    shuffled_deal,
+)
+from rednines.rules.plain import plain_play
+from rednines.rules.refusal import Refusal
+from rednines.rules.round import Round, end_turn, lay, start_round
+from rednines.rules.scoring import score_round, winners
+from rednines.table.view import Json, result_view
+
+# Events that say nothing about the cards, and may come at any time.
+_SEATING = {"game_created", "seat_taken", "seat_left", "token_reissued", "rematch_created"}
+
+
+class Flaw(Exception):
+    """The first thing that is wrong with a record."""
+
+
+def verify_record(record: Json) -> None:
+    """Raise Flaw unless a record that fits the schema is of a game that was played by the rules."""
+    game, events = record["game"], record["events"]
+    if not MIN_SEATS <= len(game["seats"]) <= MAX_SEATS:
+        raise Flaw(f"the game has {len(game['seats'])} seats")
+    if not 1 <= len(record["deals"]) <= game["options"]["rounds"] <= MAX_ROUNDS:
+        raise Flaw(f"there are {len(record['deals'])} deals for {game['options']['rounds']} rounds")
+    deals = _checked_deals(record)
+    for seq, event in enumerate(events, 1):
+        _same(f"the number of event {seq}", event["seq"], seq)
+    _same("the game's version", game["version"], len(events))
+    replay = _Replay(events, game["options"])
+    replay.run(deals)
+    _check_final_view(game, replay)
+
+
+def _checked_deals(record: Json) -> list[Deal]:
+    fairness, seats = record["game"]["fairness"], len(record["game"]["seats"])
+    seed = fairness["seed"]
+    if not re.fullmatch(r"[0-9a-f]{64}", seed or ""):
+        raise Flaw("the seed is not 64 lower-case hex digits")
+    if commitment(seed) != fairness["commitment"]:
+        raise Flaw("the seed does not match the commitment")
+    deals = [tuple(map(tuple, hands)) for hands in record["deals"]]
+    for number, deal in enumerate(deals, 1):
+        if number == 1 and record["first_deal_given"]:
+            _same("`fairness.preset` of a game with a given deal", fairness["preset"], True)
+            try:
+                check_deal(deal, seats)
+            except Refusal as refusal:
+                raise Flaw(f"the given first deal is not the deck. {refusal.detail}") from None
+            continue
+        _same(f"the number of hands in round {number}", len(deal), seats)
+        for seat, hand in enumerate(shuffled_deal(seed, fairness["entropy"], seats, number)):
+            _same(f"seat {seat}'s hand in round {number}", " ".join(deal[seat]), " ".join(hand))
+    return deals
+
+
+class _Abandoned(Exception):
+    pass
+
+
+class _Replay:
+    """Walks the events in the order that the rules allow."""
+
+    def __init__(self, events: list[Json], options: Json) -> None:
+        self.status = "finished"
+        self.results: list[Json] = []
+        self.round: Round | None = None
+        self._options = options
+        self._events: Iterator[Json] = (event for event in events if event["type"] not in _SEATING)
+        self._event: Json = {"seq": 0}
+        self._next = next(self._events, None)
+
+    def run(self, deals: list[Deal]) -> None:
+        try:
+            self._take("game_started")
+            for number in range(1, self._options["rounds"] + 1):
+                self._take("round_started", round=number, dealer=(number - 2) % len(deals[0]))
+                if number > len(deals):
+                    raise Flaw(f"round {number} was played, but its deal is missing")
+                self._play(start_round(number, deals[number - 1], self._options["sets_on_restart"]))
+            totals = [sum(scores) for scores in self.round_scores(len(deals[0]))]
+            self._take("game_finished", winners=winners(totals), scores=totals)
+        except _Abandoned:
+            self.status = "abandoned"
+        except Refusal as refusal:
+            raise Flaw(f"event {self._event['seq']} breaks the rules: {refusal.detail}") from None
+        if self._next:
+            raise Flaw(f"event {self._next['seq']} comes after the end of the game")
+        _same("the number of deals", len(deals), self.round.number if self.round else 0)
+
+    def round_scores(self, seats: int) -> list[list[int]]:
+        return [
+            [result["hands"][seat]["score"] for result in self.results] for seat in range(seats)
+        ]
+
+    def _play(self, round: Round) -> None:
+        while True:
+            self.round = round
+            self._take("turn_started", seat=round.turn, next_rank=round.next_rank)
+            round = self._lay_cards(round)
+            if round.is_over:
+                break
+            if round.ending_is_a_pass:
+                self._take("passed", seat=round.turn)
+            elif self._coming("game_abandoned"):
+                self._take("turn_started")
+            round = end_turn(round)
+        self.results.append(result_view(score_round(round)))
+        self._take("round_ended", result=self.results[-1])
+
+    def _lay_cards(self, round: Round) -> Round:
+        while self._coming("cards_played") and not round.is_over:
+            round = self._lay(round, self._take("cards_played", seat=round.turn))
+        if self._coming("timed_out") and not round.is_over:
+            self._take("timed_out", seat=round.turn)
+            if self._options["turn_seconds"] is None:
+                raise Flaw(f"event {self._event['seq']} is a timeout in a game with no clock")
+            if cards := [laid._asdict() for laid in plain_play(round)]:
+                round = self._lay(round, self._take("cards_played", seat=round.turn, cards=cards))
+        return round
+
+    def _lay(self, round: Round, event: Json) -> Round:
+        if not event.get("cards"):
+            raise Flaw(f"event {event['seq']} lays no card")
+        for laid in event["cards"]:
+            round = self.round = lay(round, *Laid(laid["card"], laid["as_rank"]))
+        return round
+
+    def _coming(self, type: str) -> bool:
+        return self._next is not None and self._next["type"] == type
+
+    def _take(self, type: str, **facts: Any) -> Json:
+        if self._next is None:
+            raise Flaw(f"the events end where {type} should follow")
+        event, self._next = self._next, next(self._events, None)
+        self._event = event
+        if event["type"] == "game_abandoned":
+            raise _Abandoned
+        _same(f"the type of event {event['seq']}", event["type"], type)
+        for name, value in facts.items():
+            _same(f"event {event['seq']} ({type}): {name}", event.get(name), value)
+        return event
+
+
+def _check_final_view(game: Json, replay: _Replay) -> None:
+    round_scores = replay.round_scores(len(game["seats"]))
+    totals = [sum(scores) for scores in round_scores]
+    hands = replay.round.hands if replay.round else ()
+    seats = [
+        {"seat": seat, "round_scores": scores, "score": sum(scores), "card_count": len(hand)}
+        for seat, (scores, hand) in enumerate(zip(round_scores, hands, strict=True))
+    ]
+    expected = {
+        "status": replay.status,
+        "seats": seats,
+        "last_round": replay.results[-1] if replay.results else None,
+        "winners": winners(totals) if replay.status == "finished" else [],
+    }
+    if you := game["you"]:
+        expected["you"] = {"hand": dict(enumerate(hands)).get(you["seat"])}
+    _same("game", game, expected)
+
+
+def _same(what: str, found: Any, right: Any) -> None:
+    """Compare down to the first difference. A later release may add fields, so those are let be."""
+    if isinstance(right, dict) and isinstance(found, dict):
+        for name, value in right.items():
+            _same(f"{what}.{name}", found.get(name), value)
+    elif isinstance(right, list | tuple) and isinstance(found, list) and len(found) == len(right):
+        for place, value in enumerate(right):
+            _same(f"{what}[{place}]", found[place], value)
+    elif found != right:
+        raise Flaw(f"{what} is {found!r}, but should be {right!r}")

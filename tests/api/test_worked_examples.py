@@ -1,0 +1,55 @@
+"""The worked examples, through HTTP."""
+
+import pytest
+
+from rednines.store.format import decode_game
+from tests.support.client import BOT, HUMAN, OPEN, code, ok
+from tests.support.notation import cases, hands, laid
+
+
+@pytest.mark.parametrize("case", cases("plays"), ids=lambda case: case["name"])
+def test_plays(api, case):
+    deal = hands(*case["hands"])
+    table = api.create([HUMAN] * len(deal), options=case["options"], first_deal=deal)
+    for play in case["plays"]:
+        before, expect = table.view(play["seat"]), play["expect"]
+        response = table.play(play["seat"], play["cards"], end_turn=play["end_turn"])
+        if "refused" in expect:
+            assert (response.status_code, code(response)) == (409, expect["refused"])
+            assert table.view(play["seat"]) == before
+        elif "scores" in expect:
+            game = ok(response)
+            assert [hand["score"] for hand in game["last_round"]["hands"]] == expect["scores"]
+            assert [seat["score"] for seat in game["seats"]] == expect["scores"]
+        else:
+            assert {name: ok(response)["round"][name] for name in expect} == expect
+
+
+@pytest.mark.parametrize("case", cases("plain-play"), ids=lambda case: case["name"])
+def test_the_suggestion_is_the_plain_play(api, case):
+    table = api.create(first_deal=hands(*case["hands"]))
+    assert table.view(0)["you"]["suggested"] == laid(case["suggested"])
+
+
+@pytest.mark.parametrize("case", cases("deals"), ids=lambda case: f"{case['players']} seats")
+def test_deals(api, redis, case):
+    added = case["entropy"].split(",") if case["entropy"] else []
+    seats = [OPEN] * len(added) + [BOT] * (case["players"] - len(added))
+    options = {"rounds": case["round"]}
+    table = api.create(seats, options=options, seed=None if added else case["seed"])
+    if added:
+        # A seed from the creator switches entropy off, so this one is put in behind the API.
+        (key,) = redis.client.keys(f"*:game:{table.id}")
+        state = redis.client.hget(key, "state")
+        redis.client.hset(key, "state", state.replace(_seed_in(state), case["seed"].encode()))
+        for entropy in added:
+            table.join(entropy=entropy)
+    table.finish()
+    record = ok(table.get("/record"))
+    assert record["game"]["fairness"]["commitment"] == case["commitment"]
+    assert record["game"]["fairness"]["entropy"] == case["entropy"]
+    assert record["deals"][-1] == [hand.split() for hand in case["hands"]]
+
+
+def _seed_in(state):
+    return decode_game(state).seed.encode()

@@ -1,0 +1,1 @@
+"""Real servers, a client that checks every answer against the contract, and shorthand."""

@@ -1,0 +1,167 @@
+"""A client of the API, in the words of the game."""
+
+import json
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from threading import Barrier
+from typing import NamedTuple
+
+import httpx
+
+from tests.support.contract import check_document, check_response
+from tests.support.notation import cards_to_lay
+
+HUMAN, BOT, OPEN = {}, {"kind": "bot", "level": "easy"}, {"kind": "open"}
+
+
+class Api(httpx.Client):
+    """Every answer is checked against the contract. `auth` takes a token or key."""
+
+    def __init__(self, url, **options):
+        hooks = {"response": [check_response]}
+        options = {"timeout": 60, "verify": False, "trust_env": False} | options
+        super().__init__(base_url=url, event_hooks=hooks, **options)
+
+    def _build_auth(self, auth):
+        if not isinstance(auth, str):
+            return super()._build_auth(auth)
+
+        def sign(request):
+            request.headers["Authorization"] = f"Bearer {auth}"
+            return request
+
+        return super()._build_auth(sign)
+
+    def create(self, seats=(HUMAN,) * 4, key=None, options=None, **fields):
+        body = {"seats": list(seats), "options": options, **fields}
+        return Table(self, ok(self.post("/v1/games", json=body, auth=key), 201))
+
+
+class Table:
+    """A game and the tokens that were handed out for it."""
+
+    def __init__(self, api, created):
+        self.api, self.created = api, created
+        self.id, self.host = created["game"]["id"], created["host_token"]
+        self.path = f"/v1/games/{self.id}"
+        self.tokens = {given["seat"]: given["token"] for given in created["seat_tokens"]}
+
+    def through(self, api):
+        """The same game by way of another instance."""
+        twin = Table(api, self.created)
+        twin.tokens = self.tokens
+        return twin
+
+    def get(self, tail="", auth=None, headers=None, **query):
+        return self.api.get(self.path + tail, auth=auth, headers=headers, params=query)
+
+    def post(self, tail, auth=None, body=None, once=None, **query):
+        """`once` is the idempotency key."""
+        headers = {"Idempotency-Key": once} if once else {}
+        return self.api.post(self.path + tail, auth=auth, json=body, headers=headers, params=query)
+
+    def view(self, seat=None):
+        return ok(self.get(auth=self.host if seat is None else self.tokens[seat]))
+
+    def play(self, seat, cards, once=None, **fields):
+        """`cards` is as in "3S 9H=4", or a list from a view."""
+        body = {"cards": cards_to_lay(cards) if isinstance(cards, str) else cards, **fields}
+        return self.post("/plays", self.tokens[seat], body, once)
+
+    def join(self, auth=None, **body):
+        joined = ok(self.post("/seats", auth, body), 201)
+        self.tokens[joined["seat"]] = joined["token"]
+        return joined
+
+    def leave(self, seat, auth=None, **query):
+        url = f"{self.path}/seats/{seat}"
+        return self.api.delete(url, auth=auth or self.tokens[seat], params=query)
+
+    def take_turn(self):
+        """Make the suggested play of the human on turn, or wait for the bots; return a view."""
+        game = self.view()
+        if game["status"] != "playing":
+            return game
+        seat = game["round"]["turn"]
+        if game["seats"][seat]["kind"] != "human":
+            return ok(self.get(auth=self.host, after_version=game["version"], wait=10))
+        return ok(self.play(seat, self.view(seat)["you"]["suggested"], new_key()))
+
+    def finish(self):
+        while (game := self.take_turn())["status"] == "playing":
+            pass
+        return game
+
+    def events(self):
+        events = []
+        while True:
+            page = ok(self.get("/events", self.host, after=len(events), limit=1000))
+            events += page["events"]
+            if not page["has_more"]:
+                return events
+
+    @contextmanager
+    def stream(self, auth=None, last_event_id=None, **query):
+        headers = {} if last_event_id is None else {"Last-Event-ID": str(last_event_id)}
+        url = f"{self.path}/stream"
+        with self.api.stream("GET", url, auth=auth, headers=headers, params=query) as response:
+            assert response.status_code == 200, response.read()
+            yield messages_of(response.iter_lines())
+
+
+class Message(NamedTuple):
+    id: int | None = None
+    event: str | None = None
+    data: dict | None = None
+    retry: int | None = None
+    comment: str | None = None
+
+    @property
+    def is_event(self):
+        return self.data is not None and self.event is None
+
+
+def messages_of(lines):
+    parse = {"id": int, "event": str, "data": json.loads, "retry": int, "comment": str}
+    fields = {}
+    for line in lines:
+        if line:
+            name, _, value = line.partition(": ")
+            fields[name or "comment"] = parse[name or "comment"](value)
+            continue
+        message, fields = Message(**fields), {}
+        if message.data is not None:
+            check_document({None: "GameEvent", "view": "Game"}[message.event], message.data)
+        yield message
+
+
+def next_view(messages):
+    return next(message.data for message in messages if message.event == "view")
+
+
+def ok(response, status=200):
+    assert response.status_code == status, response.text
+    return response.json() if response.content else None
+
+
+def code(response):
+    """The problem code of a refusal."""
+    assert response.status_code >= 400, response.text
+    return response.json()["code"]
+
+
+def new_key():
+    return str(uuid.uuid4())
+
+
+def at_once(count, request):
+    """The results of request(0) … request(count - 1), all let go together."""
+    barrier = Barrier(count)
+
+    def run(number):
+        barrier.wait()
+        return request(number)
+
+    with ThreadPoolExecutor(count) as pool:
+        return list(pool.map(run, range(count)))

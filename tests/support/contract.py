@@ -1,0 +1,72 @@
+"""Holds every answer that a test gets to the committed contract."""
+
+import json
+import re
+from functools import cache
+
+import jsonschema_rs
+
+from tests.support.servers import ROOT
+
+CONTRACT = json.loads((ROOT / "openapi/openapi.json").read_text())
+OPERATIONS = {
+    operation["operationId"]: (method.upper(), path, operation)
+    for path, item in CONTRACT["paths"].items()
+    for method, operation in item.items()
+}
+codes_seen = set()
+
+
+def _strict(schema):
+    """Clients must allow new fields, but the service may send none that is undocumented."""
+    if "properties" in schema:
+        return {"additionalProperties": False, **schema}
+    return schema
+
+
+@cache
+def _validator(name):
+    schemas = {name: _strict(one) for name, one in CONTRACT["components"]["schemas"].items()}
+    root = {"$ref": f"#/components/schemas/{name}", "components": {"schemas": schemas}}
+    return jsonschema_rs.Draft202012Validator(root, validate_formats=True)
+
+
+def check_document(name, document):
+    _validator(name).validate(document)
+
+
+def _operation(request):
+    for method, path, operation in OPERATIONS.values():
+        if method == request.method and re.fullmatch(
+            re.sub(r"{\w+}", "[^/]+", path), request.url.path
+        ):
+            return operation
+    return None
+
+
+def check_response(response):
+    """An httpx hook. The messages of a stream are checked as they are read."""
+    operation = _operation(response.request)
+    media_type = response.headers.get("Content-Type", "").partition(";")[0]
+    if media_type == "application/problem+json" and response.request.method != "HEAD":
+        problem = json.loads(response.read())
+        check_document("Problem", problem)
+        assert problem["status"] == response.status_code
+        codes_seen.add(problem["code"])
+    if operation is None:
+        return
+    what = f"{operation['operationId']} {response.status_code}"
+    documented = operation["responses"].get(str(response.status_code))
+    assert documented, f"{what} is not in the contract: {response.read()}"
+    for name in documented.get("headers", {}):
+        is_required = CONTRACT["components"]["headers"][name]["required"]
+        assert name in response.headers or not is_required, f"{what} has no {name}"
+    if "content" not in documented:
+        assert not response.read(), f"{what} has a body"
+        return
+    assert media_type in documented["content"], f"{what} is {media_type}"
+    if media_type == "application/problem+json":
+        assert problem["code"] in documented["x-problem-codes"], f"{what} {problem['code']}"
+    elif media_type == "application/json":
+        name = documented["content"][media_type]["schema"]["$ref"].rpartition("/")[2]
+        check_document(name, json.loads(response.read()))

@@ -1,0 +1,18 @@
+"""Programs that some suites need."""
+
+import os
+import shutil
+
+import pytest
+
+
+def require(*names):
+    """The path of the first of these programs. With none, skip loudly, or in CI fail."""
+    path = os.pathsep.join([os.environ.get("PATH", ""), "/usr/sbin"])
+    for name in names:
+        if found := shutil.which(name, path=path):
+            return found
+    reason = f"NOT RUN: {names[0]} is not installed; .ci/run shows how to get it"
+    if os.environ.get("CI"):
+        pytest.fail(reason)
+    pytest.skip(reason)

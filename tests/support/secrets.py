@@ -1,0 +1,16 @@
+"""What no log may hold. Every instance that a test starts is held to this when it stops."""
+
+import re
+
+from tests.support.servers import KEY, NEXT_KEY, OTHER_KEY, SECRET
+
+_SECRETS = {
+    "a token": r"(seat|host)_[\w-]{40}",
+    "a key": "|".join([KEY, NEXT_KEY, OTHER_KEY, SECRET, "whsec_[\\w+/]{8}"]),
+    "a seed": r"[0-9a-f]{64}",
+    "a hand": r"(\b[2-9TJQKA][HSDC]\b\W{1,6}){3}",
+}
+
+
+def secrets_in(log):
+    return {what: found[0] for what, text in _SECRETS.items() if (found := re.search(text, log))}

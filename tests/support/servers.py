@@ -1,0 +1,183 @@
+"""Real Redis and real gunicorn, as child processes on loopback."""
+
+import os
+import random
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import httpx
+import psutil
+import redis
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from rednines.cli.programs import find_server
+from tests.support.waiting import wait_until
+
+BIN = Path(sys.executable).parent
+ROOT = Path(__file__).parents[2]
+
+KEY = "acme-key-0123456789abcdef"
+NEXT_KEY = "acme-next-0123456789abcdef"
+OTHER_KEY = "zenith-key-0123456789abcdef"
+SECRET = "secret-0123456789abcdef0123456789"
+USUAL_SETTINGS = {
+    "workers": 1,
+    "api_keys": f"acme:{KEY},acme:{NEXT_KEY},zenith:{OTHER_KEY}",
+    "allow_anonymous": "true",
+    "secret_key": SECRET,
+    "rate_limits": "off",
+}
+
+_ports_given = set()
+
+
+def free_port():
+    """From below the kernel's ephemeral range, so that no client takes it during a restart."""
+    while True:
+        port = random.SystemRandom().randrange(10_000, 30_000)
+        with socket.socket() as probe, suppress(OSError):
+            probe.bind(("127.0.0.1", port))
+            if port not in _ports_given:
+                _ports_given.add(port)
+                return port
+
+
+def environment(**settings):
+    """This process's variables, with exactly these settings; None leaves one out."""
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("REDNINES_", "REDIS_URL", "PROMETHEUS_"))
+    }
+    given = {name: str(value) for name, value in settings.items() if value is not None}
+    return kept | {f"REDNINES_{name.upper()}": value for name, value in given.items()}
+
+
+def rednines(*arguments, stdin=None, **settings):
+    """Run a command of the CLI to its end."""
+    result = subprocess.run(
+        [BIN / "rednines", *map(str, arguments)],
+        env=environment(**settings),
+        input=stdin,
+        capture_output=True,
+        timeout=120,
+    )
+    result.stdout, result.stderr = result.stdout.decode(), result.stderr.decode()
+    return result
+
+
+class Process:
+    """A child process with its own group, whose output goes to a file."""
+
+    def __init__(self, command, folder, env=None):
+        self.command, self.folder, self.env = [str(part) for part in command], folder, env
+        self.log_path = folder / "output.log"
+        self.process = None
+
+    @property
+    def log(self):
+        return self.log_path.read_text(errors="replace")
+
+    def start(self):
+        with self.log_path.open("ab") as log:
+            self.process = subprocess.Popen(
+                self.command,
+                env=self.env,
+                cwd=self.folder,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        wait_until(self._is_up, f"{self.command[0]} to start", seconds=120)
+        return self
+
+    def family(self):
+        """The process and all that it started."""
+        with suppress(psutil.Error):
+            if self.process.poll() is None:
+                parent = psutil.Process(self.process.pid)
+                return [parent, *parent.children(recursive=True)]
+        return []
+
+    def kill(self):
+        """kill -9, of the process and all that it started."""
+        family = self.family()
+        for member in family:
+            with suppress(psutil.Error):
+                member.kill()
+        self.process.wait()
+        wait_until(lambda: not any(map(is_running, family)), "the killed processes to end")
+
+    def stop(self, how=signal.SIGTERM):
+        if self.process and self.process.poll() is None:
+            self.process.send_signal(how)
+            try:
+                self.process.wait(30)
+            except subprocess.TimeoutExpired:
+                self.kill()
+                raise
+
+    def answers(self):
+        raise NotImplementedError
+
+    def _is_up(self):
+        assert self.process.poll() is None, f"{self.command[0]} stopped:\n{self.log[-3000:]}"
+        return self.answers()
+
+
+class RedisServer(Process):
+    def __init__(self, folder, **options):
+        self.port = free_port()
+        self.url = f"redis://127.0.0.1:{self.port}"
+        self.client = redis.Redis(port=self.port, retry=Retry(NoBackoff(), 1), protocol=2)
+        usual = {"bind": "127.0.0.1", "port": self.port, "dir": folder, "save": ""}
+        options = usual | {"appendonly": "yes", "appendfsync": "always"} | options
+        flags = [(f"--{name.replace('_', '-')}", value) for name, value in options.items()]
+        super().__init__([find_server(), *(part for flag in flags for part in flag)], folder)
+
+    def answers(self):
+        with suppress(redis.RedisError):
+            return self.client.ping()
+
+    def contents(self):
+        """Every key and value as one text."""
+        readers = {
+            b"string": self.client.get,
+            b"hash": self.client.hgetall,
+            b"list": lambda key: self.client.lrange(key, 0, -1),
+            b"zset": lambda key: self.client.zrange(key, 0, -1),
+            b"none": lambda key: None,
+        }
+        keys = self.client.keys()
+        return "\n".join(f"{key} {readers[self.client.type(key)](key)}" for key in keys)
+
+
+class Instance(Process):
+    """`rednines serve`, or another command that listens on `port`."""
+
+    def __init__(self, folder, command=None, port=None, **settings):
+        self.port = port or free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.settings = USUAL_SETTINGS | {"bind": f"127.0.0.1:{self.port}"} | settings
+        command = command or [BIN / "rednines", "serve"]
+        super().__init__(command, folder, environment(**self.settings))
+
+    def answers(self):
+        with suppress(httpx.TransportError):
+            return httpx.get(f"{self.url}/healthz", verify=False, trust_env=False).is_success
+
+    def workers(self):
+        parent, *children = self.family()
+        return [child for child in children if is_running(child) and child.exe() == parent.exe()]
+
+
+def is_running(process):
+    with suppress(psutil.Error):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False

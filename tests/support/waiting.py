@@ -1,0 +1,10 @@
+import time
+
+
+def wait_until(condition, what="the condition", seconds=30):
+    """The condition's first true value. The limit is generous, for the sake of slow machines."""
+    give_up_at = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < give_up_at, f"gave up waiting for {what}"
+        time.sleep(0.02)
+    return value
