@@ -2,7 +2,7 @@ PYTHON ?= python3
 RUN := .venv/run
 DEV := .venv/dev
 
-.PHONY: run test lint format openapi bots pins clean
+.PHONY: run test lint format openapi baseline contract bots bench pins clean
 
 ## Serve games. Flags go in ARGS: make run ARGS="--bind 127.0.0.1:9000"
 run: $(RUN)/.ready
@@ -26,6 +26,18 @@ format: $(DEV)/.ready
 openapi: $(DEV)/.ready
 	$(DEV)/bin/rednines openapi > openapi/openapi.json.new
 	mv openapi/openapi.json.new openapi/openapi.json
+
+## At a release: later contracts may break nothing that this one promises.
+baseline: openapi
+	cp openapi/openapi.json openapi/baseline.json
+
+## Check a deployment against the contract: make contract URL=https://… [KEY=…]
+contract: $(DEV)/.ready
+	$(DEV)/bin/python -m tests.contract.deployment $(ARGS)
+
+## Measure what a play costs. ARGS=--help lists the choices.
+bench: $(DEV)/.ready
+	$(DEV)/bin/python -m tests.load.bench $(ARGS)
 
 ## Play bots against each other, with no server. ARGS=--help lists the choices.
 bots: $(DEV)/.ready

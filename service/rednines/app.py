@@ -16,7 +16,8 @@ from rednines.api.edge import Edge
 from rednines.games.service import Service
 from rednines.jobs.runner import start_jobs
 from rednines.settings import Settings, read_settings
-from rednines.startup import check_redis, check_settings
+from rednines.startup.redis import check_redis
+from rednines.startup.settings import check_settings
 from rednines.store.link import Unavailable
 
 

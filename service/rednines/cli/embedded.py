@@ -6,14 +6,13 @@ import hashlib
 import logging
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
-
-import redis
 
 from rednines import logs
 from rednines.cli.programs import find_server
@@ -118,8 +117,11 @@ class EmbeddedServer:
         return self._process
 
     def _answers(self) -> bool:
-        with redis.Redis.from_url(self.url, socket_timeout=1) as client, suppress(redis.RedisError):
-            return bool(client.ping())
+        with socket.socket(socket.AF_UNIX) as probe, suppress(OSError):
+            probe.settimeout(1)
+            probe.connect(str(self._socket))
+            probe.sendall(b"PING\r\n")
+            return probe.recv(16).startswith(b"+PONG")
         return False
 
 

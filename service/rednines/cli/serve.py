@@ -2,12 +2,14 @@
 
 import errno
 import ipaddress
+import multiprocessing
 import os
 import resource
 import shutil
 import socket
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 
@@ -15,9 +17,7 @@ from rednines import logs
 from rednines.cli.embedded import EmbeddedServer
 from rednines.cli.master import run_gunicorn
 from rednines.settings import SettingError, Settings
-from rednines.startup import check_redis, check_settings
-from rednines.store.link import Unavailable
-from rednines.store.url import parse_url
+from rednines.startup.settings import check_settings
 
 _DEFAULT_MAX_STREAMS = 10_000
 # Beyond its streams, a worker keeps this many connections for ordinary requests.
@@ -42,7 +42,9 @@ def serve(settings: Settings) -> int:
             embedded.start()
             stack.callback(embedded.stop)
             settings = replace(settings, redis_url=embedded.url)
-        _require_redis(settings, is_embedded=embedded is not None)
+        # In a child, because the workers must not inherit a redis-py that gevent has not patched.
+        with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as child:
+            child.submit(_require_redis, settings, embedded is not None).result()
 
         connections, max_streams = _share_out_files(settings.max_streams)
         metrics_folder = tempfile.mkdtemp(prefix="rednines-metrics-")
@@ -80,6 +82,10 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _require_redis(settings: Settings, is_embedded: bool) -> None:
+    from rednines.startup.redis import check_redis
+    from rednines.store.link import Unavailable
+    from rednines.store.url import parse_url
+
     try:
         check_redis(settings, is_embedded)
     except Unavailable as error:

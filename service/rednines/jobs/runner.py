@@ -13,7 +13,8 @@ from rednines.games import clock
 from rednines.games.service import Service
 from rednines.jobs import webhooks
 from rednines.store.keys import Queue
-from rednines.store.link import SentinelLink, Unavailable
+from rednines.store.link import Unavailable
+from rednines.store.links.sentinel import SentinelLink
 from rednines.table.game import Millis
 
 # If a worker dies with a claim, another takes the work up after this long.

@@ -5,7 +5,7 @@ from rednines.store.games import GameStore
 from rednines.store.index import Index
 from rednines.store.keys import Keys
 from rednines.store.limits import Limiter
-from rednines.store.link import link_to
+from rednines.store.links import link_to
 from rednines.store.outbox import Outbox
 from rednines.store.queues import Queues
 
