@@ -9,8 +9,19 @@ import jsonschema_rs
 from tests.support.servers import ROOT
 
 CONTRACT = json.loads((ROOT / "openapi/openapi.json").read_text())
+
+
+def _with_responses_in_place(operation):
+    shared = CONTRACT["components"]["responses"]
+    responses = {
+        status: shared[response["$ref"].rpartition("/")[2]] if "$ref" in response else response
+        for status, response in operation["responses"].items()
+    }
+    return operation | {"responses": responses}
+
+
 OPERATIONS = {
-    operation["operationId"]: (method.upper(), path, operation)
+    operation["operationId"]: (method.upper(), path, _with_responses_in_place(operation))
     for path, item in CONTRACT["paths"].items()
     for method, operation in item.items()
 }

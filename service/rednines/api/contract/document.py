@@ -12,6 +12,9 @@ from flask import Flask
 from marshmallow import Schema, fields
 
 from rednines.api.contract import components, examples
+from rednines.api.contract.links import LINKS
+from rednines.api.contract.named import NamedTypes
+from rednines.api.contract.operations import SHARED_PROBLEMS
 from rednines.api.schemas.responses import Problem, Webhook
 
 Document = dict[str, Any]
@@ -45,28 +48,43 @@ class Api(flask_smorest.Api):  # type: ignore[misc]
 
     def document(self) -> Document:
         document: Document = copy.deepcopy(self.spec.to_dict())
+        named = NamedTypes()
         for path, item in document["paths"].items():
             item.pop("parameters", None)
             for operation in item.values():
-                _finish_operation(path, operation)
-        document["components"].pop("responses", None)
-        for (schema, *_), name in self.ma_plugin.converter.refs.items():
-            document["components"]["schemas"][name]["description"] = _first_paragraph(schema)
+                _finish_operation(path, operation, named)
+        schemas = {
+            name: _finish_schema(document["components"]["schemas"][name], schema, named)
+            for (schema, *_), name in self.ma_plugin.converter.refs.items()
+        }
+        del schemas["PaginationMetadata"]  # flask-smorest's own, which nothing here uses
+        document["components"]["schemas"] = dict(sorted((schemas | named.schemas).items()))
+        document["components"]["responses"] = SHARED_PROBLEMS
+        document["tags"].append(_WEBHOOK_TAG)
         document["webhooks"] = {"gameEvent": {"post": _WEBHOOK}}
         order = ("openapi", "info", "servers", "tags", "paths", "webhooks", "components")
         return {section: document[section] for section in order}
 
 
-def _finish_operation(path: str, operation: Document) -> None:
+def _finish_operation(path: str, operation: Document, named: NamedTypes) -> None:
     parameters = [
         *(components.PATH_PARAMETERS[name] for name in re.findall(r"{(\w+)}", path)),
         *operation.pop("parameters", ()),
         *(components.REQUEST_HEADERS[name] for name in operation.pop("x-headers", ())),
     ]
     if parameters:
-        operation["parameters"] = parameters
+        operation["parameters"] = [
+            {**parameter, "schema": named.refer(parameter["schema"])} for parameter in parameters
+        ]
     responses = {**operation.pop("responses"), **operation.pop("x-problems")}
+    if links := LINKS.get(operation["operationId"]):
+        responses[min(responses)]["links"] = links
     operation["responses"] = dict(sorted(responses.items()))
+
+
+def _finish_schema(published: Document, schema: type[Schema], named: NamedTypes) -> Document:
+    properties = {name: named.refer(one) for name, one in published["properties"].items()}
+    return {"description": _first_paragraph(schema), **published, "properties": properties}
 
 
 def _property_names(_converter: Any, field: fields.Field[Any], **_: Any) -> Document:
@@ -78,9 +96,11 @@ def _first_paragraph(schema: type[Schema]) -> str:
     return inspect.cleandoc(schema.__doc__ or "").partition("\n\n")[0]
 
 
+# Under a tag that routes have too, openapi-generator writes the webhook over their class.
+_WEBHOOK_TAG = {"name": "Webhooks", "description": "What the service sends to a platform."}
 _WEBHOOK = {
     "operationId": "receiveGameEvent",
-    "tags": ["Games"],
+    "tags": [_WEBHOOK_TAG["name"]],
     "summary": "An event of one of a tenant's games",
     "description": (
         "Sent to each endpoint that the operator configured for the tenant, and signed as Standard "

@@ -19,6 +19,21 @@ _BODY_FAULTS = (
     "invalid_request",
 )
 _PROBLEM_HEADERS = {401: ["WWW-Authenticate"], 429: ["Retry-After"], 503: ["Retry-After"]}
+# Responses that read the same wherever they appear. Each operation has a 409 of its own.
+_SHARED_NAMES: dict[tuple[str, ...], str] = {
+    ("malformed_request",): "MalformedRequest",
+    ("malformed_json", "malformed_request"): "MalformedBody",
+    ("unauthorized",): "Unauthorized",
+    ("forbidden",): "Forbidden",
+    ("not_found",): "NotFound",
+    ("request_timeout",): "RequestTimeout",
+    ("body_too_large",): "BodyTooLarge",
+    ("unsupported_media_type",): "UnsupportedMediaType",
+    ("invalid_request",): "InvalidRequest",
+    ("rate_limited",): "RateLimited",
+    ("internal_error",): "InternalError",
+    ("unavailable",): "Unavailable",
+}
 
 
 def describe_operation(
@@ -56,16 +71,22 @@ def describe_plainly(
     return {
         "operationId": operation_id,
         "security": [{} if caller == ANYONE else {caller: []} for caller in callers],
-        "x-problems": {str(status): _problems(status, by_status[status]) for status in by_status},
+        "x-problems": {str(status): _response(tuple(codes)) for status, codes in by_status.items()},
     }
 
 
-def _problems(status: int, codes: list[str]) -> dict[str, Any]:
+def _response(codes: tuple[str, ...]) -> dict[str, Any]:
+    name = _SHARED_NAMES.get(codes)
+    return {"$ref": f"#/components/responses/{name}"} if name else _problems(codes)
+
+
+def _problems(codes: tuple[str, ...]) -> dict[str, Any]:
+    status = PROBLEM_TYPES[codes[0]].status
     lines = [f"`{code}`: {PROBLEM_TYPES[code].title}. {PROBLEM_TYPES[code].cure}" for code in codes]
     headers = [*_PROBLEM_HEADERS.get(status, []), "X-Request-Id"]
     return {
         "description": lines[0] if len(lines) == 1 else "\n".join(f"- {line}" for line in lines),
-        "x-problem-codes": codes,
+        "x-problem-codes": list(codes),
         "headers": {name: {"$ref": f"#/components/headers/{name}"} for name in headers},
         "content": {
             MEDIA_TYPE: {
@@ -74,3 +95,6 @@ def _problems(status: int, codes: list[str]) -> dict[str, Any]:
             }
         },
     }
+
+
+SHARED_PROBLEMS = {name: _problems(codes) for codes, name in _SHARED_NAMES.items()}
