@@ -57,9 +57,9 @@ def play(known: Knowledge, weights: Weights = WEIGHTS) -> tuple[Laid, ...]:
 def positions_per_turn(seats: int) -> int:
     """Bounds the time of a turn: once so many are weighed, each choice takes its first step.
 
-    A position costs more to weigh at a larger table, so 20 at four seats fall to 12 at sixteen.
+    A position costs more to weigh at a larger table, so 16 at four seats fall to 11 at sixteen.
     """
-    return 360 // (seats + 14)
+    return 480 // (seats + 26)
 
 
 def _must_pass(round: Round) -> bool:
