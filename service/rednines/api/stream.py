@@ -106,7 +106,7 @@ class Stream:
         self._is_behind = self._cursor < game.version
         if not self._is_behind:
             if is_set_back or (self._with_views and commit != self._commit_shown):
-                shown = orjson.dumps(view(game, self._watcher.viewer))
+                shown = _on_one_line(orjson.dumps(view(game, self._watcher.viewer)))
                 parts.append(b"event: view\ndata: %b\n\n" % shown)
             self._commit_shown, self._is_complete = commit, game.is_over
         return b"".join(parts)
@@ -143,6 +143,14 @@ def _send_timeout(environ: WSGIEnvironment) -> Iterator[None]:
         if connection:
             with suppress(OSError):
                 connection.settimeout(None)
+
+
+def _on_one_line(document: bytes) -> bytes:
+    """Escape what some clients take for the end of a line, so that a name cannot break a stream."""
+    if not document.isascii():
+        for character in "\x85\u2028\u2029":
+            document = document.replace(character.encode(), b"\\u%04x" % ord(character))
+    return document
 
 
 def _retry(error: Exception | None) -> bytes:

@@ -1,0 +1,242 @@
+"""Bad input gets its documented 4xx and changes nothing; ordinary variations work."""
+
+import json
+import socket
+
+import pytest
+
+from tests.support.client import BOT, HUMAN, code, ok
+from tests.support.contract import OPERATIONS, check_document, codes_seen
+from tests.support.notation import QUICK_DEAL, laid
+from tests.support.servers import KEY
+
+JSON = {"Content-Type": "application/json"}
+SEATS = b'{"seats": [{}, {}, {}, {}]}'
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        b"",
+        b"{",
+        b"{'seats': []}",
+        b"\xff\xfe\xfd",
+        b'{"seats": NaN}',
+        b"[" * 5000,
+        b"9" * 5000,
+        b'{"seats": [{"name": "\\ud800"}]}',
+        b'{"seats": [{"name": "\xe9"}]}',
+        SEATS + b"x",
+    ],
+    ids=lambda body: repr(body[:30]),
+)
+def test_malformed_json(api, body):
+    assert code(api.post("/v1/games", content=body, headers=JSON)) == "malformed_json"
+
+
+@pytest.mark.parametrize(
+    ("body", "pointer"),
+    [
+        ([], ""),
+        (None, ""),
+        ({}, "/seats"),
+        ({"seats": None}, "/seats"),
+        ({"seats": [{}] * 3}, "/seats"),
+        ({"seats": [{}] * 17}, "/seats"),
+        ({"seats": "four"}, "/seats"),
+        ({"seats": [{}, {}, None, {}]}, "/seats/2"),
+        ({"seats": [{}, {}, 7, {}]}, "/seats/2"),
+        ({"seats": [{"kind": "reserved"}] * 4}, "/seats/0/kind"),
+        ({"seats": [{"kind": ["bot"]}] * 4}, "/seats/0/kind"),
+        ({"seats": [{"name": ""}] * 4}, "/seats/0/name"),
+        ({"seats": [{"name": "x" * 65}] * 4}, "/seats/0/name"),
+        ({"seats": [{"name": "Ann\n"}] * 4}, "/seats/0/name"),
+        ({"seats": [{"name": "A\x85n"}] * 4}, "/seats/0/name"),
+        ({"seats": [{"nmae": None}] * 4}, "/seats/0/nmae"),
+        ({"seats": [{}] * 4, "a/b~": 1}, "/a~1b~0"),
+        ({"seats": [{}] * 4, "_schema": 1}, "/_schema"),
+        ({"seats": [{}] * 4, "options": []}, "/options"),
+        ({"seats": [{}] * 4, "options": {"rounds": 1.5}}, "/options/rounds"),
+        ({"seats": [{}] * 4, "options": {"rounds": "3"}}, "/options/rounds"),
+        ({"seats": [{}] * 4, "options": {"rounds": True}}, "/options/rounds"),
+        ({"seats": [{}] * 4, "options": {"rounds": 2**70}}, "/options/rounds"),
+        ({"seats": [{}] * 4, "options": {"turn_seconds": 0}}, "/options/turn_seconds"),
+        ({"seats": [{}] * 4, "options": {"listed": 1}}, "/options/listed"),
+        ({"seats": [{}] * 4, "seed": "ab" * 31}, "/seed"),
+        ({"seats": [{}] * 4, "first_deal": [["1S"] * 13] * 4}, "/first_deal/0/0"),
+        ({"seats": [{}] * 4, "metadata": {"stake": 5}}, "/metadata/stake"),
+        ({"seats": [{}] * 4, "metadata": json.loads("[" * 500 + "]" * 500)}, "/metadata"),
+    ],
+    ids=lambda value: repr(value)[-40:],
+)
+def test_a_body_that_breaks_the_schema_is_told_where(api, body, pointer):
+    response = api.post("/v1/games", content=json.dumps(body), headers=JSON, auth=KEY)
+    assert code(response) == "invalid_request"
+    assert response.json()["errors"][0]["pointer"] == pointer
+    assert pointer in response.json()["detail"]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {},
+        {"cards": ["AS"]},
+        {"cards": [{}]},
+        {"cards": [{"card": None}]},
+        {"cards": [{"card": "AS\n"}]},
+        {"cards": [{"card": "AS", "as_rank": 0}]},
+        {"cards": [{"card": "AS", "as_rank": True}]},
+        {"cards": [{"card": "AS", "suit": "S"}]},
+        {"cards": [{"card": "AS"}] * 14},
+        {"cards": {}},
+        {"cards": [], "end_turn": "no"},
+        {"cards": [], "end_turn": 0},
+        {"cards": [], "expected_version": -1},
+        {"cards": [], "pass": True},
+    ],
+    ids=repr,
+)
+def test_a_play_that_breaks_the_schema_changes_nothing(api, body):
+    table = api.create(first_deal=QUICK_DEAL)
+    assert code(table.post("/plays", table.tokens[0], body)) == "invalid_request"
+    assert table.view()["version"] == 4
+
+
+@pytest.mark.parametrize("content_type", [None, "text/plain", "application/x-www-form-urlencoded"])
+def test_other_media_types(api, content_type):
+    headers = {"Content-Type": content_type} if content_type else {}
+    assert code(api.post("/v1/games", content=SEATS, headers=headers)) == "unsupported_media_type"
+
+
+def test_the_body_limit_holds_with_and_without_a_length(api):
+    largest = SEATS.ljust(64 * 1024)
+    for send in (lambda body: body, lambda body: iter([body[:9], body[9:]])):
+        ok(api.post("/v1/games", content=send(largest), headers=JSON), 201)
+        response = api.post("/v1/games", content=send(largest + b" "), headers=JSON)
+        assert code(response) == "body_too_large"
+
+
+@pytest.mark.parametrize(
+    ("content_type", "body"),
+    [
+        ("application/json", b"\xef\xbb\xbf" + SEATS),
+        ("application/json", SEATS.decode().encode("utf-16")),
+        ("Application/JSON; charset=UTF-8", SEATS + b"\r\n"),
+        ("application/json", b'{"seats": [{}, {}, {}, {}], "options": {"rounds": 4.0}}'),
+    ],
+)
+def test_ordinary_variations_work(api, content_type, body):
+    response = api.post("/v1/games", content=body, headers={"Content-Type": content_type})
+    assert ok(response, 201)["game"]["options"]["rounds"] == 4
+
+
+def test_cards_may_be_in_lower_case_and_ten_may_be_10(api):
+    table = api.create(first_deal=[[card.lower() for card in hand] for hand in QUICK_DEAL])
+    cards = [{"card": "10s", "as_rank": None}, {"card": "jS", "as_rank": 11.0}]
+    game = ok(table.play(0, cards, end_turn=False, expected_version=None))
+    assert game["round"]["pile"] == laid("TS JS")
+
+
+def test_names_come_back_exactly_as_sent(api):
+    names = [" Zoë ", "李小龙", "مريم", "👩‍👩‍👧" * 12, "<b>{0}%s\\\"'|", "e\u0301\u2028", "😀" * 64]
+    table = api.create([{"name": name} for name in names])
+    assert [seat["name"] for seat in table.view()["seats"]] == names
+    with table.stream() as messages:
+        shown = next(message.data for message in messages if message.event == "view")
+    assert [seat["name"] for seat in shown["seats"]] == names
+
+
+@pytest.mark.parametrize(
+    "tail",
+    [
+        "?wait=31",
+        "?wait=nan",
+        "?after_version=-1",
+        "?after_version=1.5",
+        "?after_version=٣",
+        "?after_version=" + "9" * 3000,
+        "?after_version=1&after_version=2",
+        "?seat=x",
+        "?seat=",
+        "/events?limit=0",
+        "/events?limit=1001",
+        "/events?after=%ff",
+        "/stream?view=maybe",
+    ],
+    ids=lambda tail: tail[:30],
+)
+def test_odd_queries(api, tail):
+    assert code(api.get(api.create().path + tail)) == "invalid_request"
+
+
+@pytest.mark.parametrize(
+    "game_id", ["x", "%00", "%ff", "é" * 200, "*", "{a}", "0" + "a" * 34, "a b"]
+)
+def test_odd_ids(api, game_id):
+    assert code(api.get(f"/v1/games/{game_id}")) == "not_found"
+    assert code(api.get(f"/v1/games/{game_id}/events", auth=KEY)) == "not_found"
+    assert code(api.delete(f"/v1/games/{game_id}", auth="seat_" + "a" * 40)) == "unauthorized"
+
+
+@pytest.mark.parametrize("seat", ["4", "-1", "x", "1.0", "9" * 50, "٣"])
+def test_odd_seats(api, seat):
+    table = api.create([HUMAN, HUMAN, BOT, BOT])
+    assert code(table.leave(seat, table.host)) == "not_found"
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "expected"),
+    [
+        ("Authorization", "", "unauthorized"),
+        ("Authorization", "Bearer", "unauthorized"),
+        ("Authorization", "Basic YTpi", "unauthorized"),
+        ("Authorization", b"Bearer \xff\xfe", "unauthorized"),
+        ("Idempotency-Key", "", "invalid_request"),
+        ("Idempotency-Key", "a b", "invalid_request"),
+        ("Idempotency-Key", "k" * 129, "invalid_request"),
+        ("Idempotency-Key", b"\xe9", "invalid_request"),
+    ],
+)
+def test_odd_headers(api, name, value, expected):
+    assert code(api.post("/v1/games", content=SEATS, headers={name: value, **JSON})) == expected
+
+
+def test_unknown_routes_and_methods_are_problems_too(api):
+    assert code(api.get("/v2/games")) == code(api.get("/v1//games")) == "not_found"
+    for _, path, _ in OPERATIONS.values():
+        response = api.put(path)
+        assert code(response) == "method_not_allowed"
+        assert {"GET", "POST", "DELETE"} & set(response.headers["Allow"].split(", "))
+
+
+def _exchange(instance, request):
+    with socket.create_connection(("127.0.0.1", instance.port), timeout=60) as connection:
+        connection.sendall(request)
+        head, _, body = connection.makefile("rb").read().partition(b"\r\n\r\n")
+    problem = json.loads(body)
+    check_document("Problem", problem)
+    assert b"application/problem+json" in head
+    codes_seen.add(problem["code"])
+    return problem["code"]
+
+
+POST = b"POST /v1/games HTTP/1.1\r\nHost: x\r\nContent-Type: application/json\r\n"
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [
+        b"GET /v1/games?access_token=seat_" + b"a" * 40 + b" nonsense\r\n\r\n",
+        b"GET /" + b"a" * 5000 + b" HTTP/1.1\r\nHost: x\r\n\r\n",
+        b"GET / HTTP/1.1\r\nHost: x\r\nX: " + b"a" * 9000 + b"\r\n\r\n",
+        POST + b"Content-Length: -1\r\n\r\n",
+        POST + b"Transfer-Encoding: chunked\r\n\r\nzz\r\n",
+    ],
+    ids=["first line", "long URL", "long header", "length", "chunks"],
+)
+def test_broken_http_is_a_problem_too(instance, request_):
+    assert _exchange(instance, request_) == "malformed_request"
+
+
+def test_a_body_that_never_comes_is_given_up(instance):
+    assert _exchange(instance, POST + b"Content-Length: 50\r\n\r\n{") == "request_timeout"

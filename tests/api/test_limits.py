@@ -1,0 +1,108 @@
+"""Limits, which hold across instances and cannot be escaped with a header."""
+
+from ipaddress import ip_network
+
+import pytest
+
+from rednines.api.credentials import client_address
+from tests.support.client import BOT, HUMAN, code, new_key, next_view, ok
+from tests.support.servers import KEY, NEXT_KEY, OTHER_KEY
+from tests.support.waiting import wait_until
+
+GAME = {"seats": [HUMAN] * 4}
+
+
+def pair(servers, **settings):
+    redis = servers.redis()
+    return [servers.instance(redis, **settings).api for _ in range(2)]
+
+
+def statuses(responses):
+    return [response.status_code for response in responses]
+
+
+def is_put_off(table, auth=None):
+    with table.stream(auth) as messages:
+        return next(messages).retry is not None
+
+
+def test_limits_spent_on_one_instance_hold_on_the_other(servers):
+    limits = "token_requests=3, address_games=2, TENANT_GAMES=2, address_requests=6"
+    first, second = pair(servers, rate_limits=limits)
+
+    table = first.create()
+    ways = [table, table.through(second)]
+    assert statuses(ways[n % 2].get(auth=table.tokens[0]) for n in range(4)) == [200] * 3 + [429]
+    refused = table.play(0, "")
+    assert code(refused) == "rate_limited"
+    assert 1 <= int(refused.headers["Retry-After"]) <= 60
+    assert is_put_off(table, table.tokens[0])
+    ok(table.get(auth=table.tokens[1]))
+
+    once = {"Idempotency-Key": new_key()}
+    ok(second.post("/v1/games", json=GAME, headers=once), 201)
+    forged = {"X-Forwarded-For": "203.0.113.9", "X-Real-IP": "203.0.113.9", "Forwarded": "for=x"}
+    assert code(first.post("/v1/games", json=GAME, headers=forged)) == "rate_limited"
+    ok(first.post("/v1/games", json=GAME, headers=once), 201)
+    assert statuses(ways[n % 2].get(headers=forged) for n in range(3)) == [200, 200, 429]
+
+    creates = [(first, KEY), (second, NEXT_KEY), (first, KEY), (first, OTHER_KEY)]
+    responses = (api.post("/v1/games", json=GAME, auth=key) for api, key in creates)
+    assert statuses(responses) == [201, 201, 429, 201]
+    assert statuses([first.get("/healthz"), first.get("/readyz")]) == [200, 200]
+
+
+def test_behind_a_declared_proxy_each_client_has_its_own_limit(servers):
+    api = servers.instance(
+        servers.redis(), rate_limits="address_games=1", trusted_proxies="127.0.0.1"
+    ).api
+    chains = ["203.0.113.1", "203.0.113.2", "198.51.100.7, 203.0.113.1"]
+    responses = (
+        api.post("/v1/games", json=GAME, headers={"X-Forwarded-For": one}) for one in chains
+    )
+    assert statuses(responses) == [201, 201, 429]
+
+
+@pytest.mark.parametrize(
+    ("peer", "forwarded", "client"),
+    [
+        ("203.0.113.1", "198.51.100.7", "203.0.113.1"),
+        ("10.0.0.1", "forged, 198.51.100.7, 10.0.0.2", "198.51.100.7"),
+        ("10.0.0.1", "198.51.100.7:4711", "198.51.100.7"),
+        ("10.0.0.1", "nonsense", "10.0.0.1"),
+        ("10.0.0.1", "", "10.0.0.1"),
+        ("::ffff:10.0.0.1", "[2001:db8::1:2]:80", "2001:db8::/64"),
+        ("", "198.51.100.7", "198.51.100.7"),
+    ],
+)
+def test_the_clients_address(peer, forwarded, client):
+    environ = {"REMOTE_ADDR": peer, "HTTP_X_FORWARDED_FOR": forwarded}
+    assert client_address(environ, [ip_network("10.0.0.0/8")]) == client
+
+
+def test_a_caller_has_only_so_many_streams_over_all_instances(servers):
+    first, second = pair(servers, rate_limits="token_streams=2")
+    table = first.create()
+    there, token = table.through(second), table.tokens[0]
+    with table.stream(token) as one:
+        next_view(one)
+        with there.stream(token) as two:
+            next_view(two)
+            assert is_put_off(table, token)
+            assert not is_put_off(table, table.tokens[1])
+        wait_until(lambda: not is_put_off(table, token), "the closed stream's place")
+
+
+def test_a_full_worker_puts_readers_off_and_still_serves_plays(servers):
+    table = servers.instance(servers.redis(), max_streams=1).api.create()
+    with table.stream() as messages:
+        next_view(messages)
+        assert is_put_off(table)
+        assert code(table.get(after_version=4, wait=5)) == "unavailable"
+        assert table.take_turn()["version"] > 4
+
+
+def test_a_household_that_plays_flat_out_meets_no_default_limit(servers):
+    api = servers.instance(servers.redis(), rate_limits=None).api
+    tables = [api.create([HUMAN, HUMAN, HUMAN, BOT]) for _ in range(2)]
+    assert [table.finish()["status"] for table in tables] == ["finished"] * 2
