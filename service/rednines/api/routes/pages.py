@@ -3,7 +3,7 @@
 from importlib.resources import files
 from pathlib import Path
 
-from flask import Blueprint, Response, abort, send_from_directory
+from flask import Blueprint, Response, abort, request, send_from_directory
 
 from rednines.api.problems import PROBLEM_TYPES
 
@@ -15,11 +15,15 @@ _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
     "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
+# The browser then refuses to parse any string as markup. Swagger UI needs to, for its Markdown.
+_TEXT_ONLY = "; require-trusted-types-for 'script'"
 
 
 @blp.after_request
 def _lock_down(response: Response) -> Response:
-    response.headers["Content-Security-Policy"] = _POLICY
+    response.headers["Content-Security-Policy"] = _POLICY + (
+        "" if request.path == "/docs" else _TEXT_ONLY
+    )
     response.headers["X-Content-Type-Options"] = "nosniff"
     response.headers["Referrer-Policy"] = "no-referrer"
     return response

@@ -1,0 +1,5 @@
+// The API's notation: a card is its rank's letter, then its suit's.
+
+export const rankOf = (card) => "A23456789TJQK".indexOf(card[0]) + 1;
+
+export const suitOf = (card) => card[1];

@@ -1,0 +1,48 @@
+// Text reaches the page as text nodes only, so a name can never become markup.
+
+export const byId = (id) => document.getElementById(id);
+
+function fill(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") node[name] = value;
+    else if (value !== undefined) node.setAttribute(name, value);
+  }
+  node.append(...children.flat().filter((child) => child || child === 0));
+  return node;
+}
+
+export const html = (tag, attributes = {}, ...children) =>
+  fill(document.createElement(tag), attributes, children);
+
+export const svg = (tag, attributes = {}, ...children) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+export const forReaders = (text) => html("span", { class: "for-readers" }, text);
+
+export const forEyes = (className, ...children) =>
+  html("span", { class: className, "aria-hidden": "true" }, ...children);
+
+/** Unlike `disabled`, this lets a button keep the focus. */
+export const setEnabled = (button, isEnabled) => button.setAttribute("aria-disabled", !isEnabled);
+
+export const isEnabled = (button) => button.getAttribute("aria-disabled") !== "true";
+
+export function onPress(id, action) {
+  const button = byId(id);
+  button.onclick = () => isEnabled(button) && action();
+}
+
+/** One child for each key. Those that stay are not touched, so they keep focus and motion. */
+export function keepChildren(parent, keys, make) {
+  const kept = new Map();
+  for (const child of [...parent.children]) {
+    if (keys.includes(child.dataset.key)) kept.set(child.dataset.key, child);
+    else child.remove();
+  }
+  return keys.map((key, index) => {
+    const child = kept.get(key) ?? make(index);
+    child.dataset.key = key;
+    if (parent.children[index] !== child) parent.insertBefore(child, parent.children[index] ?? null);
+    return child;
+  });
+}

@@ -1,0 +1,9 @@
+// The decorative hand on the front pages.
+
+import { cardFace } from "./cards.js";
+import { html } from "./dom.js";
+
+for (const fan of document.querySelectorAll("[data-fan]")) {
+  const cards = fan.dataset.fan.split(" ");
+  fan.append(...cards.map((card) => html("span", { class: "card" }, cardFace(card))));
+}
