@@ -1,0 +1,27 @@
+# Build from the repository's root: docker build -f deploy/Dockerfile -t rednines .
+
+# The full image has the compiler that a dependency needs where it has no wheel.
+FROM python:3.11-bookworm AS build
+WORKDIR /src
+COPY deploy/requirements.txt deploy/
+# --no-deps: the pins are complete but for py-rattler, which only the embedded server needs.
+RUN python -m venv --without-pip /opt/rednines \
+    && python -m pip --python /opt/rednines/bin/python install \
+        --no-cache-dir --no-deps --requirement deploy/requirements.txt
+COPY pyproject.toml README.md ./
+COPY service service
+RUN python -m pip --python /opt/rednines/bin/python install --no-cache-dir --no-deps .
+
+FROM python:3.11-slim-bookworm
+COPY --from=build /opt/rednines /opt/rednines
+# The default of one worker per core would count the host's cores, not the container's share.
+ENV PATH="/opt/rednines/bin:$PATH" \
+    REDNINES_BIND=0.0.0.0:8000 \
+    REDNINES_WORKERS=1
+# A number, so that Kubernetes can tell that it is not root. Only /tmp has to be writable.
+USER 10001:10001
+EXPOSE 8000
+HEALTHCHECK --interval=10s --timeout=5s --start-period=20s \
+    CMD ["python", "-c", "import http.client as h; c = h.HTTPConnection('127.0.0.1:8000'); c.request('GET', '/readyz'); raise SystemExit(c.getresponse().status != 200)"]
+ENTRYPOINT ["rednines"]
+CMD ["serve"]

@@ -1,0 +1,49 @@
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata:
+  name: rednines
+spec:
+  tls:
+    - hosts: [rednines.example.com]
+      secretName: rednines-tls
+  rules:
+    - host: rednines.example.com
+      http:
+        # Everything but /metrics.
+        paths:
+          - path: /v1
+            pathType: Prefix
+            backend: &rednines
+              service:
+                name: rednines
+                port:
+                  name: http
+          - {path: /, pathType: Exact, backend: *rednines}
+          - {path: /play, pathType: Exact, backend: *rednines}
+          - {path: /docs, pathType: Exact, backend: *rednines}
+          - {path: /openapi.json, pathType: Exact, backend: *rednines}
+          - {path: /healthz, pathType: Exact, backend: *rednines}
+          - {path: /readyz, pathType: Exact, backend: *rednines}
+          - {path: /assets, pathType: Prefix, backend: *rednines}
+          - {path: /swagger-ui, pathType: Prefix, backend: *rednines}
+          - {path: /problems, pathType: Prefix, backend: *rednines}
+---
+# Any other pod could forge X-Forwarded-For from inside REDNINES_TRUSTED_PROXIES.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: rednines
+spec:
+  podSelector:
+    matchLabels:
+      app.kubernetes.io/name: rednines
+  policyTypes: [Ingress]
+  ingress:
+    - from:
+        - namespaceSelector:
+            matchExpressions:
+              - key: kubernetes.io/metadata.name
+                operator: In
+                values: [ingress, monitoring]
+      ports:
+        - port: http

@@ -1,0 +1,140 @@
+# promtool test rules deploy/prometheus/alerts.test.yml
+rule_files: [alerts.yml]
+evaluation_interval: 1m
+
+tests:
+  - name: one instance goes, and then the other
+    interval: 1m
+    input_series:
+      - {series: 'up{job="rednines", instance="a"}', values: 1x4 0x20}
+      - {series: 'up{job="rednines", instance="b"}', values: 1x14 0x10}
+    alert_rule_test:
+      - {eval_time: 8m, alertname: RedNinesInstanceDown}
+      - {eval_time: 12m, alertname: RedNinesDown}
+      - eval_time: 12m
+        alertname: RedNinesInstanceDown
+        exp_alerts:
+          - exp_labels: {severity: warning, job: rednines, instance: a}
+            exp_annotations: {summary: a does not answer. Read its log.}
+      - eval_time: 17m
+        alertname: RedNinesDown
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: No instance answers Prometheus. Check the instances and the metrics token.
+
+  - name: a failover passes, and an outage does not
+    interval: 1m
+    input_series:
+      - {series: 'rednines_redis_up{instance="a"}', values: 1 0 1 1 0 0 0}
+    alert_rule_test:
+      - {eval_time: 1m, alertname: RedNinesRedisUnreachable}
+      - eval_time: 6m
+        alertname: RedNinesRedisUnreachable
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a}
+            exp_annotations: {summary: a cannot reach Redis.}
+
+  - name: 503s count against the requests of callers, not against probes
+    interval: 1m
+    input_series:
+      - {series: 'rednines_requests_total{operation="getHealth", status="200"}', values: 0+9000x40}
+      - {series: 'rednines_requests_total{operation="getReadiness", status="503"}', values: 0+99x40}
+      - {series: 'rednines_requests_total{operation="submitPlay", status="200"}', values: 0+1000x40}
+      - series: 'rednines_requests_total{operation="submitPlay", status="503"}'
+        values: 0+1x19 20+50x20
+    alert_rule_test:
+      - {eval_time: 19m, alertname: RedNinesRequestsUnavailable}
+      - eval_time: 35m
+        alertname: RedNinesRequestsUnavailable
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: Over 1% of requests get 503. Check Redis's memory, disk and role.
+
+  - name: the first 500 fires, and so does a later one
+    interval: 1m
+    input_series:
+      - {series: 'rednines_requests_total{operation="joinGame", status="500"}', values: _x5 1x24 2x5}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: RedNinesInternalErrors}
+      - eval_time: 6m
+        alertname: RedNinesInternalErrors
+        exp_alerts: &internal_error
+          - exp_labels: {severity: warning, operation: joinGame}
+            exp_annotations: {summary: joinGame answered 500. The log has the traceback.}
+      - {eval_time: 25m, alertname: RedNinesInternalErrors}
+      - {eval_time: 32m, alertname: RedNinesInternalErrors, exp_alerts: *internal_error}
+
+  - name: slow plays fire, and long polls do not
+    interval: 1m
+    input_series:
+      - {series: 'rednines_request_seconds_bucket{operation="getGame", le="0.5"}', values: 0x40}
+      - {series: 'rednines_request_seconds_bucket{operation="getGame", le="1.0"}', values: 0x40}
+      - {series: 'rednines_request_seconds_bucket{operation="getGame", le="+Inf"}', values: 0+50x40}
+      - series: 'rednines_request_seconds_bucket{operation="submitPlay", le="0.5"}'
+        values: 0+100x19 2000+90x20
+      - series: 'rednines_request_seconds_bucket{operation="submitPlay", le="1.0"}'
+        values: 0+100x40
+      - series: 'rednines_request_seconds_bucket{operation="submitPlay", le="+Inf"}'
+        values: 0+100x40
+    alert_rule_test:
+      - {eval_time: 19m, alertname: RedNinesSlowPlays}
+      - eval_time: 38m
+        alertname: RedNinesSlowPlays
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Over 1% of plays take more than 0.5 s. Check the workers' CPU and Redis's disk.
+
+  - name: a few 429s pass, and a steady flow does not
+    interval: 1m
+    input_series:
+      - series: 'rednines_requests_total{operation="getGame", status="429"}'
+        values: 0+10x19 200+600x25
+    alert_rule_test:
+      - {eval_time: 19m, alertname: RedNinesRateLimited}
+      - eval_time: 42m
+        alertname: RedNinesRateLimited
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Callers keep hitting limits. If all do, check REDNINES_TRUSTED_PROXIES.
+
+  - name: a late queue fires once, however many instances report it
+    interval: 1m
+    input_series:
+      - {series: 'rednines_job_lag_seconds{queue="clocks", instance="a"}', values: 1x9 60x10}
+      - {series: 'rednines_job_lag_seconds{queue="clocks", instance="b"}', values: 1x9 61x10}
+      - {series: 'rednines_job_lag_seconds{queue="bots", instance="a"}', values: 1x20}
+    alert_rule_test:
+      - {eval_time: 9m, alertname: RedNinesJobsLate}
+      - eval_time: 18m
+        alertname: RedNinesJobsLate
+        exp_alerts:
+          - exp_labels: {severity: warning, queue: clocks}
+            exp_annotations:
+              summary: Clocks, bots, webhooks or expiry run over 30 s late. Add workers.
+
+  - name: an endpoint dies, and its deliveries are given up
+    interval: 1m
+    input_series:
+      - {series: 'rednines_webhook_attempts_total{outcome="success"}', values: 0+10x19 200x50}
+      - {series: 'rednines_webhook_attempts_total{outcome="failure"}', values: 0+1x19 20+10x50}
+      - {series: rednines_webhook_backlog, values: 1x19 2+1x50}
+      - {series: rednines_webhook_failed, values: 0x59 3x10}
+    alert_rule_test:
+      - {eval_time: 19m, alertname: RedNinesWebhooksFailing}
+      - {eval_time: 55m, alertname: RedNinesWebhooksGivenUp}
+      - eval_time: 55m
+        alertname: RedNinesWebhooksFailing
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Most attempts at a webhook fail. The log gives each reason.
+      - eval_time: 62m
+        alertname: RedNinesWebhooksGivenUp
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Deliveries were given up. Mend the endpoint, then run `rednines webhooks resend`.

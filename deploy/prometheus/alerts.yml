@@ -1,0 +1,86 @@
+groups:
+  - name: rednines
+    rules:
+      - alert: RedNinesDown
+        expr: absent(up{job="rednines"} == 1)
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: No instance answers Prometheus. Check the instances and the metrics token.
+
+      - alert: RedNinesInstanceDown
+        expr: up{job="rednines"} == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} does not answer. Read its log."
+
+      - alert: RedNinesRedisUnreachable
+        expr: rednines_redis_up == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot reach Redis."
+
+      # Also fires when Redis answers but takes no writes. Probes would dilute the share.
+      - alert: RedNinesRequestsUnavailable
+        expr: |
+          sum(rate(rednines_requests_total{status="503", operation!="getReadiness"}[5m]))
+          / sum(rate(rednines_requests_total{operation!~"getHealth|getReadiness|getMetrics"}[5m]))
+          > 0.01
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Over 1% of requests get 503. Check Redis's memory, disk and role.
+
+      # The first 500 makes a new series, in which increase() sees no change.
+      - alert: RedNinesInternalErrors
+        expr: |
+          sum by (operation) (
+            increase(rednines_requests_total{status="500"}[10m]) > 0
+            or (rednines_requests_total{status="500"} unless rednines_requests_total offset 10m)
+          )
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.operation }} answered 500. The log has the traceback."
+
+      - alert: RedNinesSlowPlays
+        expr: |
+          histogram_quantile(0.99,
+            sum by (le) (rate(rednines_request_seconds_bucket{operation="submitPlay"}[5m]))
+          ) > 0.5
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Over 1% of plays take more than 0.5 s. Check the workers' CPU and Redis's disk.
+
+      - alert: RedNinesRateLimited
+        expr: sum(rate(rednines_requests_total{status="429"}[5m])) > 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Callers keep hitting limits. If all do, check REDNINES_TRUSTED_PROXIES.
+
+      # Every instance reports the same figure.
+      - alert: RedNinesJobsLate
+        expr: max without (instance, pod) (rednines_job_lag_seconds) > 30
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Clocks, bots, webhooks or expiry run over 30 s late. Add workers.
+
+      - alert: RedNinesWebhooksFailing
+        expr: |
+          sum(rate(rednines_webhook_attempts_total{outcome="failure"}[15m]))
+          / sum(rate(rednines_webhook_attempts_total[15m])) > 0.5
+          and max(rednines_webhook_backlog) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Most attempts at a webhook fail. The log gives each reason.
+
+      - alert: RedNinesWebhooksGivenUp
+        expr: max(rednines_webhook_failed) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Deliveries were given up. Mend the endpoint, then run `rednines webhooks resend`.
