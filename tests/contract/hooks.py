@@ -1,0 +1,192 @@
+"""Loaded into schemathesis's process: credentials, a fence, a stricter check and a journal."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+import httpx
+import schemathesis
+
+from tests.support.client import messages_of, new_key
+from tests.support.contract import OPERATIONS, check_response
+
+CALLER, KEY = os.environ["CONTRACT_CALLER"], os.environ.get("CONTRACT_KEY")
+JOURNAL = Path(os.environ["CONTRACT_JOURNAL"])
+LONGEST_WAIT = 0.05
+
+
+class Game:
+    """A game that this run made."""
+
+    def __init__(self, host):
+        self.host, self.tokens, self.turn = host, {}, None
+
+
+games = {}
+
+
+def _operation_id(case):
+    return case.operation.definition.raw["operationId"]
+
+
+def _phase(case):
+    return case.meta.phase.name.value if case.meta else None
+
+
+def _newest_game():
+    return next(reversed(games))
+
+
+def _game_id(case):
+    return str((case.path_parameters or {}).get("game_id"))
+
+
+@schemathesis.hook
+def before_load_schema(context, contract):
+    for item in contract["paths"].values():
+        for operation in item.values():
+            for response in operation["responses"].values():
+                for link in response.get("links", {}).values():
+                    if body := link.pop("x-request-body", None):
+                        link["requestBody"] = body
+                        # Or random cards are added to those of the link, and no play is legal.
+                        link["x-schemathesis"] = {"merge_body": False}
+                # Schemathesis would hold each message to the schema of the whole stream.
+                # `answer_is_documented` checks the messages.
+                response.get("content", {}).get("text/event-stream", {}).pop("schema", None)
+
+
+def _credential(case):
+    operation_id = _operation_id(case)
+    if CALLER == "key" or operation_id == "createGame":
+        return KEY
+    if "{game_id}" not in case.path or not games:
+        return None
+    game = games.get(_game_id(case)) or games[_newest_game()]
+    if operation_id in ("deleteGame", "startGame", "leaveGame"):
+        return game.host
+    return game.tokens.get(game.turn) or next(iter(game.tokens.values()), game.host)
+
+
+class Credentials:
+    def get(self, case, context):
+        return _credential(case)
+
+    def set(self, case, credential, context):
+        case.headers["Authorization"] = f"Bearer {credential}"
+
+
+if CALLER != "nobody":
+    schemathesis.auth(refresh_interval=None)(Credentials)
+
+
+@schemathesis.hook
+def before_call(context, case, kwargs):
+    if "{game_id}" in case.path and _game_id(case) not in games:
+        _choose_game(case)
+    if _phase(case) == "stateful" and case.meta.generation.mode.is_positive:
+        _get_past_the_door(case)
+    if isinstance(case.query, dict):
+        _wait_briefly(_operation_id(case), case.query)
+
+
+def _choose_game(case):
+    # Coverage tries each edge of a schema once, and a 404 would come before all of them.
+    is_edge = _phase(case) == "coverage" and case.meta.phase.data.parameter != "game_id"
+    if is_edge and games and _operation_id(case) != "deleteGame":
+        case.path_parameters["game_id"] = _newest_game()
+        if "Authorization" in case.headers:
+            case.headers["Authorization"] = f"Bearer {_credential(case)}"
+    # Schemathesis reuses ids that it saw in answers, and listGames shows other people's games.
+    elif re.search(r"[\w-]{20}", _game_id(case)):
+        case.path_parameters["game_id"] = "not-of-this-run"
+
+
+def _get_past_the_door(case):
+    """The other phases draw these refusals. Here each would end a chain before it got to a play."""
+    if "Idempotency-Key" in case.headers:
+        case.headers["Idempotency-Key"] = new_key()
+    if _operation_id(case) == "createGame":
+        case.body.pop("first_deal", None)
+        case.body["seed"] = case.body.get("seed") or "0" * 64  # so that the run can be repeated
+        if not KEY:
+            case.body.pop("metadata", None)
+            for seat in case.body["seats"]:
+                seat.pop("external_id", None)
+    elif _operation_id(case) in ("getGame", "submitPlay"):
+        case.headers.pop("If-None-Match", None)
+        case.query.pop("seat", None)
+        game = games.get(_game_id(case))
+        if CALLER == "key" and game and game.turn is not None:
+            case.query["seat"] = game.turn
+
+
+def _wait_briefly(operation_id, query):
+    if operation_id == "getGame" and "after_version" in query and _is_long(query.get("wait")):
+        query["wait"] = LONGEST_WAIT
+    # With no view and no past events, a stream has nothing to send.
+    if operation_id == "streamGame" and str(query.get("view")).lower() == "false":
+        query.setdefault("after", 0)
+
+
+def _is_long(wait):
+    """Whether the service would wait. A value that breaks the schema is left for it to refuse."""
+    try:
+        return wait is None or LONGEST_WAIT < float(str(wait)) <= 30
+    except ValueError:
+        return False
+
+
+@schemathesis.hook
+def after_call(context, case, response):
+    operation_id, game = _operation_id(case), games.get(_game_id(case))
+    entry = {
+        "operation": operation_id,
+        "phase": _phase(case),
+        "status": response.status_code,
+        "on_real_game": game is not None,
+    }
+    is_json = response.headers.get("content-type") == ["application/json"]
+    if is_json and response.status_code < 300 and response.content:
+        entry["made"] = _learn(operation_id, game, response)
+    with JOURNAL.open("a") as journal:
+        print(json.dumps(entry), file=journal)
+
+
+def _learn(operation_id, game, response):
+    """Keep the tokens and the turn. Returns the id and host token of a game that is new."""
+    answer, made = response.json(), None
+    view = answer.get("game", answer)
+    # A repeat may be of somebody else's request.
+    is_first = "idempotency-replayed" not in response.headers
+    if operation_id in ("createGame", "requestRematch") and is_first and view["id"] not in games:
+        games[view["id"]] = Game(answer.get("host_token") or game.host)
+        made = [view["id"], games[view["id"]].host]
+    if game := (games.get(view["id"]) if "id" in view else game):
+        for given in answer.get("seat_tokens", [answer] if "token" in answer else []):
+            game.tokens[given["seat"]] = given["token"]
+        if view.get("round"):
+            game.turn = view["round"]["turn"]
+    return made
+
+
+@schemathesis.check
+def answer_is_documented(context, response, case):
+    """What every other test asks too: no undocumented field, problem code or stream message."""
+    method, path, _ = OPERATIONS[_operation_id(case)]
+    if response.request.method != method:
+        return
+    # The path without its random values, which could make it another route's.
+    request = httpx.Request(method, re.sub(r"{\w+}", "0", path))
+    headers = {name: values[0] for name, values in response.headers.items()}
+    headers.pop("content-encoding", None)
+    answer = httpx.Response(
+        response.status_code, headers=headers, content=response.content, request=request
+    )
+    try:
+        check_response(answer)
+        if headers.get("content-type") == "text/event-stream":
+            list(messages_of(answer.iter_lines()))
+    except ValueError as error:
+        raise AssertionError(str(error)) from None

@@ -1,0 +1,189 @@
+"""openapi/openapi.json is current, valid and complete."""
+
+import json
+import re
+import sys
+
+import jsonschema_rs
+import openapi_spec_validator
+import pytest
+
+from rednines.api.problems import PROBLEM_TYPES
+from tests.contract.tools import CONTRACT_PATH, run
+from tests.support.client import messages_of, ok
+from tests.support.contract import CONTRACT, OPERATIONS, check_document
+from tests.support.servers import rednines
+
+SCHEMAS = CONTRACT["components"]["schemas"]
+WEBHOOK = CONTRACT["webhooks"]["gameEvent"]["post"]
+each_operation = pytest.mark.parametrize(
+    "operation", [operation for *_, operation in OPERATIONS.values()], ids=OPERATIONS
+)
+
+
+def objects_in(value):
+    if isinstance(value, dict):
+        yield value
+        value = list(value.values())
+    if isinstance(value, list):
+        for inner in value:
+            yield from objects_in(inner)
+
+
+def schemas_reached_from(value):
+    names = set()
+    for one in objects_in(value):
+        if one.get("$ref", "").startswith("#/components/schemas/"):
+            name = one["$ref"].rpartition("/")[2]
+            names |= {name, *schemas_reached_from(SCHEMAS[name])}
+    return names
+
+
+def example_of(operation_id, status):
+    *_, operation = OPERATIONS[operation_id]
+    (content,) = operation["responses"][status]["content"].values()
+    return content["example"]
+
+
+REQUESTS = schemas_reached_from([one.get("requestBody") for *_, one in OPERATIONS.values()])
+RESPONSES = schemas_reached_from([WEBHOOK, *(one["responses"] for *_, one in OPERATIONS.values())])
+
+
+def test_it_is_what_the_code_writes():
+    written = rednines("openapi")
+    assert written.returncode == 0, written.stderr
+    is_current = written.stdout == CONTRACT_PATH.read_text()
+    assert is_current, "openapi/openapi.json is stale: run `make openapi`"
+
+
+def test_it_is_what_the_service_serves(api):
+    assert ok(api.get("/openapi.json")) == CONTRACT
+
+
+def test_it_is_valid_openapi_3_1():
+    openapi_spec_validator.validate(CONTRACT, cls=openapi_spec_validator.OpenAPIV31SpecValidator)
+
+
+def test_it_is_written_with_no_move_by_a_bot():
+    script = (
+        "from rednines.table.bots import LEVELS\n"
+        "LEVELS.update(dict.fromkeys(LEVELS, None))\n"
+        "from rednines.api.application import Application\n"
+        "print(Application().contract().decode())"
+    )
+    assert json.loads(run(sys.executable, "-c", script)) == CONTRACT
+
+
+def test_it_has_no_one_of():
+    assert not [one for one in objects_in(CONTRACT) if "oneOf" in one]
+
+
+def test_operation_ids_are_distinct():
+    assert len(OPERATIONS) == sum(map(len, CONTRACT["paths"].values()))
+
+
+@each_operation
+def test_an_operation_has_its_words_security_and_errors(operation):
+    assert re.fullmatch(r"[a-z]+[A-Z]\w+", operation["operationId"])
+    assert operation["summary"]
+    assert operation["description"]
+    assert operation["security"]
+    schemes = {name for choice in operation["security"] for name in choice}
+    assert schemes <= CONTRACT["components"]["securitySchemes"].keys()
+    assert ("401" in operation["responses"]) == bool(schemes)
+    assert all(parameter["description"] for parameter in operation.get("parameters", ()))
+
+    errors = {int(status): one for status, one in operation["responses"].items() if status >= "400"}
+    assert {400, 500} <= errors.keys()
+    for status, response in errors.items():
+        assert list(response["content"]) == ["application/problem+json"]
+        assert {PROBLEM_TYPES[code].status for code in response["x-problem-codes"]} == {status}
+
+
+@pytest.mark.parametrize(
+    "operation",
+    [WEBHOOK, *(operation for *_, operation in OPERATIONS.values())],
+    ids=lambda operation: operation["operationId"],
+)
+def test_every_body_has_an_example_that_fits_its_schema(operation):
+    for holder in [operation.get("requestBody", {}), *operation["responses"].values()]:
+        for content in holder.get("content", {}).values():
+            if "$ref" in content["schema"]:
+                check_document(content["schema"]["$ref"].rpartition("/")[2], content["example"])
+            else:
+                jsonschema_rs.validate(content["schema"], content["example"])
+
+
+def test_the_messages_of_the_example_stream_fit_their_schemas():
+    messages = list(messages_of(example_of("streamGame", "200").splitlines()))
+    assert {message.event for message in messages if message.data} == {None, "view"}
+
+
+def test_the_example_play_gives_the_example_answer(api):
+    record = example_of("getRecord", "200")
+    seats = [{"name": seat["name"]} for seat in example_of("getGame", "200")["seats"]]
+    table = api.create(seats, seed=record["game"]["fairness"]["seed"])
+    play = OPERATIONS["submitPlay"][2]["requestBody"]["content"]["application/json"]["example"]
+    answer, example = ok(table.play(0, **play)), example_of("submitPlay", "200")
+    for field in ("version", "seats", "round", "you"):
+        assert answer[field] == example[field]
+
+
+def test_every_problem_code_belongs_to_an_operation():
+    listed = {code for one in objects_in(CONTRACT) for code in one.get("x-problem-codes", ())}
+    # A method that a route lacks is no operation.
+    assert listed == PROBLEM_TYPES.keys() - {"method_not_allowed"}
+
+
+@pytest.mark.parametrize("name", SCHEMAS)
+def test_a_schema_and_each_of_its_fields_have_a_description(name):
+    assert SCHEMAS[name]["description"]
+    fields = SCHEMAS[name].get("properties", {})
+    assert not [field for field, schema in fields.items() if not schema.get("description")]
+
+
+def test_requests_allow_no_unknown_field_and_null_for_each_optional_one():
+    assert {"CreateGameRequest", "SeatRequest", "CardToLay"} <= REQUESTS
+    for name in REQUESTS:
+        schema = SCHEMAS[name]
+        for field, inner in schema.get("properties", {}).items():
+            assert schema["additionalProperties"] is False, name
+            root = {**inner, "components": CONTRACT["components"]}
+            is_optional = field not in schema.get("required", ())
+            assert jsonschema_rs.is_valid(root, None) == is_optional, f"{name}.{field}"
+
+
+def test_responses_allow_new_fields_and_always_have_the_listed_ones():
+    assert {"Game", "You", "Webhook"} <= RESPONSES
+    for name in RESPONSES:
+        schema = SCHEMAS[name]
+        assert schema.get("additionalProperties") is not False, name
+        if name not in ("GameEvent", "Problem"):
+            assert set(schema.get("required", ())) == schema.get("properties", {}).keys(), name
+
+
+def test_every_enum_is_a_named_component():
+    named = [schema for schema in SCHEMAS.values() if "enum" in schema]
+    assert [one for one in objects_in(CONTRACT) if "enum" in one] == named
+
+
+@each_operation
+def test_links_name_real_parameters_and_real_fields(operation):
+    for response in operation["responses"].values():
+        for link in response.get("links", {}).values():
+            *_, target = OPERATIONS[link["operationId"]]
+            assert link["parameters"].keys() <= {one["name"] for one in target["parameters"]}
+            for expression in (link["parameters"] | link.get("x-request-body", {})).values():
+                value = response["content"]["application/json"]["example"]
+                for step in expression.removeprefix("$response.body#/").split("/"):
+                    value = value[int(step) if step.isdigit() else step]
+                assert value is not None
+
+
+def test_links_lead_from_a_new_game_to_every_operation_on_it():
+    linked = {
+        one["operationId"]
+        for one in objects_in(CONTRACT)
+        if "operationId" in one and "responses" not in one
+    }
+    assert linked == {name for name, (_, path, _) in OPERATIONS.items() if "{game_id}" in path}

@@ -1,0 +1,35 @@
+"""Runs the programs that read the contract."""
+
+import os
+import subprocess
+from pathlib import Path
+from typing import NamedTuple
+
+from tests.support.servers import BIN, ROOT
+
+OPENAPI = ROOT / "openapi"
+CONTRACT_PATH = OPENAPI / "openapi.json"
+_OFFLINE = {"REDOCLY_TELEMETRY": "off", "REDOCLY_SUPPRESS_UPDATE_NOTICE": "true", "NO_COLOR": "1"}
+
+
+def run(*command, cwd=None, status=0, **variables):
+    """The output of a command, which must end with this status."""
+    path = {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+    result = subprocess.run(
+        command,
+        cwd=cwd,
+        env=os.environ | _OFFLINE | path | variables,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+    assert result.returncode == status, result.stdout[-8000:]
+    return result.stdout
+
+
+class Node(NamedTuple):
+    folder: Path
+
+    def run(self, tool, *arguments, status=0):
+        program = self.folder / "node_modules/.bin" / tool
+        return run(program, *arguments, cwd=self.folder, status=status)
