@@ -51,6 +51,7 @@ class Link(ABC):
         self._room = BoundedSemaphore(POOL_SIZE)
         self._options: dict[str, Any] = url.options | {
             "protocol": 2,
+            "driver_info": None,  # or each connection begins with CLIENT SETINFO
             "retry": Retry(NoBackoff(), 0),
             "socket_timeout": REPLY_SECONDS,
             "socket_connect_timeout": REPLY_SECONDS,

@@ -1,8 +1,9 @@
 """Redis URLs, whose scheme chooses one server, Sentinel or Cluster, and TLS."""
 
+import os
 import re
 from typing import Any, NamedTuple
-from urllib.parse import parse_qsl, unquote
+from urllib.parse import unquote
 
 from redis.connection import (
     AbstractConnection,
@@ -17,18 +18,13 @@ Address = tuple[str, int]
 
 _URL = re.compile(
     r"(?P<scheme>unix|rediss?|valkeys?)(?:\+(?P<kind>sentinel|cluster))?://"
-    r"(?:(?P<user>[^:@/]*)(?::(?P<password>[^/]*))?@)?"
+    r"(?:(?P<user>[^:@/?]*)(?::(?P<password>[^/?]*))?@)?"
     r"(?P<hosts>[^/?@]*)(?P<path>/[^?]*)?(?:\?(?P<query>.*))?",
     re.IGNORECASE,
 )
 _HOST = re.compile(r"(?:\[(?P<v6>[0-9A-Fa-f:.]+)\]|(?P<name>[\w.-]+))(?::(?P<port>[0-9]{1,5}))?")
-_TLS_OPTIONS = (
-    "ssl_ca_certs",
-    "ssl_certfile",
-    "ssl_keyfile",
-    "ssl_cert_reqs",
-    "ssl_check_hostname",
-)
+_FILE_OPTIONS = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile")
+_TLS_OPTIONS = (*_FILE_OPTIONS, "ssl_cert_reqs", "ssl_check_hostname")
 _OPTIONS = (*_TLS_OPTIONS, "db", "username", "password", "sentinel_username", "sentinel_password")
 
 
@@ -66,14 +62,13 @@ def parse_url(text: str) -> RedisUrl:
         if given:
             options[name] = unquote(given)
     sentinel_options = {name: options[name] for name in _TLS_OPTIONS if name in options} | {
-        "ssl": tls,
         "username": options.pop("sentinel_username", None),
         "password": options.pop("sentinel_password", None),
     }
 
     path, master_name, addresses = unquote(url["path"] or ""), "", []
     if scheme == "unix":
-        if not path or kind != "server":
+        if not path or url["hosts"] or kind != "server":
             raise _bad_url("must name the socket, as in unix:///run/redis/redis.sock")
         options["path"], path = path, ""
     else:
@@ -85,7 +80,8 @@ def parse_url(text: str) -> RedisUrl:
         if not master_name:
             raise _bad_url("must name the master, as in redis+sentinel://host:26379/mymaster")
 
-    database = path.strip("/") or options.pop("db", "0")
+    database = options.pop("db", "0")
+    database = path.strip("/") or database
     if not re.fullmatch("0" if kind == "cluster" else "[0-9]{1,5}", database):
         raise _bad_url("must end in a database number such as /0, and a Cluster has only /0")
     if kind != "cluster":
@@ -94,11 +90,21 @@ def parse_url(text: str) -> RedisUrl:
 
 
 def _options(query: str, tls: bool) -> dict[str, Any]:
-    options: dict[str, Any] = dict(parse_qsl(query))
+    # Not parse_qsl, which would make a space of the + in a base64 password.
+    pairs = (pair.partition("=") for pair in query.split("&"))
+    options: dict[str, Any] = {name: unquote(value) for name, _, value in pairs if name}
     if options.keys() - _OPTIONS:
         raise _bad_url(f"takes only these options: {', '.join(_OPTIONS)}")
     if not tls and options.keys() & _TLS_OPTIONS:
         raise _bad_url("has ssl_ options, so its scheme must start with rediss")
+    options = {name: value for name, value in options.items() if value}
+    if options.get("ssl_cert_reqs", "required") not in ("required", "optional", "none"):
+        raise _bad_url("needs ssl_cert_reqs to be required, optional or none")
+    for name in _FILE_OPTIONS:
+        if name in options and not os.access(options[name], os.R_OK):
+            raise _bad_url(f"gives {name} a file that cannot be read")
+    if "ssl_keyfile" in options and "ssl_certfile" not in options:
+        raise _bad_url("has ssl_keyfile, so it needs ssl_certfile too")
     if "ssl_check_hostname" in options:
         given = options["ssl_check_hostname"].lower()
         options["ssl_check_hostname"] = given not in ("0", "false", "no", "off")
