@@ -5,10 +5,10 @@ from dataclasses import replace
 from urllib.parse import urlsplit
 
 from rednines.cli.embedded import EmbeddedServer
-from rednines.jobs.delivery import deliver
-from rednines.settings import Endpoint, SettingError, Settings
+from rednines.jobs.delivery import Courier
+from rednines.settings import SettingError, Settings
 from rednines.store.link import Unavailable
-from rednines.store.outbox import Delivery
+from rednines.store.outbox import Delivery, Pair
 from rednines.store.redis_store import Store
 from rednines.table.view import timestamp
 
@@ -16,18 +16,20 @@ from rednines.table.view import timestamp
 def webhooks(settings: Settings, resend: bool, ids: Sequence[str]) -> int:
     url = settings.redis_url or EmbeddedServer(settings.data_dir).url
     store = Store(replace(settings, redis_url=url))
-    endpoints = {endpoint.id: endpoint for endpoint in settings.webhooks}
+    couriers = {endpoint.id: Courier(endpoint) for endpoint in settings.webhooks}
     try:
         failed = _chosen(store.outbox.failed(), ids)
         if not failed:
             print("No delivery has failed.")
-        results = [_handle(store, one, endpoints.get(one.endpoint_id), resend) for one in failed]
+        held_up: set[Pair] = set()
+        for delivery in failed:
+            _handle(store, delivery, couriers.get(delivery.endpoint_id), resend, held_up)
     except Unavailable as error:
         raise SettingError(
             f"Cannot use Redis ({str(error).rstrip('.')}). "
             "Give the --redis-url or --data-dir of a running service."
         ) from None
-    return 0 if all(results) else 1
+    return 1 if held_up else 0
 
 
 def _chosen(failed: list[Delivery], ids: Sequence[str]) -> list[Delivery]:
@@ -37,19 +39,24 @@ def _chosen(failed: list[Delivery], ids: Sequence[str]) -> list[Delivery]:
     return [one for one in failed if not ids or one.id in ids or one.game_id in ids]
 
 
-def _handle(store: Store, delivery: Delivery, endpoint: Endpoint | None, resend: bool) -> bool:
+def _handle(
+    store: Store, delivery: Delivery, courier: Courier | None, resend: bool, held_up: set[Pair]
+) -> None:
     page = store.games.read(delivery.game_id, delivery.seq - 1, 1)
     if not page or not page.events:
-        return True  # The game has just gone, and its deliveries with it.
+        return  # The game has just gone, and its deliveries with it.
     game, event = page.snapshot.game, page.events[0]
     # The host alone, since a URL's path or query may be a secret.
-    target = urlsplit(endpoint.url).netloc if endpoint else "(not in REDNINES_WEBHOOKS)"
+    target = urlsplit(courier.endpoint.url).netloc if courier else "(not in REDNINES_WEBHOOKS)"
     line = f"{delivery.id}  {timestamp(event.at)}  {game.tenant}  {event.type}  {target}"
+    pair = Pair(delivery.game_id, delivery.endpoint_id)
     if not resend:
         print(line)
-        return True
-    trouble = deliver(endpoint, game, event) if endpoint else "its endpoint is not configured"
-    if not trouble:
+    elif pair in held_up:
+        print(f"{line}  not sent: an earlier one of this game failed")
+    elif trouble := courier.deliver(game, event) if courier else "its endpoint is not configured":
+        held_up.add(pair)
+        print(f"{line}  failed: {trouble}")
+    else:
         store.outbox.clear_failed(delivery)
-    print(f"{line}  {f'failed: {trouble}' if trouble else 'delivered'}")
-    return not trouble
+        print(f"{line}  delivered")

@@ -12,6 +12,7 @@ from rednines import logs
 from rednines.games import clock
 from rednines.games.service import Service
 from rednines.jobs import webhooks
+from rednines.jobs.tasks import attempt
 from rednines.store.keys import Queue
 from rednines.store.link import Unavailable
 from rednines.store.links.sentinel import SentinelLink
@@ -24,26 +25,20 @@ _LEASE: Millis = 3000
 def start_jobs(service: Service) -> None:
     store, advance = service.store, service.commands.advance
     sweep = partial(store.games.forget, only_if_expired=True)
-    sender = webhooks.Sender(service)
 
     def work(queue: Queue, batch: int, do: Callable[[str], None]) -> bool:
         shards = store.queues.shards_with_work(queue, clock.now())
-        is_outbox = queue is Queue.OUTBOX
         for shard in shards:
-            lease = webhooks.LEASE if is_outbox else _LEASE
-            claimed = store.queues.claim(queue, shard, clock.now(), lease, batch)
-            tasks = [gevent.spawn(_attempt, queue, partial(do, member)) for member in claimed]
-            # Nothing waits for a delivery, or one slow endpoint would hold up the others.
-            if not is_outbox:
-                gevent.joinall(tasks)
-        return bool(shards) and not is_outbox
+            claimed = store.queues.claim(queue, shard, clock.now(), _LEASE, batch)
+            gevent.joinall([gevent.spawn(attempt, queue, partial(do, one)) for one in claimed])
+        return bool(shards)
 
     # Bots go one game at a time, so that requests get their turn between any two commits.
     loops: dict[str, tuple[float, Callable[[], object]]] = {
         Queue.CLOCKS: (0.2, partial(work, Queue.CLOCKS, 16, advance)),
         Queue.BOTS: (0.2, partial(work, Queue.BOTS, 1, advance)),
         Queue.EXPIRY: (1.0, partial(work, Queue.EXPIRY, 16, sweep)),
-        Queue.OUTBOX: (0.25, partial(work, Queue.OUTBOX, 32, sender.serve)),
+        Queue.OUTBOX: (0.25, webhooks.Sender(service).claim_due),
     }
     if isinstance(store.link, SentinelLink):
         loops["sentinel"] = (0.25, store.link.follow_master)
@@ -66,13 +61,3 @@ def _loop(service: Service, name: str, pause: float, step: Callable[[], object])
             logs.failure("job failed", job=name)
         if not found_work:
             time.sleep(pause)
-
-
-def _attempt(queue: Queue, task: Callable[[], None]) -> None:
-    """A task that fails keeps its place in the queue, and comes round again after its lease."""
-    try:
-        task()
-    except Unavailable as error:
-        logs.event(logging.WARNING, "task put off", job=queue, reason=str(error))
-    except Exception:
-        logs.failure("task failed", job=queue)

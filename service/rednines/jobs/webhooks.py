@@ -1,82 +1,143 @@
 """Working through the outbox: in order within a game, with retries, each endpoint on its own."""
 
 import logging
+from collections import OrderedDict
+from collections.abc import Callable
+from functools import partial
 
-from gevent.lock import BoundedSemaphore
+import gevent
 
 from rednines import logs
 from rednines.games import clock
 from rednines.games.service import Service
-from rednines.jobs.delivery import TIMEOUT_SECONDS, deliver
-from rednines.settings import Endpoint
-from rednines.store.outbox import Cursor, Delivery, Pair, wants
+from rednines.jobs.delivery import TIMEOUT_SECONDS, Courier
+from rednines.jobs.tasks import attempt
+from rednines.store.games import Page
+from rednines.store.keys import Queue
+from rednines.store.outbox import Claim, Cursor, Delivery, Pair, wants
+from rednines.table.events import Event
 from rednines.table.game import Millis
 
 _AT_ONCE_PER_ENDPOINT = 32
-_WAIT_FOR_ROOM_SECONDS = 2
-_STEPS_PER_CLAIM = 50
-_PAGE = 100
-LEASE: Millis = (_WAIT_FOR_ROOM_SECONDS + TIMEOUT_SECONDS + 3) * 1000
+_CLAIMS_AT_ONCE = 128
+_EVENTS_PER_CLAIM = 200
+_ATTEMPT: Millis = (TIMEOUT_SECONDS + 2) * 1000
+_LEASE: Millis = _ATTEMPT + 3000
+_LONGEST_SET_ASIDE: Millis = 60_000
+
+
+class Line:
+    """The claims that wait for one endpoint, first come first served, and those who serve them."""
+
+    def __init__(self, serve: Callable[[Claim], None]) -> None:
+        self._serve = serve
+        self._waiting: OrderedDict[Pair, Claim] = OrderedDict()
+        self._servers = 0
+
+    def add(self, claim: Claim) -> None:
+        """A pair that is claimed again, because it waited out its lease, keeps its place."""
+        self._waiting[claim.pair] = claim
+        if self._servers < _AT_ONCE_PER_ENDPOINT:
+            self._servers += 1
+            gevent.spawn(self._work)
+
+    def _work(self) -> None:
+        while self._waiting:
+            _, claim = self._waiting.popitem(last=False)
+            attempt(Queue.OUTBOX, partial(self._serve, claim))
+        self._servers -= 1
 
 
 class Sender:
     def __init__(self, service: Service) -> None:
         self._service = service
+        self._store = service.store
         self._outbox = service.store.outbox
         self._delays = service.settings.webhook_retry_seconds
-        self._endpoints = {
-            endpoint.id: (endpoint, BoundedSemaphore(_AT_ONCE_PER_ENDPOINT))
+        self._unknown = Line(self._set_aside)
+        self._lines = {
+            endpoint.id: Line(partial(self._serve, Courier(endpoint)))
             for endpoint in service.settings.webhooks
         }
 
-    def serve(self, member: str) -> None:
-        """Deliver what a claimed pair is owed. With no room, it comes round after its lease."""
-        pair = Pair(*member.split("|"))
-        if pair.endpoint_id not in self._endpoints:
-            return self._set_aside(pair)
-        endpoint, room = self._endpoints[pair.endpoint_id]
-        if room.acquire(timeout=_WAIT_FOR_ROOM_SECONDS):
-            try:
-                for steps_left in reversed(range(_STEPS_PER_CLAIM)):
-                    keep = bool(steps_left) and not self._service.feeds.is_draining
-                    if not (self._step(pair, endpoint, keep) and keep):
-                        break
-            finally:
-                room.release()
-        return None
+    def claim_due(self) -> bool:
+        """Put due pairs in their lines, and wait for no delivery. True if more are due."""
+        queues, has_more = self._store.queues, False
+        for shard in queues.shards_with_work(Queue.OUTBOX, clock.now()):
+            now = clock.now()
+            members = queues.claim(Queue.OUTBOX, shard, now, _LEASE, _CLAIMS_AT_ONCE)
+            has_more |= len(members) == _CLAIMS_AT_ONCE
+            for member in members:
+                pair = Pair(*member.split("|"))
+                self._lines.get(pair.endpoint_id, self._unknown).add(Claim(pair, now + _LEASE))
+        return has_more
 
-    def _step(self, pair: Pair, endpoint: Endpoint, keep_claim: bool) -> bool:
-        """Try the next event that the endpoint wants. True if more may follow at once."""
-        cursor = self._outbox.cursor(pair)
-        page = self._service.store.games.read(pair.game_id, cursor.after, _PAGE)
+    def _serve(self, courier: Courier, claim: Claim) -> None:
+        """Deliver the next events that a pair is owed, and then give up the claim."""
+        cursor, page = self._owed(claim.pair, _EVENTS_PER_CLAIM)
         if page is None:
-            return self._outbox.settle(pair, cursor, cursor, clock.now())
-        game, failed = page.snapshot.game, None
-        event = next((event for event in page.events if wants(endpoint, game, event)), None)
-        if event:
-            trouble = deliver(endpoint, game, event)
+            self._outbox.settle(claim, cursor, clock.now())
+            return
+        game, commit = page.snapshot
+        end, failed = Cursor(cursor.after + len(page.events)), None
+        wanted = [event for event in page.events if wants(courier.endpoint, game, event)]
+        for number, event in enumerate(wanted):
+            cursor = Cursor(event.seq - 1, 0 if number else cursor.attempts)
+            if self._service.feeds.is_draining:
+                end = cursor
+                break
+            # This records the delivery before, and makes the claim outlast the one to come.
+            if number or claim.until - clock.now() < _ATTEMPT:
+                until = clock.now() + _LEASE
+                latest = self._outbox.settle(claim, cursor, until, failed)
+                claim, failed = claim._replace(until=until), None
+                if latest is None:
+                    return
+                if latest != commit:  # A player may have left, or have been erased.
+                    snapshot, _ = self._store.games.load(game.id)
+                    if snapshot is None:
+                        break
+                    game, commit = snapshot
+            trouble = courier.deliver(game, event)
             self._service.metrics.deliveries.labels("failure" if trouble else "success").inc()
             if trouble:
-                delivery = Delivery(*pair, event.seq)
-                logs.event(logging.WARNING, "webhook failed", delivery=delivery.id, reason=trouble)
-                if self._retry_later(pair, cursor, event.seq - 1):
-                    return False
-                failed = delivery
-        after = event.seq if event else cursor.after + len(page.events)
-        due = clock.now() + (LEASE if keep_claim else 0)
-        return self._outbox.settle(pair, cursor, Cursor(after), due, failed)
+                failed = self._retry_later(claim, cursor, event, trouble)
+                if not failed:
+                    return
+        self._outbox.settle(claim, end, clock.now(), failed)
 
-    def _retry_later(self, pair: Pair, cursor: Cursor, after: int) -> bool:
-        if cursor.attempts >= len(self._delays):
-            return False
+    def _retry_later(
+        self, claim: Claim, cursor: Cursor, event: Event, trouble: str
+    ) -> Delivery | None:
+        """Returns the delivery if that was its last attempt."""
+        delivery, attempts = Delivery(*claim.pair, event.seq, event.at), cursor.attempts + 1
+        is_last = attempts > len(self._delays)
+        message = "webhook given up" if is_last else "webhook failed"
+        logs.event(logging.WARNING, message, delivery=delivery.id, attempt=attempts, reason=trouble)
+        if is_last:
+            return delivery
         due = clock.now() + self._delays[cursor.attempts] * 1000
-        self._outbox.settle(pair, cursor, Cursor(after, cursor.attempts + 1), due)
-        return True
+        self._outbox.settle(claim, Cursor(cursor.after, attempts), due)
+        return None
 
-    def _set_aside(self, pair: Pair) -> None:
-        """An endpoint that this worker does not know: being rolled out, or removed for good."""
+    def _set_aside(self, claim: Claim) -> None:
+        """An endpoint that this worker does not know: being rolled out, or removed for good.
+
+        Its events are kept for as long as retries would last, and use up no attempt.
+        """
+        cursor, page = self._owed(claim.pair, 1)
+        due = clock.now()
+        if page and page.events:
+            age = due - page.events[0].at
+            if age < sum(self._delays) * 1000:
+                due += min(max(age // 10, 500), _LONGEST_SET_ASIDE)
+            else:
+                cursor = Cursor(page.snapshot.game.version)
+                logs.event(logging.WARNING, "webhooks dropped", **claim.pair._asdict())
+        self._outbox.settle(claim, cursor, due)
+
+    def _owed(self, pair: Pair, limit: int) -> tuple[Cursor, Page | None]:
         cursor = self._outbox.cursor(pair)
-        if not self._retry_later(pair, cursor, cursor.after):
-            snapshot, _ = self._service.store.games.load(pair.game_id)
-            end = Cursor(snapshot.game.version if snapshot else 0)
-            self._outbox.settle(pair, cursor, end, clock.now())
+        if cursor is None:
+            return Cursor(0), None
+        return cursor, self._store.games.read(pair.game_id, cursor.after, limit)

@@ -21,6 +21,11 @@ class Pair(NamedTuple):
         return f"hook:{self.endpoint_id}"
 
 
+class Claim(NamedTuple):
+    pair: Pair
+    until: Millis  # its score in the outbox, which any later claim changes
+
+
 class Cursor(NamedTuple):
     after: int  # the last event that needs nothing more
     attempts: int = 0  # at the next event that the endpoint wants
@@ -30,10 +35,11 @@ class Delivery(NamedTuple):
     game_id: str
     endpoint_id: str
     seq: int
+    at: Millis  # After a failover one seq can name two events, and the second is no repeat.
 
     @property
     def id(self) -> str:
-        return f"msg_{self.game_id}_{self.endpoint_id}_{self.seq}"
+        return f"msg_{self.game_id}_{self.endpoint_id}_{self.seq}_{self.at}"
 
 
 def wants(endpoint: Endpoint, game: Game, event: Event) -> bool:
@@ -47,30 +53,33 @@ class Outbox:
         self._link = link
         self._keys = keys
 
-    def cursor(self, pair: Pair) -> Cursor:
+    def cursor(self, pair: Pair) -> Cursor | None:
         key = self._keys.of_game(pair.game_id).game(pair.game_id)
         stored = self._link.call("HGET", key, pair.cursor_field)
-        return Cursor(*map(int, stored.split())) if stored else Cursor(0)
+        return Cursor(*map(int, stored.split())) if stored else None
 
     def settle(
-        self, pair: Pair, old: Cursor, new: Cursor, due: Millis, failed: Delivery | None = None
-    ) -> bool:
-        """Move the cursor and say when to go on. False if this sender has nothing more to do."""
-        game_id = pair.game_id
-        shard = self._keys.of_game(game_id)
+        self, claim: Claim, cursor: Cursor, due: Millis, failed: Delivery | None = None
+    ) -> str | None:
+        """Move the cursor and say when to go on, which is also the new end of the claim.
+
+        Returns the game's commit id, or None if nothing is left or the claim has been lost.
+        """
+        pair = claim.pair
+        game_id, shard = pair.game_id, self._keys.of_game(pair.game_id)
         keys = (shard.game(game_id), shard.events(game_id), shard.queues[Queue.OUTBOX], shard.index)
-        as_read, entry = f"{old.after} {old.attempts}", _entry(failed) if failed else ""
-        member = "|".join(pair)
-        return bool(
-            self._link.run(_SETTLE, keys, member, pair.cursor_field, as_read, *new, due, entry)
+        member, entry = "|".join(pair), _entry(failed) if failed else ""
+        commit = self._link.run(
+            _SETTLE, keys, member, pair.cursor_field, claim.until, *cursor, due, entry
         )
+        return commit.decode() if commit else None
 
     def failed(self) -> list[Delivery]:
         """The deliveries that were given up, in order within each game."""
         commands = [("ZRANGEBYLEX", shard.index, *_FAILED) for shard in self._keys.shards]
         entries = [entry for found in self._link.call_each(commands) for entry in found]
         parts = (entry.decode().split("|") for entry in entries)
-        return sorted(Delivery(game, endpoint, int(seq)) for _, game, endpoint, seq in parts)
+        return sorted(Delivery(game, to, int(seq), int(at)) for _, game, to, seq, at in parts)
 
     def count_failed(self) -> int:
         commands = [("ZLEXCOUNT", shard.index, *_FAILED) for shard in self._keys.shards]
@@ -81,4 +90,4 @@ class Outbox:
 
 
 def _entry(delivery: Delivery) -> str:
-    return f"failed|{delivery.game_id}|{delivery.endpoint_id}|{delivery.seq}"
+    return "|".join(["failed", *map(str, delivery)])
