@@ -1,0 +1,110 @@
+from concurrent.futures import ThreadPoolExecutor
+
+from redis.crc import key_slot
+
+from rednines.store.keys import TAGS
+from tests.support.client import at_once, code, new_key, ok
+from tests.support.crowd import HUMANS, Crowd
+from tests.support.notation import QUICK_DEAL
+from tests.support.receiver import ALL_TYPES, owed, webhooks
+from tests.support.servers import KEY
+from tests.support.topologies import Cluster, frozen
+from tests.support.waiting import wait_until
+
+SHARD_SLOTS = [512 + 1024 * number for number in range(16)]
+
+
+def test_the_shards_are_evenly_spaced_over_the_slots():
+    assert [key_slot(f"rednines:{{{tag}}}:index".encode()) for tag in TAGS] == SHARD_SLOTS
+
+
+def test_whole_games_run_while_slots_move_and_a_master_fails(servers, tls, receiver):
+    cluster = Cluster(servers, tls, node_timeout=3000)
+    settings = {"webhooks": webhooks(receiver.endpoint(types=ALL_TYPES)), "rate_limits": "on"}
+    apis = [servers.instance(redis_url=cluster.url, **settings).api for _ in range(2)]
+    doomed = cluster.masters[0]
+    replica = cluster.add_replica(doomed)
+    crowd = servers.run(Crowd(apis))
+    clock_game = crowd.watch_clock_game()
+    crowd.play_on()
+
+    owners = {slot: slot * 3 // 16384 for slot in SHARD_SLOTS}
+    keys_moved = 0
+    for slot in SHARD_SLOTS * 2:
+        source, owners[slot] = cluster.masters[owners[slot]], (owners[slot] + 1) % 3
+        with cluster.moving(slot, source, cluster.masters[owners[slot]]) as move:
+            while move(1):
+                keys_moved += 1
+        crowd.play_on(1)
+    assert keys_moved >= 20
+    assert cluster.errors("MOVED") >= 32
+
+    # So that the master that fails has a game to lose.
+    source, slot = cluster.holder_of(clock_game)
+    if source is not doomed:
+        with cluster.moving(slot, source, doomed):
+            pass
+    assert not doomed.refusals()
+    doomed.kill_with_nothing_unreplicated(replica)
+    wait_until(replica.is_master, "the replica to take over", seconds=90)
+    crowd.play_on()
+
+    crowd.finish()
+    for game in crowd.games:
+        receiver.wait_for(game, owed(game.log, ALL_TYPES, [0] if game.has_clock else HUMANS))
+    for game in crowd.games:
+        ok(apis[0].delete(game.path, auth=KEY), 204)
+    assert not [refusal for node in cluster.nodes[1:] for refusal in node.refusals()]
+    print(f"{keys_moved} keys moved")
+
+
+def test_a_play_waits_for_its_slot_to_finish_moving(servers):
+    cluster = Cluster(servers)
+    table = servers.instance(redis_url=cluster.url).api.create(key=KEY, first_deal=QUICK_DEAL)
+    source, slot = cluster.holder_of(table)
+    target = next(node for node in cluster.masters if node is not source)
+    before, events, key = table.view(0), table.events(), new_key()
+
+    with ThreadPoolExecutor() as pool:
+        with cluster.moving(slot, source, target) as move:
+            assert move(1)
+            assert table.view(0) == before
+            assert code(table.play(0, "AS", key, end_turn=False)) == "unavailable"
+            while move(100):
+                pass
+            assert (table.view(0), table.events()) == (before, events)
+            assert cluster.errors("ASK")
+            refused = cluster.errors("TRYAGAIN")
+            play = pool.submit(table.play, 0, "AS", key, end_turn=False)
+            wait_until(lambda: cluster.errors("TRYAGAIN") > refused, "the play to wait")
+        # A slow machine may take longer over the move than a play waits.
+        answer = (
+            play.result() if play.result().is_success else table.play(0, "AS", key, end_turn=False)
+        )
+        assert "Idempotency-Replayed" not in answer.headers
+        assert ok(answer)["version"] > before["version"]
+    assert cluster.holder_of(table) == (target, slot)
+    with table.stream(table.host, before["version"]) as messages:
+        assert next(one for one in messages if one.is_event).data["type"] == "cards_played"
+
+
+def test_a_master_that_hangs_stops_only_its_own_games(servers):
+    cluster = Cluster(servers)
+    api = servers.instance(redis_url=cluster.url).api
+    hanging, games = cluster.masters[0], {}
+    while len(games) < 2:
+        table = api.create(options={"rounds": 1})
+        games[cluster.holder_of(table)[0] is hanging] = table
+    stuck, free = games[True], games[False]
+
+    with frozen(hanging), ThreadPoolExecutor() as pool:
+        # More than a worker has connections to one node.
+        crush = pool.submit(at_once, 100, lambda _: stuck.get(auth=stuck.host))
+        while not crush.done():
+            free.take_turn()
+        assert {code(answer) for answer in crush.result()} == {"unavailable"}
+        assert free.finish()["status"] == "finished"
+        late = free.through(servers.instance(redis_url=cluster.url).api)
+        wait_until(lambda: late.get(auth=late.host).is_success, "a new worker to find its way")
+
+    wait_until(lambda: stuck.get(auth=stuck.host).is_success, "the master's games to return")

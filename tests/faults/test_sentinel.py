@@ -1,0 +1,72 @@
+from redis import ResponseError
+
+from tests.support.client import ok
+from tests.support.crowd import HUMANS, Crowd
+from tests.support.metrics import metric
+from tests.support.receiver import ALL_TYPES, owed, webhooks
+from tests.support.servers import KEY, rednines
+from tests.support.topologies import PASSWORD, SentinelGroup, frozen
+from tests.support.waiting import wait_until
+
+
+def test_whole_games_run_across_a_failover(servers, tls, receiver):
+    group = SentinelGroup(servers, tls, down_after=2000)
+    settings = {"webhooks": webhooks(receiver.endpoint(types=ALL_TYPES)), "rate_limits": "on"}
+    instances = [servers.instance(redis_url=group.url, **settings) for _ in range(2)]
+    workers = [instance.workers() for instance in instances]
+    crowd = servers.run(Crowd([instance.api for instance in instances]))
+    crowd.watch_clock_game()
+    crowd.play_on()
+
+    group.sentinels[0].kill()
+    assert not group.master.refusals()
+    group.master.kill_with_nothing_unreplicated(group.replica)
+    wait_until(group.replica.is_master, "the replica to take over", seconds=90)
+    crowd.play_on()
+
+    crowd.finish()
+    assert crowd.seen["unavailable"]
+    assert [instance.workers() for instance in instances] == workers
+    for game in crowd.games:
+        receiver.wait_for(game, owed(game.log, ALL_TYPES, [0] if game.has_clock else HUMANS))
+    api = instances[0].api
+    assert metric(api, "stored_games") == len(crowd.games)
+    assert rednines("webhooks", redis_url=group.url).stdout == "No delivery has failed.\n"
+    for game in crowd.games:
+        ok(api.delete(game.path, auth=KEY), 204)
+    assert not [one for node in (group.replica, *group.sentinels[1:]) for one in node.refusals()]
+    assert not any(PASSWORD in instance.log for instance in instances)
+
+
+def test_a_planned_failover_moves_plays_and_streams_off_a_master_that_lives_on(servers):
+    group = SentinelGroup(servers)
+    api = servers.instance(redis_url=group.url).api
+    table = api.create()
+
+    with table.stream(table.host, view="false") as messages:
+        next(messages)
+        group.master.do("CLIENT", "PAUSE", 60_000, "WRITE")
+        wait_until(lambda: _fails_over(group.sentinels[0]), "Sentinel to accept the failover")
+        wait_until(lambda: group.replica.client.pubsub_channels("*game*"), "the stream to move")
+        played = table.take_turn()
+        assert any(message.id == played["version"] for message in messages)
+    assert group.replica.is_master()
+    assert table.finish()["status"] == "finished"
+
+
+def test_games_go_on_without_the_sentinels_and_a_worker_needs_only_one(servers):
+    group = SentinelGroup(servers)
+    with frozen(group.sentinels[0]):
+        instance = servers.instance(redis_url=group.url)
+        table = instance.api.create(options={"rounds": 1})
+        with frozen(*group.sentinels[1:]):
+            wait_until(lambda: "no Sentinel names" in instance.log, "the worker to notice")
+            assert table.finish()["status"] == "finished"
+
+
+def _fails_over(sentinel):
+    """It refuses until it has looked at the replica."""
+    try:
+        return sentinel.do("SENTINEL", "FAILOVER", "games")
+    except ResponseError:
+        return False

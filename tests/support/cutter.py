@@ -1,0 +1,66 @@
+"""A TCP proxy that loses replies: the server has done the work, and the client never hears."""
+
+import socket
+import socketserver
+import threading
+from contextlib import suppress
+from select import select
+
+from tests.support.servers import free_port
+
+
+def is_commit(request, reply):
+    """For a proxy before Redis. An error, such as NOSCRIPT or MOVED, has committed nothing."""
+    return b":events:" in request and b":expiry" in request and not reply.startswith(b"-")
+
+
+def is_accepted_post(request, reply):
+    return request.startswith(b"POST ") and reply.startswith(b"HTTP/1.1 2")
+
+
+class Cutter(socketserver.ThreadingTCPServer):
+    """Of the exchanges that `matches`, cuts one in `every`; none while that is 0."""
+
+    daemon_threads = True
+    request_queue_size = 128
+
+    def __init__(self, target_port, matches, every=0):
+        self.port, self.target_port = free_port(), target_port
+        self.every, self.cuts = every, 0
+        self._matches, self._seen, self._lock = matches, 0, threading.Lock()
+        super().__init__(("127.0.0.1", self.port), None)
+
+    def start(self):
+        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+        return self
+
+    def stop(self):
+        self.shutdown()
+        self.server_close()
+
+    def finish_request(self, client, address):
+        with suppress(OSError), socket.create_connection(("127.0.0.1", self.target_port)) as server:
+            for end in (client, server):
+                end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            request = b""
+            while True:
+                source = select([client, server], [], [])[0][0]
+                if not (data := source.recv(65536)):
+                    return
+                if source is client:
+                    request += data
+                    server.sendall(data)
+                elif self._is_cut(request, data):
+                    return
+                else:
+                    request = b""
+                    client.sendall(data)
+
+    def _is_cut(self, request, reply):
+        with self._lock:
+            if not self.every or not self._matches(request, reply):
+                return False
+            self._seen += 1
+            is_cut = self._seen % self.every == 0
+            self.cuts += is_cut
+            return is_cut

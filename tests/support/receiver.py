@@ -1,0 +1,135 @@
+"""A platform's webhook endpoint."""
+
+import json
+import secrets
+import ssl
+import threading
+import time
+from base64 import b64encode
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import NamedTuple
+
+from standardwebhooks import Webhook
+
+from rednines.table.events import FACTS
+from tests.support.contract import check_document
+from tests.support.servers import free_port
+from tests.support.waiting import wait_until
+
+ALL_TYPES = list(FACTS)
+DEFAULT_TYPES = ["game_started", "round_ended", "game_finished", "game_abandoned"]
+
+
+class Attempt(NamedTuple):
+    at: float
+    path: str
+    headers: dict
+    raw: bytes
+    body: dict
+
+    @property
+    def id(self):
+        return self.headers["webhook-id"]
+
+    @property
+    def event(self):
+        return self.body["data"]["event"]
+
+
+class Receiver(ThreadingHTTPServer):
+    """`answer(handler)` gives the status, or writes an answer of its own and gives None."""
+
+    request_queue_size = 256
+
+    def __init__(self, answer=lambda handler: 204, certificate=None):
+        self.answer, self.port = answer, free_port()
+        self.url = f"{'https' if certificate else 'http'}://127.0.0.1:{self.port}/hook?from=nines"
+        self.secret = "whsec_" + b64encode(secrets.token_bytes(32)).decode()
+        self.attempts, self.accepted, self.connections = [], [], 0
+        self.stopped = threading.Event()
+        self._certificate = certificate
+        super().__init__(("127.0.0.1", self.port), _Handler, bind_and_activate=False)
+
+    def start(self):
+        self.server_bind()
+        self.server_activate()
+        if self._certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            self._certificate.configure_cert(context)
+            self.socket = context.wrap_socket(self.socket, server_side=True)
+        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+        return self
+
+    def stop(self):
+        self.stopped.set()
+        self.shutdown()
+        self.server_close()
+
+    def endpoint(self, tenant="acme", types=None):
+        given = {"tenant": tenant, "url": self.url, "secret": self.secret}
+        return given | ({"types": types} if types else {})
+
+    def attempts_for(self, table):
+        return [one for one in self.attempts if one.body["data"]["game_id"] == table.id]
+
+    def events_of(self, table):
+        """What a platform would act on: verified, and with repeats skipped by their id."""
+        events = {}
+        for one in [one for one in self.accepted if one.body["data"]["game_id"] == table.id]:
+            check_document("Webhook", Webhook(self.secret).verify(one.raw, one.headers))
+            assert events.setdefault(one.id, one.event) == one.event
+        return list(events.values())
+
+    def wait_for(self, table, events):
+        """Until it has accepted exactly these events of the game, in this order."""
+        last = (table.id, events[-1])
+        wait_until(
+            lambda: any((one.body["data"]["game_id"], one.event) == last for one in self.accepted),
+            "the last webhook",
+            seconds=90,
+        )
+        assert self.events_of(table) == events
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
+    def handle(self):
+        self.server.connections += 1
+        with suppress(OSError):
+            super().handle()
+
+    def do_POST(self):
+        length = int(self.headers["Content-Length"])
+        if len(raw := self.rfile.read(length)) < length:
+            raise ConnectionError("the sender died")
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        self.attempt = Attempt(time.monotonic(), self.path, headers, raw, json.loads(raw))
+        self.server.attempts.append(self.attempt)
+        status = self.server.answer(self)
+        if status is None:
+            self.close_connection = True
+            return
+        if 200 <= status < 300:
+            self.server.accepted.append(self.attempt)
+        self.send_response(status)
+        self.send_header("Content-Length", "0")
+        self.end_headers()
+
+    def log_message(self, *arguments):
+        pass
+
+
+def webhooks(*endpoints):
+    """The value of the setting."""
+    return json.dumps(endpoints)
+
+
+def owed(events, types, humans=range(16)):
+    """Those of a game's events that an endpoint should get."""
+    return [
+        event
+        for event in events
+        if event["type"] in types and (event["type"] != "turn_started" or event["seat"] in humans)
+    ]

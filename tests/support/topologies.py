@@ -1,0 +1,253 @@
+"""A real Cluster and a real Sentinel group, with TLS and the documented ACL users if wanted."""
+
+import re
+import signal
+from contextlib import contextmanager, suppress
+from urllib.parse import quote, urlencode
+
+import redis
+import trustme
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from rednines.cli.programs import find_server
+from tests.support.cutter import Cutter, is_commit
+from tests.support.servers import ROOT, RedisServer, free_port
+from tests.support.waiting import wait_until
+
+PASSWORD = "p@ss/w+rd:with?all%of&them"
+ADMIN_PASSWORD = "admin-password"
+SLOTS = 16384
+
+
+def documented_user(name):
+    """The rules that docs/redis.md gives for an ACL user, as a line of a configuration file."""
+    text = (ROOT / "docs/redis.md").read_text()
+    rules = re.search(rf"^user {name} .*$", text, re.MULTILINE)[0]
+    return rules.replace(">PASSWORD", f">{PASSWORD}")
+
+
+class Certificates:
+    """An authority, and one certificate for 127.0.0.1 that serves both servers and clients."""
+
+    def __init__(self, folder):
+        self.ca, self.cert, self.key = (str(folder / name) for name in ("ca", "cert", "key"))
+        authority = trustme.CA()
+        self.issued = authority.issue_cert("127.0.0.1")
+        authority.cert_pem.write_to_path(self.ca)
+        self.issued.cert_chain_pems[0].write_to_path(self.cert)
+        self.issued.private_key_pem.write_to_path(self.key)
+        self.options = {
+            "ssl_ca_certs": self.ca,
+            "ssl_certfile": self.cert,
+            "ssl_keyfile": self.key,
+        }
+
+
+class Node(RedisServer):
+    """A server with a configuration file. With `tls` it has no plain port and no open user."""
+
+    def __init__(self, folder, lines, tls=None, port=None, is_sentinel=False):
+        super().__init__(folder)
+        self.port = port or self.port
+        self.address = f"127.0.0.1:{self.port}"
+        listening, secure = [f"port {self.port}"], {}
+        if tls:
+            secure = {"ssl": True, "password": ADMIN_PASSWORD, **tls.options}
+            listening = [
+                *("port 0", f"tls-port {self.port}", "tls-replication yes", "tls-cluster yes"),
+                f"tls-ca-cert-file {tls.ca}\ntls-cert-file {tls.cert}\ntls-key-file {tls.key}",
+                f"requirepass {ADMIN_PASSWORD}",
+                documented_user("rednines-finder" if is_sentinel else "rednines"),
+            ]
+        if not is_sentinel:
+            lines = ['save ""', "appendonly yes", "repl-diskless-sync-delay 0", *lines]
+            lines += [f"masterauth {ADMIN_PASSWORD}"] if tls else []
+        file = folder / "server.conf"
+        file.write_text("\n".join(["bind 127.0.0.1", f"dir {folder}", *listening, *lines, ""]))
+        self.command = [find_server(), str(file), *(["--sentinel"] if is_sentinel else [])]
+        self.client = redis.Redis(
+            "127.0.0.1", self.port, retry=Retry(NoBackoff(), 1), protocol=2, **secure
+        )
+
+    def do(self, *command):
+        """The reply as the server gave it."""
+        connection = self.client.connection_pool.get_connection()
+        try:
+            connection.send_command(*command)
+            return connection.read_response()
+        finally:
+            self.client.connection_pool.release(connection)
+
+    def is_master(self):
+        return self.do("ROLE")[0] == b"master"
+
+    def is_in_step(self):
+        with suppress(redis.RedisError):
+            return self.client.info("replication").get("master_link_status") == "up"
+
+    def refusals(self):
+        """What its ACL has refused the service."""
+        return [one for one in self.client.acl_log() if one["username"].startswith("rednines")]
+
+    def kill_with_nothing_unreplicated(self, replica):
+        """Replication is asynchronous, so only a pause just before makes the outcome exact."""
+        self.do("CLIENT", "PAUSE", 60_000, "WRITE")
+        written = self.client.info("replication")["master_repl_offset"]
+        wait_until(
+            lambda: replica.client.info("replication")["slave_repl_offset"] >= written,
+            "the replica to catch up",
+        )
+        self.kill()
+
+
+@contextmanager
+def frozen(*servers):
+    """Their sockets stay open, and nothing answers: as when a machine drops off the network."""
+    for server in servers:
+        server.process.send_signal(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        for server in servers:
+            server.process.send_signal(signal.SIGCONT)
+
+
+@contextmanager
+def killed(*servers):
+    for server in servers:
+        server.kill()
+    yield
+    for server in servers:
+        server.start()
+
+
+def _url(kind, addresses, tls, path="", **options):
+    hosts = ",".join(addresses)
+    if not tls:
+        return f"redis+{kind}://{hosts}{path}"
+    query = urlencode(tls.options | options)
+    return f"rediss+{kind}://rednines:{quote(PASSWORD, safe='')}@{hosts}{path}?{query}"
+
+
+class Cluster:
+    """Three masters. With `cut`, each gives out the address of a Cutter as its own."""
+
+    def __init__(self, servers, tls=None, cut=False, node_timeout=60_000):
+        self._servers, self._tls, self._node_timeout = servers, tls, node_timeout
+        self.cutters = [] if cut else None
+        self.nodes = []
+        self.masters = [self._add_node() for _ in range(3)]
+        for number, node in enumerate(self.masters):
+            first, end = number * SLOTS // 3, (number + 1) * SLOTS // 3
+            node.do("CLUSTER", "ADDSLOTSRANGE", first, end - 1)
+            node.do("CLUSTER", "SET-CONFIG-EPOCH", number + 1)
+        for node in self.masters[1:]:
+            self._introduce(node)
+        wait_until(self.is_well, "the cluster to form", seconds=60)
+        places = self.cutters or self.masters
+        self.url = _url("cluster", [f"127.0.0.1:{place.port}" for place in places], tls)
+
+    def is_well(self):
+        return all(b"cluster_state:ok" in node.do("CLUSTER", "INFO") for node in self.masters)
+
+    def add_replica(self, master):
+        replica = self._add_node()
+        self._introduce(replica)
+        wait_until(lambda: master.id in replica.do("CLUSTER", "NODES"), "the replica to join")
+        replica.do("CLUSTER", "REPLICATE", master.id)
+        wait_until(replica.is_in_step, "the replica's first copy", seconds=60)
+        known = re.compile(replica.id + rb" \S+ slave " + master.id)
+        wait_until(
+            lambda: all(known.search(node.do("CLUSTER", "NODES")) for node in self.masters),
+            "every master to know the replica",
+            seconds=60,
+        )
+        return replica
+
+    def slot_of(self, key):
+        return self.masters[0].do("CLUSTER", "KEYSLOT", key)
+
+    def holder_of(self, table):
+        """The master that has the game, and its slot."""
+        for node in self.masters:
+            if keys := node.client.keys(f"*{table.id}"):
+                return node, self.slot_of(keys[0])
+        raise AssertionError("no master has the game")
+
+    @contextmanager
+    def moving(self, slot, source, target):
+        """The steps of a resharding. Yields a function that moves some keys, and says how many."""
+
+        def move(count):
+            keys = source.do("CLUSTER", "GETKEYSINSLOT", slot, count)
+            login = ("AUTH", ADMIN_PASSWORD) if self._tls else ()
+            if keys:
+                source.do("MIGRATE", "127.0.0.1", target.port, "", 0, 30_000, *login, "KEYS", *keys)
+            return len(keys)
+
+        target.do("CLUSTER", "SETSLOT", slot, "IMPORTING", source.id)
+        source.do("CLUSTER", "SETSLOT", slot, "MIGRATING", target.id)
+        yield move
+        while move(1):
+            pass
+        for node in dict.fromkeys([target, source, *self.masters]):
+            node.do("CLUSTER", "SETSLOT", slot, "NODE", target.id)
+
+    def errors(self, name):
+        """How often the masters have answered with this error."""
+        counts = (node.client.info("errorstats").get(f"errorstat_{name}") for node in self.masters)
+        return sum(count["count"] for count in counts if count)
+
+    def _add_node(self):
+        port, bus_port = free_port(), free_port()
+        lines = [
+            "cluster-enabled yes",
+            f"cluster-port {bus_port}",
+            f"cluster-node-timeout {self._node_timeout}",
+            "cluster-require-full-coverage no",
+            "cluster-allow-replica-migration no",
+        ]
+        if self.cutters is not None:
+            self.cutters.append(self._servers.run(Cutter(port, is_commit)))
+            lines += [
+                f"cluster-announce-port {self.cutters[-1].port}",
+                f"cluster-announce-bus-port {bus_port}",
+            ]
+        node = self._servers.run(Node(self._servers.folder("node"), lines, self._tls, port))
+        node.id, node.bus_port = node.do("CLUSTER", "MYID"), bus_port
+        self.nodes.append(node)
+        return node
+
+    def _introduce(self, node):
+        for other in self.masters:
+            if other is not node:
+                node.do("CLUSTER", "MEET", "127.0.0.1", other.port, other.bus_port)
+
+
+class SentinelGroup:
+    """A master, a replica and three Sentinels."""
+
+    def __init__(self, servers, tls=None, down_after=60_000):
+        def start(lines, **options):
+            return servers.run(Node(servers.folder("node"), lines, tls, **options))
+
+        self.master = start([])
+        self.replica = start([f"replicaof 127.0.0.1 {self.master.port}"])
+        self.nodes = [self.master, self.replica]
+        wait_until(self.replica.is_in_step, "the replica's first copy", seconds=60)
+        lines = [
+            f"sentinel monitor games 127.0.0.1 {self.master.port} 2",
+            f"sentinel down-after-milliseconds games {down_after}",
+            "sentinel failover-timeout games 5000",
+            *([f"sentinel auth-pass games {ADMIN_PASSWORD}"] if tls else []),
+        ]
+        self.sentinels = [start(lines, is_sentinel=True) for _ in range(3)]
+        wait_until(self._is_known, "the Sentinels to find each other", seconds=60)
+        login = {"sentinel_username": "rednines-finder", "sentinel_password": PASSWORD}
+        addresses = [sentinel.address for sentinel in self.sentinels]
+        self.url = _url("sentinel", addresses, tls, "/games/2", **login)
+
+    def _is_known(self):
+        states = [sentinel.client.sentinel_master("games") for sentinel in self.sentinels]
+        return all((one["num-other-sentinels"], one["num-slaves"]) == (2, 1) for one in states)
