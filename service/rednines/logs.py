@@ -34,6 +34,7 @@ def failure(message: str, **fields: Any) -> None:
 def configure(settings: Settings) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_Formatter(_renderer(settings)))
+    handler.addFilter(_is_worth_a_line)
     for logger in (log, logging.getLogger("gunicorn.error")):
         logger.handlers = [handler]
         logger.propagate = False
@@ -50,6 +51,11 @@ def request_logger(settings: Settings) -> Callable[[Fields], None]:
             sys.stderr.write(render("info", "request", fields) + "\n")
 
     return write if settings.log_level == "info" else lambda fields: None
+
+
+def _is_worth_a_line(record: logging.LogRecord) -> bool:
+    """gunicorn reports a dropped client, such as a reader that stopped reading, as an error."""
+    return record.msg != "Socket error processing request."
 
 
 def _renderer(settings: Settings) -> Callable[[str, str, Fields], str]:

@@ -1,5 +1,6 @@
 """gunicorn's gevent worker, with problem documents for broken HTTP and no wait for idle clients."""
 
+import os
 import socket
 from contextlib import suppress
 from typing import Any
@@ -42,6 +43,10 @@ class Worker(GeventWorker):  # type: ignore[misc]
     def handle_exit(self, sig: int, frame: Any) -> None:
         super().handle_exit(sig, frame)
         gevent.get_hub().loop.run_callback_threadsafe(self._close_idle)
+
+    def handle_quit(self, sig: int, frame: Any) -> None:
+        """Ctrl-C. Nothing that matters lives in a worker, and gevent's own way out is noisy."""
+        os._exit(0)
 
     def handle_error(self, req: Any, client: socket.socket, addr: Any, exc: BaseException) -> None:
         if not isinstance(exc, errors.ParseException):

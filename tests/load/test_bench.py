@@ -1,0 +1,29 @@
+"""The benchmark keeps working. Nothing here asserts a time."""
+
+import json
+import subprocess
+import sys
+
+from tests.support.client import ok
+from tests.support.notation import QUICK_DEAL
+from tests.support.round_trips import commands_sent
+from tests.support.servers import ROOT
+
+
+def test_the_benchmark_measures_every_row_at_a_tiny_size(tmp_path):
+    report = tmp_path / "bench.json"
+    command = [sys.executable, "-m", "tests.load.bench", "--size", "tiny", "--json", report]
+    result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    rows = json.loads(report.read_text(encoding="utf-8"))["rows"]
+    assert len([row for row in rows if row["target"]]) == 10
+    assert all(row["measure"] in result.stdout for row in rows)
+
+
+def test_a_play_takes_two_round_trips_with_its_limit_and_its_receipt(servers):
+    redis = servers.redis()
+    table = servers.instance(redis, rate_limits="on").api.create(first_deal=QUICK_DEAL)
+    ok(table.play(0, "AS", "first", end_turn=False))
+    with commands_sent(redis) as commands:
+        ok(table.play(0, "2S", "second", end_turn=False))
+    assert commands == ["EVALSHA", "EVALSHA"]

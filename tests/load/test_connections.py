@@ -1,0 +1,151 @@
+"""Clients that vanish, trickle or stop reading, and a service that is told to stop."""
+
+import resource
+import socket
+import struct
+import time
+from contextlib import ExitStack, suppress
+
+import pytest
+
+from tests.support.client import BOT, HUMAN, next_view, ok
+from tests.support.metrics import metric, wait_for_readers
+from tests.support.servers import BIN, ROOT, free_port, is_running
+from tests.support.waiting import wait_until
+
+
+@pytest.fixture
+def connect():
+    """Opens a raw connection and sends some bytes."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 4096)), hard))
+
+    def open_connection(instance, text="", receive_buffer=None):
+        connection = stack.enter_context(socket.socket())
+        connection.settimeout(60)
+        if receive_buffer:
+            connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, receive_buffer)
+        connection.connect(("127.0.0.1", instance.port))
+        connection.sendall(text.encode())
+        return connection
+
+    with ExitStack() as stack:
+        yield open_connection
+
+
+def get(path):
+    return f"GET {path} HTTP/1.1\r\nHost: test\r\n\r\n"
+
+
+def plain_gunicorn(servers, redis, *arguments, **settings):
+    port = free_port()
+    command = [BIN / "gunicorn", "-k", "gevent", "-b", f"127.0.0.1:{port}", "--no-control-socket"]
+    return servers.instance(redis, port=port, command=[*command, *arguments], **settings)
+
+
+def test_a_thousand_clients_that_vanish_leave_nothing_behind(servers, connect):
+    redis = servers.redis()
+    app = ("--worker-connections=2000", "--pythonpath", ROOT, "tests.load.counting_app:app")
+    instance = plain_gunicorn(
+        servers, redis, *app, max_streams=1500, rate_limits="address_streams=2000"
+    )
+    api, (worker,) = instance.api, instance.workers()
+    tables = [api.create() for _ in range(50)]
+
+    def greenlets():
+        return int(api.get("/greenlets").text)
+
+    def clients():
+        return sum(one.laddr.port == instance.port for one in worker.net_connections())
+
+    with tables[0].stream() as messages:
+        next_view(messages)
+    wait_for_readers(api, 0)
+    greenlets_before = greenlets()
+
+    tails = ("/stream", "/stream", "/stream", "?after_version=4&wait=30")
+    connections = []
+    for n in range(1000):
+        connections.append(connect(instance, get(tables[n % 50].path + tails[n % 4])))
+        if n % 100 == 99:
+            wait_for_readers(api, n + 1)
+    assert min(clients(), greenlets()) > 1000
+    for connection in connections[::2]:  # Half end with a reset, half with a plain close.
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    for connection in connections:
+        connection.close()
+
+    wait_for_readers(api, 0)
+    wait_until(lambda: clients() <= 2, "all but the listener and our own socket to close", 12)
+    wait_until(lambda: greenlets() <= greenlets_before, "the greenlets to end", 12)
+    wait_until(
+        lambda: redis.client.pubsub_channels() == [b"rednines:idle"], "the channels to close"
+    )
+    assert "Traceback" not in instance.log
+    assert '"level":"error"' not in instance.log
+
+
+@pytest.mark.parametrize("how", ["rednines serve", "plain gunicorn"])
+def test_sigterm_with_streams_open_ends_the_process_within_five_seconds(
+    servers, redis, connect, how
+):
+    if how == "plain gunicorn":
+        instance = plain_gunicorn(servers, redis, "rednines:create_app()")
+    else:
+        instance = servers.instance(redis)
+    table = instance.api.create()
+    streams = [connect(instance, get(f"{table.path}/stream")) for _ in range(200)]
+    poll = connect(instance, get(f"{table.path}?after_version=4&wait=30"))
+    wait_for_readers(instance.api, 201)
+
+    family, started = instance.family(), time.monotonic()
+    instance.stop()
+    assert time.monotonic() - started < 5
+    assert (instance.process.returncode, any(map(is_running, family))) == (0, False)
+    assert all(b"retry: " in stream.makefile("rb").read() for stream in streams)
+    assert poll.recv(100).startswith(b"HTTP/1.1 200")
+    assert "SIGKILL" not in instance.log
+
+
+def test_plays_are_served_while_500_connections_send_nothing_or_trickle(servers, redis, connect):
+    instance = servers.instance(redis)
+    post = "POST /v1/games HTTP/1.1\r\nHost: test\r\nContent-Type: application/json\r\n"
+    starts = ("", post + "X-Slow: ", post + "Content-Length: 9000\r\n\r\n")
+    slow = [connect(instance, starts[n % 3]) for n in range(500)]
+    table = instance.api.create([HUMAN, BOT, BOT, BOT], options={"rounds": 1})
+    (worker,) = instance.workers()
+
+    def held():
+        return sum(one.laddr.port == instance.port for one in worker.net_connections())
+
+    def trickle():
+        for n, connection in enumerate(slow):
+            if n % 3:
+                with suppress(OSError):
+                    connection.send(b" ")
+
+    assert held() > 500
+    while table.take_turn()["status"] == "playing":
+        trickle()
+    wait_until(lambda: trickle() or time.sleep(0.3) or held() <= 2, "the slow to be dropped", 60)
+
+
+def test_a_reader_that_stops_reading_is_dropped_and_slows_nobody(servers, redis, connect):
+    instance = servers.instance(redis)
+    api = instance.api
+    # Large views, and many of them, fill the socket's buffers.
+    table = api.create([{"name": "😀" * 64}] * 16)
+    connect(instance, get(f"{table.path}/stream"), receive_buffer=1024)
+    wait_for_readers(api, 1)
+    with table.stream(view=False) as messages:
+        assert next(messages).id == 4
+        game = table.view()
+        for _ in range(3000):
+            seat = game["round"]["turn"]
+            game = ok(table.play(seat, table.view(seat)["you"]["suggested"]))
+            while next(messages).id != game["version"]:
+                pass
+            if game["version"] % 50 < 2 and metric(api, "open_readers") == 1:
+                break
+        wait_for_readers(api, 1)
+    assert '"level":"error"' not in instance.log

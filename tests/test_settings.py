@@ -1,0 +1,89 @@
+from dataclasses import fields
+
+import pytest
+
+from rednines.settings import Limits, SettingError, Settings, read_settings
+from tests.support.servers import ROOT
+
+
+def read(**settings):
+    return read_settings({f"REDNINES_{name.upper()}": str(text) for name, text in settings.items()})
+
+
+def test_ordinary_variations_work():
+    settings = read(
+        bind=" [::1]:9000 ",
+        workers=" 3\r\n",
+        api_keys=" acme : k1 ,\r\nacme:k:2,",
+        allow_anonymous="YES",
+        rate_limits="Off",
+        log_format="JSON",
+        secret_key="  ",
+    )
+    assert (settings.bind, settings.workers) == (("::1", 9000), 3)
+    assert settings.api_keys == {"k1": "acme", "k:2": "acme"}
+    assert (settings.allow_anonymous, settings.rate_limits) == (True, None)
+    assert (settings.log_format, settings.secret_key) == ("json", None)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_secret_can_come_from_a_file(tmp_path, encoding):
+    file = tmp_path / "keys"
+    file.write_text("acme:k1\r\nzenith:k2\r\n", encoding=encoding)
+    assert read(api_keys_file=file).api_keys == {"k1": "acme", "k2": "zenith"}
+    with pytest.raises(SettingError, match="both set"):
+        read(api_keys_file=file, api_keys="acme:k3")
+
+
+def test_an_empty_file_does_not_switch_a_secret_off(tmp_path):
+    (tmp_path / "token").touch()
+    with pytest.raises(SettingError, match="is empty"):
+        read(metrics_token_file=tmp_path / "token")
+
+
+def test_redis_url_is_the_fallback():
+    assert read_settings({"REDIS_URL": "redis://a"}).redis_url == "redis://a"
+    both = {"REDIS_URL": "redis://a", "REDNINES_REDIS_URL": "redis://b"}
+    assert read_settings(both).redis_url == "redis://b"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("bind", "8000"),
+        ("bind", "localhost:99999"),
+        ("api_keys", "hunter2"),
+        ("api_keys", "a b:hunter2"),
+        ("api_keys", "a:hunter2,b:hunter2"),
+        ("allow_anonymous", "perhaps"),
+        ("cors_origins", "example.com"),
+        ("game_ttl_seconds", "0"),
+        ("key_prefix", "{a}"),
+        ("rate_limits", "plays=3"),
+        ("rate_limits", "token_requests=lots"),
+        ("trusted_proxies", "nginx"),
+        ("webhooks", "{"),
+        ("webhooks", '[{"tenant": "a", "url": "ftp://x", "secret": "hunter2a"}]'),
+        ("webhooks", '[{"tenant": "a", "url": "http://x", "secret": "hunter2!"}]'),
+        ("webhooks", '[{"tenant": "a", "url": "http://x", "secert": "hunter2a"}]'),
+    ],
+)
+def test_an_error_names_the_setting_and_never_its_value(name, text):
+    with pytest.raises(SettingError, match=f"REDNINES_{name.upper()}") as error:
+        read(**{name: text})
+    assert "hunter2" not in str(error.value)
+
+
+def test_webhook_retries_start_within_five_seconds_and_last_a_day():
+    delays = Settings().webhook_retry_seconds
+    assert delays[0] < 5
+    assert 24 * 3600 <= sum(delays) < 25 * 3600
+
+
+def test_the_operations_page_has_every_setting_and_limit():
+    page = (ROOT / "docs/operations.md").read_text()
+    assert [
+        one.name for one in fields(Settings) if f"`REDNINES_{one.name.upper()}`" not in page
+    ] == []
+    for name, default in Limits()._asdict().items():
+        assert f"| `{name}` | {default:,} |" in page
