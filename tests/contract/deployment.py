@@ -8,7 +8,7 @@ from functools import partial
 import httpx
 
 from tests.contract import scenarios
-from tests.contract.fuzzing import CALLERS, delete_games, fuzz
+from tests.contract.fuzzing import CALLERS, SEED, delete_games, fuzz
 from tests.support.client import Api, ok
 from tests.support.contract import CONTRACT
 
@@ -52,13 +52,17 @@ class Deployment:
 
     def stands_fuzzing(self, caller):
         key = None if caller == "nobody" or (caller == "tokens" and self.is_open) else self.key
-        run = fuzz(self.url, caller, key, [f"--exclude-path={path}" for path in self.hidden])
+        arguments = [f"--exclude-path={path}" for path in self.hidden]
+        wanted = 401 if caller == "nobody" else 200
+        can_create = self.is_open or key
+        run = fuzz(self.url, caller, key, arguments)
+        # Hypothesis ends the stateful phase once a replay goes another way, which can be early.
+        for seed in range(SEED + 1, SEED + 4):
+            if run.passed and can_create and not run.plays[wanted]:
+                run = run.then(fuzz(self.url, caller, key, [*arguments, "--phases=stateful"], seed))
         assert run.passed, run.output
         assert not run.games_left, f"Could not delete the games {', '.join(run.games_left)}."
-        if caller != "nobody":
-            assert run.plays[200], f"No play was accepted: {run}."
-        elif self.is_open:
-            assert run.plays[401], f"No play reached a game: {run}."
+        assert run.plays[wanted] or not can_create, f"No play got a {wanted}: {run}."
         return str(run)
 
 

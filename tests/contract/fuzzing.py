@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 import time
 from collections import Counter
+from operator import add
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ import httpx
 
 from tests.support.servers import BIN, ROOT
 
+SEED = 9
 CALLERS = {"nobody": "without credentials", "tokens": "with tokens", "key": "with a tenant's key"}
 
 
@@ -36,6 +38,9 @@ class Run(NamedTuple):
             and request["on_real_game"]
         )
 
+    def then(self, other):
+        return Run(self.passed and other.passed, *map(add, self[1:], other[1:]))
+
     def __str__(self):
         return (
             f"{len(self.requests)} requests, {len(self.games)} games, "
@@ -43,13 +48,13 @@ class Run(NamedTuple):
         )
 
 
-def fuzz(url, caller, key=None, arguments=()):
+def fuzz(url, caller, key=None, arguments=(), seed=SEED):
     """With tokens, the key only creates the games."""
     with tempfile.TemporaryDirectory() as folder:
         journal = Path(folder, "journal")
         journal.touch()
         try:
-            result = _schemathesis(url, caller, key, arguments, journal)
+            result = _schemathesis(url, caller, key, [*arguments, f"--seed={seed}"], journal)
         finally:
             requests = [json.loads(line) for line in journal.read_text().splitlines()]
             made = dict(request["made"] for request in requests if request.get("made"))

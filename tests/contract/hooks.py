@@ -1,4 +1,7 @@
-"""Loaded into schemathesis's process: credentials, a fence, a stricter check and a journal."""
+"""Loaded into schemathesis's process: credentials, a stricter check and a journal.
+
+It also keeps the run to the games that it made, since a deployment has other people's too.
+"""
 
 import json
 import os
@@ -7,6 +10,7 @@ from pathlib import Path
 
 import httpx
 import schemathesis
+from schemathesis.openapi.checks import EnsureResourceAvailability
 
 from tests.support.client import messages_of, new_key
 from tests.support.contract import OPERATIONS, check_response
@@ -14,6 +18,7 @@ from tests.support.contract import OPERATIONS, check_response
 CALLER, KEY = os.environ["CONTRACT_CALLER"], os.environ.get("CONTRACT_KEY")
 JOURNAL = Path(os.environ["CONTRACT_JOURNAL"])
 LONGEST_WAIT = 0.05
+NO_GAME = "not-of-this-run"
 
 
 class Game:
@@ -100,7 +105,13 @@ def _choose_game(case):
             case.headers["Authorization"] = f"Bearer {_credential(case)}"
     # Schemathesis reuses ids that it saw in answers, and listGames shows other people's games.
     elif re.search(r"[\w-]{20}", _game_id(case)):
-        case.path_parameters["game_id"] = "not-of-this-run"
+        case.path_parameters["game_id"] = NO_GAME
+
+
+@schemathesis.hook
+def filter_failure(context, failure, case, response):
+    """Schemathesis takes any id that a hook sets for one from a link, and expects to find it."""
+    return not (isinstance(failure, EnsureResourceAvailability) and _game_id(case) == NO_GAME)
 
 
 def _get_past_the_door(case):
