@@ -5,8 +5,8 @@ from redis.crc import key_slot
 from rednines.store.keys import TAGS
 from tests.support.client import at_once, code, new_key, ok
 from tests.support.crowd import HUMANS, Crowd
-from tests.support.notation import QUICK_DEAL
-from tests.support.receiver import ALL_TYPES, owed, webhooks
+from tests.support.notation import OUT_IN_ONE, QUICK_DEAL
+from tests.support.receiver import ALL_TYPES, Receiver, owed, webhooks
 from tests.support.servers import KEY
 from tests.support.topologies import Cluster, frozen
 from tests.support.waiting import wait_until
@@ -108,3 +108,25 @@ def test_a_master_that_hangs_stops_only_its_own_games(servers):
         wait_until(lambda: late.get(auth=late.host).is_success, "a new worker to find its way")
 
     wait_until(lambda: stuck.get(auth=stuck.host).is_success, "the master's games to return")
+
+
+def test_a_script_that_empties_a_key_of_a_moving_slot_is_not_cut_short(servers):
+    """Redis would take such a key for one that has moved, and stop the script at its next use."""
+    cluster = Cluster(servers)
+    receivers = [servers.run(Receiver(lambda handler: 500)) for _ in range(2)]
+    endpoints = webhooks(receivers[0].endpoint(), receivers[1].endpoint("zenith"))
+    api = servers.instance(redis_url=cluster.url, webhooks=endpoints).api
+    table = api.create(key=KEY, options={"rounds": 1}, first_deal=QUICK_DEAL)
+    source, slot = cluster.holder_of(table)
+    target = next(node for node in cluster.masters if node is not source)
+    # A script runs in a moving slot only while all of its keys are there, as in a busy shard.
+    (index,) = source.client.keys("*:index")
+    others = {index.replace(b"index", name) for name in (b"clocks", b"bots")}
+    for key in others:
+        source.client.zadd(key, {"another game": "inf"})
+
+    with cluster.moving(slot, source, target):
+        ok(table.play(0, OUT_IN_ONE))
+        assert len(ok(api.get("/v1/games?status=finished", auth=KEY))["games"]) == 1
+        ok(api.delete(table.path, auth=KEY), 204)
+        assert set(source.client.keys()) == others

@@ -10,7 +10,9 @@ if when == 'if expired' and redis.call('EXISTS', game) == 1 then
 end
 redis.call('DEL', game, log)
 for _, queue in ipairs({clocks, bots, expiry}) do redis.call('ZREM', queue, id) end
-for endpoint in string.gmatch(endpoints, '%S+') do redis.call('ZREM', outbox, id .. '|' .. endpoint) end
-set_entries(id, '')
+local owed = {}
+for endpoint in string.gmatch(endpoints, '%S+') do owed[#owed + 1] = id .. '|' .. endpoint end
+if #owed > 0 then redis.call('ZREM', outbox, unpack(owed)) end
 redis.call('ZREMRANGEBYLEX', index, '[failed|' .. id .. '|', '(failed|' .. id .. '|~')
+set_entries(id, '')
 redis.call('PUBLISH', game, '')
