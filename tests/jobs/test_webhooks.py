@@ -1,0 +1,372 @@
+import time
+from collections import Counter
+from threading import Event
+
+import pytest
+from standardwebhooks import Webhook, WebhookVerificationError
+
+from tests.support.client import BOT, HUMAN, OPEN, at_once, ok
+from tests.support.metrics import metric
+from tests.support.notation import OUT_IN_ONE, QUICK_DEAL
+from tests.support.receiver import ALL_TYPES, DEFAULT_TYPES, Receiver, owed, webhooks
+from tests.support.servers import KEY, OTHER_KEY, rednines
+from tests.support.topologies import Certificates
+from tests.support.waiting import wait_until
+
+ONE_ROUND = {"rounds": 1}
+
+
+@pytest.fixture
+def redis(servers):
+    return servers.redis(appendfsync="everysec")
+
+
+def quick_game(api, key=KEY, seats=(HUMAN,) * 4, **fields):
+    table = api.create(seats, key, ONE_ROUND, first_deal=QUICK_DEAL, **fields)
+    assert ok(table.play(0, OUT_IN_ONE))["status"] == "finished"
+    return table
+
+
+def wait_for_empty_outbox(api):
+    wait_until(lambda: metric(api, "webhook_backlog") == 0, "the outbox to empty", seconds=60)
+
+
+def test_each_endpoint_gets_its_own_tenants_events_of_its_own_types(servers, redis):
+    usual, turns, everything, other = (servers.run(Receiver()) for _ in range(4))
+    endpoints = webhooks(
+        usual.endpoint(),
+        turns.endpoint(types=["turn_started"]),
+        everything.endpoint(types=ALL_TYPES),
+        other.endpoint("zenith"),
+    )
+    api = servers.instance(redis, webhooks=endpoints).api
+    seats = [{"name": "Ann", "external_id": "u1"}, BOT, OPEN, BOT]
+    table = api.create(seats, KEY, {"rounds": 2}, metadata={"table": "t7 ♥"})
+    table.join(KEY)
+    table.finish()
+    abandoned = api.create([HUMAN, BOT, BOT, BOT], KEY)
+    ok(abandoned.leave(0), 204)
+    theirs, anonymous = quick_game(api, OTHER_KEY), quick_game(api, None)
+    wait_for_empty_outbox(api)
+
+    log = table.events()
+    assert {event["seat"] for event in log if event["type"] == "turn_started"} == {0, 1, 2, 3}
+    assert usual.events_of(table) == owed(log, DEFAULT_TYPES)
+    assert turns.events_of(table) == owed(log, ["turn_started"], humans=[0, 2])
+    assert everything.events_of(table) == owed(log, ALL_TYPES, humans=[0, 2])
+    assert [one["type"] for one in usual.events_of(abandoned)] == ["game_started", "game_abandoned"]
+    assert other.events_of(theirs) == owed(theirs.events(), DEFAULT_TYPES)
+    assert other.attempts == other.attempts_for(theirs)
+    for receiver in (usual, turns, everything):
+        assert not receiver.attempts_for(theirs) + receiver.attempts_for(anonymous)
+    ids = Counter(one.id for receiver in (usual, turns, everything) for one in receiver.attempts)
+    assert set(ids.values()) == {1}
+
+    last = usual.attempts_for(table)[-1]
+    assert (last.path, last.headers["content-type"]) == ("/hook?from=nines", "application/json")
+    assert (last.body["type"], last.body["timestamp"]) == ("game_finished", log[-1]["at"])
+    assert last.body["data"]["metadata"] == {"table": "t7 ♥"}
+    ann = {"seat": 0, "kind": "human", "external_id": "u1", "left": False}
+    assert last.body["data"]["seats"][0] == ann
+    with pytest.raises(WebhookVerificationError):
+        Webhook(other.secret).verify(last.raw, last.headers)
+
+
+def test_deliveries_are_complete_and_in_order_after_failures_and_a_killed_sender(servers, redis):
+    is_held, is_killed = Event(), Event()
+
+    def answer(handler):
+        if len(receiver.attempts) == 1:
+            return 500
+        if len(receiver.attempts) == 4:
+            is_held.set()
+            is_killed.wait(60)
+            return None
+        return 200
+
+    receiver = servers.run(Receiver(answer))
+    settings = {"webhooks": webhooks(receiver.endpoint(types=ALL_TYPES))}
+    sender = servers.instance(redis, **settings)
+    table = sender.api.create([HUMAN, BOT, BOT, BOT], KEY, ONE_ROUND)
+    assert is_held.wait(60)
+    sender.kill()
+    is_killed.set()
+
+    # Two workers, which must not overtake each other.
+    table = table.through(servers.instance(redis, workers=2, **settings).api)
+    table.finish()
+
+    events = owed(table.events(), ALL_TYPES, humans=[0])
+    receiver.wait_for(table, events)
+    first, second, *_ = receiver.attempts
+    assert (second.id, second.raw) == (first.id, first.raw)
+    assert 1 < second.at - first.at < 5
+    assert receiver.attempts[3].id == receiver.attempts[4].id
+    assert len(receiver.attempts) == len(events) + 2
+
+
+def test_a_sender_that_has_lost_its_claim_sends_no_more(servers, redis):
+    gate = Event()
+
+    def hold_the_first(handler):
+        if handler.attempt is receiver.attempts[0]:
+            gate.wait(60)
+        return 204
+
+    receiver = servers.run(Receiver(hold_the_first))
+    api = servers.instance(redis, webhooks=webhooks(receiver.endpoint(types=ALL_TYPES))).api
+    table = api.create(key=KEY)
+    events = table.events()
+    wait_until(lambda: receiver.attempts, "the first attempt")
+
+    # As if the sender had stalled for its whole lease.
+    (outbox,) = redis.client.keys("*:outbox")
+    redis.client.zadd(outbox, dict.fromkeys(redis.client.zrange(outbox, 0, 0), 0))
+    wait_for_empty_outbox(api)
+    gate.set()
+    later = api.create(key=KEY)
+    receiver.wait_for(later, later.events())
+
+    assert [one.event for one in receiver.attempts_for(table)] == [events[0], *events]
+
+
+def test_a_redirect_is_a_failure_and_is_not_followed(servers, redis):
+    elsewhere = servers.run(Receiver())
+
+    def redirect(handler):
+        handler.send_response(307)
+        handler.send_header("Location", elsewhere.url)
+        handler.end_headers()
+
+    receiver = servers.run(Receiver(redirect))
+    instance = servers.instance(
+        redis, webhooks=webhooks(receiver.endpoint()), webhook_retry_seconds=1
+    )
+    instance.api.create(key=KEY)
+
+    wait_until(lambda: metric(instance.api, "webhook_failed") == 1, "the delivery to fail")
+    assert (len(receiver.attempts), elsewhere.connections) == (2, 0)
+    assert "status 307" in instance.log
+
+
+def _silent(handler):
+    handler.server.stopped.wait()
+
+
+def _trickling(handler):
+    handler.wfile.write(b"HTTP/1.1 200 OK\r\nX-Slow: ")
+    while not handler.server.stopped.wait(0.5):
+        handler.wfile.write(b"z")
+
+
+def _flooding(start, filling):
+    def answer(handler):
+        handler.wfile.write(start)
+        while not handler.server.stopped.is_set():
+            handler.wfile.write(filling * 10_000)
+
+    return answer
+
+
+def test_slow_dead_and_endless_receivers_delay_no_play_and_no_other_endpoint(servers, redis):
+    chunked = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"
+    answers = [
+        _silent,
+        _trickling,
+        _flooding(b"", b"HTTP/1.1 100 Continue\r\n\r\n"),
+        _flooding(chunked, b"1\r\nz\r\n"),
+        _flooding(chunked + b"0\r\n", b"X-Trailer: z\r\n"),
+    ]
+    bad = [servers.run(Receiver(answer)) for answer in answers]
+    good, dead = servers.run(Receiver()), Receiver()
+    dead.server_close()
+    instance = servers.instance(
+        redis, webhooks=webhooks(*(one.endpoint() for one in (*bad, dead, good)))
+    )
+    # More games than a worker serves at once for one endpoint.
+    for _ in range(40):
+        instance.api.create(key=KEY)
+    wait_until(lambda: all(len(one.attempts) >= 32 for one in bad), "the receivers to be busy")
+
+    started = time.monotonic()
+    table = quick_game(instance.api)
+    good.wait_for(table, owed(table.events(), DEFAULT_TYPES))
+    seconds = time.monotonic() - started
+
+    print(f"a game and its webhooks took {seconds:.2f} s")
+    assert seconds < 5  # half of what one attempt at a silent receiver takes
+    for receiver in bad[:2]:
+        wait_until(lambda one=receiver: one.attempts_for(table), "attempts to time out")
+    for reason in ("no answer in 10 s", "ConnectionRefusedError", "AnswerTooLong"):
+        assert reason in instance.log
+    for receiver in bad[3:]:  # Their status was 200, and nothing after it counts.
+        wait_until(lambda one=receiver: len(one.attempts_for(table)) >= 3, "the deliveries")
+        assert [one.event for one in receiver.attempts_for(table)] == good.events_of(table)
+
+
+def test_a_burst_is_delivered_once_and_over_few_connections(servers, redis):
+    gate = Event()
+    receiver = servers.run(Receiver(lambda handler: gate.wait(60) and 204))
+    api = servers.instance(redis, webhooks=webhooks(receiver.endpoint())).api
+    tables = at_once(60, lambda _: quick_game(api))
+    assert metric(api, "webhook_backlog") == 60
+    gate.set()
+    wait_for_empty_outbox(api)
+
+    for table in tables:
+        assert receiver.events_of(table) == owed(table.events(), DEFAULT_TYPES)
+    failures = metric(api, "webhook_attempts_total", outcome="failure")  # on a very slow machine
+    assert metric(api, "webhook_attempts_total", outcome="success") == 180
+    assert len(receiver.attempts) <= 180 + failures
+    assert receiver.connections <= 32 + failures
+
+
+def test_a_connection_that_the_receiver_has_closed_costs_no_attempt(servers, redis):
+    def accept_and_close(handler):
+        handler.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok")
+
+    receiver = servers.run(Receiver(accept_and_close))
+    api = servers.instance(redis, webhooks=webhooks(receiver.endpoint())).api
+    quick_game(api)
+    wait_for_empty_outbox(api)
+
+    assert len(receiver.attempts) == receiver.connections == 3
+    assert metric(api, "webhook_attempts_total", outcome="failure") == 0
+
+
+def test_https_needs_a_certificate_that_is_trusted(servers, redis):
+    trusted, unknown = (Certificates(servers.folder("tls")) for _ in range(2))
+    good, bad = (servers.run(Receiver(certificate=one.issued)) for one in (trusted, unknown))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SSL_CERT_FILE", trusted.ca)
+        instance = servers.instance(redis, webhooks=webhooks(good.endpoint(), bad.endpoint()))
+    table = quick_game(instance.api)
+
+    good.wait_for(table, owed(table.events(), DEFAULT_TYPES))
+    wait_until(lambda: "SSLCertVerificationError" in instance.log, "the refusal")
+    assert not bad.attempts
+
+
+def test_a_player_who_is_erased_is_in_no_later_delivery(servers, redis):
+    gate = Event()
+    receiver = servers.run(Receiver(lambda handler: gate.wait(60) and 204))
+    api = servers.instance(redis, webhooks=webhooks(receiver.endpoint(types=ALL_TYPES))).api
+    table = api.create([{"external_id": "user-42"}, HUMAN, BOT, BOT], KEY)
+    wait_until(lambda: receiver.attempts, "the first delivery")
+
+    ok(table.leave(0, KEY, erase="true"), 204)
+    gate.set()
+    wait_for_empty_outbox(api)
+
+    first, *later = (b"user-42" in one.raw for one in receiver.attempts)
+    assert (first, set(later)) == (True, {False})
+
+
+def test_deleting_a_game_cancels_its_deliveries_and_leaves_nothing(servers, redis):
+    gate = Event()
+    failing = servers.run(Receiver(lambda handler: 500))
+    busy = servers.run(Receiver(lambda handler: gate.wait(60) and 204))
+    endpoints = webhooks(failing.endpoint(types=ALL_TYPES), busy.endpoint())
+    api = servers.instance(redis, webhooks=endpoints, webhook_retry_seconds=1).api
+    table = quick_game(api)
+    wait_until(lambda: metric(api, "webhook_failed") and busy.attempts, "a delivery to fail")
+    assert metric(api, "webhook_backlog") == 2
+
+    ok(api.delete(table.path, auth=KEY), 204)
+    assert redis.contents() == ""
+    gate.set()
+
+    # By the time that another game has been through a retry, the first would have too.
+    later = api.create(key=KEY)
+    wait_until(lambda: failing.attempts_for(later), "the next game's first attempt")
+    sent = len(failing.attempts_for(table))
+    wait_until(lambda: len(failing.attempts_for(later)) >= 4, "the next game's retries")
+    assert len(failing.attempts_for(table)) == sent
+    assert {one.body["type"] for one in busy.attempts_for(table)} == {"game_started"}
+    assert table.id not in redis.contents()
+
+
+def test_a_delivery_that_is_given_up_is_listed_and_can_be_sent_again(servers):
+    refused = {"game_started", "round_ended"}
+    receiver = servers.run(
+        Receiver(lambda one: 503 if one.attempt.body["type"] in refused else 200)
+    )
+    endpoints = webhooks(receiver.endpoint())
+    instance = servers.instance(webhooks=endpoints, webhook_retry_seconds="1,1")
+    api, place = instance.api, {"data_dir": instance.settings["data_dir"]}
+    table, other = quick_game(api), quick_game(api)
+    wait_for_empty_outbox(api)
+
+    def command(*arguments, status=0, endpoints=endpoints):
+        result = rednines("webhooks", *arguments, webhooks=endpoints, **place)
+        assert result.returncode == status, result.stderr
+        return (result.stdout + result.stderr).splitlines()
+
+    attempts = Counter(one.id for one in receiver.attempts_for(table))
+    assert list(attempts.values()) == [3, 3, 1]
+    started, ended, _ = attempts
+    assert metric(api, "webhook_failed") == 4
+    listed = [line.split() for line in command() if table.id in line]
+    host = f"127.0.0.1:{receiver.port}"
+    assert [[line[0], *line[2:]] for line in listed] == [
+        [started, "acme", "game_started", host],
+        [ended, "acme", "round_ended", host],
+    ]
+
+    first, second = command("resend", table.id, status=1)
+    assert first.endswith("failed: status 503")
+    assert "not sent" in second
+    assert "not configured" in command("resend", started, status=1, endpoints=None)[0]
+    assert "No failed delivery matches" in command("resend", "msg_1", status=2)[0]
+
+    refused.clear()
+    (line,) = command("resend", started)
+    assert line.endswith("delivered")
+    assert (receiver.accepted[-1].id, metric(api, "webhook_failed")) == (started, 3)
+    assert len(command("resend")) == 3
+    for game in (table, other):
+        *earlier, finished = owed(game.events(), DEFAULT_TYPES)
+        assert receiver.events_of(game) == [finished, *earlier]
+    assert command() == ["No delivery has failed."]
+    assert metric(api, "webhook_failed") == 0
+
+
+def test_an_instance_that_lacks_an_endpoint_leaves_its_deliveries_for_one_that_has_it(
+    servers, redis
+):
+    receiver = Receiver()
+    settings = {"webhooks": webhooks(receiver.endpoint())}
+    new = servers.instance(redis, **settings)
+    table = quick_game(new.api)
+    events = owed(table.events(), DEFAULT_TYPES)
+    wait_until(lambda: "ConnectionRefusedError" in new.log, "the first attempt")
+    new.stop()
+    (outbox,) = redis.client.keys("*:outbox")
+    dues = set()
+
+    def is_put_off_again():
+        dues.update(due for _, due in redis.client.zrange(outbox, 0, 0, withscores=True))
+        return len(dues) >= 4
+
+    servers.instance(redis)
+    wait_until(is_put_off_again, "the old instance to put the delivery off", seconds=60)
+    servers.run(receiver)
+    new.start()
+
+    receiver.wait_for(table, events)
+
+
+def test_the_deliveries_of_a_removed_endpoint_are_dropped_when_retries_would_end(servers, redis):
+    receiver = servers.run(Receiver(lambda handler: 500))
+    old = servers.instance(redis, webhooks=webhooks(receiver.endpoint()))
+    table = quick_game(old.api)
+    wait_until(lambda: "status 500" in old.log, "the first attempt")
+    assert metric(old.api, "webhook_backlog") == 1
+    old.stop()
+
+    new = servers.instance(redis, webhook_retry_seconds=1)
+    wait_for_empty_outbox(new.api)
+
+    assert "webhooks dropped" in new.log
+    ok(new.api.delete(table.path, auth=KEY), 204)
+    assert redis.contents() == ""
