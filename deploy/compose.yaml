@@ -34,7 +34,7 @@ x-instance: &instance
 services:
   nginx:
     <<: *confined
-    image: nginx:1.28-alpine
+    image: nginx:1.30-alpine
     user: nginx
     entrypoint: [nginx, -e, stderr, -c, /etc/nginx/nginx.conf, -g, "daemon off;"]
     volumes: ["./nginx/nginx.conf:/etc/nginx/nginx.conf:ro"]
