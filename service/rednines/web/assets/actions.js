@@ -14,21 +14,23 @@ export function gameActions({ ticket, request, feed, reopen }) {
   let isBusy = false;
 
   /** One request at a time, so that a double tap does not play twice. */
-  const alone = (action) => async (...values) => {
-    if (isBusy) return;
-    byId("table").setAttribute("aria-busy", (isBusy = true));
-    try {
-      await action(...values);
-    } catch (error) {
-      if (error.name === "AbortError") return;
-      if (!(error instanceof Problem)) throw error;
-      toast(error.code === "stale_version" ? "The game moved on. Look again." : error.message);
-      // Opening the game anew finds out what became of it, or of the token.
-      if (feed.game) reopen();
-    } finally {
-      byId("table").setAttribute("aria-busy", (isBusy = false));
-    }
-  };
+  const alone =
+    (action) =>
+    async (...values) => {
+      if (isBusy) return;
+      byId("table").setAttribute("aria-busy", (isBusy = true));
+      try {
+        await action(...values);
+      } catch (error) {
+        if (error.name === "AbortError") return;
+        if (!(error instanceof Problem)) throw error;
+        toast(error.code === "stale_version" ? "The game moved on. Look again." : error.message);
+        // Opening the game anew finds out what became of it, or of the token.
+        if (feed.game) reopen();
+      } finally {
+        byId("table").setAttribute("aria-busy", (isBusy = false));
+      }
+    };
 
   async function submit({ version }, cards, end_turn) {
     const game = await post("plays", { body: { cards, end_turn, expected_version: version } });
@@ -57,7 +59,8 @@ export function gameActions({ ticket, request, feed, reopen }) {
       const isSameTurn = after.version === game.version + 1;
       // Among people, a turn that ended at once would tell them what the player lacks.
       const isAlone = after.seats.filter(({ kind }) => kind === "human").length === 1;
-      if (isSpent && isSameTurn && (isAlone || after.options.auto_pass)) await submit(after, [], true);
+      if (isSpent && isSameTurn && (isAlone || after.options.auto_pass))
+        await submit(after, [], true);
     }),
 
     join: alone(async (name) => {

@@ -26,7 +26,8 @@ function withAct(acts, { type, seat, cards }) {
   if (type === "turn_started") return { ...acts, [seat]: undefined };
   if (type === "passed") return { ...acts, [seat]: act };
   if (type === "timed_out") return { ...acts, [seat]: { ...act, timedOut: true } };
-  if (type === "cards_played") return { ...acts, [seat]: { ...act, cards: [...act.cards, ...cards] } };
+  if (type === "cards_played")
+    return { ...acts, [seat]: { ...act, cards: [...act.cards, ...cards] } };
   return acts;
 }
 

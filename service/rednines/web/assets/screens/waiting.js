@@ -17,7 +17,9 @@ export function renderWaiting(game, ticket, actions) {
   byId("waiting-title").textContent = canJoin
     ? "Take a seat"
     : `Waiting for ${count(missing.length, "player")}`;
-  byId("terms").textContent = game ? terms(game) : "This table is private: only its players see it.";
+  byId("terms").textContent = game
+    ? terms(game)
+    : "This table is private: only its players see it.";
   byId("invite").hidden = !isOpen || canJoin;
   byId("invite-link").value = linkTo(ticket.id);
   byId("start-now").hidden = !ticket.hostToken && !(ticket.isRematch && game?.you);

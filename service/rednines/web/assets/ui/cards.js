@@ -20,9 +20,15 @@ const PIPS = {
   5: [[34, 106], [70]],
   6: [[34, 70, 106], []],
   7: [[34, 70, 106], [52]],
-  8: [[34, 70, 106], [52, 88]],
+  8: [
+    [34, 70, 106],
+    [52, 88],
+  ],
   9: [[31, 57, 83, 109], [70]],
-  10: [[31, 57, 83, 109], [44, 96]],
+  10: [
+    [31, 57, 83, 109],
+    [44, 96],
+  ],
 };
 
 const COURTS = {
@@ -87,8 +93,12 @@ export function cardFace(card) {
   return svg(
     "svg",
     { class: "face", viewBox: "0 0 100 140", "data-card": card, "aria-hidden": "true" },
-    bothWays(() => corner(rank, suit)),
-    middle(rank, suit),
+    svg(
+      "g",
+      { class: "corners" },
+      bothWays(() => corner(rank, suit)),
+    ),
+    svg("g", { class: "picture" }, middle(rank, suit)),
   );
 }
 
@@ -100,7 +110,8 @@ export const laidCard = (laid) =>
     "span",
     { class: "card", role: "img", "aria-label": laidName(laid) },
     cardFace(laid.card),
-    standsIn(laid) && html("span", { class: "stands-for" }, `=${rankSign(laid.as_rank)}`),
+    standsIn(laid) &&
+      html("span", { class: "stands-for" }, html("small", {}, "as"), rankSign(laid.as_rank)),
   );
 
 /** A card small enough for a line of text. */
@@ -110,7 +121,7 @@ export function chip({ card, as_rank = rankOf(card) }) {
     "span",
     { class: "chip", "data-card": card, role: "img", "aria-label": laidName(laid) },
     rankSign(rankOf(card)),
-    svg("svg", { viewBox: "-11 -11 22 22" }, pip(suitOf(card), 0, 0, 20)),
+    svg("svg", { viewBox: "-11 -11 22 22", "aria-hidden": "true" }, pip(suitOf(card), 0, 0, 20)),
     standsIn(laid) && html("small", {}, `=${rankSign(as_rank)}`),
   );
 }

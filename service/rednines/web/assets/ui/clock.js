@@ -17,7 +17,10 @@ export function renderClock({ round, you, options }) {
   if (!round.deadline) return;
   const clock = byId("clock");
   const tick = () => {
-    const left = Math.min(Math.max(0, Date.parse(round.deadline) - now()) / 1000, options.turn_seconds);
+    const left = Math.min(
+      Math.max(0, Date.parse(round.deadline) - now()) / 1000,
+      options.turn_seconds,
+    );
     const isShort = left <= Math.min(WARNING_SECONDS, options.turn_seconds / 2);
     clock.textContent = spell(Math.ceil(left));
     clock.style.setProperty("--left", left / options.turn_seconds);

@@ -42,7 +42,8 @@ export function keepChildren(parent, keys, make) {
   return keys.map((key, index) => {
     const child = kept.get(key) ?? make(index);
     child.dataset.key = key;
-    if (parent.children[index] !== child) parent.insertBefore(child, parent.children[index] ?? null);
+    if (parent.children[index] !== child)
+      parent.insertBefore(child, parent.children[index] ?? null);
     return child;
   });
 }

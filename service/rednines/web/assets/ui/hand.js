@@ -25,7 +25,9 @@ function makeTabStop(stop) {
 export function renderHand(you, lay) {
   const hadFocus = hand.contains(document.activeElement);
   // A large deck has copies of a card.
-  const keys = you.hand.map((card, at) => card + you.hand.slice(0, at).filter((c) => c === card).length);
+  const keys = you.hand.map(
+    (card, at) => card + you.hand.slice(0, at).filter((c) => c === card).length,
+  );
   const buttons = keepChildren(hand, keys, (index) => {
     const card = you.hand[index];
     return html("button", { class: "card", "aria-label": cardName(card) }, cardFace(card));
@@ -47,7 +49,7 @@ export function renderHand(you, lay) {
 }
 
 async function chooseRank(choices) {
-  byId("rank-title").textContent = `Lay the ${cardName(choices[0].card)} as…`;
+  byId("rank-title").textContent = `Choose a rank for the ${cardName(choices[0].card)}`;
   byId("ranks").replaceChildren(
     ...choices.map(({ as_rank }) =>
       html("button", { value: as_rank, "aria-label": rankName(as_rank) }, rankSign(as_rank)),
