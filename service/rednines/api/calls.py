@@ -1,25 +1,15 @@
-"""A request that has been let in, as a route sees it, and the answers that it can give."""
+"""A request that has been let in, as a route sees it."""
 
 from typing import Any
 from wsgiref.types import WSGIEnvironment
 
-import orjson
-from flask import Response
-
 from rednines.access.callers import Caller, Role
 from rednines.access.permits import Permit, acting_seat
 from rednines.api import credentials
-from rednines.games.commands import Answer
 from rednines.games.receipts import receipt_field, request_hash
 from rednines.games.service import Service
 from rednines.games.visits import Visit
 from rednines.rules.refusal import Refusal
-from rednines.table.view import Json
-
-Headers = list[tuple[str, str]]
-
-AS_VIEW: Headers = [("Cache-Control", "private, no-cache"), ("Vary", "Authorization")]
-NO_STORE: Headers = [("Cache-Control", "no-store")]
 
 
 class Call:
@@ -59,20 +49,3 @@ class Call:
         credentials.check_idempotency_key(self.environ)
         credentials.check_unguessable(self._key, self.caller)
         return request_hash(self.environ["PATH_INFO"], *parsed)
-
-
-def respond(document: Json, headers: Headers = AS_VIEW, status: int = 200) -> Response:
-    return Response(orjson.dumps(document), status, headers, content_type="application/json")
-
-
-def respond_to_change(answer: Answer, document: Json, status: int = 200) -> Response:
-    response = respond(document, NO_STORE if answer.tokens else AS_VIEW, status)
-    if answer.is_repeat:
-        response.headers["Idempotency-Replayed"] = "true"
-    return response
-
-
-def respond_with_nothing(status: int = 204, headers: Headers = NO_STORE) -> Response:
-    response = Response(None, status, headers)
-    del response.headers["Content-Type"]
-    return response

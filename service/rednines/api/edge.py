@@ -9,7 +9,7 @@ from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from rednines import logs
-from rednines.api.calls import Headers
+from rednines.api.replies import Headers
 from rednines.metrics import Metrics
 from rednines.settings import Settings
 

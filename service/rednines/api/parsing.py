@@ -4,6 +4,7 @@ import json
 import socket
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from itertools import islice
 from typing import Any
 from urllib.parse import parse_qsl
@@ -11,7 +12,6 @@ from wsgiref.types import WSGIEnvironment
 
 import gevent
 import orjson
-from flask import request
 from marshmallow import Schema, ValidationError
 from webargs.flaskparser import FlaskParser
 
@@ -28,11 +28,22 @@ class Parser(FlaskParser):
 
     def parse(self, argmap: Any, req: Any = None, *, location: str | None = None, **_: Any) -> Any:
         schema: Schema = argmap
-        environ = request.environ
+        environ = req.environ
         if location == "query":
+            if not environ.get("QUERY_STRING"):
+                return dict(_defaults(schema))
             return _load(schema, _query(environ), "The query parameter")
-        is_optional = not any(field.required for field in schema.fields.values())
-        return _load(schema, _json_body(environ, is_optional), None)
+        return _load(schema, _json_body(environ, _defaults(schema) is not None), None)
+
+    def get_request_from_view_args(self, view: Any, args: Any, kwargs: Any) -> Any:
+        """A view's first argument is its `Call`, which has all that `parse` needs."""
+        return args[0]
+
+
+@cache
+def _defaults(schema: Schema) -> Any:
+    """What the schema makes of no input, or None if it requires some."""
+    return None if schema.validate({}) else schema.load({})
 
 
 def _load(schema: Schema, data: Any, query_label: str | None) -> Any:
@@ -64,7 +75,7 @@ def _query(environ: WSGIEnvironment) -> dict[str, str | list[str]]:
     """A parameter that is given twice becomes a list, which no field takes."""
     found: dict[str, str | list[str]] = {}
     text = environ.get("QUERY_STRING", "").encode("latin-1").decode(errors="replace")
-    for name, value in parse_qsl(text, keep_blank_values=True) if text else ():
+    for name, value in parse_qsl(text, keep_blank_values=True):
         found[name] = [value] if name in found else value
     return found
 

@@ -11,10 +11,11 @@ from wsgiref.types import WSGIEnvironment
 import orjson
 from flask import Response
 
-from rednines.api.calls import NO_STORE, Call, respond_with_nothing
+from rednines.api.calls import Call
 from rednines.api.contract.components import EVENT_ID_PATTERN
 from rednines.api.hangups import watch_for_hangup
 from rednines.api.problems import InvalidRequest
+from rednines.api.replies import NO_STORE, respond_with_nothing
 from rednines.games import clock
 from rednines.games.feeds import Reader
 from rednines.games.service import Service

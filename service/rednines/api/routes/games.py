@@ -6,9 +6,10 @@ from flask import Response
 
 from rednines.access import permits
 from rednines.api.blueprint import Blueprint
-from rednines.api.calls import Call, respond, respond_to_change, respond_with_nothing
+from rednines.api.calls import Call
 from rednines.api.contract import examples
 from rednines.api.contract.operations import ANYONE, API_KEY, HOST_TOKEN
+from rednines.api.replies import respond, respond_to_change, respond_with_nothing
 from rednines.api.schemas.queries import ListQuery
 from rednines.api.schemas.requests import CreateGameRequest
 from rednines.api.schemas.responses import CreatedGame, GamePage

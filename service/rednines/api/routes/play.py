@@ -7,10 +7,11 @@ from flask import Response
 
 from rednines.access import permits
 from rednines.api.blueprint import Blueprint
-from rednines.api.calls import AS_VIEW, Call, respond, respond_to_change, respond_with_nothing
+from rednines.api.calls import Call
 from rednines.api.contract import examples
 from rednines.api.contract.operations import API_KEY, EVERYONE, SEAT_TOKEN, TOKEN_IN_QUERY
 from rednines.api.hangups import watch_for_hangup
+from rednines.api.replies import AS_VIEW, respond, respond_to_change, respond_with_nothing
 from rednines.api.schemas.queries import EventsQuery, GameQuery, SeatQuery, StreamQuery
 from rednines.api.schemas.requests import PlayRequest
 from rednines.api.schemas.responses import EventPage, GameRecord

@@ -7,9 +7,10 @@ from flask import Response
 
 from rednines.access import permits
 from rednines.api.blueprint import Blueprint
-from rednines.api.calls import Call, respond_to_change, respond_with_nothing
+from rednines.api.calls import Call
 from rednines.api.contract import examples
 from rednines.api.contract.operations import API_KEY, EVERYONE, HOST_TOKEN, SEAT_TOKEN
+from rednines.api.replies import respond_to_change, respond_with_nothing
 from rednines.api.schemas.queries import LeaveQuery, SeatQuery
 from rednines.api.schemas.requests import JoinRequest
 from rednines.api.schemas.responses import SeatToken, TakenSeat

@@ -9,9 +9,9 @@ from flask import Response, request
 from prometheus_client.metrics_core import GaugeMetricFamily, Metric
 
 from rednines.api.blueprint import Blueprint, current_service
-from rednines.api.calls import NO_STORE, respond
 from rednines.api.contract.operations import ANYONE, METRICS_TOKEN
 from rednines.api.credentials import bearer
+from rednines.api.replies import NO_STORE, respond
 from rednines.api.schemas.responses import Health, ServiceInfo
 from rednines.games import clock
 from rednines.rules.refusal import Refusal

@@ -1,0 +1,52 @@
+"""The answers that a route can give."""
+
+from collections.abc import Iterable
+from wsgiref.types import StartResponse, WSGIEnvironment
+
+import orjson
+from flask import Response
+from werkzeug import datastructures
+
+from rednines.games.commands import Answer
+from rednines.table.view import Json
+
+Headers = list[tuple[str, str]]
+
+AS_VIEW: Headers = [("Cache-Control", "private, no-cache"), ("Vary", "Authorization")]
+NO_STORE: Headers = [("Cache-Control", "no-store")]
+
+
+class Reply(Response):
+    """A response that is complete as given, so Flask need not work out or mend its headers."""
+
+    def __init__(self, status: int, headers: Headers, body: bytes = b"") -> None:
+        self.status = status
+        self.headers = datastructures.Headers()
+        for name, value in headers:
+            self.headers.add(name, value)
+        self.response = [body] if body else []
+        self.direct_passthrough = False
+        self._on_close = []
+
+    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        if self._on_close or environ["REQUEST_METHOD"] == "HEAD":
+            return super().__call__(environ, start_response)
+        start_response(self.status, self.headers.to_wsgi_list())
+        return self.response  # type: ignore[return-value]
+
+
+def respond(document: Json, headers: Headers = AS_VIEW, status: int = 200) -> Response:
+    body = orjson.dumps(document)
+    content = [("Content-Type", "application/json"), ("Content-Length", str(len(body)))]
+    return Reply(status, headers + content, body)
+
+
+def respond_to_change(answer: Answer, document: Json, status: int = 200) -> Response:
+    response = respond(document, NO_STORE if answer.tokens else AS_VIEW, status)
+    if answer.is_repeat:
+        response.headers["Idempotency-Replayed"] = "true"
+    return response
+
+
+def respond_with_nothing(status: int = 204, headers: Headers = NO_STORE) -> Response:
+    return Reply(status, headers)
