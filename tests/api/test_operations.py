@@ -139,11 +139,11 @@ def test_job_lag_shows_work_that_nobody_takes(servers):
     redis = servers.redis()
     api = servers.instance(redis).api
     api.create(options={"turn_seconds": 600})
-    assert metric(api, "job_lag_seconds", job="clocks") == 0
+    assert metric(api, "job_lag_seconds", queue="clocks") == 0
     (clocks,) = redis.client.keys("*:clocks")
     redis.client.execute_command("ACL", "SETUSER", "default", "-zcount")
     redis.client.zincrby(clocks, -700_000, redis.client.zrange(clocks, 0, 0)[0])
-    assert metric(api, "job_lag_seconds", job="clocks") >= 100
+    assert metric(api, "job_lag_seconds", queue="clocks") >= 100
 
 
 def test_metrics_can_be_kept_private(servers, redis):

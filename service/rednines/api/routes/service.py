@@ -90,7 +90,7 @@ def get_metrics() -> Response:
 def _backlogs(store: Store) -> Iterator[Metric]:
     """Figures of the whole deployment, the same from every instance."""
     lag = GaugeMetricFamily(
-        "rednines_job_lag_seconds", "How long the most overdue work has waited.", labels=["job"]
+        "rednines_job_lag_seconds", "How long the most overdue work has waited.", labels=["queue"]
     )
     for queue in Queue:
         lag.add_metric([queue.value], store.queues.lag(queue, clock.now()) / 1000)
