@@ -57,9 +57,6 @@ def before_load_schema(context, contract):
                         link["requestBody"] = body
                         # Or random cards are added to those of the link, and no play is legal.
                         link["x-schemathesis"] = {"merge_body": False}
-                # Schemathesis would hold each message to the schema of the whole stream.
-                # `answer_is_documented` checks the messages.
-                response.get("content", {}).get("text/event-stream", {}).pop("schema", None)
 
 
 def _credential(case):

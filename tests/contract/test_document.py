@@ -107,16 +107,14 @@ def test_an_operation_has_its_words_security_and_errors(operation):
 )
 def test_every_body_has_an_example_that_fits_its_schema(operation):
     for holder in [operation.get("requestBody", {}), *operation["responses"].values()]:
-        for content in holder.get("content", {}).values():
-            if "$ref" in content["schema"]:
+        for media_type, content in holder.get("content", {}).items():
+            if media_type == "text/event-stream":
+                messages = messages_of(content["example"].splitlines())
+                assert {message.event for message in messages if message.data} == {None, "view"}
+            elif "$ref" in content["schema"]:
                 check_document(content["schema"]["$ref"].rpartition("/")[2], content["example"])
             else:
                 jsonschema_rs.validate(content["schema"], content["example"])
-
-
-def test_the_messages_of_the_example_stream_fit_their_schemas():
-    messages = list(messages_of(example_of("streamGame", "200").splitlines()))
-    assert {message.event for message in messages if message.data} == {None, "view"}
 
 
 def test_the_example_play_gives_the_example_answer(api):

@@ -77,8 +77,11 @@ def _finish_operation(path: str, operation: Document, named: NamedTypes) -> None
             {**parameter, "schema": named.refer(parameter["schema"])} for parameter in parameters
         ]
     responses = {**operation.pop("responses"), **operation.pop("x-problems")}
+    success = responses[min(responses)]
     if links := LINKS.get(operation["operationId"]):
-        responses[min(responses)]["links"] = links
+        success["links"] = links
+    # Tools disagree on whether a stream's schema is of all of it or of each message.
+    success.get("content", {}).get("text/event-stream", {}).pop("schema", None)
     operation["responses"] = dict(sorted(responses.items()))
 
 
