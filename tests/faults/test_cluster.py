@@ -19,7 +19,7 @@ def test_the_shards_are_evenly_spaced_over_the_slots():
 
 
 def test_whole_games_run_while_slots_move_and_a_master_fails(servers, tls, receiver):
-    cluster = Cluster(servers, tls, node_timeout=3000)
+    cluster = Cluster(servers, tls, node_timeout=5000)
     settings = {"webhooks": webhooks(receiver.endpoint(types=ALL_TYPES)), "rate_limits": "on"}
     apis = [servers.instance(redis_url=cluster.url, **settings).api for _ in range(2)]
     doomed = cluster.masters[0]
@@ -60,7 +60,8 @@ def test_whole_games_run_while_slots_move_and_a_master_fails(servers, tls, recei
 
 def test_a_play_waits_for_its_slot_to_finish_moving(servers):
     cluster = Cluster(servers)
-    table = servers.instance(redis_url=cluster.url).api.create(key=KEY, first_deal=QUICK_DEAL)
+    api = servers.instance(redis_url=cluster.url, secret_key=None).api
+    table = api.create(key=KEY, first_deal=QUICK_DEAL)
     source, slot = cluster.holder_of(table)
     target = next(node for node in cluster.masters if node is not source)
     before, events, key = table.view(0), table.events(), new_key()

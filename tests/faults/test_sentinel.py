@@ -10,7 +10,7 @@ from tests.support.waiting import wait_until
 
 
 def test_whole_games_run_across_a_failover(servers, tls, receiver):
-    group = SentinelGroup(servers, tls, down_after=2000)
+    group = SentinelGroup(servers, tls, down_after=3000)
     settings = {"webhooks": webhooks(receiver.endpoint(types=ALL_TYPES)), "rate_limits": "on"}
     instances = [servers.instance(redis_url=group.url, **settings) for _ in range(2)]
     workers = [instance.workers() for instance in instances]

@@ -108,5 +108,5 @@ def test_tls_checks_the_servers_certificate(servers):
 
     assert "CERTIFICATE_VERIFY_FAILED" in _refusal(by_address)
     assert "Hostname mismatch" in _refusal(by_name)
-    servers.instance(redis_url=f"{by_name}&ssl_check_hostname=false").api.create()
+    servers.instance(redis_url=f"{by_name}&ssl_check_hostname=false", secret_key=None).api.create()
     assert not redis.refusals()
