@@ -102,6 +102,13 @@ def test_a_play_that_breaks_the_schema_changes_nothing(api, body):
     assert table.view()["version"] == 4
 
 
+def test_a_card_that_was_taken_before_lets_no_look_alike_through(api):
+    table = api.create(first_deal=QUICK_DEAL)
+    ok(table.play(0, [{"card": "AS", "as_rank": 1}], end_turn=False))
+    for as_rank, expected in ((True, 422), ("1", 422), (1.0, 409), (1, 409)):
+        assert table.play(0, [{"card": "AS", "as_rank": as_rank}]).status_code == expected
+
+
 @pytest.mark.parametrize("content_type", [None, "text/plain", "application/x-www-form-urlencoded"])
 def test_other_media_types(api, content_type):
     headers = {"Content-Type": content_type} if content_type else {}

@@ -140,7 +140,7 @@ def test_a_rematch_keeps_the_table_and_reserves_each_humans_seat(api):
     assert (new["options"], new["metadata"]) == (old["options"], old["metadata"])
     assert (new["seats"][0]["external_id"], new["seats"][2]["level"]) == ("u1", "easy")
     assert new["fairness"]["commitment"] != old["fairness"]["commitment"]
-    assert not new["fairness"]["preset"]
+    assert (new["fairness"]["preset"], new["is_rematch"], old["is_rematch"]) == (False, True, False)
     assert rematch.view()["you"] is None
     assert code(rematch.post("/seats", KEY)) == "game_full"
     assert code(rematch.get(auth=table.tokens[0])) == "unauthorized"

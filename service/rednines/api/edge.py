@@ -17,7 +17,7 @@ _REQUEST_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
 _HEADER_NAMES = re.compile(r"[A-Za-z0-9, _-]{1,1000}")
 _EXPOSED = (
     "Access-Control-Expose-Headers",
-    "ETag, Location, Retry-After, Idempotency-Replayed, X-Request-Id",
+    "Date, ETag, Location, Retry-After, Idempotency-Replayed, X-Request-Id",
 )
 _ANY_ORIGIN: Headers = [("Access-Control-Allow-Origin", "*"), _EXPOSED]
 _USUAL_HEADERS = "Authorization, Content-Type, Idempotency-Key, If-None-Match, Last-Event-ID"

@@ -78,6 +78,7 @@ def summary(game: Game, viewer: Viewer) -> Json:
         },
         "winners": winners(totals) if game.status is Status.FINISHED else [],
         "rematch_id": game.rematch_id,
+        "is_rematch": game.is_rematch,
         "metadata": game.metadata if viewer.is_tenant else None,
     }
 

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any
 
-from marshmallow import ValidationError, fields, missing, validate
+from marshmallow import Schema, ValidationError, fields, missing, validate
 
 from rednines.rules.cards import Card
 
@@ -102,6 +103,21 @@ class CardText(Text):
 
 class Part(_Described, fields.Nested):
     """An object with a schema of its own."""
+
+
+class FrequentPart(Part):
+    """A small object with few valid values, each of which goes through its schema only once."""
+
+    def _deserialize(self, value: Any, attr: Any, data: Any, *args: Any, **kwargs: Any) -> Any:
+        # Exact types, because true and 1.0 would pass for the 1 that was checked before.
+        if type(value) is dict and {*map(type, value.values())} <= {str, int}:
+            return dict(_load_once(self.schema, *value.items()))
+        return super()._deserialize(value, attr, data, *args, **kwargs)
+
+
+@lru_cache(maxsize=1024)
+def _load_once(schema: Schema, *items: tuple[str, object]) -> Any:
+    return schema.load(dict(items))
 
 
 class Items(_Described, fields.List[Any]):

@@ -10,6 +10,7 @@ from rednines.api.schemas.fields import (
     CardText,
     Choice,
     Flag,
+    FrequentPart,
     Items,
     Labels,
     Part,
@@ -117,7 +118,7 @@ class PlayRequest(Request):
 
     cards = Items(
         "The cards to lay, in order. An empty list only ends the turn.",
-        Part("A card to lay.", CardToLay, required=True),
+        FrequentPart("A card to lay.", CardToLay, required=True),
         0,
         HAND_SIZE,
         required=True,

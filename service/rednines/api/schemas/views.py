@@ -121,6 +121,7 @@ class GameSummary(Shown):
     round = part("The round in play; null unless `playing`.", RoundSummary, null=True)
     winners = items("The seats that share the win; empty unless `finished`.", whole("A seat."))
     rematch_id = text("The id of the rematch, once a player has asked for one.", null=True)
+    is_rematch = flag("Whether this game is a rematch, which any seated player may start.")
     metadata = labels("The platform's own labels; null except to its API key.")
 
 

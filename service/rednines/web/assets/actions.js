@@ -77,7 +77,7 @@ export function gameActions({ ticket, request, feed, reopen }) {
 
     rematch: alone(async () => {
       const seated = await post("rematch");
-      keepTicket(seated.game.id, { token: seated.token, hostToken, isRematch: true });
+      keepTicket(seated.game.id, { token: seated.token, hostToken });
       goTo(seated.game.id);
     }),
 

@@ -23,7 +23,7 @@ export function remember(name, value) {
 const games = () => recall("games") ?? [];
 const without = (id) => games().filter((game) => game.id !== id);
 
-/** `{id, token?, hostToken?, isRematch?, isOver?}` */
+/** `{id, token?, hostToken?, isOver?}` */
 export const ticketFor = (id) => games().find((game) => game.id === id) ?? { id };
 
 export const unfinishedTicket = () => games().find((game) => game.token && !game.isOver);

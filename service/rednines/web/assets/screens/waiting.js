@@ -22,8 +22,8 @@ export function renderWaiting(game, ticket, actions) {
     : "This table is private: only its players see it.";
   byId("invite").hidden = !isOpen || canJoin;
   byId("invite-link").value = linkTo(ticket.id);
-  byId("start-now").hidden = !ticket.hostToken && !(ticket.isRematch && game?.you);
-  byId("cancel-game").hidden = !ticket.hostToken || Boolean(ticket.isRematch);
+  byId("start-now").hidden = !ticket.hostToken && !(game?.is_rematch && game.you);
+  byId("cancel-game").hidden = !ticket.hostToken || Boolean(game?.is_rematch);
   byId("join").hidden = !canJoin;
 
   const field = byId("join").elements.player;
