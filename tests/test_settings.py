@@ -2,7 +2,7 @@ from dataclasses import fields
 
 import pytest
 
-from rednines.settings import Limits, SettingError, Settings, read_settings
+from rednines.settings import Limits, SettingError, Settings, misspelt_variables, read_settings
 from tests.support.servers import ROOT
 
 
@@ -55,6 +55,8 @@ def test_redis_url_is_the_fallback():
         ("api_keys", "hunter2"),
         ("api_keys", "a b:hunter2"),
         ("api_keys", "a:hunter2,b:hunter2"),
+        ("api_keys", "a:hunter2;b:hunter3"),
+        ("data_dir", "~no-such-user/games"),
         ("allow_anonymous", "perhaps"),
         ("cors_origins", "example.com"),
         ("game_ttl_seconds", "0"),
@@ -72,6 +74,12 @@ def test_an_error_names_the_setting_and_never_its_value(name, text):
     with pytest.raises(SettingError, match=f"REDNINES_{name.upper()}") as error:
         read(**{name: text})
     assert "hunter2" not in str(error.value)
+
+
+def test_a_misspelt_variable_is_noticed():
+    names = ("API_KEY", "api_keys", "WORKERS", "SECRET_KEY_FILE", "PORT", "SERVICE_HOST", "TOKEN")
+    found = misspelt_variables({f"REDNINES_{name}": "x" for name in names})
+    assert found == dict.fromkeys(("REDNINES_API_KEY", "REDNINES_api_keys"), "REDNINES_API_KEYS")
 
 
 def test_webhook_retries_start_within_five_seconds_and_last_a_day():

@@ -23,8 +23,8 @@ from rednines.store.link import Unavailable
 
 def create_app() -> Flask:
     settings = read_settings()
-    check_settings(settings)
     logs.configure(settings)
+    check_settings(settings)
     try:
         check_redis(settings)
     except Unavailable as error:

@@ -1,6 +1,7 @@
 """Settings, each from a REDNINES_* variable or from the file that its _FILE twin names."""
 
 import base64
+import difflib
 import hashlib
 import ipaddress
 import json
@@ -97,6 +98,8 @@ def _api_keys(text: str) -> dict[str, str]:
         tenant, _, key = (part.strip() for part in item.partition(":"))
         if not re.fullmatch(r"[!-~]{1,256}", key):
             raise ValueError("must be tenant:key,tenant:key with keys of visible ASCII characters")
+        if re.search(r";[\w.-]+:", key):
+            raise ValueError("must have commas between its keys, not semicolons")
         if tenants.setdefault(key, _name(tenant)) != tenant:
             raise ValueError("gives one key to two tenants; give each its own")
     return tenants
@@ -168,7 +171,10 @@ def _endpoints(text: str) -> tuple[Endpoint, ...]:
 
 
 def _folder(text: str) -> Path:
-    return Path(text).expanduser().absolute()
+    try:
+        return Path(text).expanduser().absolute()
+    except RuntimeError:
+        raise ValueError("names the home folder of a user who does not exist") from None
 
 
 def _about(parse: Callable[[str], Any], meaning: str) -> dict[str, Any]:
@@ -250,6 +256,17 @@ def read_settings(environ: Mapping[str, str] = os.environ) -> Settings:
     if url := environ.get("REDIS_URL", "").strip():
         values.setdefault("redis_url", url)
     return Settings(**values)
+
+
+def misspelt_variables(environ: Mapping[str, str] = os.environ) -> dict[str, str]:
+    """Variables that are nearly a setting's. Others are let be: Kubernetes adds some of its own."""
+    known = [setting.name.upper() + end for setting in fields(Settings) for end in ("", "_FILE")]
+    given = (name.removeprefix(PREFIX) for name in environ if name.startswith(PREFIX))
+    return {
+        PREFIX + name: PREFIX + close[0]
+        for name in given
+        if name not in known and (close := difflib.get_close_matches(name.upper(), known, 1, 0.8))
+    }
 
 
 def flag(name: str) -> str:

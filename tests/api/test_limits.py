@@ -4,6 +4,7 @@ from ipaddress import ip_network
 
 import pytest
 
+from rednines.access.tokens import Grant, Signer
 from rednines.api.credentials import client_address
 from tests.support.client import BOT, HUMAN, code, new_key, next_view, ok
 from tests.support.servers import KEY, NEXT_KEY, OTHER_KEY
@@ -52,6 +53,16 @@ def test_limits_spent_on_one_instance_hold_on_the_other(servers):
     assert statuses([first.get("/healthz"), first.get("/readyz")]) == [200, 200]
 
 
+def test_made_up_tokens_count_against_the_address_and_get_no_counter(servers):
+    redis = servers.redis()
+    table = servers.instance(redis, rate_limits="address_requests=3").api.create()
+    keys = set(redis.client.keys())
+    made_up = (Signer(b"guess").token(table.id, Grant(0, str(n))) for n in range(4))
+    assert statuses(table.get(auth=token) for token in made_up) == [401, 401, 429, 429]
+    assert set(redis.client.keys()) == keys
+    ok(table.get(auth=table.tokens[0]))
+
+
 def test_behind_a_declared_proxy_each_client_has_its_own_limit(servers):
     api = servers.instance(
         servers.redis(), rate_limits="address_games=1", trusted_proxies="127.0.0.1"
@@ -89,6 +100,7 @@ def test_a_caller_has_only_so_many_streams_over_all_instances(servers):
         with there.stream(token) as two:
             next_view(two)
             assert is_put_off(table, token)
+            assert code(table.get(auth=token, after_version=4, wait=5)) == "rate_limited"
             assert not is_put_off(table, table.tokens[1])
         wait_until(lambda: not is_put_off(table, token), "the closed stream's place")
 

@@ -137,6 +137,28 @@ def test_each_post_can_be_repeated(api):
     twice("/rematch", table.tokens[0])
 
 
+def test_a_repeated_removal_spares_the_seats_next_occupant(api):
+    table = api.create([HUMAN, HUMAN, OPEN, BOT])
+
+    def remove():
+        return api.delete(
+            f"{table.path}/seats/1", auth=table.host, headers={"Idempotency-Key": "k"}
+        )
+
+    ok(remove(), 204)
+    table.join()
+    assert (remove().status_code, is_repeat(remove())) == (204, True)
+    assert table.view(1)["you"]["seat"] == 1
+
+
+def test_a_request_with_no_effect_stores_nothing(api):
+    table = api.create(options={"rounds": 1}, first_deal=QUICK_DEAL)
+    ok(table.play(0, OUT_IN_ONE))
+    first, tag = ok(table.post("/rematch", table.tokens[0])), table.get().headers["ETag"]
+    assert ok(table.post("/rematch", table.tokens[0], once="k")) == first
+    assert table.get().headers["ETag"] == tag
+
+
 def test_a_new_secret_locks_nobody_out_but_cannot_give_an_old_token_again(api, servers, redis):
     rotated = servers.instance(redis, secret_key="another-secret-0123456789").api
     key = new_key()

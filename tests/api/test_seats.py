@@ -151,6 +151,18 @@ def test_a_rematch_keeps_the_table_and_reserves_each_humans_seat(api):
     assert code(table.post("/rematch", table.tokens[3])) == "game_not_waiting"
 
 
+def test_erasing_a_player_from_a_finished_game_keeps_the_result(api):
+    table = finished(api, [{"name": "Ann"}, HUMAN, BOT, BOT], KEY)
+    before = table.view()
+    for _ in range(2):
+        ok(table.leave(0, KEY, erase=True), 204)
+    assert table.view()["seats"] == [before["seats"][0] | {"name": None}, *before["seats"][1:]]
+    assert table.view()["version"] == before["version"]
+    assert code(table.get(auth=table.tokens[0])) == "unauthorized"
+    assert code(table.post("/seats/0/token", KEY)) == "seat_not_human"
+    assert kinds(rematch_of(table, 1).view()) == ["bot", "human", "bot", "bot"]
+
+
 def test_an_old_token_does_not_win_a_rematch_seat_that_has_changed_hands(api):
     table = finished(api, key=KEY)
     first = ok(table.post("/rematch", table.tokens[0], once="k"))

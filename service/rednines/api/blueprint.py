@@ -51,6 +51,7 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
         """
         method, path = route.split()
         needs_credential, token_in_query = ANYONE not in callers, TOKEN_IN_QUERY in callers
+        takes_key = method == "POST" or "Idempotency-Key" in headers
 
         def decorate(view: View) -> View:
             takes = [
@@ -63,7 +64,7 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
                 environ = request.environ
                 environ["rednines.operation"] = operation_id
                 try:
-                    call = Call(current_service(), environ, game_id, token_in_query)
+                    call = Call(current_service(), environ, game_id, token_in_query, takes_key)
                     if needs_credential:
                         call.require_credential()
                     if gate:

@@ -18,13 +18,17 @@ class Call:
     visit: Visit  # for a route with a game in its path
 
     def __init__(
-        self, service: Service, environ: WSGIEnvironment, game_id: str | None, token_in_query: bool
+        self,
+        service: Service,
+        environ: WSGIEnvironment,
+        game_id: str | None,
+        token_in_query: bool,
+        takes_key: bool,
     ) -> None:
         self.service = service
         self.environ = environ
         self.caller: Caller = credentials.identify(service, environ, game_id, token_in_query)
-        is_post = environ["REQUEST_METHOD"] == "POST"
-        self._key = credentials.idempotency_key(environ) if is_post else None
+        self._key = credentials.idempotency_key(environ) if takes_key else None
         self.receipt_field = receipt_field(self.caller, self._key) if self._key else ""
 
     def require_credential(self) -> None:
@@ -32,7 +36,15 @@ class Call:
             raise Refusal("unauthorized", "Send a credential as `Authorization: Bearer …`.")
 
     def enter(self, game_id: str, permit: Permit) -> None:
-        self.visit = self.service.door.enter(game_id, self.caller, permit, self.receipt_field)
+        door = self.service.door
+        try:
+            self.visit = door.enter(game_id, self.caller, permit, self.receipt_field)
+        except Refusal as refusal:
+            is_token = self.caller.role in (Role.SEAT, Role.HOST)
+            if is_token and refusal.code in ("unauthorized", "not_found"):
+                # Anyone can make up something like a token, so it counts against their address.
+                door.spend(credentials.anyone(self.service, self.environ), "requests")
+            raise
         self.environ["rednines.game_id"] = game_id
 
     def watching_as(self, seat: int | None) -> Visit:

@@ -44,8 +44,12 @@ def identify(
             raise Refusal("unauthorized", "?access_token= takes a seat token only. Use the header.")
         return caller
     if credential is None:
-        return Caller(Role.ANYONE, client_address(environ, service.settings.trusted_proxies))
+        return anyone(service, environ)
     return service.keyring.caller(credential, game_id)
+
+
+def anyone(service: Service, environ: WSGIEnvironment) -> Caller:
+    return Caller(Role.ANYONE, client_address(environ, service.settings.trusted_proxies))
 
 
 def client_address(environ: WSGIEnvironment, proxies: Sequence[Network]) -> str:

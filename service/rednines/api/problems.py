@@ -124,7 +124,7 @@ def _refused(refusal: Refusal) -> Response:
 def _unavailable(error: Unavailable) -> Response:
     request.environ["rednines.reason"] = str(error)
     detail = (
-        "The service cannot reach its games just now. The request may have taken effect: "
+        "The service cannot answer just now. A change may have taken effect: "
         "send it again with the same Idempotency-Key."
     )
     return _refused(Refusal("unavailable", detail))

@@ -14,6 +14,7 @@ Headers = list[tuple[str, str]]
 
 AS_VIEW: Headers = [("Cache-Control", "private, no-cache"), ("Vary", "Authorization")]
 NO_STORE: Headers = [("Cache-Control", "no-store")]
+REPLAYED: Headers = [("Idempotency-Replayed", "true")]
 
 
 class Reply(Response):
@@ -42,10 +43,8 @@ def respond(document: Json, headers: Headers = AS_VIEW, status: int = 200) -> Re
 
 
 def respond_to_change(answer: Answer, document: Json, status: int = 200) -> Response:
-    response = respond(document, NO_STORE if answer.tokens else AS_VIEW, status)
-    if answer.is_repeat:
-        response.headers["Idempotency-Replayed"] = "true"
-    return response
+    caching = NO_STORE if answer.tokens else AS_VIEW
+    return respond(document, caching + REPLAYED * answer.is_repeat, status)
 
 
 def respond_with_nothing(status: int = 204, headers: Headers = NO_STORE) -> Response:

@@ -2,7 +2,6 @@
 
 import random
 import re
-import secrets
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -16,7 +15,6 @@ from rednines.api.contract.components import EVENT_ID_PATTERN
 from rednines.api.hangups import watch_for_hangup
 from rednines.api.problems import InvalidRequest
 from rednines.api.replies import NO_STORE, respond_with_nothing
-from rednines.games import clock
 from rednines.games.feeds import Reader
 from rednines.games.service import Service
 from rednines.games.visits import Visit, Watcher
@@ -28,7 +26,6 @@ from rednines.table.view import event_view, view
 
 KEEP_ALIVE_SECONDS = 15
 SEND_SECONDS = 10
-_LEASE_MILLIS = 3 * KEEP_ALIVE_SECONDS * 1000
 _HEADERS = [*NO_STORE, ("X-Accel-Buffering", "no")]
 _MEDIA_TYPE = "text/event-stream"
 
@@ -69,7 +66,7 @@ class Stream:
                 service.feeds.reader(game_id) as reader,
                 watch_for_hangup(environ, reader),
                 _send_timeout(environ),
-                self._place(service) as renew_place,
+                service.door.place_to_wait(self._watcher.caller) as renew_place,
             ):
                 yield from self._follow(reader, renew_place)
             if not self._is_complete:
@@ -111,25 +108,6 @@ class Stream:
                 parts.append(b"event: view\ndata: %b\n\n" % shown)
             self._commit_shown, self._is_complete = commit, game.is_over
         return b"".join(parts)
-
-    @contextmanager
-    def _place(self, service: Service) -> Iterator[Callable[[], None]]:
-        """One of the streams that the caller may have open, over all instances."""
-        quota = service.door.quota(self._watcher.caller, "streams")
-        if quota is None:
-            yield lambda: None
-            return
-        limiter, lease = service.store.limiter, secrets.token_hex(8)
-
-        def renew() -> None:
-            limiter.hold(quota, lease, clock.now(), _LEASE_MILLIS)
-
-        renew()
-        try:
-            yield renew
-        finally:
-            with suppress(Unavailable):  # The lease runs out by itself.
-                limiter.release(quota, lease)
 
 
 @contextmanager

@@ -77,7 +77,7 @@ def _parse(data: bytes) -> Json:
         given: Any = parse_json(data)
     except ValueError as error:
         raise SettingError(f"The record is not JSON: {error}.") from None
-    if not isinstance(given, dict) or "format" not in given:
+    if not isinstance(given, dict) or type(given.get("format")) is not int:
         raise SettingError("That is not a record. Save the answer of GET /v1/games/{id}/record.")
     if given["format"] != RECORD_FORMAT:
         raise SettingError(f"This release reads records of format {RECORD_FORMAT}. Upgrade it.")

@@ -86,14 +86,18 @@ class Commands:
     def start(self, visit: Visit, request: str) -> Answer:
         return self._change(visit, request, lambda visit, now: seating.start(visit.game, now))
 
-    def leave(self, visit: Visit, seat: int, version: int | None, erase: bool) -> None:
+    def leave(
+        self, visit: Visit, request: str, seat: int, version: int | None, erase: bool
+    ) -> bool:
+        """Whether it was a repeat."""
+
         def decide(visit: Visit, now: Millis) -> Decision:
             if visit.caller.role is Role.SEAT and visit.viewer.seat != seat:
                 raise Refusal("forbidden", f"This token can leave seat {visit.viewer.seat} only.")
             change = seating.leave(visit.game, now, seat, version, erase)
-            return Decision([Write(visit.snapshot, change)], Receipt(""))
+            return Decision([Write(visit.snapshot, change)], Receipt(request))
 
-        self._path.change(visit, "", decide)
+        return self._path.change(visit, request, decide).is_repeat
 
     def join(self, visit: Visit, request: str, player: Seat) -> Answer:
         signer = self._signer()
@@ -235,7 +239,7 @@ def _seated(outcome: Outcome, caller: Caller, signer: Signer) -> Answer:
 
 
 def _lock_in_rematch(rematch: Game, number: int, caller: Caller, signer: Signer) -> Lock:
-    seat = rematch.seats[number]
+    seat = seating.human_at(rematch, number)
     assert seat.lock
     if seat.lock.nonce != seat.rematch_nonce and caller.role is not Role.TENANT:
         raise Refusal("unauthorized", "Your token in the rematch was reissued. Use the new one.")

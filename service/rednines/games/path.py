@@ -60,7 +60,7 @@ class CommitPath:
 
     def commit(self, decision: Decision, now: Millis, receipt_field: str = "") -> Snapshot | None:
         """The last game as committed, or None if another commit came first."""
-        if not receipt_field and all(map(_changes_nothing, decision.writes)):
+        if all(map(_changes_nothing, decision.writes)):
             return decision.writes[-1].loaded
         writes = [self._with_expiry(write, now) for write in decision.writes]
         receipt = decision.receipt.encode() if receipt_field else b""

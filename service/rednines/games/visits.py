@@ -1,19 +1,25 @@
 """A caller's visit to a game: counted against its limits, loaded, and let in."""
 
+import secrets
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from rednines.access.callers import Caller, Role, no_such_game, recognise
 from rednines.access.permits import Permit, require_key
 from rednines.access.tokens import GAME_ID, digest
+from rednines.games import clock
 from rednines.rules.refusal import Refusal
 from rednines.settings import Limits
 from rednines.store.games import Snapshot
 from rednines.store.limits import Quota
+from rednines.store.link import Unavailable
 from rednines.store.redis_store import Store
 from rednines.table.game import Game
 from rednines.table.view import Viewer
 
 _LIMIT_KINDS = {Role.ANYONE: "address", Role.TENANT: "tenant"}
+_LEASE_MILLIS = 45_000  # longer than a long poll, and than two keep-alives of a stream
 
 
 class Visit(NamedTuple):
@@ -75,6 +81,25 @@ class Door:
     def spend(self, caller: Caller, what: str) -> None:
         if quota := self.quota(caller, what):
             self._store.limiter.spend(quota)
+
+    @contextmanager
+    def place_to_wait(self, caller: Caller) -> Iterator[Callable[[], None]]:
+        """One of the streams or long polls that the caller may have open, and a way to renew it."""
+        quota = self.quota(caller, "streams")
+        if quota is None:
+            yield lambda: None
+            return
+        limiter, lease = self._store.limiter, secrets.token_hex(8)
+
+        def renew() -> None:
+            limiter.hold(quota, lease, clock.now(), _LEASE_MILLIS)
+
+        renew()
+        try:
+            yield renew
+        finally:
+            with suppress(Unavailable):  # The lease runs out by itself.
+                limiter.release(quota, lease)
 
     def quota(self, caller: Caller, what: str) -> Quota | None:
         if self._limits is None:

@@ -1,10 +1,15 @@
 """Settings that make sense one by one, but not together."""
 
-from rednines.settings import SettingError, Settings
+import logging
+
+from rednines import logs
+from rednines.settings import SettingError, Settings, misspelt_variables
 from rednines.table.events import FACTS
 
 
 def check_settings(settings: Settings) -> None:
+    for given, meant in misspelt_variables().items():
+        logs.event(logging.WARNING, f"{given} is not a setting. Did you mean {meant}?")
     if not settings.api_keys and not settings.allow_anonymous:
         raise SettingError(
             "Nobody could create a game. Set REDNINES_API_KEYS=tenant:key, or let anyone create "

@@ -47,11 +47,11 @@ class GameStore:
     def load(
         self, game_id: str, field: str = "", quota: Quota | None = None
     ) -> tuple[Snapshot | None, bytes | None]:
-        """The game and one more field of its hash. A quota is spent in the same round trip."""
+        """The game and one more field of its hash. A token's quota is spent on the way."""
         shard = self._keys.of_game(game_id)
         if quota:
             keys = (shard.game(game_id), shard.limit(quota.name))
-            reply = self._link.run(_LOAD, keys, quota.limit, field)
+            reply = self._link.run(_LOAD, keys, quota.whose, quota.limit, field)
             if isinstance(reply, int):
                 raise RateLimited(quota, reply)
         else:

@@ -25,7 +25,7 @@ class Quota(NamedTuple):
 class RateLimited(Refusal):
     def __init__(self, quota: Quota, wait: Millis) -> None:
         self.retry_after = math.ceil(wait / 1000)
-        period = "at once" if quota.what == "streams" else "a minute"
+        period = "and long polls at once" if quota.what == "streams" else "a minute"
         super().__init__(
             "rate_limited",
             f"The limit is {quota.limit} {quota.what} {period}. Try again in {self.retry_after} s.",

@@ -52,8 +52,9 @@ def leave(
     check_version(game, expected_version)
     draft = Draft(game, now)
     if erase:
-        seat = seat._replace(name=None, external_id=None)
-        if seat.left:
+        seat = seat._replace(name=None, external_id=None, lock=None)
+        # With nothing left to hand over, the seat keeps its part in the result.
+        if seat.left or (game.is_over and seat.kind is Kind.HUMAN):
             draft.set_seat(number, seat)
             return draft.done()
     if seat.kind not in (Kind.HUMAN, Kind.RESERVED):
@@ -64,13 +65,12 @@ def leave(
         draft.set_seat(number, Seat(Kind.OPEN))
         return draft.done()
     draft.set_seat(number, _BOT._replace(name=seat.name, external_id=seat.external_id, left=True))
-    if round := game.round_in_play:
-        if not draft.game.seats_of_kind(Kind.HUMAN):
-            draft.update(status=Status.ABANDONED, deadline=None)
-            draft.emit("game_abandoned")
-        elif round.turn == number:
-            draft.update(deadline=None)
-            take_automatic_turns(draft)
+    if not draft.game.seats_of_kind(Kind.HUMAN):
+        draft.update(status=Status.ABANDONED, deadline=None)
+        draft.emit("game_abandoned")
+    elif game.round and game.round.turn == number:
+        draft.update(deadline=None)
+        take_automatic_turns(draft)
     return draft.done()
 
 
@@ -127,6 +127,8 @@ def human_at(game: Game, number: int) -> Seat:
     seat = seat_at(game, number)
     if seat.kind is not Kind.HUMAN:
         raise _not_human(number, seat)
+    if seat.lock is None:
+        raise Refusal("seat_not_human", f"The player of seat {number} was erased.")
     return seat
 
 
@@ -135,9 +137,9 @@ def _not_human(number: int, seat: Seat) -> Refusal:
 
 
 def _seat_in_rematch(seat: Seat) -> Seat:
-    if seat.kind is Kind.HUMAN:
+    if seat.lock:
         return Seat(Kind.RESERVED, name=seat.name, external_id=seat.external_id)
-    return _BOT if seat.left else seat
+    return seat if seat.kind is Kind.BOT and not seat.left else _BOT
 
 
 def _take_seat(draft: Draft, number: int, seat: Seat) -> None:

@@ -45,7 +45,9 @@ def _json(document: Json) -> Json:
     return plain
 
 
-_ann, _bo, _cy, _di = (Seat(Kind.HUMAN, name=name) for name in ("Ann", "Bo", "Cy", "Di"))
+_ann, _bo, _cy, _di = (
+    Seat(Kind.HUMAN, name=name, lock=Lock("example", "")) for name in ("Ann", "Bo", "Cy", "Di")
+)
 _bot = Seat(Kind.BOT, "standard")
 _created = _open(_ann, _bot, _bot, _bot)
 _waiting = _open(_ann, Seat(Kind.OPEN), Seat(Kind.OPEN), _bot, listed=True).game

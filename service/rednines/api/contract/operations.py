@@ -55,6 +55,7 @@ def describe_operation(
         codes += _BODY_FAULTS
     if method == "POST":
         headers.append("Idempotency-Key")
+    if "Idempotency-Key" in headers:
         codes += ["invalid_request", "idempotency_key_reused"]
         codes += ["weak_idempotency_key"] if ANYONE in callers else []
     if TOKEN_IN_QUERY not in callers:  # The stream answers these with `retry:`.

@@ -173,7 +173,11 @@ def get_record(call: Call) -> Response:
 
 def _next_change(call: Call, visit: Visit, seconds: float) -> Snapshot:
     until, version, watcher = time.monotonic() + seconds, visit.game.version, Watcher.of(visit)
-    with call.service.feeds.reader(visit.game.id) as reader, watch_for_hangup(call.environ, reader):
+    with (
+        call.service.door.place_to_wait(visit.caller),
+        call.service.feeds.reader(visit.game.id) as reader,
+        watch_for_hangup(call.environ, reader),
+    ):
         while True:
             snapshot = reader.look(version).snapshot
             watcher.check(snapshot.game)

@@ -10,7 +10,7 @@ from rednines.api.blueprint import Blueprint
 from rednines.api.calls import Call
 from rednines.api.contract import examples
 from rednines.api.contract.operations import API_KEY, EVERYONE, HOST_TOKEN, SEAT_TOKEN
-from rednines.api.replies import respond_to_change, respond_with_nothing
+from rednines.api.replies import NO_STORE, REPLAYED, respond_to_change, respond_with_nothing
 from rednines.api.schemas.queries import LeaveQuery, SeatQuery
 from rednines.api.schemas.requests import JoinRequest
 from rednines.api.schemas.responses import SeatToken, TakenSeat
@@ -69,20 +69,27 @@ def start_game(call: Call) -> Response:
     callers=(SEAT_TOKEN, HOST_TOKEN, API_KEY),
     permit=permits.to_leave,
     refusals=("forbidden", "seat_not_human", "game_not_playing", "stale_version"),
+    headers=("Idempotency-Key",),
 )
 @blp.query(LeaveQuery)
-@blp.answers(204, "The player has left, and the seat's token is dead.")
+@blp.answers(
+    204, "The player has left, and the seat's token is dead.", headers=("Idempotency-Replayed",)
+)
 def leave_game(call: Call, query: dict[str, Any], seat: str) -> Response:
     """Leave, or remove a player
 
     Before the start the seat reopens. In play a bot takes over the hand and the score, and the seat
     keeps its `name` with `left: true`; when the last human leaves, the game is abandoned. To erase
-    a player, find their games with `listGames` and call this with `erase=true` on each.
+    a player, find their games with `listGames` and call this with `erase=true` on each; a game
+    that is over keeps its result as it was. Send an `Idempotency-Key` or `expected_version`, or a
+    retry could remove the seat's next occupant.
     """
     permits.require_key(call.caller, erase=query["erase"] or None)
     version = query.get("expected_version")
-    call.service.commands.leave(call.visit, _seat_number(seat), version, query["erase"])
-    return respond_with_nothing()
+    is_repeat = call.service.commands.leave(
+        call.visit, call.request(query), _seat_number(seat), version, query["erase"]
+    )
+    return respond_with_nothing(headers=NO_STORE + REPLAYED * is_repeat)
 
 
 @blp.operation(
