@@ -80,7 +80,8 @@ class Node(RedisServer):
             self.client.connection_pool.release(connection)
 
     def is_master(self):
-        return self.do("ROLE")[0] == b"master"
+        with suppress(redis.ConnectionError):  # Sentinel drops a server's clients to promote it.
+            return self.do("ROLE")[0] == b"master"
 
     def is_in_step(self):
         with suppress(redis.RedisError):
