@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest, values
@@ -23,7 +24,9 @@ class Metrics:
             # Under plain gunicorn, the workers of one instance have their parent in common.
             os.environ[FOLDER_VARIABLE] = str(private_temp_folder(f"metrics-{os.getppid()}"))
         self._folder = Path(os.environ[FOLDER_VARIABLE])
-        values.ValueClass = values.get_value_class()  # type: ignore[no-untyped-call]
+        pid = cache(os.getpid)  # The library asks at every count, to notice a fork.
+        os.register_at_fork(after_in_child=pid.cache_clear)
+        values.ValueClass = values.MultiProcessValue(pid)  # type: ignore[no-untyped-call]
 
         self.requests = _counter("requests", "Requests answered.", "operation", "status")
         self.request_seconds = Histogram(

@@ -41,7 +41,8 @@ def test_deals(api, redis, case):
         # A seed from the creator switches entropy off, so this one is put in behind the API.
         (key,) = redis.client.keys(f"*:game:{table.id}")
         state = redis.client.hget(key, "state")
-        redis.client.hset(key, "state", state.replace(_seed_in(state), case["seed"].encode()))
+        state = state.replace(_seed_in(state), case["seed"].encode())
+        redis.client.hset(key, mapping={"state": state, "commit": "seeded"})
         for entropy in added:
             table.join(entropy=entropy)
     table.finish()

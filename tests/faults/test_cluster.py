@@ -105,6 +105,7 @@ def test_a_master_that_hangs_stops_only_its_own_games(servers):
             free.take_turn()
         assert {code(answer) for answer in crush.result()} == {"unavailable"}
         assert free.finish()["status"] == "finished"
+        ok(api.get("/readyz"))
         late = free.through(servers.instance(redis_url=cluster.url).api)
         wait_until(lambda: late.get(auth=late.host).is_success, "a new worker to find its way")
 

@@ -15,7 +15,7 @@ from rednines.api.routes import games, pages, play, seats, service
 class Application(Flask):
     def __init__(self) -> None:
         super().__init__("rednines", static_folder=None)
-        self.url_map.merge_slashes = False
+        self.url_map.merge_slashes = self.url_map.redirect_defaults = False
         api = Api(self)
         for routes in (games, play, seats, service):
             api.register_blueprint(routes.blp)

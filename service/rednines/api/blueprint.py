@@ -105,12 +105,15 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
         return decorate
 
     def query(self, schema: type[Schema]) -> Decorator:
-        decorator: Decorator = self.arguments(schema(), location="query")
-        return decorator
+        return self._takes(schema(), location="query")
 
     def body(self, schema: type[Schema], example: Any, required: bool = True) -> Decorator:
-        decorator: Decorator = self.arguments(schema(), example=example, required=required)
-        return decorator
+        return self._takes(schema(), location="json", example=example, required=required)
+
+    def _takes(self, schema: Schema, location: str, **about: Any) -> Decorator:
+        document = self.arguments(schema, location=location, **about)
+        parse = self.ARGUMENTS_PARSER.use_args(schema, location=location)
+        return lambda view: parse(_noted(view, document))
 
     def answers(
         self,
@@ -131,13 +134,13 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
             headers={name: name for name in (*headers, "X-Request-Id")},
             success=True,
         )
+        return lambda view: _noted(view, document)
 
-        def decorate(view: View) -> View:
-            # Keep smorest's notes without its wrapper, which would only slow each request.
-            vars(view)["_apidoc"] = _documented(document(view))
-            return view
 
-        return decorate
+def _noted(view: View, document: Decorator) -> View:
+    """The view with smorest's notes on it, but not in its wrapper, which slows each request."""
+    vars(view)["_apidoc"] = _documented(document(view))
+    return view
 
 
 def _documented(view: View) -> dict[str, Any]:

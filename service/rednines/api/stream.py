@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from wsgiref.types import WSGIEnvironment
 
 import orjson
@@ -22,7 +23,7 @@ from rednines.rules.refusal import Refusal
 from rednines.store.games import Page
 from rednines.store.limits import RateLimited
 from rednines.store.link import Unavailable
-from rednines.table.view import event_view, view
+from rednines.table.view import Json, event_view, table_view, view
 
 KEEP_ALIVE_SECONDS = 15
 SEND_SECONDS = 10
@@ -88,7 +89,7 @@ class Stream:
                 yield b": keep-alive\n\n"
                 keep_alive_at = time.monotonic() + KEEP_ALIVE_SECONDS
             if not self._is_behind:
-                reader.wait(keep_alive_at - time.monotonic())
+                reader.wait(keep_alive_at)
 
     def _messages(self, page: Page) -> bytes:
         game, commit = page.snapshot
@@ -98,13 +99,14 @@ class Stream:
         if is_set_back or not self._has_started:
             self._cursor, self._has_started = min(self._cursor, game.version), True
             parts.append(b"id: %d\n\n" % self._cursor)
-        for event in page.events:
-            parts.append(b"id: %d\ndata: %b\n\n" % (event.seq, orjson.dumps(event_view(event))))
+        viewer = self._watcher.viewer
+        events, table = _shared_by_readers(page, viewer.is_tenant)
+        parts.append(events)
         self._cursor += len(page.events)
         self._is_behind = self._cursor < game.version
         if not self._is_behind:
             if is_set_back or (self._with_views and commit != self._commit_shown):
-                shown = _on_one_line(orjson.dumps(view(game, self._watcher.viewer)))
+                shown = _on_one_line(orjson.dumps(view(game, viewer, table)))
                 parts.append(b"event: view\ndata: %b\n\n" % shown)
             self._commit_shown, self._is_complete = commit, game.is_over
         return b"".join(parts)
@@ -122,6 +124,15 @@ def _send_timeout(environ: WSGIEnvironment) -> Iterator[None]:
         if connection:
             with suppress(OSError):
                 connection.settimeout(None)
+
+
+@lru_cache(maxsize=16)  # The readers of a page run one after another.
+def _shared_by_readers(page: Page, is_tenant: bool) -> tuple[bytes, Json]:
+    events = (
+        b"id: %d\ndata: %b\n\n" % (event.seq, orjson.dumps(event_view(event)))
+        for event in page.events
+    )
+    return b"".join(events), table_view(page.snapshot.game, is_tenant)
 
 
 def _on_one_line(document: bytes) -> bytes:

@@ -1,5 +1,6 @@
 """gunicorn's master process, set up for many long connections and a quick, orderly end."""
 
+import gc
 from typing import Any
 
 from gunicorn.app.base import BaseApplication
@@ -53,7 +54,11 @@ class _Application(BaseApplication):  # type: ignore[misc]
     def load(self) -> Any:
         from rednines.app import build_app  # in the worker, once gevent has patched it
 
-        return build_app(self._settings)
+        app = build_app(self._settings)
+        # Requests leave next to no cycles, so the collector would only walk what lives on.
+        gc.freeze()
+        gc.set_threshold(20_000)
+        return app
 
 
 class _Master(Arbiter):  # type: ignore[misc]

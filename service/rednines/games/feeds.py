@@ -3,7 +3,9 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
+import gevent
 from gevent.event import Event as Signal
 from gevent.lock import Semaphore
 
@@ -45,12 +47,13 @@ class Feed:
                 self._latest, self._trusted_until = None, time.monotonic() + _TRUSTED_SECONDS
                 self._latest = self.read_fresh(after)
                 return self._latest
-            snapshot, events = self._latest
+            page = self._latest
+        snapshot, events = page.snapshot, page.events
         missed = snapshot.game.version - after
         if missed == 0:
             return Page(snapshot, ())
         if 0 < missed <= len(events) and events[-1].seq == snapshot.game.version:
-            return Page(snapshot, events[-missed:])
+            return page if missed == len(events) else Page(snapshot, events[-missed:])
         return self.read_fresh(after)
 
 
@@ -60,6 +63,8 @@ class Reader:
         self._feed = feed
         self._signal = Signal()
         self._has_looked = False
+        self._alarm: Any = None
+        self._alarm_at: float | None = None
 
     def look(self, after: int) -> Page:
         """The game now, with the events that follow `after`, or the first page of them."""
@@ -69,10 +74,25 @@ class Reader:
         self._has_looked = True
         return self._feed.read_fresh(after)
 
-    def wait(self, seconds: float) -> None:
-        """Until the game may have changed, the reader is ended, or the time is up."""
+    def wait(self, until: float) -> None:
+        """Until the game may have changed, the reader is ended, or the monotonic time has come."""
+        # One timer serves all the waits with the same end; a timeout for each would cost more.
+        if until != self._alarm_at:
+            self.stop_alarm()
+            self._alarm_at = until
+            self._alarm = gevent.get_hub().loop.timer(max(0, until - time.monotonic()))
+            self._alarm.start(self._ring, update=True)
         if not self.is_ended:
-            self._signal.wait(seconds)
+            self._signal.wait()
+
+    def stop_alarm(self) -> None:
+        if self._alarm:
+            self._alarm.close()
+        self._alarm = self._alarm_at = None
+
+    def _ring(self) -> None:
+        self._alarm_at = None
+        self.wake()
 
     def wake(self) -> None:
         self._signal.set()
@@ -107,6 +127,7 @@ class Feeds:
                 self._notifications.follow(game_id)
             yield reader
         finally:
+            reader.stop_alarm()
             self._room += 1
             self._gauge.dec()
             feed.readers.remove(reader)

@@ -64,13 +64,13 @@ class CommitPath:
             return decision.writes[-1].loaded
         writes = [self._with_expiry(write, now) for write in decision.writes]
         receipt = decision.receipt.encode() if receipt_field else b""
-        commit = self._store.commit(writes, now, receipt_field, receipt)
-        if commit is None:
+        snapshot = self._store.commit(writes, now, receipt_field, receipt)
+        if snapshot is None:
             self._metrics.conflicts.inc()
             return None
         for write in writes:
             self._count(write.change)
-        return Snapshot(writes[-1].change.game, commit)
+        return snapshot
 
     def _with_expiry(self, write: Write, now: Millis) -> Write:
         game, events = write.change

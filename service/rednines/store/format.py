@@ -1,7 +1,6 @@
 """The stored format: compact JSON arrays. A change here needs a new FORMAT and a migration."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import Any
 
 import orjson
@@ -82,7 +81,6 @@ def encode_game(game: Game) -> bytes:
     )
 
 
-@lru_cache(maxsize=512)  # Polls and streams read one state again and again.
 def decode_game(data: bytes) -> Game:
     stored = orjson.loads(data)
     if not isinstance(stored, list) or stored[:2] != [FORMAT, RULES_VERSION]:

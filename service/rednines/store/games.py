@@ -1,7 +1,9 @@
 """Games in Redis: loading one, the atomic commit, and forgetting one."""
 
 import secrets
+from collections import OrderedDict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from rednines.settings import Endpoint
@@ -19,6 +21,7 @@ _LOAD = Script("load", "count")
 _READ = Script("read")
 _COMMIT = Script("commit", "shard")
 _FORGET = Script("forget", "shard")
+_RECENT_GAMES = 1024
 
 
 class Snapshot(NamedTuple):
@@ -26,7 +29,8 @@ class Snapshot(NamedTuple):
     commit: str  # random, because after a failover one version can name two states
 
 
-class Page(NamedTuple):
+@dataclass(frozen=True, slots=True, eq=False)
+class Page:
     """A game and a run of its events, as they were at one instant."""
 
     snapshot: Snapshot
@@ -43,6 +47,7 @@ class GameStore:
         self._link = link
         self._keys = keys
         self._endpoints = endpoints
+        self._recent: OrderedDict[str, Snapshot] = OrderedDict()
 
     def load(
         self, game_id: str, field: str = "", quota: Quota | None = None
@@ -56,7 +61,7 @@ class GameStore:
                 raise RateLimited(quota, reply)
         else:
             reply = self._link.call("HMGET", shard.game(game_id), "commit", "state", field)
-        return _snapshot(reply[0], reply[1]), reply[2]
+        return self._snapshot(game_id, reply[0], reply[1]), reply[2]
 
     def load_each(self, game_ids: Sequence[str]) -> list[Game]:
         """Those of the games that still exist."""
@@ -67,15 +72,15 @@ class GameStore:
         shard = self._keys.of_game(game_id)
         keys = (shard.game(game_id), shard.events(game_id))
         commit, state, stored = self._link.run(_READ, keys, after, after + limit - 1)
-        snapshot = _snapshot(commit, state)
+        snapshot = self._snapshot(game_id, commit, state)
         if snapshot is None:
             return None
         return Page(snapshot, [decode_event(seq, one) for seq, one in enumerate(stored, after + 1)])
 
     def commit(
         self, writes: Sequence[Write], now: Millis, receipt_field: str = "", receipt: bytes = b""
-    ) -> str | None:
-        """Write all or nothing, and return the commit id; None if another commit came first.
+    ) -> Snapshot | None:
+        """Write all or nothing, and return the last game; None if another commit came first.
 
         The games share a shard, and the receipt goes with the first of them.
         """
@@ -97,7 +102,9 @@ class GameStore:
                 "=" if loaded and index.same(loaded.game, game) else " ".join(index.entries(game)),
                 self._endpoints_wanting(game, events),
             )
-        return commit if self._link.run(_COMMIT, keys, *arguments) else None
+        if not self._link.run(_COMMIT, keys, *arguments):
+            return None
+        return self._remember(Snapshot(writes[-1].change.game, commit))
 
     def forget(self, game_id: str, *, only_if_expired: bool = False) -> None:
         shard = self._keys.of_game(game_id)
@@ -112,6 +119,17 @@ class GameStore:
             if endpoint.tenant == game.tenant and any(wants(endpoint, game, one) for one in events)
         )
 
+    def _snapshot(self, game_id: str, commit: bytes | None, state: bytes) -> Snapshot | None:
+        """The worker's own copy saves decoding the state, if its commit id proves it current."""
+        if commit is None:
+            return None
+        known = self._recent.get(game_id)
+        if known and known.commit == commit.decode():
+            return known
+        return self._remember(Snapshot(decode_game(state), commit.decode()))
 
-def _snapshot(commit: bytes | None, state: bytes) -> Snapshot | None:
-    return Snapshot(decode_game(state), commit.decode()) if commit else None
+    def _remember(self, snapshot: Snapshot) -> Snapshot:
+        self._recent[snapshot.game.id] = snapshot
+        if len(self._recent) > _RECENT_GAMES:
+            self._recent.popitem(last=False)
+        return snapshot

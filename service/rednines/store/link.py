@@ -11,12 +11,10 @@ from importlib.resources import files
 from typing import Any
 
 import gevent
-import gevent.pool
 import redis
-from gevent.lock import BoundedSemaphore
 from redis.backoff import NoBackoff
 from redis.connection import AbstractConnection
-from redis.exceptions import NoScriptError, RedisClusterException
+from redis.exceptions import NoScriptError
 from redis.retry import Retry
 
 from rednines.store.url import Address, RedisUrl
@@ -28,8 +26,7 @@ Command = Sequence[Argument]
 REPLY_SECONDS = 1.4
 POOL_WAIT_SECONDS = 0.4
 
-POOL_SIZE = 64
-ERRORS = (redis.RedisError, RedisClusterException, OSError)
+ERRORS = (redis.RedisError, OSError)
 
 
 class Unavailable(Exception):
@@ -48,7 +45,6 @@ class Script:
 class Link(ABC):
     def __init__(self, url: RedisUrl) -> None:
         self.url = url
-        self._room = BoundedSemaphore(POOL_SIZE)
         self._options: dict[str, Any] = url.options | {
             "protocol": 2,
             "driver_info": None,  # or each connection begins with CLIENT SETINFO
@@ -88,14 +84,10 @@ class Link(ABC):
             return self._send(("EVAL", script.text, *arguments))
 
     def _guarded(self, work: Callable[..., Any], *arguments: Any) -> Any:
-        if not self._room.acquire(timeout=POOL_WAIT_SECONDS):
-            raise Unavailable("every connection to Redis is busy")
         try:
             return work(*arguments)
         except ERRORS as error:
             raise Unavailable(describe(error)) from None
-        finally:
-            self._room.release()
 
     def _connect_to(self, address: Address | None) -> AbstractConnection:
         place: dict[str, Any] = {"host": address[0], "port": address[1]} if address else {}

@@ -2,8 +2,10 @@
 
 import secrets
 
+import gevent
+
 from rednines.settings import SettingError
-from rednines.store.keys import Keys
+from rednines.store.keys import Keys, Shard
 from rednines.store.link import Link, Script, Unavailable
 
 _READY = Script("ready")
@@ -38,9 +40,22 @@ def check_suitable(link: Link) -> list[str]:
 
 
 def check_writable(link: Link, keys: Keys) -> None:
-    """Raise Unavailable unless every shard would take a commit."""
-    for shard in keys.shards if link.url.kind == "cluster" else keys.shards[:1]:
-        link.run(_READY, [shard.index])
+    """Raise Unavailable unless some shard would take a commit.
+
+    Not every shard: one master of a Cluster would then take all instances out of service.
+    """
+
+    def trouble_with(shard: Shard) -> Unavailable | None:
+        try:
+            link.run(_READY, [shard.index])
+        except Unavailable as error:
+            return error
+        return None
+
+    shards = keys.shards if link.url.kind == "cluster" else keys.shards[:1]
+    tasks = [gevent.spawn(trouble_with, shard) for shard in shards]
+    if all(task.get() for task in gevent.iwait(tasks)):
+        raise Unavailable(str(tasks[0].get()))
 
 
 def shared_secret(link: Link, keys: Keys) -> bytes:

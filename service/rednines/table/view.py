@@ -29,8 +29,15 @@ class Viewer(NamedTuple):
 SPECTATOR = Viewer()
 
 
-def view(game: Game, viewer: Viewer) -> Json:
-    shown = summary(game, viewer)
+def view(game: Game, viewer: Viewer, table: Json | None = None) -> Json:
+    """`table` saves building the `table_view` again, for the readers who share one."""
+    you = None if viewer.seat is None else _own_seat(game, viewer.seat)
+    return {**(table or table_view(game, viewer.is_tenant)), "you": you}
+
+
+def table_view(game: Game, is_tenant: bool) -> Json:
+    """The part of a view that is the same from every seat."""
+    shown = summary(game, Viewer(is_tenant=is_tenant))
     if round := game.round_in_play:
         shown["round"]["pile"] = _laid_cards(round.pile)
     shown["last_round"] = game.last_round and result_view(game.last_round)
@@ -40,7 +47,6 @@ def view(game: Game, viewer: Viewer) -> Json:
         "seed": game.seed if game.is_over else None,
         "preset": game.seed_given or game.first_deal is not None,
     }
-    shown["you"] = None if viewer.seat is None else _own_seat(game, viewer.seat)
     return shown
 
 
@@ -122,7 +128,7 @@ def result_view(result: RoundResult) -> Json:
     }
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=256)
 def timestamp(moment: Millis) -> str:
     seconds, millis = divmod(moment, 1000)
     return f"{datetime.fromtimestamp(seconds, UTC).isoformat()[:19]}.{millis:03}Z"

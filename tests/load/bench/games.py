@@ -9,7 +9,7 @@ from rednines.access.tokens import Grant, Signer, new_game_id
 from rednines.games import clock
 from rednines.rules.plain import plain_play
 from rednines.settings import Settings
-from rednines.store.games import Snapshot, Write
+from rednines.store.games import Write
 from rednines.store.redis_store import Store
 from rednines.table import turns
 from rednines.table.events import Change
@@ -112,6 +112,4 @@ class Planter:
 
     def _commit(self, loaded, game, events):
         game = game._replace(expires_at=clock.now() + _DAY)
-        return Snapshot(
-            game, self._store.commit([Write(loaded, Change(game, events))], clock.now())
-        )
+        return self._store.commit([Write(loaded, Change(game, events))], clock.now())

@@ -98,9 +98,15 @@ async def cpu(size, tick):
                     requests.append(get(If_None_Match=tag))
             return await repeat(requests, 304, size, instance, redis)
 
+        async def alternating():
+            runs = [table.plays() for table in await games.create(instance.port, size.games * 2)]
+            work = wire.flat_out(instance.port, runs, 200, other.port)
+            return await cost_of(work, sum(map(len, runs)), instance, other, redis)
+
         found = await interleaved(
             size,
             tick,
+            alternating=alternating,
             streamed=partial(play_new_games, size, instance, redis, streams_on=instance),
             play=partial(play_new_games, size, instance, redis),
             bare=partial(repeat, [BARE_REQUEST] * wire.CONNECTIONS, 200, size, bare),
@@ -123,6 +129,7 @@ async def cpu(size, tick):
         Row("bare route, requests per CPU-second", median("bare", "per_cpu_second")),
         Row("plays per CPU-second", median("play", "per_cpu_second")),
         row("submitPlay / bare", "play", 0.35),
+        row("the same, each play on another instance", "alternating"),
         row("submitPlay with four streams / bare", "streamed", 0.25),
         row("the same, streams on another instance", "elsewhere"),
         row("getGame 304 / bare", "not_modified", 0.6),

@@ -4,6 +4,7 @@ import asyncio
 import json
 import time
 from collections import deque
+from itertools import cycle
 
 CONNECTIONS = 16
 
@@ -86,18 +87,22 @@ def close(connections):
         connection.transport.close()
 
 
-async def flat_out(port, runs, status):
-    """Send each run of requests in order, several runs at once. Returns the last answers."""
+async def flat_out(port, runs, status, other_port=None):
+    """Send each run of requests in order, several runs at once. Returns the last answers.
+
+    With `other_port`, every second request goes there.
+    """
     left, answers = iter(enumerate(runs)), [None] * len(runs)
 
     async def work():
-        connection = await connect(port)
+        connections = [await connect(one) for one in ports]
         for number, run in left:
-            for data in run:
+            for data, connection in zip(run, cycle(connections)):
                 answers[number] = await connection.send(data, status)
-        close([connection])
+        close(connections)
 
-    await asyncio.gather(*(work() for _ in range(CONNECTIONS)))
+    ports = [port, other_port] if other_port else [port]
+    await asyncio.gather(*(work() for _ in range(CONNECTIONS * len(ports))))
     return answers
 
 

@@ -181,10 +181,10 @@ def _next_change(call: Call, visit: Visit, seconds: float) -> Snapshot:
         while True:
             snapshot = reader.look(version).snapshot
             watcher.check(snapshot.game)
-            left = until - time.monotonic()
-            if snapshot.game.version != version or left <= 0 or reader.is_ended:
+            now = time.monotonic()
+            if snapshot.game.version != version or now >= until or reader.is_ended:
                 return snapshot
-            reader.wait(min(left, KEEP_ALIVE_SECONDS))
+            reader.wait(min(until, now + KEEP_ALIVE_SECONDS))
 
 
 def _entity_tag(snapshot: Snapshot, viewer: Viewer) -> str:

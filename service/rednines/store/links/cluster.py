@@ -18,7 +18,6 @@ from redis.exceptions import AskError, ClusterDownError, MovedError, ResponseErr
 
 from rednines.store.link import (
     ERRORS,
-    REPLY_SECONDS,
     Argument,
     Command,
     Link,
@@ -47,16 +46,11 @@ class _Node(ServerLink):
         self.standing = 0.0
 
     def exchange(self, commands: Sequence[Command]) -> list[Any]:
-        """The replies, among which an error is a value: a redirect leaves the connection sound."""
-        if not self._room.acquire(timeout=REPLY_SECONDS):
-            raise redis.TimeoutError("every connection to Redis is busy")
         try:
-            replies = self._exchange(commands)
+            replies = super().exchange(commands)
         except BaseException:
             self.standing = -time.monotonic()
             raise
-        finally:
-            self._room.release()
         is_down = any(isinstance(reply, ClusterDownError) for reply in replies)
         self.standing = -time.monotonic() if is_down else time.monotonic()
         return replies
@@ -67,18 +61,6 @@ class _Node(ServerLink):
         except ERRORS as error:
             self.standing = -time.monotonic()
             raise _NotSent(describe(error)) from None
-
-    def _exchange(self, commands: Sequence[Command]) -> list[Any]:
-        connection: Any = self._take_connection()
-        try:
-            connection.send_packed_command(connection.pack_commands(commands), check_health=False)
-            replies = [_reply_or_error(connection) for _ in commands]
-        except BaseException:
-            connection.disconnect()
-            self._drop_idle()
-            raise
-        self._idle.append((connection, time.monotonic()))
-        return replies
 
 
 class ClusterLink(Link):
@@ -166,7 +148,7 @@ class ClusterLink(Link):
         before: list[Command] = []
         while True:
             try:
-                reply = node.exchange([*before, command])[-1]
+                reply = node.exchange([*before, command])[-1] if before else node.reply_to(command)
             except _NotSent:
                 if node in unreachable:
                     raise
@@ -207,13 +189,6 @@ def _slot(command: Command) -> int:
     keys = command[3:] if command[0] in ("EVAL", "EVALSHA") else command[1:]
     key = keys[0] if keys else b""
     return key_slot(key if isinstance(key, bytes) else str(key).encode())
-
-
-def _reply_or_error(connection: AbstractConnection) -> Any:
-    try:
-        return connection.read_response()
-    except ResponseError as error:
-        return error
 
 
 def _value(reply: Any) -> Any:

@@ -4,11 +4,16 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
+import hiredis
+import redis
+from gevent.lock import BoundedSemaphore
 from redis.connection import AbstractConnection
 
-from rednines.store.link import ERRORS, Command, Link
+from rednines.store.link import ERRORS, POOL_WAIT_SECONDS, Command, Link
+from rednines.store.links.batches import Batches
 from rednines.store.url import RedisUrl
 
+POOL_SIZE = 64
 _TRUSTED_IDLE_SECONDS = 1.0
 
 
@@ -17,10 +22,16 @@ class ServerLink(Link):
 
     def __init__(self, url: RedisUrl) -> None:
         super().__init__(url)
+        self._room = BoundedSemaphore(POOL_SIZE)
         self._idle: list[tuple[AbstractConnection, float]] = []
+        self._batches = Batches(self.exchange)
 
     def call_each(self, commands: Sequence[Command], *, partial: bool = False) -> list[Any]:
-        return list(self._guarded(self._exchange, commands)) if commands else []
+        return (
+            self._guarded(lambda: [_raised(one) for one in self.exchange(commands)])
+            if commands
+            else []
+        )
 
     def new_connection(self) -> AbstractConnection:
         return self._connect_to(self.url.addresses[0] if self.url.addresses else None)
@@ -29,20 +40,34 @@ class ServerLink(Link):
         lines = self.call("INFO").decode().splitlines()
         return [dict(line.split(":", 1) for line in lines if ":" in line)]
 
-    def _send(self, command: Command) -> Any:
-        return self._exchange((command,))[0]
-
-    def _exchange(self, commands: Sequence[Command]) -> list[Any]:
-        connection: Any = self._take_connection()
+    def exchange(self, commands: Sequence[Command]) -> list[Any]:
+        """The replies, among which an error is a value, since it concerns its command alone."""
+        if not self._room.acquire(timeout=POOL_WAIT_SECONDS):
+            raise redis.TimeoutError("every connection to Redis is busy")
         try:
-            connection.send_packed_command(connection.pack_commands(commands), check_health=False)
-            replies = [connection.read_response() for _ in commands]
+            return self._exchange_on(self._take_connection(), commands)
+        finally:
+            self._room.release()
+
+    def reply_to(self, command: Command) -> Any:
+        return self._batches.send(command)
+
+    def _send(self, command: Command) -> Any:
+        return _raised(self.reply_to(command))
+
+    def _exchange_on(self, connection: Any, commands: Sequence[Command]) -> list[Any]:
+        try:
+            packed = b"".join([hiredis.pack_command(tuple(one)) for one in commands])  # type: ignore[arg-type]
+            connection.send_packed_command([packed], check_health=False)
+            replies = [_reply_or_error(connection) for _ in commands]
         except BaseException:
             # Whatever broke this connection, a restart or a failover, broke the idle ones too.
             connection.disconnect()
             self._drop_idle()
             raise
         self._idle.append((connection, time.monotonic()))
+        if any(isinstance(reply, redis.ReadOnlyError) for reply in replies):
+            self._drop_idle()  # A host name that has failed over leads elsewhere next time.
         return replies
 
     def _take_connection(self) -> AbstractConnection:
@@ -58,6 +83,19 @@ class ServerLink(Link):
     def _drop_idle(self) -> None:
         while self._idle:
             self._idle.pop()[0].disconnect()  # type: ignore[no-untyped-call]
+
+
+def _reply_or_error(connection: AbstractConnection) -> Any:
+    try:
+        return connection.read_response()
+    except redis.ResponseError as error:
+        return error
+
+
+def _raised(reply: Any) -> Any:
+    if isinstance(reply, redis.ResponseError):
+        raise reply
+    return reply
 
 
 def _is_open(connection: AbstractConnection) -> bool:
