@@ -5,9 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from itertools import islice
 
+import pytest
+
 from tests.support.client import BOT, HUMAN, Message, code, next_view, ok
 from tests.support.metrics import wait_for_readers
 from tests.support.notation import OUT_IN_ONE, QUICK_DEAL
+from tests.support.servers import KEY
 from tests.support.waiting import wait_until
 
 
@@ -15,9 +18,12 @@ def events_of(messages):
     return (message.data for message in messages if message.is_event)
 
 
-def test_a_stream_carries_exactly_the_event_log_and_closes_at_the_end(api, other_api):
+@pytest.mark.parametrize("where", ["another instance", "the worker that commits"])
+def test_a_stream_carries_exactly_the_event_log_and_closes_at_the_end(api, other_api, where):
     table = api.create([HUMAN, HUMAN, BOT, BOT])
-    with table.through(other_api).stream(table.tokens[1], after=0) as stream:
+    with table.through(other_api if where == "another instance" else api).stream(
+        table.tokens[1], after=0
+    ) as stream:
         first = next(stream)
         table.finish()
         messages = list(stream)
@@ -35,6 +41,19 @@ def test_a_stream_carries_exactly_the_event_log_and_closes_at_the_end(api, other
                 1,
             )
     assert messages[-1].data == table.view(1)
+
+
+def test_readers_who_share_a_commit_each_get_their_own_view(api):
+    table = api.create(key=KEY, options={"rounds": 1}, metadata={"table": "t7"})
+    readers = [*table.tokens.values(), KEY, None]
+    with ExitStack() as stack:
+        streams = [stack.enter_context(table.stream(auth)) for auth in readers]
+        while True:
+            expected = [ok(table.get(auth=auth)) for auth in readers]
+            assert [next_view(stream) for stream in streams] == expected
+            if expected[0]["status"] == "finished":
+                break
+            table.take_turn()
 
 
 def test_a_stream_cut_at_any_point_resumes_with_no_gap_and_no_repeat(api, other_api):

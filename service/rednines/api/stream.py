@@ -132,7 +132,9 @@ def _shared_by_readers(page: Page, is_tenant: bool) -> tuple[bytes, Json]:
         b"id: %d\ndata: %b\n\n" % (event.seq, orjson.dumps(event_view(event)))
         for event in page.events
     )
-    return b"".join(events), table_view(page.snapshot.game, is_tenant)
+    table = table_view(page.snapshot.game, is_tenant)
+    written = {name: orjson.Fragment(orjson.dumps(part)) for name, part in table.items()}
+    return b"".join(events), written
 
 
 def _on_one_line(document: bytes) -> bytes:

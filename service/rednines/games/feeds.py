@@ -31,9 +31,10 @@ class Feed:
         self._lock = Semaphore()
         self._latest: Page | None = None
         self._trusted_until = 0.0
+        self._announced = ""
 
-    def wake(self) -> None:
-        self._trusted_until = 0.0
+    def wake(self, commit: str) -> None:
+        self._trusted_until, self._announced = 0.0, commit
         for reader in self.readers:
             reader.wake()
 
@@ -45,8 +46,11 @@ class Feed:
             if self._latest is None or time.monotonic() >= self._trusted_until:
                 # Set before the read, so that a wake during it still counts.
                 self._latest, self._trusted_until = None, time.monotonic() + _TRUSTED_SECONDS
-                self._latest = self.read_fresh(after)
-                return self._latest
+                commit, self._announced = self._announced, ""
+                own = self._store.games.recall(self._game_id, commit)
+                self._latest = own if own and own.events else self.read_fresh(after)
+                if self._latest is not own:
+                    return self._latest
             page = self._latest
         snapshot, events = page.snapshot, page.events
         missed = snapshot.game.version - after
@@ -142,6 +146,6 @@ class Feeds:
             for reader in feed.readers:
                 reader.end()
 
-    def _wake(self, game_id: str) -> None:
+    def _wake(self, game_id: str, commit: str) -> None:
         if feed := self._feeds.get(game_id):
-            feed.wake()
+            feed.wake(commit)

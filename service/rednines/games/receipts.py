@@ -23,11 +23,13 @@ class Receipt(NamedTuple):
 def receipt_field(caller: Caller, key: str) -> str:
     # A caller with no credential may retry from another address, so its key alone names it.
     owner = "" if caller.role is Role.ANYONE else caller.id
-    return digest(f"{caller.role.value} {owner} {key}")[:22]
+    # A seat's receipts are most of a game's memory, and need be unique only within the game.
+    length = 14 if caller.role is Role.SEAT else 22
+    return digest(f"{caller.role.value} {owner} {key}")[:length]
 
 
 def request_hash(*parts: object) -> str:
-    return digest(orjson.dumps(parts, option=orjson.OPT_SORT_KEYS).decode())[:11]
+    return digest(orjson.dumps(parts, option=orjson.OPT_SORT_KEYS).decode())[:6]
 
 
 def check_repeat(stored: bytes, request: str) -> Receipt:

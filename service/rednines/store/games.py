@@ -47,7 +47,7 @@ class GameStore:
         self._link = link
         self._keys = keys
         self._endpoints = endpoints
-        self._recent: OrderedDict[str, Snapshot] = OrderedDict()
+        self._recent: OrderedDict[str, Page] = OrderedDict()
 
     def load(
         self, game_id: str, field: str = "", quota: Quota | None = None
@@ -104,7 +104,13 @@ class GameStore:
             )
         if not self._link.run(_COMMIT, keys, *arguments):
             return None
-        return self._remember(Snapshot(writes[-1].change.game, commit))
+        game, events = writes[-1].change
+        return self._remember(Snapshot(game, commit), events)
+
+    def recall(self, game_id: str, commit: str) -> Page | None:
+        """This worker's copy of the game at that commit, with its events if it was made here."""
+        known = self._recent.get(game_id)
+        return known if known and known.snapshot.commit == commit else None
 
     def forget(self, game_id: str, *, only_if_expired: bool = False) -> None:
         shard = self._keys.of_game(game_id)
@@ -120,16 +126,14 @@ class GameStore:
         )
 
     def _snapshot(self, game_id: str, commit: bytes | None, state: bytes) -> Snapshot | None:
-        """The worker's own copy saves decoding the state, if its commit id proves it current."""
         if commit is None:
             return None
-        known = self._recent.get(game_id)
-        if known and known.commit == commit.decode():
-            return known
+        if known := self.recall(game_id, commit.decode()):
+            return known.snapshot
         return self._remember(Snapshot(decode_game(state), commit.decode()))
 
-    def _remember(self, snapshot: Snapshot) -> Snapshot:
-        self._recent[snapshot.game.id] = snapshot
+    def _remember(self, snapshot: Snapshot, events: Sequence[Event] = ()) -> Snapshot:
+        self._recent[snapshot.game.id] = Page(snapshot, events)
         if len(self._recent) > _RECENT_GAMES:
             self._recent.popitem(last=False)
         return snapshot

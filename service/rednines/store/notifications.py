@@ -17,7 +17,8 @@ _RECONNECT_SECONDS = 0.5
 
 
 class Notifications:
-    def __init__(self, link: Link, keys: Keys, wake: Callable[[str], None]) -> None:
+    def __init__(self, link: Link, keys: Keys, wake: Callable[[str, str], None]) -> None:
+        """`wake` gets a game's id, and the id of its new commit or else nothing."""
         self._link = link
         self._keys = keys
         self._wake = wake
@@ -62,7 +63,7 @@ class Notifications:
                 if last_reason != (last_reason := describe(error)):
                     logs.event(logging.WARNING, "subscription lost", reason=last_reason)
             for game_id in list(self._followed.values()):
-                self._wake(game_id)
+                self._wake(game_id, "")
             time.sleep(_RECONNECT_SECONDS)
 
     def _listen(self, connection: Any) -> None:
@@ -72,7 +73,7 @@ class Notifications:
             pinged = False
             while self._connection and self._link.is_current(connection):
                 try:
-                    kind, channel, *_ = connection.read_response(disconnect_on_error=False)
+                    kind, channel, *said = connection.read_response(disconnect_on_error=False)
                 except redis.TimeoutError:
                     if pinged:
                         raise
@@ -81,7 +82,7 @@ class Notifications:
                     continue
                 pinged = False
                 if kind != b"unsubscribe" and (game_id := self._followed.get(channel)):
-                    self._wake(game_id)
+                    self._wake(game_id, said[0].decode() if kind == b"message" else "")
         finally:
             self._connection = None
             connection.disconnect()
