@@ -140,15 +140,17 @@ def test_each_post_can_be_repeated(api):
 def test_a_repeated_removal_spares_the_seats_next_occupant(api):
     table = api.create([HUMAN, HUMAN, OPEN, BOT])
 
-    def remove():
+    def remove(seat=1):
         return api.delete(
-            f"{table.path}/seats/1", auth=table.host, headers={"Idempotency-Key": "k"}
+            f"{table.path}/seats/{seat}", auth=table.host, headers={"Idempotency-Key": "k"}
         )
 
     ok(remove(), 204)
     table.join()
     assert (remove().status_code, is_repeat(remove())) == (204, True)
     assert table.view(1)["you"]["seat"] == 1
+    assert code(remove(seat=0)) == "idempotency_key_reused"
+    assert code(remove(seat=16)) == "not_found"
 
 
 def test_a_request_with_no_effect_stores_nothing(api):

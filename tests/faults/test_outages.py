@@ -68,7 +68,9 @@ def test_every_route_answers_in_time_while_redis_is_away_and_then_recovers(serve
                     break
             assert not late
             assert metric(api, "redis_up") == 0
-        wait_until(lambda: api.get("/readyz").is_success, "the service to recover", seconds=60)
+        # A list needs every shard, where /readyz is content with one.
+        wait_until(lambda: api.get("/v1/games").is_success, "the service to recover", seconds=60)
+        assert api.get("/readyz").is_success
         with table.stream(table.host) as messages:
             version = next_view(messages)["version"]
             played = table.take_turn()

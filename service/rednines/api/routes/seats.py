@@ -16,6 +16,7 @@ from rednines.api.schemas.requests import JoinRequest
 from rednines.api.schemas.responses import SeatToken, TakenSeat
 from rednines.api.schemas.views import Game
 from rednines.games.commands import Answer
+from rednines.rules.deal import MAX_SEATS
 from rednines.rules.refusal import Refusal
 from rednines.table.game import Kind, Seat
 from rednines.table.view import Json, view
@@ -132,7 +133,7 @@ def request_rematch(call: Call, query: dict[str, Any]) -> Response:
 
 
 def _seat_number(text: str) -> int:
-    if not re.fullmatch(r"[0-9]{1,2}", text):
+    if not re.fullmatch(r"[0-9]{1,2}", text) or int(text) >= MAX_SEATS:
         raise Refusal("not_found", "There is no such seat. Seats are numbered from 0.")
     return int(text)
 
