@@ -102,10 +102,11 @@ class GameStore:
                 "=" if loaded and index.same(loaded.game, game) else " ".join(index.entries(game)),
                 self._endpoints_wanting(game, events),
             )
-        if not self._link.run(_COMMIT, keys, *arguments):
-            return None
+        # Kept first, since the notification can overtake the reply. If the commit fails,
+        # Redis never names its id, and so the copy is never used.
         game, events = writes[-1].change
-        return self._remember(Snapshot(game, commit), events)
+        snapshot = self._remember(Snapshot(game, commit), events)
+        return snapshot if self._link.run(_COMMIT, keys, *arguments) else None
 
     def recall(self, game_id: str, commit: str) -> Page | None:
         """This worker's copy of the game at that commit, with its events if it was made here."""
