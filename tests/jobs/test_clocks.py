@@ -71,9 +71,9 @@ def test_after_an_outage_a_game_times_out_one_turn(servers):
 
 def test_games_of_bots_run_to_their_end_while_people_are_served(servers):
     api = servers.instance(servers.redis()).api
-    bots = [api.create([{"kind": "bot"}] * 16, options={"rounds": 8}) for _ in range(3)]
+    bots = [api.create([{"kind": "bot"}] * 16) for _ in range(8)]
     person = api.create([HUMAN, BOT, BOT, BOT], options={"rounds": 1})
     assert person.finish()["status"] == "finished"
-    assert [table.view()["status"] for table in bots] == ["playing"] * 3
-    wait_until(lambda: metric(api, "games_total", stage="finished") == 4, "the bots", seconds=120)
-    assert [table.view()["status"] for table in bots] == ["finished"] * 3
+    assert [table.view()["status"] for table in bots] == ["playing"] * 8
+    wait_until(lambda: metric(api, "games_total", stage="finished") == 9, "the bots", seconds=120)
+    assert [table.view()["status"] for table in bots] == ["finished"] * 8
