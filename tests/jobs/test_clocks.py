@@ -59,12 +59,13 @@ def test_a_play_that_races_its_own_timeout_has_one_outcome(api, other_api):
 
 
 def test_after_an_outage_a_game_times_out_one_turn(servers):
-    instance = servers.instance(servers.redis())
-    table = instance.api.create(options={"turn_seconds": 2})
-    instance.kill()
+    redis = servers.redis()
+    instances = [servers.instance(redis) for _ in range(2)]
+    table = instances[0].api.create(options={"turn_seconds": 2})
+    at_once(2, lambda n: instances[n].kill())
     deadline = moment(table.created["game"]["round"]["deadline"])
     wait_until(lambda: time.time() > deadline + 4.5, "three deadlines to go by")
-    instance.start()
+    at_once(2, lambda n: instances[n].start())
     first, second = wait_until(lambda: len(found := timeouts(table)) > 1 and found[:2], "timeouts")
     assert moment(second["at"]) - moment(first["at"]) >= 2
 

@@ -50,7 +50,8 @@ def test_a_thousand_clients_that_vanish_leave_nothing_behind(servers, connect):
         servers, redis, *app, max_streams=1500, rate_limits="address_streams=2000"
     )
     api, (worker,) = instance.api, instance.workers()
-    tables = [api.create() for _ in range(50)]
+    other_api = servers.instance(redis).api
+    tables = [other_api.create() for _ in range(50)]
 
     def greenlets():
         return int(api.get("/greenlets").text)
@@ -58,7 +59,7 @@ def test_a_thousand_clients_that_vanish_leave_nothing_behind(servers, connect):
     def clients():
         return sum(one.laddr.port == instance.port for one in worker.net_connections())
 
-    with tables[0].stream() as messages:
+    with tables[0].through(api).stream() as messages:
         next_view(messages)
     wait_for_readers(api, 0)
     greenlets_before = greenlets()
@@ -87,7 +88,7 @@ def test_a_thousand_clients_that_vanish_leave_nothing_behind(servers, connect):
 
 @pytest.mark.parametrize("how", ["rednines serve", "plain gunicorn"])
 def test_sigterm_with_streams_open_ends_the_process_within_five_seconds(
-    servers, redis, connect, how
+    servers, redis, other_api, connect, how
 ):
     if how == "plain gunicorn":
         instance = plain_gunicorn(servers, redis, "rednines:create_app()")
@@ -105,6 +106,10 @@ def test_sigterm_with_streams_open_ends_the_process_within_five_seconds(
     assert all(b"retry: " in stream.makefile("rb").read() for stream in streams)
     assert poll.recv(100).startswith(b"HTTP/1.1 200")
     assert "SIGKILL" not in instance.log
+    table = table.through(other_api)
+    table.take_turn()
+    with table.stream(last_event_id=4) as messages:
+        assert [next(messages).id for _ in range(2)] == [4, 5]
 
 
 def test_plays_are_served_while_500_connections_send_nothing_or_trickle(servers, redis, connect):
