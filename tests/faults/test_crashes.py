@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.client import HUMAN, Api, code, new_key, next_view, ok
 from tests.support.crowd import Crowd
-from tests.support.cutter import Cutter, is_accepted_post, is_commit
+from tests.support.cutter import Cutter, commits_in, is_accepted_post
 from tests.support.notation import QUICK_DEAL
 from tests.support.receiver import DEFAULT_TYPES, owed, webhooks
 from tests.support.servers import KEY, is_running
@@ -50,7 +50,7 @@ def cut_redis(request, servers):
     if request.param == "cluster":
         cluster = Cluster(servers, cut=True)
         return cluster.url, cluster.cutters
-    cutter = servers.run(Cutter(servers.redis().port, is_commit))
+    cutter = servers.run(Cutter(servers.redis().port, commits_in))
     return f"redis://127.0.0.1:{cutter.port}", [cutter]
 
 

@@ -9,9 +9,12 @@ from select import select
 from tests.support.servers import free_port
 
 
-def is_commit(request, reply):
-    """For a proxy before Redis. An error, such as NOSCRIPT or MOVED, has committed nothing."""
-    return b":events:" in request and b":expiry" in request and not reply.startswith(b"-")
+def commits_in(request, reply):
+    """For a proxy before Redis, where commits that are ready together travel together.
+
+    An error, such as NOSCRIPT or MOVED, has committed nothing.
+    """
+    return request.count(b":expiry") if b":events:" in request and not reply.startswith(b"-") else 0
 
 
 def is_accepted_post(request, reply):
@@ -19,7 +22,10 @@ def is_accepted_post(request, reply):
 
 
 class Cutter(socketserver.ThreadingTCPServer):
-    """Of the exchanges that `matches`, cuts one in `every`; none while that is 0."""
+    """Of the exchanges that `matches`, cuts one in `every`; none while that is 0.
+
+    `matches` says how many changes an exchange carries, and `cuts` adds up those that were cut.
+    """
 
     daemon_threads = True
     request_queue_size = 128
@@ -58,9 +64,10 @@ class Cutter(socketserver.ThreadingTCPServer):
 
     def _is_cut(self, request, reply):
         with self._lock:
-            if not self.every or not self._matches(request, reply):
+            changes = self._matches(request, reply)
+            if not self.every or not changes:
                 return False
             self._seen += 1
             is_cut = self._seen % self.every == 0
-            self.cuts += is_cut
+            self.cuts += changes if is_cut else 0
             return is_cut

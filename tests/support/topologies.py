@@ -11,7 +11,7 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from rednines.cli.programs import find_server
-from tests.support.cutter import Cutter, is_commit
+from tests.support.cutter import Cutter, commits_in
 from tests.support.servers import ROOT, RedisServer, free_port
 from tests.support.waiting import wait_until
 
@@ -210,7 +210,7 @@ class Cluster:
             "cluster-allow-replica-migration no",
         ]
         if self.cutters is not None:
-            self.cutters.append(self._servers.run(Cutter(port, is_commit)))
+            self.cutters.append(self._servers.run(Cutter(port, commits_in)))
             lines += [
                 f"cluster-announce-port {self.cutters[-1].port}",
                 f"cluster-announce-bus-port {bus_port}",
