@@ -3,9 +3,11 @@
 import os
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
+from rednines.cli.programs import find_server
 from tests.deploy.shipped import DEPLOY, Valkey, run
 from tests.support.client import code, new_key, ok
 from tests.support.programs import require
@@ -29,6 +31,19 @@ def shell(tmp_path):
     def run_commands(commands, env=os.environ, **variables):
         variables = {name: str(value) for name, value in variables.items()}
         run("sh", "-ec", commands, cwd=tmp_path, env=env | variables)
+
+    return run_commands
+
+
+@pytest.fixture
+def own_shell(shell):
+    """With the tools that came with the server: one maker's cannot read the other's snapshot."""
+    server = Path(find_server())
+    maker = server.name.removesuffix("-server")
+    path = os.pathsep.join([str(server.resolve().parent), os.environ["PATH"]])
+
+    def run_commands(commands, **variables):
+        shell(re.sub(r"\bredis-(cli|check-rdb)", rf"{maker}-\1", commands), PATH=path, **variables)
 
     return run_commands
 
@@ -81,30 +96,28 @@ def test_the_shipped_server(servers, compose, shell, heading):
     assert table.view()["status"] == "finished"
 
 
-def test_your_own_server_on_a_new_machine(servers, shell):
-    require("redis-cli")
+def test_your_own_server_on_a_new_machine(servers, own_shell):
     back_up, restore = steps("Your own server")
     lost = servers.redis()
     game = GameInPlay(servers.instance(lost).api)
-    shell(back_up, REDIS_URL=lost.url)
+    own_shell(back_up, REDIS_URL=lost.url)
     game.move_on()
     lost.kill()
 
     new = servers.redis()
     new.stop()
-    shell(restore, REDIS_DIR=new.folder)
+    own_shell(restore, REDIS_DIR=new.folder)
     game.check_restored(servers.instance(new.start()).api)
 
 
-def test_tokens_outlive_a_lost_secret_key(servers, shell):
-    require("redis-cli")
+def test_tokens_outlive_a_lost_secret_key(servers, own_shell):
     back_up, restore = steps("Your own server")
     redis = servers.redis(repl_diskless_sync_delay=0)
     table = servers.instance(redis).api.create(options={"rounds": 1})
-    shell(back_up, REDIS_URL=redis.url)
+    own_shell(back_up, REDIS_URL=redis.url)
     redis.client.flushall()
     redis.stop()
-    shell(restore, REDIS_DIR=redis.folder)
+    own_shell(restore, REDIS_DIR=redis.folder)
     api = servers.instance(redis.start(), secret_key="another-secret-0123456789").api
     assert table.through(api).finish()["status"] == "finished"
 
