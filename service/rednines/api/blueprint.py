@@ -51,13 +51,15 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
         """
         method, path = route.split()
         needs_credential, token_in_query = ANYONE not in callers, TOKEN_IN_QUERY in callers
-        takes_key = method == "POST" or "Idempotency-Key" in headers
+        if method == "POST":
+            headers = (*headers, "Idempotency-Key")
+        takes_key = "Idempotency-Key" in headers
 
         def decorate(view: View) -> View:
             takes = [
                 one["in"] for one in _documented(view).get("arguments", {}).get("parameters", [])
             ]
-            doc = describe_operation(operation_id, method, path, callers, refusals, headers, takes)
+            doc = describe_operation(operation_id, path, callers, refusals, headers, takes)
 
             @wraps(self.doc(**doc)(view))
             def admit(game_id: str | None = None, **in_path: str) -> Response:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from rednines.rules.cards import Laid
 from rednines.rules.deal import (
     MAX_ROUNDS,
     MAX_SEATS,
@@ -135,7 +134,7 @@ class _Replay:
         if not event.get("cards"):
             raise Flaw(f"event {event['seq']} lays no card")
         for laid in event["cards"]:
-            round = self.round = lay(round, *Laid(laid["card"], laid["as_rank"]))
+            round = self.round = lay(round, laid["card"], laid["as_rank"])
         return round
 
     def _coming(self, type: str) -> bool:

@@ -38,7 +38,6 @@ _SHARED_NAMES: dict[tuple[str, ...], str] = {
 
 def describe_operation(
     operation_id: str,
-    method: str,
     path: str,
     callers: Sequence[str],
     refusals: Sequence[str],
@@ -53,8 +52,6 @@ def describe_operation(
         codes.append("invalid_request")
     if "json" in takes:
         codes += _BODY_FAULTS
-    if method == "POST":
-        headers.append("Idempotency-Key")
     if "Idempotency-Key" in headers:
         codes += ["invalid_request", "idempotency_key_reused"]
         codes += ["weak_idempotency_key"] if ANYONE in callers else []
