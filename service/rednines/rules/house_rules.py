@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 # New games are played by this version of the rules. To change a ruling, raise it and make the
 # change depend on `HouseRules.version`: a game keeps the version that it was created with.
-RULES_VERSION = 1
+RULES_VERSION = 2
 
 
 class HouseRules(NamedTuple):

@@ -86,6 +86,15 @@ def can_end_turn(round: Round) -> bool:
     return round.next_rank is not None and _forced_card(round) is None
 
 
+def cannot_be_passed(round: Round) -> bool:
+    """True at the start of a turn in which a card has to be laid."""
+    # A seat that laid last is still in that turn, unless the pile came back to it blocked.
+    is_at_start = round.ending_is_a_pass or (
+        round.next_rank is None and round.pile[-1].as_rank != KING
+    )
+    return is_at_start and not can_end_turn(round)
+
+
 def lay(round: Round, card: Card, as_rank: int | None = None) -> Round:
     """Lay one card from the hand on turn."""
     hand = round.hand

@@ -1,6 +1,5 @@
-"""Penalty points, both doublings, and who wins."""
+"""Penalty points and both doublings."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from rednines.rules.cards import ACE, RANK, RED_NINES, Card, Hand
@@ -41,9 +40,3 @@ def score_round(round: Round) -> RoundResult:
     red_nine_finish = round.pile[-1].card in RED_NINES
     hands = tuple(score_hand(hand, red_nine_finish) for hand in round.hands)
     return RoundResult(round.number, round.turn, red_nine_finish, hands)
-
-
-def winners(totals: Sequence[int]) -> list[int]:
-    """The seats level on the lowest total."""
-    lowest = min(totals)
-    return [seat for seat, total in enumerate(totals) if total == lowest]

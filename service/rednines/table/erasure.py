@@ -25,7 +25,7 @@ def _erase(game: Game, now: Millis, seats: list[int], ids: set[str | None]) -> C
     others = tuple(former for former in game.former_players if former.external_id not in ids)
     draft = Draft(game._replace(former_players=others), now)
     for number in seats:
-        draft.update_seat(number, name=None, external_id=None, token_hash=None)
+        draft.update_seat(number, name=None, external_id=None, token_hash=None, erased=True)
         # In a game that is over the seat stays as it is, and keeps its part in the result.
         if not draft.game.is_over and not game.seats[number].left:
             seating.vacate(draft, number, Actor.PLATFORM)

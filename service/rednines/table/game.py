@@ -45,6 +45,7 @@ class EndReason(StrEnum):
     COMPLETED = "completed"
     DESERTED = "deserted"
     ABORTED = "aborted"
+    EXPIRED = "expired"
 
 
 class HoldReason(StrEnum):
@@ -82,6 +83,11 @@ class Seat(NamedTuple):
     timeouts: int = 0
     timeouts_in_a_row: int = 0
     away_turns: int = 0
+    gone_at_version: int = 0  # when its player left, or last went away
+    is_host: bool = False  # its player holds the host token, which gives the seat no rights
+    erased: bool = False
+    place: int | None = None
+    forfeited: bool = False
 
 
 class FormerPlayer(NamedTuple):
@@ -108,6 +114,7 @@ class Options(NamedTuple):
     rematch: bool = True
     sealed: bool = False
     hints: bool = False
+    manual_start: bool = False
 
 
 class Game(NamedTuple):
@@ -133,14 +140,20 @@ class Game(NamedTuple):
     round: Round | None = None  # the latest one, kept when the game is over
     turn_started_at: Millis | None = None
     deadline: Millis | None = None
+    time_left: Millis | None = None  # on this turn's clock, while that is stopped
+    was_time_raised: bool = False  # in this turn
     paused_at: Millis | None = None
     break_until: Millis | None = None
     hold: Hold | None = None  # as the events last announced it
     round_scores: tuple[tuple[int, ...], ...] = ()  # by seat, then by round
     last_round: RoundResult | None = None
+    # By seat, of the turns that could not be passed: its player's own, and the service's.
+    own_turns: tuple[int, ...] = ()
+    missed_turns: tuple[int, ...] = ()
     ended_at: Millis | None = None
     end_reason: EndReason | None = None
     rematch_id: str | None = None
+    declined_seats: tuple[int, ...] = ()  # of a rematch; their players may still come
     is_vacated: bool = False  # a waiting game whose last human has left
     former_players: tuple[FormerPlayer, ...] = ()
     allowances_used: dict[str, int] | None = None
@@ -148,6 +161,11 @@ class Game(NamedTuple):
     @property
     def is_over(self) -> bool:
         return self.status in (Status.FINISHED, Status.ABANDONED)
+
+    @property
+    def owes_result(self) -> bool:
+        """A tenant is promised a result for each game that it does not delete."""
+        return self.tenant is not None and not self.is_over
 
     @property
     def round_in_play(self) -> Round | None:

@@ -4,6 +4,7 @@ Commands change only the causes (`paused_at`, `break_until`, a seat's `away` and
 works out the hold from them, and announces it.
 """
 
+from rednines.table import clocks
 from rednines.table.events import Draft
 from rednines.table.game import Game, Hold, HoldReason, Kind, Status
 
@@ -15,7 +16,8 @@ def update(draft: Draft) -> None:
     hold = _hold_of(draft.game)
     if hold == game.hold:
         return
-    draft.update(hold=hold, turn_started_at=None, deadline=None)
+    clocks.stop(draft)
+    draft.update(hold=hold, turn_started_at=None)
     if hold:
         draft.emit("hold_started", reason=hold.reason, until=hold.until)
     else:

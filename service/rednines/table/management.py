@@ -3,18 +3,21 @@
 import math
 
 from rednines.rules.refusal import Refusal
-from rednines.table import checks, turns
+from rednines.table import checks, clocks, results, turns
 from rednines.table.events import Change, Draft
-from rednines.table.game import EndReason, Game, Millis
+from rednines.table.game import Actor, EndReason, Game, Millis
 
 LONG_PAUSE: Millis = 120_000
 
 
-def pause(game: Game, now: Millis) -> Change:
+def pause(game: Game, now: Millis, by: Actor) -> Change:
     checks.round_in_play(game)
     if game.paused_at is not None:
         return Change(game)
-    return turns.go_on(Draft(game._replace(paused_at=now), now))
+    draft = Draft(game._replace(paused_at=now), now)
+    if by is Actor.PLATFORM:  # A host may be playing, and must not gain time by a pause.
+        clocks.reset(draft)
+    return turns.go_on(draft)
 
 
 def resume(game: Game, now: Millis) -> Change:
@@ -42,7 +45,7 @@ def abort(game: Game, now: Millis) -> Change:
     if game.is_over:
         raise checks.not_playing(game)
     draft = Draft(game, now)
-    turns.abandon(draft, EndReason.ABORTED)
+    results.abandon(draft, EndReason.ABORTED)
     return draft.done()
 
 

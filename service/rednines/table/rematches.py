@@ -41,18 +41,24 @@ def offer(game: Game, now: Millis, new_id: str, seed: str) -> tuple[Change, Chan
     return draft.done(), seating.open_table(rematch)
 
 
-def accept(rematch: Game, now: Millis, number: int, token_hash: TokenHash) -> Change:
-    """Take the reserved seat. For the player who has taken it already, nothing changes."""
+def accept(game: Game, rematch: Game, now: Millis, number: int, token_hash: TokenHash) -> Change:
+    """Take one's seat, which is reserved or still open after a decline. Taken, nothing changes."""
     seat = rematch.seats[number]
-    if seat.kind is Kind.RESERVED:
+    is_still_open = number in rematch.declined_seats and seat.kind is Kind.OPEN
+    if seat.kind is Kind.RESERVED or is_still_open:
+        if is_still_open:
+            seat = _seat_in_rematch(game.seats[number])
+            seating.seat_for(rematch, number, seat.external_id)
         player = seat._replace(
             kind=Kind.HUMAN, token_hash=token_hash, rematch_nonce=token_hash.nonce
         )
-        return seating.join(rematch, now, number, player)
+        # From here on the player is like any other: once removed, they cannot just come back.
+        others = tuple(one for one in rematch.declined_seats if one != number)
+        return seating.join(rematch._replace(declined_seats=others), now, number, player)
     if seat.rematch_nonce:
         return Change(rematch)
     if rematch.status is Status.WAITING:
-        raise Refusal("game_full", "Your seat in the rematch was given up. Join it as a newcomer.")
+        raise Refusal("game_full", "Your seat in the rematch is yours no longer.")
     raise seating.not_waiting(rematch, "The rematch went on without you, so start a new game.")
 
 
@@ -63,13 +69,16 @@ def decline(rematch: Game, now: Millis, number: int, by: Actor) -> Change:
     if seat.rematch_nonce:
         raise seating.already_seated(number)
     if seat.kind is Kind.RESERVED:
-        return seating.leave(rematch, now, number, by, None)
+        declined = rematch._replace(declined_seats=(*rematch.declined_seats, number))
+        return seating.leave(declined, now, number, by, None)
     return Change(rematch)
 
 
 def _seat_in_rematch(seat: Seat) -> Seat:
     if seat.token_hash:
-        return Seat(Kind.RESERVED, name=seat.name, external_id=seat.external_id)
+        return Seat(
+            Kind.RESERVED, name=seat.name, external_id=seat.external_id, is_host=seat.is_host
+        )
     if seat.kind is Kind.BOT and not seat.left:
         return Seat(Kind.BOT, seat.level, seat.name)
     return seating.BOT

@@ -1,9 +1,11 @@
 """Who sits where: opening a table, joining, getting ready, starting and leaving."""
 
+from collections.abc import Sequence
+
 from rednines.bots import DEFAULT_LEVEL
 from rednines.rules.deal import check_deal
 from rednines.rules.refusal import Refusal
-from rednines.table import checks, holds, turns
+from rednines.table import checks, clocks, holds, results, turns
 from rednines.table.events import Change, Draft
 from rednines.table.game import (
     Actor,
@@ -18,24 +20,35 @@ from rednines.table.game import (
 )
 
 BOT = Seat(Kind.BOT, DEFAULT_LEVEL)
+_KEPT_OF_A_LEAVER = ("name", "external_id", "erased", "timeouts", "away_turns")
 
 
 def open_table(game: Game) -> Change:
     """The first change of a new game, which may start at once."""
     if game.first_deal is not None:
         check_deal(game.first_deal, len(game.seats))
-    draft = Draft(game._replace(round_scores=((),) * len(game.seats)), game.created_at)
+    for number, seat in enumerate(game.seats):
+        _check_not_seated(game.seats[:number], seat.external_id)
+    seats = len(game.seats)
+    draft = Draft(game, game.created_at)
+    draft.update(round_scores=((),) * seats, own_turns=(0,) * seats, missed_turns=(0,) * seats)
     draft.emit("game_created")
     return _start_if_all_are_here(draft)
+
+
+def with_host(seats: Sequence[Seat], number: int) -> list[Seat]:
+    """The seats of a new game whose host plays in that one."""
+    if number >= len(seats) or seats[number].kind is not Kind.HUMAN:
+        detail = f"`host_seat` is {number}, which is no human's seat. Name one, or leave it out."
+        raise Refusal("seat_not_human", detail, seat=number)
+    return [seat._replace(is_host=at == number) for at, seat in enumerate(seats)]
 
 
 def seat_for(game: Game, wanted: int | None, external_id: str | None) -> int:
     """The seat that a player who asks to join gets."""
     if game.is_over:
         raise not_waiting(game, "Join another one.")
-    for number, seat in enumerate(game.seats):
-        if external_id and seat.external_id == external_id and not seat.left:
-            raise already_seated(number)
+    _check_not_seated(game.seats, external_id)
     open_seats = game.seats_of_kind(Kind.OPEN)
     if wanted is not None and wanted not in open_seats:
         detail = f"Seat {wanted} is not open. Choose a seat whose kind is open."
@@ -97,12 +110,12 @@ def vacate(draft: Draft, number: int, by: Actor) -> None:
         draft.set_seat(number, Seat(Kind.OPEN))
         draft.update(is_vacated=not draft.game.seats_of_kind(Kind.HUMAN))
         return
-    kept = ("name", "external_id", "timeouts", "away_turns")
-    draft.set_seat(number, BOT._replace(left=True, **{name: getattr(seat, name) for name in kept}))
+    kept = {name: getattr(seat, name) for name in _KEPT_OF_A_LEAVER}
+    draft.set_seat(number, BOT._replace(left=True, gone_at_version=draft.version, **kept))
     if not draft.game.seats_of_kind(Kind.HUMAN):
-        turns.abandon(draft, EndReason.DESERTED)
+        results.abandon(draft, EndReason.DESERTED)
     elif game.round and game.round.turn == number:
-        draft.update(deadline=None)
+        clocks.reset(draft)
 
 
 def reissue(game: Game, now: Millis, number: int, token_hash: TokenHash) -> Change:
@@ -122,6 +135,12 @@ def already_seated(number: int) -> Refusal:
     return Refusal("already_seated", detail, seat=number)
 
 
+def _check_not_seated(seats: Sequence[Seat], external_id: str | None) -> None:
+    for number, seat in enumerate(seats):
+        if external_id and seat.external_id == external_id and not seat.left:
+            raise already_seated(number)
+
+
 def _take_seat(draft: Draft, number: int, seat: Seat) -> None:
     draft.emit("seat_taken", seat=number, kind=seat.kind)
     draft.set_seat(number, seat._replace(taken_at_version=draft.version))
@@ -131,7 +150,8 @@ def _start_if_all_are_here(draft: Draft) -> Change:
     game = draft.game
     is_full = not game.seats_of_kind(Kind.OPEN, Kind.RESERVED)
     is_ready = bool(game.seats_of_kind(Kind.HUMAN)) and not holds.not_ready(game)
-    return _start(draft) if is_full and (game.options.auto_start or is_ready) else draft.done()
+    may_start = not game.options.manual_start and (game.options.auto_start or is_ready)
+    return _start(draft) if is_full and may_start else draft.done()
 
 
 def _start(draft: Draft) -> Change:

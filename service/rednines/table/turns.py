@@ -7,15 +7,16 @@ from rednines.rules.refusal import Refusal
 from rednines.rules.round import (
     Cards,
     Round,
+    cannot_be_passed,
     end_turn,
     is_passed_automatically,
     lay_all,
     start_round,
 )
-from rednines.rules.scoring import score_round, winners
-from rednines.table import checks, holds
+from rednines.rules.scoring import score_round
+from rednines.table import checks, clocks, holds, results
 from rednines.table.events import Change, Draft
-from rednines.table.game import Actor, EndReason, Game, Kind, Millis, Status
+from rednines.table.game import Actor, Game, Kind, Millis
 
 # The most automatic turns in one change, which limits how long the change keeps a worker busy.
 TURNS_PER_REQUEST = 64
@@ -34,6 +35,8 @@ def play(
         bring_back(draft, seat)
     elif game.seats[seat].timeouts_in_a_row:
         draft.update_seat(seat, timeouts_in_a_row=0)
+    if cannot_be_passed(round):
+        draft.update(own_turns=_one_more(game.own_turns, seat))
     is_turn_over = _make_play(draft, round, cards, ends_turn)
     return go_on(draft, new_turn=is_turn_over)
 
@@ -53,7 +56,7 @@ def advance(game: Game, now: Millis, recovered_at: Millis = 0) -> Change:
     if round is None or not has_run_out or awaits_automatic_turn(game):
         return go_on(draft, limit=TURNS_PER_JOB)
     grace_ends = recovered_at + min((game.options.turn_seconds or 0) * 1000, LONGEST_GRACE)
-    if grace_ends > now:
+    if grace_ends > now and recovered_at > (game.turn_started_at or 0):
         # No event, so that a play that is being retried with `expected_version` still fits.
         return Change(game._replace(deadline=grace_ends))
     _time_out(draft, round)
@@ -103,31 +106,26 @@ def deal_round(draft: Draft, number: int) -> None:
 
 
 def send_away(draft: Draft, seat: int, by: Actor) -> None:
-    draft.update_seat(seat, away=True)
     draft.emit("seat_away", seat=seat, by=by)
+    draft.update_seat(seat, away=True, gone_at_version=draft.version)
 
 
 def bring_back(draft: Draft, seat: int) -> None:
     draft.update_seat(seat, away=False, timeouts_in_a_row=0)
     draft.emit("seat_back", seat=seat)
     game = draft.game
-    # A turn that began while the seat was away needs its clock. No other turn starts again, or a
-    # player could gain time by going away and coming back.
-    lacks_clock = game.options.turn_seconds and game.deadline is None and not game.hold
-    if game.round and game.round.turn == seat and lacks_clock:
-        _start_turn(draft, game.round)
-
-
-def abandon(draft: Draft, reason: EndReason) -> None:
-    _end_game(draft, Status.ABANDONED, reason)
-    draft.emit("game_abandoned", reason=reason)
+    round = game.round_in_play
+    if round and round.turn == seat and not game.hold and clocks.needs_restart(game, draft.now):
+        clocks.stop(draft)
+        _start_turn(draft, round)
 
 
 def _start_turn(draft: Draft, round: Round) -> None:
-    seconds, seat = draft.game.options.turn_seconds, draft.game.seats[round.turn]
-    has_clock = seat.kind is Kind.HUMAN and not seat.away
-    deadline = draft.now + seconds * 1000 if seconds and has_clock else None
-    draft.update(turn_started_at=draft.now, deadline=deadline)
+    seat = draft.game.seats[round.turn]
+    if seat.kind is Kind.HUMAN and not seat.away:
+        clocks.start(draft)
+    draft.update(turn_started_at=draft.now)
+    deadline = draft.game.deadline
     draft.emit("turn_started", seat=round.turn, next_rank=round.next_rank, deadline=deadline)
 
 
@@ -137,7 +135,7 @@ def _take_automatic_turn(draft: Draft, round: Round) -> None:
     if seat.level:
         cards = LEVELS[seat.level](knowledge(round, draft.game.totals))
     elif seat.away:
-        cards = plain_play(round)
+        cards = _play_for_player(draft, round)
         draft.update_seat(round.turn, away_turns=seat.away_turns + 1)
     _make_play(draft, round, cards)
 
@@ -147,9 +145,19 @@ def _time_out(draft: Draft, round: Round) -> None:
     in_a_row = seat.timeouts_in_a_row + 1
     draft.update_seat(round.turn, timeouts=seat.timeouts + 1, timeouts_in_a_row=in_a_row)
     draft.emit("timed_out", seat=round.turn)
-    _make_play(draft, round, plain_play(round))
+    _make_play(draft, round, _play_for_player(draft, round))
     if in_a_row == draft.game.options.max_timeouts and not draft.game.is_over:
         send_away(draft, round.turn, Actor.CLOCK)
+
+
+def _play_for_player(draft: Draft, round: Round) -> Cards:
+    if cannot_be_passed(round):
+        draft.update(missed_turns=_one_more(draft.game.missed_turns, round.turn))
+    return plain_play(round)
+
+
+def _one_more(counts: tuple[int, ...], seat: int) -> tuple[int, ...]:
+    return (*counts[:seat], counts[seat] + 1, *counts[seat + 1 :])
 
 
 def _make_play(draft: Draft, before: Round, cards: Cards, ends_turn: bool = True) -> bool:
@@ -157,6 +165,8 @@ def _make_play(draft: Draft, before: Round, cards: Cards, ends_turn: bool = True
     round = lay_all(before, cards)
     if cards:
         draft.emit("cards_played", seat=round.turn, cards=round.pile[len(before.pile) :])
+    if ends_turn or round.is_over:
+        clocks.reset(draft)
     if round.is_over:
         _end_round(draft, round)
         return True
@@ -175,16 +185,8 @@ def _end_round(draft: Draft, round: Round) -> None:
     draft.update(round=round, last_round=result, round_scores=round_scores)
     draft.emit("round_ended", result=result)
     if round.number == round.rules.rounds:
-        _end_game(draft, Status.FINISHED, EndReason.COMPLETED)
-        totals = draft.game.totals
-        draft.emit("game_finished", winners=winners(totals), scores=totals)
+        results.finish(draft)
         return
     deal_round(draft, round.number + 1)
     if seconds := draft.game.options.break_seconds:
         draft.update(break_until=draft.now + seconds * 1000)
-
-
-def _end_game(draft: Draft, status: Status, reason: EndReason) -> None:
-    draft.update(status=status, end_reason=reason, ended_at=draft.now)
-    draft.update(turn_started_at=None, deadline=None, paused_at=None, break_until=None)
-    holds.update(draft)

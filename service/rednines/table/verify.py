@@ -1,6 +1,7 @@
-"""Checking a record: deal every round again, replay every play, and recompute every score."""
+"""Checking a record: deal every round again, replay every play, and work out the result."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,10 +15,18 @@ from rednines.rules.deal import (
     shuffled_deal,
 )
 from rednines.rules.house_rules import HouseRules
+from rednines.rules.places import Place, Standing, places
 from rednines.rules.plain import plain_play
 from rednines.rules.refusal import Refusal
-from rednines.rules.round import Round, end_turn, lay, start_round
-from rednines.rules.scoring import score_round, winners
+from rednines.rules.round import (
+    Round,
+    cannot_be_passed,
+    end_turn,
+    is_passed_automatically,
+    lay,
+    start_round,
+)
+from rednines.rules.scoring import score_round
 from rednines.table.events import FACTS
 from rednines.table.view import Json, result_view
 
@@ -69,21 +78,32 @@ def _checked_deals(record: Json) -> list[Deal]:
 
 
 def _events_about_cards(events: list[Json]) -> Iterator[Json]:
-    """Each with two facts added: which seats were `away`, and whether it `may_restart` a turn."""
-    away: frozenset[int] = frozenset()
-    is_held, previous = False, ""
+    """Each with facts added: who was `away` and who had `left`, with the `seq` of their going,
+    whether it `may_restart` a turn, and the reason of the `hold` that ended just before it.
+    """
+    away: dict[int, int] = {}
+    left: dict[int, int] = {}
+    is_held, has_started, reason, previous = False, False, None, ""
     for event in events:
-        type = event["type"]
+        type, seat = event["type"], event.get("seat", -1)
+        has_started |= type == "game_started"
         if type in ("hold_started", "hold_ended"):
-            is_held = type == "hold_started"
+            is_held, reason = type == "hold_started", event.get("reason", reason)
         elif type == "seat_away":
-            away |= {event.get("seat", -1)}
+            away = away | {seat: event["seq"]}
         elif type in ("seat_back", "seat_left"):
-            away -= {event.get("seat")}
+            away = {other: seq for other, seq in away.items() if other != seat}
+            if type == "seat_left" and has_started:
+                left = left | {seat: event["seq"]}
         elif is_held and type in _MOVES:
             raise Flaw(f"event {event['seq']} ({type}) comes while the game is on hold")
         if type in _ABOUT_CARDS:
-            yield event | {"away": away, "may_restart": previous in ("hold_ended", "seat_back")}
+            yield event | {
+                "away": away,
+                "left": left,
+                "may_restart": previous in ("hold_ended", "seat_back"),
+                "hold": reason if previous == "hold_ended" else None,
+            }
         if type in FACTS:
             previous = type
 
@@ -99,9 +119,15 @@ class _Replay:
         self.status = "finished"
         self.results: list[Json] = []
         self.round: Round | None = None
+        self.end_reason: str | None = "completed"
+        self.places: list[Place] = []
+        self.winners: list[int] = []
         self._options, self._seats = game["options"], len(game["seats"])
+        self._humans = {seat["seat"] for seat in game["seats"] if seat["kind"] == "human"}
+        self._own_turns: Counter[int] = Counter()
+        self._missed_turns: Counter[int] = Counter()
         given = {name: self._options[name] for name in HouseRules._fields if name in self._options}
-        self._rules = HouseRules(**given, version=rules_version)
+        self.rules = HouseRules(**given, version=rules_version)
         self._events = _events_about_cards(events)
         self._event: Json = {"seq": 0}
         self._next = next(self._events, None)
@@ -109,25 +135,54 @@ class _Replay:
     def run(self, deals: list[Deal]) -> None:
         try:
             self._take("game_started")
-            for number in range(1, self._rules.rounds + 1):
+            for number in range(1, self.rules.rounds + 1):
                 self._take("round_started", round=number, dealer=(number - 2) % self._seats)
                 if number > len(deals):
                     raise Flaw(f"round {number} was played, but its deal is missing")
-                self._play(start_round(number, deals[number - 1], self._rules))
-            totals = [sum(scores) for scores in self.round_scores(self._seats)]
-            self._take("game_finished", winners=winners(totals), scores=totals)
+                self._play(start_round(number, deals[number - 1], self.rules))
+            self._finish()
         except _Abandoned:
-            self.status = "abandoned"
+            self._abandon()
         except Refusal as refusal:
             raise Flaw(f"event {self._event['seq']} breaks the rules: {refusal.detail}") from None
         if self._next:
             raise Flaw(f"event {self._next['seq']} comes after the end of the game")
         _same("the number of deals", len(deals), self.round.number if self.round else 0)
 
-    def round_scores(self, seats: int) -> list[list[int]]:
-        return [
-            [result["hands"][seat]["score"] for result in self.results] for seat in range(seats)
+    def round_scores(self) -> list[list[int]]:
+        by_round = [[hand["score"] for hand in result["hands"]] for result in self.results]
+        return [[scores[seat] for scores in by_round] for seat in range(self._seats)]
+
+    def _finish(self) -> None:
+        event = self._take("game_finished", scores=self._totals())
+        self._give_places({})
+        self.winners = [seat for seat, place in enumerate(self.places) if place.wins]
+        _same(f"event {event['seq']} (game_finished): winners", event.get("winners"), self.winners)
+
+    def _abandon(self) -> None:
+        self.status, self.end_reason = "abandoned", self._event.get("reason")
+        stallers = self._stallers() if self.end_reason == "expired" else {}
+        # Before events had a reason, a game could only be deserted.
+        if stallers or self.end_reason in ("deserted", None):
+            self._give_places(stallers)
+
+    def _stallers(self) -> dict[int, int]:
+        """The players for whom an expired game was waiting, and since when."""
+        round, hold, away = self.round, self._event["hold"], self._event["away"]
+        if hold or round is None or self._options["turn_seconds"] or is_passed_automatically(round):
+            return away if hold == "away" else {}
+        return {round.turn: 0} if round.turn in self._humans - away.keys() else {}
+
+    def _give_places(self, stallers: dict[int, int]) -> None:
+        own, missed, left = self._own_turns, self._missed_turns, self._event["left"]
+        standings = [
+            Standing(total, own[seat], missed[seat], left.get(seat), stallers.get(seat))
+            for seat, total in enumerate(self._totals())
         ]
+        self.places = places(standings, self.rules)
+
+    def _totals(self) -> list[int]:
+        return list(map(sum, self.round_scores()))
 
     def _play(self, round: Round) -> None:
         while True:
@@ -157,6 +212,7 @@ class _Replay:
                     raise Flaw(f"event {self._event['seq']} is a timeout in a game with no clock")
                 return self._lay_plain_play(round)
             elif self._coming("cards_played"):
+                self._own_turns[round.turn] += cannot_be_passed(round)
                 round = self._lay(round, self._take("cards_played", seat=round.turn))
             else:
                 break
@@ -164,7 +220,9 @@ class _Replay:
 
     def _lay_plain_play(self, round: Round) -> Round:
         if cards := [laid._asdict() for laid in plain_play(round)]:
-            return self._lay(round, self._take("cards_played", seat=round.turn, cards=cards))
+            event = self._take("cards_played", seat=round.turn, cards=cards)
+            self._missed_turns[round.turn] += cannot_be_passed(round)
+            return self._lay(round, event)
         return round
 
     def _lay(self, round: Round, event: Json) -> Round:
@@ -191,19 +249,26 @@ class _Replay:
 
 
 def _check_final_view(game: Json, replay: _Replay) -> None:
-    round_scores = replay.round_scores(len(game["seats"]))
-    totals = [sum(scores) for scores in round_scores]
-    hands = replay.round.hands if replay.round else ((),) * len(totals)
+    round_scores = replay.round_scores()
+    hands = replay.round.hands if replay.round else ((),) * len(round_scores)
     seats = [
         {"seat": seat, "round_scores": scores, "score": sum(scores), "card_count": len(hand)}
         for seat, (scores, hand) in enumerate(zip(round_scores, hands, strict=True))
     ]
+    # A record that was exported before seats had places shows none.
+    if replay.rules.version > 1 or any(seat.get("place") for seat in game["seats"]):
+        for number, seat in enumerate(seats):
+            seat["place"], seat["forfeited"] = (
+                replay.places[number] if replay.places else (None, False)
+            )
     expected = {
         "status": replay.status,
         "seats": seats,
         "last_round": replay.results[-1] if replay.results else None,
-        "winners": winners(totals) if replay.status == "finished" else [],
+        "winners": replay.winners,
     }
+    if game.get("end_reason"):
+        expected["end_reason"] = replay.end_reason
     if you := game["you"]:
         expected["you"] = {"hand": dict(enumerate(hands)).get(you["seat"])}
     _same("game", game, expected)

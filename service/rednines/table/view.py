@@ -13,10 +13,10 @@ from rednines.rules.deal import commitment
 from rednines.rules.house_rules import HouseRules
 from rednines.rules.plain import plain_play
 from rednines.rules.round import can_end_turn, playable
-from rednines.rules.scoring import RoundResult, winners
-from rednines.table import holds
+from rednines.rules.scoring import RoundResult
+from rednines.table import holds, results
 from rednines.table.events import Event
-from rednines.table.game import Game, Millis, Options, Status
+from rednines.table.game import Game, Millis, Options
 
 Json = dict[str, Any]
 
@@ -80,6 +80,7 @@ def summary(game: Game, viewer: Viewer) -> Json:
                 "name": seat.name,
                 "external_id": seat.external_id if viewer.is_tenant else None,
                 "left": seat.left,
+                "erased": seat.erased,
                 "ready": seat.ready,
                 "away": seat.away,
                 "timeouts": seat.timeouts,
@@ -87,9 +88,12 @@ def summary(game: Game, viewer: Viewer) -> Json:
                 "card_count": len(game.round.hands[number]) if game.round else 0,
                 "score": totals[number],
                 "round_scores": game.round_scores[number],
+                "place": seat.place,
+                "forfeited": seat.forfeited,
             }
             for number, seat in enumerate(game.seats)
         ],
+        "host_seat": next((n for n, seat in enumerate(game.seats) if seat.is_host), None),
         "round": round
         and {
             "number": round.number,
@@ -105,7 +109,7 @@ def summary(game: Game, viewer: Viewer) -> Json:
             "until": _optional_timestamp(game.hold.until),
             "waiting_for": holds.not_ready(game) if holds.is_in_break(game) else [],
         },
-        "winners": winners(totals) if game.status is Status.FINISHED else [],
+        "winners": results.winners(game),
         "ended_at": _optional_timestamp(game.ended_at),
         "end_reason": game.end_reason,
         "rematch_id": game.rematch_id,

@@ -4,6 +4,11 @@ from rednines.table.events import Event
 from rednines.table.game import Game, Kind, Seat
 from rednines.table.view import Json, event_view
 
+_OF_A_SEAT = (
+    *("kind", "external_id", "left", "erased", "away", "timeouts", "away_turns"),
+    *("place", "forfeited"),
+)
+
 
 def webhook_view(game: Game, event: Event) -> Json:
     shown = event_view(event)
@@ -22,8 +27,7 @@ def webhook_view(game: Game, event: Event) -> Json:
 
 
 def _seat_view(number: int, seat: Seat) -> Json:
-    names = ("kind", "external_id", "left", "away", "timeouts", "away_turns")
-    return {"seat": number} | {name: getattr(seat, name) for name in names}
+    return {"seat": number} | {name: getattr(seat, name) for name in _OF_A_SEAT}
 
 
 def _without_newcomer(seat: Seat, event: Event) -> Seat:

@@ -15,7 +15,7 @@ from rednines.store.format.packing import unpack_state
 from rednines.table.events import FACTS, Event
 from rednines.table.game import Game
 
-FORMAT = 2
+FORMAT = 3
 
 _GAME = codec_for(Game)
 # The facts that are not plain JSON values.
@@ -61,6 +61,11 @@ def decode_game(game_id: str, data: bytes | None) -> Game:
     return game
 
 
+def is_outdated(data: bytes) -> bool:
+    """True for a state in an earlier format. A packed one is let be: its game is over."""
+    return not data.startswith((b'{"format":%d,' % FORMAT, b'"'))
+
+
 def encode_event(event: Event) -> bytes:
     facts = {
         name: _FACT_CODECS[name].encode(value) if name in _FACT_CODECS else value
@@ -87,4 +92,4 @@ def _has_a_place_for_each_seat(game: Game) -> bool:
     seats = len(game.seats)
     if game.round and not 0 <= game.round.turn < len(game.round.hands) == seats:
         return False
-    return len(game.round_scores) == seats
+    return len(game.round_scores) == len(game.own_turns) == len(game.missed_turns) == seats

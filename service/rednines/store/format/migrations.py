@@ -66,6 +66,19 @@ def game_from_format_1(stored: list[Any]) -> Stored:
     return game
 
 
+def game_from_format_2(game: Stored) -> Stored:
+    """Its rules knew no forfeits, so its places go by score alone."""
+    seats = game["seats"]
+    game["own_turns"] = game["missed_turns"] = [0] * len(seats)
+    totals = [sum(scores) for scores in game["round_scores"]]
+    is_over = game.get("status") in ("finished", "abandoned")
+    for seat, total in zip(seats, totals, strict=True):
+        seat["erased"] = seat["kind"] == "human" and not seat.get("token_hash")
+        if is_over and game.get("end_reason") != "aborted":
+            seat["place"] = 1 + sum(other < total for other in totals)
+    return game
+
+
 def event_from_format_1(stored: list[Any]) -> list[Any]:
     code, at, *values = stored
     type, names = _EVENTS_1[code]
@@ -90,4 +103,4 @@ def _named(names: str, values: list[Any]) -> Stored:
 
 
 # By the format that each one reads.
-MIGRATIONS: dict[int, Callable[[Any], Stored]] = {1: game_from_format_1}
+MIGRATIONS: dict[int, Callable[[Any], Stored]] = {1: game_from_format_1, 2: game_from_format_2}

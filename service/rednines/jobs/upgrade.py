@@ -1,0 +1,53 @@
+"""Storing the tenants' unfinished games of earlier releases again, in today's format.
+
+Those releases let Redis remove such a game when it expires, with no result. A commit prevents that.
+"""
+
+from collections.abc import Iterable
+
+from rednines.application import queries
+from rednines.application.service import Service
+from rednines.store import index
+from rednines.store.format import FORMAT, Unreadable
+from rednines.store.games import Snapshot
+from rednines.table.events import Change
+from rednines.table.game import Status
+
+PAUSE_SECONDS = 600
+
+
+class Upgrade:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._has_looked = False
+
+    def look(self) -> None:
+        """The work is done when a later look finds nothing: by then the old instances are gone."""
+        store = self._service.store
+        if int(store.client.call("GET", store.keys.format) or 0) >= FORMAT:
+            return
+        found = sum(
+            self._store_list_again(index.of_tenant(tenant, status))
+            for tenant in self._service.tenants.roster.names
+            for status in (Status.WAITING, Status.PLAYING)
+        )
+        if self._has_looked and not found:
+            store.client.call("SET", store.keys.format, FORMAT)
+        self._has_looked = True
+
+    def _store_list_again(self, name: str) -> int:
+        return sum(
+            store_again(self._service, page) for page in queries.pages(self._service.store, name)
+        )
+
+
+def store_again(service: Service, games: Iterable[Snapshot | Unreadable]) -> int:
+    """Commit those of the games that need it, unchanged. Returns how many did."""
+    outdated = [
+        one.game.id
+        for one in games
+        if isinstance(one, Snapshot) and one.is_outdated and one.game.owes_result
+    ]
+    for game_id in outdated:
+        service.committer.apply(game_id, lambda game, now: Change(game))
+    return len(outdated)

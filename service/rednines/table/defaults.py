@@ -1,0 +1,22 @@
+"""The defaults of a new game. Those of `Options` only say what a stored game may leave out."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from rednines.rules.house_rules import RULES_VERSION, HouseRules
+from rednines.table.game import Options
+
+
+def with_defaults(
+    given: Mapping[str, Any], *, seats: int, has_tenant: bool, has_given_seed: bool
+) -> tuple[HouseRules, Options]:
+    chosen = {
+        "rounds": seats,
+        # A tenant's game may have stakes, so nothing about it is open unless the tenant says so.
+        **dict.fromkeys(("spectators", "public_join", "rematch"), not has_tenant),
+        # Other tables may share the seed, and this one's record would show their hands.
+        "sealed": has_given_seed,
+        **given,
+    }
+    rules = {name: chosen.pop(name) for name in HouseRules._fields if name in chosen}
+    return HouseRules(**rules, version=RULES_VERSION), Options(**chosen)
