@@ -31,8 +31,8 @@ def create_app() -> Flask:
     return build_app(settings)
 
 
-def build_app(settings: Settings) -> Flask:
-    service = Service(settings)
+def build_app(settings: Settings, is_embedded: bool = False) -> Flask:
+    service = Service(settings, is_embedded)
     app = Application()
     app.extensions["rednines"] = service
     app.wsgi_app = Middleware(app.wsgi_app, settings, service.metrics)  # type: ignore[assignment]

@@ -4,7 +4,7 @@ import logging
 
 from rednines import logs
 from rednines.settings import SettingError, Settings, misspelt_variables
-from rednines.tenants import SHORTEST_GOOD_KEY, Tenants, check_webhook_tenants
+from rednines.tenants import Roster
 
 
 def check_settings(settings: Settings) -> None:
@@ -17,9 +17,7 @@ def check_settings(settings: Settings) -> None:
             "REDNINES_TENANTS_FILE, or let anyone create games "
             "with REDNINES_ALLOW_ANONYMOUS=true (--allow-anonymous)."
         )
-    check_webhook_tenants(settings)
-    for warning in Tenants(settings).warnings():
-        logs.event(logging.WARNING, warning)
+    Roster(settings).check_webhook_tenants()
 
 
 def check_redis(settings: Settings, is_embedded: bool = False) -> None:
@@ -28,13 +26,11 @@ def check_redis(settings: Settings, is_embedded: bool = False) -> None:
     from rednines.store.health import check_suitable
     from rednines.store.redis_store import Store
 
-    warnings = check_suitable(Store(settings).client)
+    warnings = check_suitable(Store(settings).client, settings.allow_volatile_redis)
     if not settings.secret_key and not is_embedded:
         warnings.append(
             "REDNINES_SECRET_KEY is not set, so one is kept in Redis, where whoever reads it can "
             "make tokens. Set it to the output of `openssl rand -hex 32`."
         )
-    if settings.secret_key and len(settings.secret_key) < SHORTEST_GOOD_KEY:
-        warnings.append("The secret key is short enough to guess. Use 32 random bytes.")
     for warning in warnings:
         logs.event(logging.WARNING, warning)

@@ -25,7 +25,7 @@ def check(url, key="", status=0):
 
 @pytest.fixture(scope="module")
 def checked(shared_servers):
-    redis = shared_servers.redis(appendonly="no")
+    redis = shared_servers.redis(appendfsync="no")
     instance = shared_servers.instance(redis, rate_limits="on")
     api, seats = instance.api, [HUMAN, OPEN, OPEN, OPEN]
     bystanders = [api.create(seats, key, {"listed": True}) for key in (None, KEY)]

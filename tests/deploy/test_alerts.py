@@ -9,6 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.deploy.shipped import DEPLOY, run
 from tests.support.contract import OPERATIONS
+from tests.support.metrics import scrape
 from tests.support.programs import require
 from tests.support.servers import KEY, free_port
 from tests.support.waiting import wait_until
@@ -28,8 +29,8 @@ def exposition(shared_servers):
     }
     instance = shared_servers.instance(shared_servers.redis(), webhooks=json.dumps([nobody]))
     instance.api.create(key=KEY).take_turn()
-    wait_until(lambda: "outcome=" in instance.api.get("/metrics").text, "an attempt at a webhook")
-    text = instance.api.get("/metrics").text
+    wait_until(lambda: "outcome=" in scrape(instance.api), "an attempt at a webhook")
+    text = scrape(instance.api)
     instance.stop()
     return text
 

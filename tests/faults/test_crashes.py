@@ -102,7 +102,7 @@ def test_a_game_that_redis_sets_back_is_whole_and_plays_on(servers, receiver):
     """A restart from an older snapshot loses commits just as a failover can."""
     redis = servers.redis(appendonly="no")
     endpoint = receiver.endpoint(types=["cards_played"])
-    api = servers.instance(redis, webhooks=webhooks(endpoint)).api
+    api = servers.instance(redis, webhooks=webhooks(endpoint), allow_volatile_redis=True).api
     table = api.create([HUMAN] * 4, KEY, first_deal=QUICK_DEAL)
     saved = table.view(0)
     redis.client.save()

@@ -28,11 +28,13 @@ KEY = "acme-key-0123456789abcdef"
 NEXT_KEY = "acme-next-0123456789abcdef"
 OTHER_KEY = "zenith-key-0123456789abcdef"
 SECRET = "secret-0123456789abcdef0123456789"
+METRICS_TOKEN = "metrics-0123456789abcdef"
 USUAL_SETTINGS = {
     "workers": 1,
     "api_keys": f"acme:{KEY},acme:{NEXT_KEY},zenith:{OTHER_KEY}",
     "allow_anonymous": "true",
     "secret_key": SECRET,
+    "metrics_token": METRICS_TOKEN,
     "rate_limits": "off",
 }
 

@@ -1,6 +1,7 @@
 """Callers, and who each one is to a game."""
 
 import hmac
+from collections.abc import Mapping
 from enum import Enum
 from typing import NamedTuple
 
@@ -8,7 +9,6 @@ from rednines.access import tokens
 from rednines.rules.refusal import Refusal
 from rednines.table.game import Game, Kind
 from rednines.table.view import SPECTATOR, Viewer
-from rednines.tenants import Tenants
 
 
 class Role(Enum):
@@ -33,38 +33,24 @@ class Caller(NamedTuple):
         return self.id if self.role is Role.TENANT else None
 
 
-class Keyring:
-    """Tells API keys from tokens. It follows the tenants' keys as they change."""
+def holder_of(credential: str, game_id: str | None, key_owners: Mapping[str, str]) -> Caller:
+    """The holder of an API key, or of a token that was made for this game."""
+    digest = tokens.digest(credential)
+    if tenant := key_owners.get(digest):
+        return Caller(Role.TENANT, tenant, key_digest=digest)
+    if game_id is None:
+        raise Refusal("unauthorized", "That is no API key of this service. Check the key.")
+    if role := tokens.role_of(credential, game_id):
+        return Caller(Role.SEAT if role == "seat" else Role.HOST, digest)
+    raise Refusal(
+        "unauthorized",
+        "That is neither an API key nor a token of this game. Check the token and the game id.",
+    )
 
-    def __init__(self, tenants: Tenants) -> None:
-        self._tenants = tenants
-        self._revision: int | None = None
-        self._owners: dict[str, str] = {}
 
-    def check_still_valid(self, caller: Caller) -> None:
-        if caller.tenant and self._owner(caller.key_digest) != caller.tenant:
-            raise Refusal("unauthorized", "This API key has been removed.")
-
-    def caller(self, credential: str, game_id: str | None) -> Caller:
-        """The holder of an API key, or of a token that was made for this game."""
-        digest = tokens.digest(credential)
-        if tenant := self._owner(digest):
-            return Caller(Role.TENANT, tenant, key_digest=digest)
-        if game_id is None:
-            raise Refusal("unauthorized", "That is no API key of this service. Check the key.")
-        if role := tokens.role_of(credential, game_id):
-            return Caller(Role.SEAT if role == "seat" else Role.HOST, digest)
-        raise Refusal(
-            "unauthorized",
-            "That is neither an API key nor a token of this game. Check the token and the game id.",
-        )
-
-    def _owner(self, key_digest: str) -> str | None:
-        # Looked up by hash, so that the time taken says nothing about a key.
-        if self._revision != self._tenants.revision:
-            self._revision, keys = self._tenants.revision, self._tenants.api_keys
-            self._owners = {tokens.digest(key): tenant for key, tenant in keys.items()}
-        return self._owners.get(key_digest)
+def check_key_still_valid(caller: Caller, key_owners: Mapping[str, str]) -> None:
+    if caller.tenant and key_owners.get(caller.key_digest) != caller.tenant:
+        raise Refusal("unauthorized", "This API key has been removed.")
 
 
 def no_such_game() -> Refusal:

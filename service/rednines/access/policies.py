@@ -51,8 +51,15 @@ def _players_manage(game: Game, caller: Caller) -> None:
 
 
 def _players_start(game: Game, caller: Caller) -> None:
+    if caller.role is Role.SEAT and game.options.manual_start:
+        raise Refusal("forbidden", "Only the host token or an API key starts this game.")
     if not game.is_rematch:
         _players_manage(game, caller)
+
+
+def _is_owner(game: Game, caller: Caller) -> None:
+    if game.tenant and caller.role is not Role.TENANT:
+        raise Refusal("forbidden", "Only its tenant's API key deletes this game.")
 
 
 _ALL = (Role.SEAT, Role.HOST, Role.TENANT, Role.ANYONE)
@@ -64,6 +71,7 @@ PLAYERS = Policy((Role.SEAT, Role.TENANT))
 PLAYERS_AND_MANAGERS = Policy((Role.SEAT, Role.HOST, Role.TENANT))
 LEAVERS = PLAYERS_AND_MANAGERS._replace(outlives_token=True)
 MANAGERS = Policy((Role.HOST, Role.TENANT))
+OWNERS = Policy((Role.HOST, Role.TENANT), _is_owner)
 STARTERS = Policy((Role.HOST, Role.TENANT, Role.SEAT), _players_start)
 RESUMERS = Policy((Role.HOST, Role.TENANT, Role.SEAT), _players_manage)
 PLATFORM = Policy((Role.TENANT,))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from urllib.parse import parse_qs
 from wsgiref.types import WSGIEnvironment
 
-from rednines.access.callers import Caller, Role
+from rednines.access.callers import Caller, Role, holder_of
 from rednines.api.problems import InvalidRequest
 from rednines.application.service import Service
 from rednines.rules.refusal import Refusal
@@ -44,14 +44,14 @@ def identify(
             raise Refusal("unauthorized", "Only the stream takes ?access_token=. Use the header.")
         if len(set(given)) > 1:
             raise Refusal("unauthorized", "The request has two credentials. Send one.")
-        caller = service.keyring.caller(given[0], game_id)
+        caller = holder_of(given[0], game_id, service.tenants.roster.key_owners)
         if caller.role is not Role.SEAT:
             raise Refusal("unauthorized", "?access_token= takes a seat token only. Use the header.")
         return caller
     if credential is None:
         return anyone(service, environ)
     try:
-        return service.keyring.caller(credential, game_id)
+        return holder_of(credential, game_id, service.tenants.roster.key_owners)
     except Refusal:
         if _PASTED_WRONGLY.search(credential):
             detail = "The credential has quotes, brackets or a second `Bearer`. Send it bare."
@@ -76,6 +76,12 @@ def client_address(environ: WSGIEnvironment, proxies: Sequence[Network]) -> str:
         # One subscriber has a whole /64 to choose addresses from.
         return str(ipaddress.ip_network((int(address), 64), strict=False))
     return str(address)
+
+
+def listens_on_loopback(environ: WSGIEnvironment) -> bool:
+    """Some servers take SERVER_NAME from the request, so the peer's address has to agree."""
+    ends = (_parse_address(environ.get(name, "")) for name in ("SERVER_NAME", "REMOTE_ADDR"))
+    return all(end and end.is_loopback for end in ends)
 
 
 def _parse_address(text: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:

@@ -57,6 +57,8 @@ class Middleware:
         return self._app(environ, start_response)
 
     def _cors_headers(self, environ: WSGIEnvironment) -> Headers:
+        if environ["PATH_INFO"].strip("/") == "metrics":  # No web page has any business there.
+            return []
         if "*" in self._origins:
             return _ANY_ORIGIN
         origin = environ.get("HTTP_ORIGIN", "")

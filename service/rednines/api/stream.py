@@ -131,7 +131,7 @@ class Stream:
         return messages
 
     def _messages(self, page: Page) -> bytes:
-        game, commit = page.snapshot
+        game, commit, _ = page.snapshot
         self._watcher.check(game)
         parts = []
         is_set_back = self._cursor > game.version

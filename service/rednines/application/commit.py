@@ -127,7 +127,7 @@ class Committer:
         if not events and before and before.deadline == game.deadline:
             return write
         busy_until = max(now, game.deadline or 0, game.break_until or 0)
-        expires_at = busy_until + self._tenants.game_ttl_seconds(game.tenant) * 1000
+        expires_at = busy_until + self._tenants.roster.game_ttl_seconds(game.tenant) * 1000
         return Write(write.loaded, Change(game._replace(expires_at=expires_at), events))
 
     def _count(self, change: Change) -> None:

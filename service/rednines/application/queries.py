@@ -4,7 +4,7 @@ import re
 import struct
 import zlib
 from base64 import urlsafe_b64decode, urlsafe_b64encode
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from rednines.access.callers import no_such_game
@@ -23,6 +23,7 @@ LOBBY_PATIENCE: Millis = 3600 * 1000
 # One request looks at no more games than this. A page that is short for that has a cursor.
 _MOST_SCANNED = 1000
 _MOST_UNREADABLE = 1000
+_PAGE = 100
 _POSITION = re.compile(rf"[0-9]{{13}}\|{GAME_ID.pattern}")
 _RESULT_NUMBERS = struct.Struct(f">{len(TAGS)}Q")
 
@@ -78,8 +79,16 @@ def scan(
                 return games, None if before == positions[-1] else before
         if len(positions) <= count:
             return games, None
-        scanned, count = scanned + count, 100
+        scanned, count = scanned + count, _PAGE
     return games, before
+
+
+def pages(store: Store, name: str) -> Iterator[list[Snapshot | Unreadable]]:
+    """All the games of a list, newest first."""
+    before = None
+    while positions := store.index.newest(name, before, _PAGE):
+        yield store.games.load_each([index.game_id_at(one) for one in positions])
+        before = positions[-1]
 
 
 def results(

@@ -25,7 +25,7 @@ class RateLimits:
         self._tenants = tenants
 
     def quota(self, caller: Caller, what: str) -> Quota | None:
-        limits = self._tenants.limits(caller.tenant)
+        limits = self._tenants.roster.limits(caller.tenant)
         if limits is None:
             return None
         kind = _KINDS.get(caller.role, "token")

@@ -1,6 +1,5 @@
 """One worker's parts, put together."""
 
-from rednines.access.callers import Keyring
 from rednines.application.admission import Admission
 from rednines.application.commit import Committer
 from rednines.application.feeds import Feeds
@@ -16,10 +15,10 @@ _READERS_UNDER_PLAIN_GUNICORN = 800
 
 
 class Service:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, is_embedded: bool = False) -> None:
         self.settings = settings
+        self.is_embedded = is_embedded  # whether Redis is the service's own
         self.tenants = Tenants(settings)
-        self.keyring = Keyring(self.tenants)
         self.store = Store(settings, self.tenants)
         self.metrics = Metrics()
         self.rate_limits = RateLimits(self.store.limiter, self.tenants)

@@ -33,7 +33,7 @@ class Transaction:
     def signer(self) -> Signer:
         return self._new_signer()
 
-    def actor(self, seat: int) -> Actor:
+    def actor(self, seat: int | None = None) -> Actor:
         """Who the caller is to the player in that seat."""
         own = Actor.PLAYER if self.access.viewer.seat == seat else Actor.OTHER_PLAYER
         return _ACTORS.get(self.access.caller.role, own)

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
-from rednines.access.callers import recognise
+from rednines.access.callers import check_key_still_valid, recognise
 from rednines.application import clock
 from rednines.application.admission import Access
 from rednines.application.rate_limits import LEASE
@@ -30,7 +30,7 @@ class Watcher:
         self._renew_lease: Callable[[], None] = lambda: None
 
     def check(self, game: Game) -> None:
-        self._service.keyring.check_still_valid(self._caller)
+        check_key_still_valid(self._caller, self._service.tenants.roster.key_owners)
         if game.seats is self._seats_checked:
             return
         viewer = recognise(game, self._caller)

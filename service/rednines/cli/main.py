@@ -4,10 +4,9 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
-from dataclasses import fields
 from importlib.metadata import version
 
-from rednines.settings import PREFIX, SettingError, Settings, flag, read_settings
+from rednines.settings import MEANINGS, PREFIX, SettingError, Settings, flag, read_settings
 
 _STORE_SETTINGS = ("redis_url", "data_dir", "key_prefix")
 _WEBHOOK_SETTINGS = ("webhooks", "webhooks_file", "tenants", "tenants_file", "webhook_proxy")
@@ -61,7 +60,7 @@ def _parser() -> argparse.ArgumentParser:
         epilog="Each flag is also a variable (--redis-url is REDNINES_REDIS_URL), and a variable "
         "with _FILE at its end names a file that holds the value. Defaults are in brackets.",
     )
-    _add_settings(serve, [setting.name for setting in fields(Settings)])
+    _add_settings(serve, list(MEANINGS))
 
     verify = commands.add_parser("verify", help="check the record of a game")
     verify.add_argument("record", metavar="FILE-OR-URL", help="the record, or - for standard input")
@@ -82,19 +81,20 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _add_settings(parser: argparse.ArgumentParser, names: Sequence[str]) -> None:
-    for setting in fields(Settings):
-        name, meaning = flag(setting.name), setting.metadata["meaning"]
-        if setting.name == "allow_anonymous" and setting.name in names:
-            parser.add_argument(name, nargs="?", const="true", metavar="false", help=meaning)
-        elif setting.name in names:
-            parser.add_argument(name, metavar="VALUE", help=meaning)
+    for name in names:
+        if name.startswith("allow_"):
+            parser.add_argument(
+                flag(name), nargs="?", const="true", metavar="false", help=MEANINGS[name]
+            )
+        else:
+            parser.add_argument(flag(name), metavar="VALUE", help=MEANINGS[name])
 
 
 def _settings(arguments: argparse.Namespace) -> Settings:
     environ = dict(os.environ)
-    for setting in fields(Settings):
-        if (given := getattr(arguments, setting.name, None)) is not None:
-            variable = PREFIX + setting.name.upper()
+    for name in MEANINGS:
+        if (given := getattr(arguments, name, None)) is not None:
+            variable = PREFIX + name.upper()
             environ[variable] = given
             environ.pop(f"{variable}_FILE", None)
     return read_settings(environ)

@@ -15,7 +15,7 @@ from rednines.store.format import Unreadable
 from rednines.store.outbox import Delivery, Pair
 from rednines.store.redis_store import Store
 from rednines.table.view import timestamp
-from rednines.tenants import Tenants
+from rednines.tenants import Roster
 
 # Enough events to show whether a turn has passed.
 _LOOK_AHEAD = 1000
@@ -27,7 +27,7 @@ def webhooks(settings: Settings, resend: bool, ids: Sequence[str]) -> int:
     store = Store(replace(settings, redis_url=url))
     clients = {
         endpoint.id: WebhookClient(endpoint, settings.webhook_proxy)
-        for endpoint in Tenants(settings).all_endpoints
+        for endpoint in Roster(settings).endpoints.values()
     }
     try:
         clock.set_by(partial(store.queues.time, store.keys.shards[0]))
@@ -67,7 +67,7 @@ def _handle(
         return  # The game has just gone, and its deliveries with it.
     game, (event, *later) = page.snapshot.game, page.events
     # The host alone, since a URL's path or query may be a secret.
-    target = urlsplit(client.endpoint.url).netloc if client else "(not configured)"
+    target = urlsplit(client.endpoint.url.text).netloc if client else "(not configured)"
     line = f"{delivery.id}  {timestamp(event.at)}  {game.tenant}  {event.type}  {target}"
     if not resend:
         print(line)

@@ -1,26 +1,23 @@
 """One attempt at one webhook, signed as Standard Webhooks specifies."""
 
 import hmac
-import io
 import json
-import re
 import ssl
-import time
 from base64 import b64encode
-from collections import deque
 from contextlib import suppress
 from datetime import UTC
 from email.utils import parsedate_to_datetime
 from functools import cache
 from http import HTTPStatus
-from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 import gevent
+import httpcore
 
 from rednines.application import clock
-from rednines.settings import Endpoint, Proxy
+from rednines.jobs.network import Network
+from rednines.settings import Endpoint, Url
 from rednines.store.outbox import Delivery
 from rednines.table.events import Event
 from rednines.table.game import Game, Millis
@@ -28,10 +25,9 @@ from rednines.table.webhook_view import webhook_view
 
 TIMEOUT_SECONDS = 10
 _LONGEST_RETRY_AFTER: Millis = 8 * 3600 * 1000
-_LONGEST_ANSWER = 64 * 1024
 _BODY_SECONDS = 0.1
 _IDLE_SECONDS = 4  # under the 5 s after which many servers close a connection
-_ERRORS = (OSError, HTTPException, ValueError)
+_ERRORS = (httpcore.NetworkError, httpcore.ProtocolError, httpcore.TimeoutException, OSError)
 
 
 class Failure(NamedTuple):
@@ -43,80 +39,67 @@ class Failure(NamedTuple):
 
 
 class WebhookClient:
-    """Delivers to one endpoint, and keeps connections open: a TLS handshake costs the most."""
+    """Delivers to one endpoint, and keeps connections open: a TLS handshake costs the most.
 
-    def __init__(self, endpoint: Endpoint, proxy: Proxy | None) -> None:
+    httpcore follows no redirect, and takes no proxy from the environment.
+    """
+
+    def __init__(self, endpoint: Endpoint, proxy: Url | None) -> None:
         self.endpoint = endpoint
-        self._proxy = proxy
-        self._url = url = urlsplit(endpoint.url)
-        self._target = (url.path or "/") + (f"?{url.query}" if url.query else "")
-        self._headers = {"Content-Type": "application/json", "User-Agent": "rednines"}
-        if proxy and url.scheme == "http":
-            # Plain HTTP needs no tunnel: the proxy gets the request, with the whole URL in it.
-            self._target = f"http://{url.netloc}{self._target}"
-            self._headers |= proxy.headers
-        self._idle: deque[tuple[HTTPConnection, float]] = deque()
+        self._route = " through the proxy" if proxy else ""
+        url = urlsplit(endpoint.url.text)
+        target = (url.path or "/") + (f"?{url.query}" if url.query else "")
+        self._url = httpcore.URL(
+            scheme=url.scheme, host=url.hostname or "", port=url.port, target=target
+        )
+        self._headers = [
+            ("Host", url.netloc),
+            ("Content-Type", "application/json"),
+            ("User-Agent", "rednines"),
+            *_login("Authorization", endpoint.url),
+        ]
+        self._pool = httpcore.ConnectionPool(
+            ssl_context=_tls(),
+            proxy=proxy
+            and httpcore.Proxy(proxy.text, headers=_login("Proxy-Authorization", proxy)),
+            max_connections=None,
+            keepalive_expiry=_IDLE_SECONDS,
+            network_backend=Network(),
+        )
 
     def deliver(self, game: Game, event: Event) -> Failure | None:
         """None if the receiver answered 2xx."""
         # In ASCII, so that the signature holds even if a receiver decodes the body wrongly.
         body = json.dumps(webhook_view(game, event), separators=(",", ":")).encode()
         message_id = Delivery(game.id, self.endpoint.id, event.seq, event.at).id
-        headers = self._headers | _signing_headers(self.endpoint, message_id, body)
+        headers = [*self._headers, *_signing_headers(self.endpoint, message_id, body).items()]
         try:
             # For the whole exchange: a socket's own timeout never stops an answer that trickles.
-            with gevent.Timeout(TIMEOUT_SECONDS):
-                answer = self._post(body, headers)
+            with (
+                gevent.Timeout(TIMEOUT_SECONDS),
+                self._pool.stream("POST", self._url, headers=headers, content=body) as answer,
+                # Only the head counts. The body is read so that the connection can be kept.
+                suppress(*_ERRORS, gevent.Timeout),
+                gevent.Timeout(_BODY_SECONDS),
+            ):
+                answer.read()
         except gevent.Timeout:
             return Failure(f"no answer in {TIMEOUT_SECONDS} s")
+        except httpcore.ProxyError as error:
+            return Failure(f"status {str(error)[:3]} from the proxy")
         except _ERRORS as error:
-            if refusal := re.match(r"Tunnel connection failed: (\d+)", str(error)):
-                return Failure(f"status {refusal[1]} from the proxy")
-            return Failure(type(error).__name__ + (" through the proxy" if self._proxy else ""))
+            # httpcore wraps the system's error, whose name says more.
+            cause = error.args[0] if error.args and isinstance(error.args[0], OSError) else error
+            return Failure(type(cause).__name__ + self._route)
         if 200 <= answer.status < 300:
             return None
-        wait = _retry_after(answer.getheader("Retry-After", "").strip())
+        given = {name.lower(): value for name, value in answer.headers}
+        wait = _retry_after(given.get(b"retry-after", b"").decode("latin-1"))
         return Failure(f"status {answer.status}", answer.status == HTTPStatus.GONE, wait)
 
-    def _post(self, body: bytes, headers: dict[str, str]) -> HTTPResponse:
-        while self._idle and time.monotonic() - self._idle[0][1] > _IDLE_SECONDS:
-            self._idle.popleft()[0].close()
-        if self._idle:
-            with suppress(ConnectionError, ssl.SSLError):  # The receiver may have closed it.
-                return self._exchange(self._idle.pop()[0], body, headers)
-        return self._exchange(self._new_connection(), body, headers)
 
-    def _new_connection(self) -> HTTPConnection:
-        proxy = self._proxy
-        host, port = (proxy.host, proxy.port) if proxy else (self._url.netloc, None)
-        connection: HTTPConnection
-        if self._url.scheme == "https":
-            connection = HTTPSConnection(host, port, context=_tls())
-            if proxy:
-                connection.set_tunnel(self._url.netloc, headers=proxy.headers)
-        else:
-            connection = HTTPConnection(host, port)
-        connection.response_class = _Answer
-        return connection
-
-    def _exchange(
-        self, connection: HTTPConnection, body: bytes, headers: dict[str, str]
-    ) -> HTTPResponse:
-        """Only the status and the headers count, and no redirect is followed."""
-        is_reusable = False
-        try:
-            connection.request("POST", self._target, body, headers)
-            with connection.getresponse() as answer:
-                if answer.status >= 200 and not answer.will_close:
-                    with suppress(*_ERRORS, gevent.Timeout), gevent.Timeout(_BODY_SECONDS):
-                        answer.read(_LONGEST_ANSWER)
-                        is_reusable = answer.isclosed()
-                return answer
-        finally:
-            if is_reusable:
-                self._idle.append((connection, time.monotonic()))
-            else:
-                connection.close()
+def _login(header: str, url: Url) -> list[tuple[str, str]]:
+    return [(header, url.authorization)] if url.authorization else []
 
 
 def _signing_headers(endpoint: Endpoint, message_id: str, body: bytes) -> dict[str, str]:
@@ -141,36 +124,6 @@ def _retry_after(header: str) -> Millis:
     except (ValueError, OverflowError):
         return 0
     return min(max(wait, 0), _LONGEST_RETRY_AFTER)
-
-
-class AnswerTooLong(HTTPException):
-    """An endless answer needs a size limit: reading it never waits, so no timeout can fire."""
-
-
-class _Answer(HTTPResponse):
-    def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **options)
-        self.fp = io.BufferedReader(_LimitedReader(self.fp.detach()))
-
-
-class _LimitedReader(io.RawIOBase):
-    def __init__(self, source: io.RawIOBase) -> None:
-        self._source = source
-        self._left = _LONGEST_ANSWER
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        if self._left <= 0:
-            raise AnswerTooLong
-        count = self._source.readinto(buffer) or 0
-        self._left -= count
-        return count
-
-    def close(self) -> None:
-        self._source.close()
-        super().close()
 
 
 @cache

@@ -10,11 +10,13 @@ import gevent
 from rednines import logs
 from rednines.application import clock
 from rednines.application.service import Service
+from rednines.jobs import upgrade
 from rednines.jobs.tasks import attempt
 from rednines.store.keys import Queue, Shard
 from rednines.store.queues import Claimed
-from rednines.table import turns
-from rednines.table.game import Millis
+from rednines.table import expiry, turns
+from rednines.table.events import Change
+from rednines.table.game import Game, Millis
 
 _FIRST_BACK_OFF: Millis = 6000
 _LONGEST_BACK_OFF: Millis = 600_000
@@ -47,7 +49,11 @@ class GameTasks:
         gevent.joinall([gevent.spawn(run_one, game_id) for game_id in claimed.members])
 
     def advance(self, queue: Queue, game_id: str, claimed: Claimed) -> None:
-        decide = partial(turns.advance, recovered_at=claimed.recovered_at)
+        def decide(game: Game, now: Millis) -> Change:
+            if expiry.is_due(game, now):
+                return expiry.expire(game, now)
+            return turns.advance(game, now, claimed.recovered_at)
+
         write = self._service.committer.apply(game_id, decide)
         if write is None:
             self.sweep(queue, game_id, claimed)
@@ -65,6 +71,8 @@ class GameTasks:
             )
 
     def sweep(self, queue: Queue, game_id: str, claimed: Claimed) -> None:
+        # An earlier release's game may still owe its result. One that cannot be read just goes.
+        upgrade.store_again(self._service, self._store.games.load_each([game_id]))
         self._store.games.sweep(game_id, clock.now())
 
     def archive(self, queue: Queue, game_id: str, claimed: Claimed) -> None:

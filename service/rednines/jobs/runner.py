@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from rednines.application import clock
 from rednines.application.service import Service
-from rednines.jobs import webhooks
+from rednines.jobs import scrubbing, upgrade, webhooks
 from rednines.jobs.game_tasks import GameTasks
 from rednines.jobs.loops import start_loop
 from rednines.jobs.scheduler import Alarm, ShardPoller
@@ -60,7 +60,10 @@ def start_jobs(service: Service) -> None:
         start_loop(service, "poll", poller.poll)
         start_loop(service, "poll", poller.audit)
     start_loop(service, "time", _clock_setter(service), _CLOCK_SYNC_SECONDS)
+    start_loop(service, "upgrade", upgrade.Upgrade(service).look, upgrade.PAUSE_SECONDS)
     start_loop(service, "tenants", partial(_reload_tenants, service), 1)
+    if service.is_embedded:
+        start_loop(service, "scrub", partial(scrubbing.scrub, store), scrubbing.PAUSE_SECONDS)
     if pause := store.client.upkeep_seconds:
         start_loop(service, "redis", store.client.upkeep, pause)
 

@@ -76,7 +76,6 @@ class Sender:
         self._delays = service.settings.webhook_retry_seconds
         self._backlogs: dict[str, Backlog] = defaultdict(lambda: Backlog(self._serve))
         self._clients: dict[str, WebhookClient] = {}
-        self._revision: int | None = None
         # By the whole endpoint and not its id, so that a change to its settings enables it again.
         self._disabled_until: dict[Endpoint, Millis] = {}
 
@@ -87,15 +86,15 @@ class Sender:
             self._backlogs[pair.endpoint_id].add(Claim(pair, claimed_until))
 
     def _client(self, endpoint_id: str) -> WebhookClient | None:
-        tenants, proxy = self._service.tenants, self._service.settings.webhook_proxy
-        if self._revision != tenants.revision:
-            kept = {client.endpoint: client for client in self._clients.values()}
-            self._clients = {
-                endpoint.id: kept.get(endpoint) or WebhookClient(endpoint, proxy)
-                for endpoint in tenants.all_endpoints
-            }
-            self._revision = tenants.revision
-        return self._clients.get(endpoint_id)
+        """None for an endpoint that the tenants do not have now."""
+        endpoint = self._service.tenants.roster.endpoints.get(endpoint_id)
+        client = self._clients.pop(endpoint_id, None)
+        if endpoint is None:
+            return None
+        if client is None or client.endpoint != endpoint:
+            client = WebhookClient(endpoint, self._service.settings.webhook_proxy)
+        self._clients[endpoint_id] = client
+        return client
 
     def _serve(self, claim: Claim) -> None:
         """Raises nothing. After an error that will last, such as a damaged game, the pair waits."""
@@ -119,7 +118,7 @@ class Sender:
         if page is None:
             self._outbox.settle(claim, cursor, clock.now())
             return
-        game, commit = page.snapshot
+        game, commit, _ = page.snapshot
         end, failed = Cursor(cursor.after + len(page.events)), None
         for number, event in enumerate(_wanted(client.endpoint, page)):
             # Earlier attempts may have been at an event that is no longer wanted.
@@ -139,7 +138,7 @@ class Sender:
                     snapshot, _ = self._store.games.load(game.id)
                     if snapshot is None:
                         break
-                    game, commit = snapshot
+                    game, commit, _ = snapshot
             if failure := self._attempt(client, game, event):
                 failed = self._retry_later(claim, cursor, event, failure)
                 if not failed:

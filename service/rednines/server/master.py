@@ -38,12 +38,13 @@ def run_gunicorn(
         "on_reload": lambda _: logs.configure(settings),
         "when_ready": lambda _: print(banner, flush=True),
     }
-    _Master(_Application(settings, options), embedded).run()
+    _Master(_Application(settings, options, embedded is not None), embedded).run()
 
 
 class _Application(BaseApplication):  # type: ignore[misc]
-    def __init__(self, settings: Settings, options: dict[str, Any]) -> None:
+    def __init__(self, settings: Settings, options: dict[str, Any], is_embedded: bool) -> None:
         self.tenants = Tenants(settings)
+        self._is_embedded = is_embedded
         self._options = options
         super().__init__()
 
@@ -55,7 +56,7 @@ class _Application(BaseApplication):  # type: ignore[misc]
         from rednines.app import build_app  # in the worker, once gevent has patched it
 
         responses.install()
-        app = build_app(self.tenants.settings)
+        app = build_app(self.tenants.roster.settings, self._is_embedded)
         # Requests leave next to no cycles, so the collector would only walk what lives on.
         gc.freeze()
         gc.set_threshold(20_000)

@@ -1,18 +1,26 @@
 """What the operator sets: variables, flags, and the files that they name."""
 
 from rednines.settings.endpoints import Endpoint
-from rednines.settings.values import NAME_PATTERN, Limits, Network, Proxy, SettingError
-from rednines.settings.variables import PREFIX, Settings, flag, misspelt_variables, read_settings
+from rednines.settings.values import NAME_PATTERN, Limits, Network, SettingError, Url
+from rednines.settings.variables import (
+    MEANINGS,
+    PREFIX,
+    Settings,
+    flag,
+    misspelt_variables,
+    read_settings,
+)
 
 __all__ = [
+    "MEANINGS",
     "NAME_PATTERN",
     "PREFIX",
     "Endpoint",
     "Limits",
     "Network",
-    "Proxy",
     "SettingError",
     "Settings",
+    "Url",
     "flag",
     "misspelt_variables",
     "read_settings",

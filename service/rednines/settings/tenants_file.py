@@ -1,59 +1,75 @@
 """The TOML file that gives each tenant its keys, lifetime, limits and webhooks."""
 
 import re
+import tomllib
 from typing import Any, NamedTuple
 
-from rednines.settings import endpoints, values
-from rednines.settings.documents import Node, read_toml
-from rednines.settings.endpoints import Endpoint
+from marshmallow import ValidationError, fields
 
+from rednines.settings import values
+from rednines.settings.endpoints import Endpoint, EndpointTable, endpoint
+
+_NAME = values.name()
 _LIMITS = [name for name in values.Limits._fields if name.startswith("tenant_")]
+# tomllib needs memory by the square of a dotted name's length.
+_MOST_DOTS = 32
+_LONG_NAME = re.compile(
+    rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{_MOST_DOTS + 1}}}"""
+)
 
 
 class Tenant(NamedTuple):
     """One table of the file. What it leaves out comes from the service's settings."""
 
-    keys: dict[str, int]  # each with its line
+    keys: tuple[str, ...]
     game_ttl_seconds: int | None
     limits: dict[str, int]
     webhooks: tuple[Endpoint, ...]
 
 
-def parse_tenants(text: str) -> dict[str, Tenant]:
-    # `tenants` is required, so that a file cut off after its opening comment removes nobody.
-    listed = read_toml(text).fields("the file", ["tenants"])["tenants"].entries("tenants")
-    tenants = {name: _tenant(name, node) for name, node in listed.items()}
-    owners: dict[str, str] = {}
-    for name, tenant in tenants.items():
-        for key, line in tenant.keys.items():
-            if owners.setdefault(key, name) != name:
-                raise values.WrongLine(line, "gives one key to two tenants; give each its own")
+class _TenantTable(values.Table):
+    # Nothing is required here or in the file, so that a comment can revoke the last key.
+    keys = values.one_or_more(values.key(), load_default=tuple)
+    game_ttl_seconds = values.number(1, values.LONGEST_TTL_SECONDS)
+    limits = fields.Nested(values.limit_table(_LIMITS), load_default=dict)
+    webhooks = values.one_or_more(fields.Nested(EndpointTable), load_default=tuple)
+
+
+def _check_names(tenants: Any) -> Any:
+    """Before the tables, whose errors would show a name that is perhaps a secret."""
+    for name in tenants if isinstance(tenants, dict) else ():
+        _NAME.deserialize(name)
     return tenants
 
 
-def _tenant(name: str, node: Node) -> Tenant:
-    with values.at_line(node.line):
-        values.name(name)
-    given = node.fields("a tenant", ["keys"], ["game_ttl_seconds", "limits", "webhooks"])
-    ttl = given.get("game_ttl_seconds")
-    limits = given["limits"].fields("limits", [], _LIMITS) if "limits" in given else {}
-    webhooks = [
-        endpoints.endpoint(name, one.fields("an endpoint", endpoints.REQUIRED, endpoints.OPTIONAL))
-        for one in (given["webhooks"].each() if "webhooks" in given else ())
-    ]
-    return Tenant(
-        keys={key.parse(_key): key.line for key in given["keys"].each()},
-        game_ttl_seconds=_number(ttl, values.LONGEST_TTL_SECONDS) if ttl else None,
-        limits={limit: _number(one, values.HIGHEST_LIMIT) for limit, one in limits.items()},
-        webhooks=endpoints.distinct(webhooks),
+class _File(values.Table):
+    tenants = fields.Dict(
+        values=fields.Nested(_TenantTable),
+        pre_load=_check_names,
+        load_default=dict,
+        error_messages={"invalid": values.Table.error_messages["type"]},
     )
 
 
-def _key(given: Any) -> str:
-    if not isinstance(given, str) or not re.fullmatch(values.KEY_PATTERN, given.strip()):
-        raise ValueError("needs each key to be 1 to 256 visible ASCII characters, in quotes")
-    return given.strip()
+def parse_tenants(text: str) -> dict[str, Tenant]:
+    return {
+        name: Tenant(
+            given["keys"],
+            given.get("game_ttl_seconds"),
+            given["limits"],
+            tuple(endpoint(name, one) for one in given["webhooks"]),
+        )
+        for name, given in _File().load(_read_toml(text))["tenants"].items()
+    }
 
 
-def _number(node: Node, high: int) -> int:
-    return node.parse(lambda given: values.number(1, high)(str(given).strip()))
+def _read_toml(text: str) -> dict[str, Any]:
+    if _LONG_NAME.search(text):
+        raise ValidationError(f"has a name with more than {_MOST_DOTS} dots")
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        # Only the position is taken from the message, since the rest can quote a secret.
+        where = re.search(r"\(at (line \d+, column \d+)\)$", str(error))
+        fault = f"at {where[1]}" if where else "or is cut short, or is nested too deeply"
+        raise ValidationError(f"is not valid TOML {fault}") from None

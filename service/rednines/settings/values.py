@@ -1,47 +1,31 @@
-"""Parsers for single values. An error never quotes the value, which may be a secret."""
+"""The kinds of value that settings have. No error quotes a value, which may be a secret."""
 
+import difflib
 import ipaddress
 import re
 from base64 import b64encode
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
-from urllib.parse import SplitResult, unquote_to_bytes, urlsplit
+from typing import Any, NamedTuple
+from urllib.parse import unquote_to_bytes, urlsplit
+
+from marshmallow import Schema, ValidationError, fields, pre_load, validate
+
+from rednines.settings.text import bare, items, without_comments
 
 NAME_PATTERN = r"^[A-Za-z0-9_.-]{1,64}$"
-KEY_PATTERN = r"[!-~]{1,256}"
 DAY = 24 * 3600
 LONGEST_TTL_SECONDS = 3650 * DAY
 HIGHEST_LIMIT = 10**9
+SHORTEST_SECRET = 16
+_DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 
-_SWITCH = dict.fromkeys(("1", "true", "yes", "on"), True)
-_SWITCH |= dict.fromkeys(("0", "false", "no", "off"), False)
-
+Field = fields.Field[Any]
 Network = ipaddress.IPv4Network | ipaddress.IPv6Network
 
 
 class SettingError(Exception):
     """The service cannot run as set up. The message is one line with the cure, and no secret."""
-
-
-class WrongLine(ValueError):
-    """What is wrong with one line of a setting's text."""
-
-    def __init__(self, line: int, problem: str) -> None:
-        super().__init__(problem)
-        self.line = line
-
-
-@contextmanager
-def at_line(line: int) -> Iterator[None]:
-    """Add the line to a ValueError that has none yet."""
-    try:
-        yield
-    except WrongLine:
-        raise
-    except ValueError as error:
-        raise WrongLine(line, str(error)) from None
 
 
 class Limits(NamedTuple):
@@ -58,129 +42,204 @@ class Limits(NamedTuple):
     tenant_streams: int = 100_000
 
 
-class Proxy(NamedTuple):
-    """An outbound HTTP proxy, and the headers that log in to it."""
+class Url(NamedTuple):
+    """An http or https URL. Its login is kept apart, so that the rest can be shown."""
 
-    host: str
-    port: int
-    headers: dict[str, str]
-
-
-def items(text: str) -> list[str]:
-    return [item.strip() for item in re.split(r"[,\n]", text) if item.strip()]
+    text: str
+    authorization: str | None = None  # the login, as a header's value
 
 
-def switch(text: str) -> bool:
-    if text.lower() not in _SWITCH:
-        raise ValueError("must be true or false")
-    return _SWITCH[text.lower()]
+class Table(Schema):
+    """Names and values. The case of a name makes no difference."""
+
+    error_messages = {"type": "must be a table of names and values"}  # noqa: RUF012
+
+    @pre_load
+    def _check_names(self, given: Any, **_: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        lowered = {name.lower(): value for name, value in given.items()}
+        fault = f"has a wrong name: it takes {', '.join(self.fields)}, each once"
+        for name in lowered.keys() - self.fields.keys():
+            # Only a near miss is shown, since any other name may be a secret that has slipped.
+            if meant := difflib.get_close_matches(name, self.fields, 1, 0.8):
+                raise ValidationError(f"is not a setting. Did you mean {meant[0]}", name)
+            raise ValidationError(fault)
+        if len(lowered) < len(given):
+            raise ValidationError(fault)
+        return lowered
 
 
-def number(low: int, high: int) -> Callable[[str], int]:
-    def parse(text: str) -> int:
-        if not re.fullmatch(r"[0-9]{1,12}", text) or not low <= int(text) <= high:
-            raise ValueError(f"must be a whole number from {low} to {high}")
-        return int(text)
-
-    return parse
+def _saying(fault: str) -> dict[str, Any]:
+    """The one message for a value that is missing, null, or of the wrong type."""
+    return {"error_messages": dict.fromkeys(("required", "null", "invalid"), fault)}
 
 
-def choice(*choices: str) -> Callable[[str], str]:
-    def parse(text: str) -> str:
-        if text.lower() not in choices:
-            raise ValueError(f"must be one of {', '.join(choices)}")
-        return text.lower()
-
-    return parse
+def _lowered(given: Any) -> str:
+    return str(given).strip().lower()
 
 
-def name(text: str) -> str:
-    if not re.fullmatch(NAME_PATTERN, text):
-        raise ValueError("takes names of 1 to 64 letters, digits, dots, dashes and underscores")
-    return text
+def text(pattern: str, fault: str, **options: Any) -> Field:
+    return fields.String(
+        pre_load=lambda given: given.strip() if isinstance(given, str) else given,
+        validate=validate.Regexp(rf"(?s:{pattern})\Z", error=fault),
+        **_saying(fault),
+        **options,
+    )
 
 
-def address(text: str) -> tuple[str, int | None]:
+def parsed(parse: Callable[[str], Any], **options: Any) -> Field:
+    """Text that a function reads, which raises ValidationError."""
+    return text(".+", "must have a value, as text", post_load=parse, **options)
+
+
+def document(parse: Callable[[str], Any]) -> Field:
+    """The same, but it keeps its blank lines, since an error counts them."""
+    return fields.String(post_load=parse)
+
+
+def number(low: int, high: int) -> Field:
+    fault = f"must be a whole number from {low} to {high}"
+    # As text, since a float would be cut short without a word.
+    within = validate.Range(low, high, error=fault)
+    return fields.Integer(pre_load=str, validate=within, **_saying(fault))
+
+
+def switch(**options: Any) -> Field:
+    return fields.Boolean(pre_load=_lowered, **_saying("must be true or false"), **options)
+
+
+def choice(*choices: str) -> Field:
+    one_of = validate.OneOf(choices, error="must be one of {choices}")
+    return fields.String(pre_load=_lowered, validate=one_of)
+
+
+def name(**options: Any) -> Field:
+    fault = "takes names of 1 to 64 letters, digits, dots, dashes and underscores"
+    return text(NAME_PATTERN, fault, **options)
+
+
+def secret() -> Field:
+    fault = f"must have at least {SHORTEST_SECRET} characters. Use `openssl rand -hex 32`"
+    return text(f".{{{SHORTEST_SECRET},}}", fault)
+
+
+def key() -> Field:
+    fault = (
+        f"needs each key to be a text of {SHORTEST_SECRET} to 256 visible ASCII characters. "
+        "Use `openssl rand -hex 32`"
+    )
+    return text(f"[!-~]{{{SHORTEST_SECRET},256}}", fault)
+
+
+def listed(item: Field, collect: Callable[[Any], Any] = tuple) -> Field:
+    """In a variable: items with commas or new lines between them."""
+    return fields.List(item, pre_load=items, post_load=collect)
+
+
+def one_or_more(item: Field, **options: Any) -> Field:
+    """In a document: a list, or a value that stands for a list of one."""
+    return fields.List(
+        item,
+        pre_load=lambda given: given if isinstance(given, list | None) else [given],
+        post_load=tuple,
+        **_saying("is missing"),
+        **options,
+    )
+
+
+def limit_table(names: list[str]) -> type[Schema]:
+    return Table.from_dict({limit: number(1, HIGHEST_LIMIT) for limit in names})
+
+
+def limits(given: str) -> Limits | None:
+    if "=" not in given:
+        is_on = fields.Boolean(**_saying("must be on, off, or NAME=NUMBER,NAME=NUMBER"))
+        return Limits() if is_on.deserialize(given.lower()) else None
+    pairs = (item.partition("=") for item in items(given))
+    chosen = {limit.strip(): bare(value) for limit, _, value in pairs}
+    return Limits(**limit_table(list(Limits._fields))().load(chosen))
+
+
+def address(given: str) -> tuple[str, int | None]:
     """A host and its port, which is None if the text names only a host."""
-    if not text.isdigit() and re.fullmatch(r"[\w.-]+|\[[^\]]+\]", text):
-        return text.strip("[]"), None
-    host, colon, port = text.rpartition(":")
+    if not given.isdigit() and re.fullmatch(r"[\w.-]+|\[[^\]]+\]", given):
+        return given.strip("[]"), None
+    host, colon, port = given.rpartition(":")
     if not colon or not re.fullmatch(r"[0-9]{1,5}", port) or int(port) > 65535:
-        raise ValueError("must be HOST:PORT or HOST, such as 127.0.0.1:8000")
+        raise ValidationError("must be HOST:PORT or HOST, such as 127.0.0.1:8000")
     return host.strip("[]") or "0.0.0.0", int(port)
 
 
-def api_keys(text: str) -> dict[str, str]:
+def api_keys(given: str) -> dict[str, str]:
     """The tenant of each key."""
     tenants: dict[str, str] = {}
-    for line, content in enumerate(text.split("\n"), 1):
-        with at_line(line):
-            for tenant, key in map(_tenant_and_key, items(content)):
-                if tenants.setdefault(key, tenant) != tenant:
-                    raise ValueError("gives one key to two tenants; give each its own")
+    read_name, read_key = name().deserialize, key().deserialize
+    for line, content in enumerate(given.split("\n"), 1):
+        try:
+            for tenant, one in _tenants_and_keys(content):
+                if tenants.setdefault(read_key(one), read_name(tenant)) != tenant:
+                    raise ValidationError("gives one key to two tenants; give each its own")
+        except ValidationError as error:
+            raise ValidationError({f"line {line}": error.messages}) from None
     return tenants
 
 
-def _tenant_and_key(item: str) -> tuple[str, str]:
-    tenant, _, key = (part.strip() for part in item.partition(":"))
-    if not re.fullmatch(KEY_PATTERN, key):
-        raise ValueError("must be tenant:key,tenant:key with keys of visible ASCII characters")
-    if re.search(r";[\w.-]+:", key):
-        raise ValueError("must have commas between its keys, not semicolons")
-    return name(tenant), key
+def _tenants_and_keys(line: str) -> list[tuple[str, str]]:
+    entries = without_comments(line, "#")
+    if re.search(r"\S$", entries) and re.search(r",\s*[\w.-]+:", line[len(entries) :]):
+        raise ValidationError("has a # in a key, where it starts a comment. Put the key in quotes")
+    if re.search(r";[\w.-]+:", entries):
+        raise ValidationError("must have commas between its keys, not semicolons")
+    parts = [item.partition(":") for item in items(entries)]
+    if not all(colon for _, colon, _ in parts):
+        raise ValidationError("must be tenant:key,tenant:key")
+    pairs = [(bare(tenant), bare(one)) for tenant, _, one in parts]
+    if any(part != part.strip("\"'") for pair in pairs for part in pair):
+        raise ValidationError("has a quote that is not closed")
+    return pairs
 
 
-def origins(text: str) -> frozenset[str]:
-    origins = {origin.lower().rstrip("/") for origin in items(text)}
-    if not all(re.fullmatch(r"\*|[a-z][a-z0-9+.-]*://[^/\s*]+", origin) for origin in origins):
-        raise ValueError("must be * or a list of origins, such as https://example.com")
-    return frozenset(origins)
+def origin(given: str) -> str:
+    """As a browser sends it: in lower case, and without its scheme's usual port."""
+    lowered = given.lower().rstrip("/")
+    if not re.fullmatch(r"\*|[a-z][a-z0-9+.-]*://[^/\s*]+", lowered):
+        raise ValidationError("must be * or an origin, such as https://example.com")
+    return lowered.removesuffix(_DEFAULT_PORTS.get(lowered.partition(":")[0], ""))
 
 
-def networks(text: str) -> tuple[Network, ...]:
+def network() -> Field:
+    fault = "must be an address or a network, such as 10.0.0.0/8"
+    return fields.IPInterface(
+        post_load=lambda interface: interface.network,
+        error_messages={"invalid_ip_interface": fault},
+    )
+
+
+def url(given: str) -> Url:
     try:
-        return tuple(ipaddress.ip_network(item, strict=False) for item in items(text))
+        parts = urlsplit(given)
+        is_usable = parts.scheme in _DEFAULT_PORTS and parts.hostname and parts.port != 0
     except ValueError:
-        raise ValueError("must list addresses or networks, such as 10.0.0.0/8") from None
+        is_usable = False
+    if not is_usable or not re.fullmatch(r"[!-~]+", given):
+        raise ValidationError("must be a URL that starts with http:// or https://, in ASCII")
+    if parts.username is None:
+        return Url(given)
+    login = unquote_to_bytes(f"{parts.username}:{parts.password or ''}")
+    without_login = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+    return Url(without_login, f"Basic {b64encode(login).decode()}")
 
 
-def limits(text: str) -> Limits | None:
-    if text.lower() in _SWITCH:
-        return Limits() if switch(text) else None
-    pairs = [item.lower().partition("=") for item in items(text)]
-    if any(limit.strip() not in Limits._fields for limit, _, _ in pairs):
-        raise ValueError(f"must be on, off, or NAME=NUMBER for any of {', '.join(Limits._fields)}")
-    parse = number(1, HIGHEST_LIMIT)
-    return Limits(**{limit.strip(): parse(value.strip()) for limit, _, value in pairs})
+def proxy(given: str) -> Url:
+    found = url(given if "://" in given else f"http://{given}")
+    if not re.fullmatch(r"http://[^/]+/?", found.text, re.IGNORECASE):
+        raise ValidationError("must be http://HOST:PORT or http://USER:PASSWORD@HOST:PORT")
+    return found
 
 
-def delays(text: str) -> tuple[int, ...]:
-    return tuple(map(number(1, 7 * DAY), items(text)))
-
-
-def http_url(text: str) -> SplitResult | None:
-    """The parts of an http or https URL, or None if the text is not one."""
+def folder(given: str) -> Path:
     try:
-        parts = urlsplit(text)
-        is_usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        return None
-    return parts if is_usable and re.fullmatch(r"[!-~]+", text) else None
-
-
-def proxy(text: str) -> Proxy:
-    url = http_url(text if "://" in text else f"http://{text}")
-    if not url or not url.hostname or url.scheme != "http" or url.path.strip("/"):
-        raise ValueError("must be http://HOST:PORT or http://USER:PASSWORD@HOST:PORT")
-    headers = {}
-    if url.username:
-        login = unquote_to_bytes(f"{url.username}:{url.password or ''}")
-        headers["Proxy-Authorization"] = f"Basic {b64encode(login).decode()}"
-    return Proxy(url.hostname, url.port or 80, headers)
-
-
-def folder(text: str) -> Path:
-    try:
-        return Path(text).expanduser().absolute()
+        return Path(given).expanduser().absolute()
     except RuntimeError:
-        raise ValueError("names the home folder of a user who does not exist") from None
+        raise ValidationError("names the home folder of a user who does not exist") from None

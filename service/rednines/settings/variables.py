@@ -1,197 +1,186 @@
 """Settings, each from a REDNINES_* variable or from the file that its _FILE twin names."""
 
 import difflib
-import json
 import os
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from marshmallow import ValidationError
 
 from rednines.settings import values
 from rednines.settings.endpoints import Endpoint, parse_endpoints
 from rednines.settings.tenants_file import Tenant, parse_tenants
-from rednines.settings.values import Limits, Network, Proxy, SettingError, WrongLine
+from rednines.settings.text import bare, read_text, without_comments
+from rednines.settings.values import Limits, Network, SettingError, Url, document, parsed
 
 PREFIX = "REDNINES_"
 # The settings whose files are read again while the service runs.
 LIVE_SETTINGS = ("api_keys", "webhooks", "tenants")
-_LARGEST_FILE_MIB = 16
-
-
-def _about(parse: Callable[[str], Any], meaning: str) -> dict[str, Any]:
-    return {"parse": parse, "meaning": meaning}
+_USUAL_LIMITS = Limits()
+_RETRY_SECONDS = (2, 10, 30, 120, 600, 1800, 3600, 7200, 14400, 28800, 30000)
 
 
 @dataclass(frozen=True, repr=False)
 class Settings:
-    """Each field is a variable and a flag. Its metadata holds its parser and its help text."""
+    """Each field is a variable and a flag, with its kind of value and its help text."""
 
-    bind: tuple[str, int] = field(
-        default=("127.0.0.1", 8000),
-        metadata=_about(values.address, "HOST:PORT, or HOST with $PORT (127.0.0.1:8000)"),
+    bind: Annotated[
+        tuple[str, int], parsed(values.address), "HOST:PORT, or HOST with $PORT (127.0.0.1:8000)"
+    ] = ("127.0.0.1", 8000)
+    workers: Annotated[int | None, values.number(1, 256), "worker processes (one per core)"] = None
+    redis_url: Annotated[
+        str | None, parsed(str), "where Redis is (REDIS_URL, else an embedded server)"
+    ] = None
+    allow_volatile_redis: Annotated[
+        bool, values.switch(), "accept a Redis that loses games when it is killed (false)"
+    ] = False
+    data_dir: Annotated[Path | None, parsed(values.folder), "the embedded server's folder"] = None
+    key_prefix: Annotated[str, values.name(), "the start of every Redis key (rednines)"] = (
+        "rednines"
     )
-    workers: int | None = field(
-        default=None, metadata=_about(values.number(1, 256), "worker processes (one per core)")
-    )
-    redis_url: str | None = field(
-        default=None, metadata=_about(str, "where Redis is (REDIS_URL, else an embedded server)")
-    )
-    data_dir: Path | None = field(
-        default=None, metadata=_about(values.folder, "the embedded server's folder")
-    )
-    key_prefix: str = field(
-        default="rednines", metadata=_about(values.name, "the start of every Redis key (rednines)")
-    )
-    api_keys: Mapping[str, str] = field(
-        default_factory=dict, metadata=_about(values.api_keys, "tenant:key,tenant:key (none)")
-    )
-    api_keys_file: Path | None = field(
-        default=None, metadata=_about(Path, "a file of such keys, read again on change")
-    )
-    tenants: Mapping[str, Tenant] = field(
-        default_factory=dict, metadata=_about(parse_tenants, "the text of a tenants file (none)")
-    )
-    tenants_file: Path | None = field(
-        default=None, metadata=_about(Path, "a TOML file of tenants, read again on change")
-    )
-    allow_anonymous: bool | None = field(
-        default=None,
-        metadata=_about(values.switch, "let anyone create games (on loopback with no keys)"),
-    )
-    secret_key: str | None = field(
-        default=None, metadata=_about(str, "what tokens are derived from (kept in Redis)")
-    )
-    cors_origins: frozenset[str] = field(
-        default=frozenset("*"),
-        metadata=_about(values.origins, "origins that browsers may call from (*)"),
-    )
-    game_ttl_seconds: int = field(
-        default=30 * values.DAY,
-        metadata=_about(
-            values.number(1, values.LONGEST_TTL_SECONDS), "how long an idle game is kept (30 days)"
-        ),
-    )
-    rate_limits: Limits | None = field(
-        default=Limits(), metadata=_about(values.limits, "on, off, or NAME=NUMBER,… (on)")
-    )
-    max_streams: int | None = field(
-        default=None,
-        metadata=_about(values.number(1, 100_000), "streams and long polls on one worker (10000)"),
-    )
-    keep_alive_seconds: int = field(
-        default=20,
-        metadata=_about(values.number(1, 3600), "how long an idle connection stays open (20)"),
-    )
-    trusted_proxies: tuple[Network, ...] = field(
-        default=(), metadata=_about(values.networks, "proxies whose X-Forwarded-For counts (none)")
-    )
-    webhooks: tuple[Endpoint, ...] = field(
-        default=(), metadata=_about(parse_endpoints, "a JSON list of {tenant, url, secret, types?}")
-    )
-    webhooks_file: Path | None = field(
-        default=None, metadata=_about(Path, "a file of that list, read again on change")
-    )
-    webhook_proxy: Proxy | None = field(
-        default=None, metadata=_about(values.proxy, "http://HOST:PORT of an outbound proxy (none)")
-    )
-    webhook_retry_seconds: tuple[int, ...] = field(
-        default=(2, 10, 30, 120, 600, 1800, 3600, 7200, 14400, 28800, 30000),
-        metadata=_about(
-            values.delays, "the waits between attempts at a delivery (24 hours in all)"
-        ),
-    )
-    metrics_token: str | None = field(
-        default=None, metadata=_about(str, "the bearer token that /metrics asks for (none)")
-    )
-    log_format: str = field(
-        default="auto",
-        metadata=_about(
-            values.choice("auto", "json", "text"), "json, text, or auto: text on a terminal"
-        ),
-    )
-    log_level: str = field(
-        default="info",
-        metadata=_about(values.choice("info", "warning", "error"), "info, warning or error (info)"),
-    )
+    api_keys: Annotated[
+        Mapping[str, str], document(values.api_keys), "tenant:key,tenant:key (none)"
+    ] = field(default_factory=dict)
+    api_keys_file: Annotated[
+        Path | None, parsed(Path), "a file of such keys, read again on change"
+    ] = None
+    tenants: Annotated[
+        Mapping[str, Tenant], document(parse_tenants), "the text of a tenants file (none)"
+    ] = field(default_factory=dict)
+    tenants_file: Annotated[
+        Path | None, parsed(Path), "a TOML file of tenants, read again on change"
+    ] = None
+    allow_anonymous: Annotated[
+        bool | None, values.switch(), "let anyone create games (on loopback with no keys)"
+    ] = None
+    secret_key: Annotated[
+        str | None, values.secret(), "what tokens are derived from (kept in Redis)"
+    ] = None
+    cors_origins: Annotated[
+        frozenset[str],
+        values.listed(parsed(values.origin), frozenset),
+        "origins that browsers may call from (*)",
+    ] = frozenset("*")
+    game_ttl_seconds: Annotated[
+        int, values.number(1, values.LONGEST_TTL_SECONDS), "how long an idle game is kept (30 days)"
+    ] = 30 * values.DAY
+    rate_limits: Annotated[
+        Limits | None, parsed(values.limits), "on, off, or NAME=NUMBER,… (on)"
+    ] = _USUAL_LIMITS
+    max_streams: Annotated[
+        int | None, values.number(1, 100_000), "streams and long polls on one worker (10000)"
+    ] = None
+    keep_alive_seconds: Annotated[
+        int, values.number(1, 3600), "how long an idle connection stays open (20)"
+    ] = 20
+    trusted_proxies: Annotated[
+        tuple[Network, ...],
+        values.listed(values.network()),
+        "proxies whose X-Forwarded-For counts (none)",
+    ] = ()
+    webhooks: Annotated[
+        tuple[Endpoint, ...],
+        document(parse_endpoints),
+        "a JSON list of {tenant, url, secret, types?}",
+    ] = ()
+    webhooks_file: Annotated[
+        Path | None, parsed(Path), "a file of that list, read again on change"
+    ] = None
+    webhook_proxy: Annotated[
+        Url | None, parsed(values.proxy), "http://HOST:PORT of an outbound proxy (none)"
+    ] = None
+    webhook_retry_seconds: Annotated[
+        tuple[int, ...],
+        values.listed(values.number(1, 7 * values.DAY)),
+        "the waits between attempts at a delivery (24 hours in all)",
+    ] = _RETRY_SECONDS
+    metrics_token: Annotated[
+        str | None, values.secret(), "the bearer token that /metrics asks for (none)"
+    ] = None
+    log_format: Annotated[
+        str, values.choice("auto", "json", "text"), "json, text, or auto: text on a terminal"
+    ] = "auto"
+    log_level: Annotated[
+        str, values.choice("info", "warning", "error"), "info, warning or error (info)"
+    ] = "info"
 
     @property
     def has_tenants(self) -> bool:
-        """Also true while the tenants file lists none, since one can be added at any time."""
-        return bool(self.api_keys or self.tenants or self.tenants_file)
+        """Also true while a file lists none, since one can be added at any time."""
+        return bool(self.api_keys or self.tenants or self.api_keys_file or self.tenants_file)
 
 
-_PARSERS = {setting.name: setting.metadata["parse"] for setting in fields(Settings)}
+_KINDS = {name: hint.__metadata__[0] for name, hint in Settings.__annotations__.items()}
+MEANINGS = {name: hint.__metadata__[1] for name, hint in Settings.__annotations__.items()}
 
 
 def read_settings(environ: Mapping[str, str] = os.environ) -> Settings:
     found = {}
-    for name in _PARSERS:
+    for name in _KINDS:
         variable = PREFIX + name.upper()
-        text, file = (environ.get(variable + end, "").strip() for end in ("", "_FILE"))
+        text, file = (bare(environ.get(variable + end, "")) for end in ("", "_FILE"))
         if text and file:
             raise SettingError(f"{variable} and {variable}_FILE are both set. Keep one of them.")
         if file:
             found[name] = parse_setting(name, read_file(name, Path(file)), Path(file))
         elif text:
             found[name] = parse_setting(name, text)
-    if url := environ.get("REDIS_URL", "").strip():
+    if url := bare(environ.get("REDIS_URL", "")):
         found.setdefault("redis_url", url)
     if "bind" in found and found["bind"][1] is None:
         found["bind"] = found["bind"][0], _port_of(environ)
     return Settings(**found)
 
 
-def _port_of(environ: Mapping[str, str]) -> int:
+def _port_of(environ: Mapping[str, str]) -> Any:
     """Hosting platforms give the port to listen on in PORT."""
     try:
-        return values.number(0, 65535)(environ.get("PORT", "").strip() or "8000")
+        return values.number(0, 65535).deserialize(bare(environ.get("PORT", "")) or "8000")
+    except ValidationError as error:
+        raise SettingError(f"PORT {_first_fault(error.messages)}.") from None
+
+
+def read_file(name: str, path: Path) -> str:
+    try:
+        return read_text(path)
     except ValueError as error:
-        raise SettingError(f"PORT {error}.") from None
+        raise wrong_setting(name, path, str(error)) from None
 
 
 def parse_setting(name: str, text: str, file: Path | None = None) -> Any:
     """The value of a setting. `file` is where the text came from, for the error to name."""
-    # The parsers that count lines need the blank ones at the start.
-    text = text.rstrip() if name in LIVE_SETTINGS else text.strip()
+    if file and name not in LIVE_SETTINGS:  # Those have comments in their own syntax.
+        text = bare(without_comments(text))
     try:
-        return _PARSERS[name](text)
-    except ValueError as error:
-        line = error.line if isinstance(error, WrongLine) else None
-        raise SettingError(f"{place(name, file, line)} {error}.") from None
+        return _KINDS[name].deserialize(text)
+    except ValidationError as error:
+        hint = ". Leave out the quotes around it" if text.startswith(("'", '"')) else ""
+        raise wrong_setting(name, file, _first_fault(error.messages) + hint) from None
 
 
-def place(name: str, file: Path | None, line: int | None = None) -> str:
-    """Where a wrong value is, as the start of a sentence."""
+def wrong_setting(name: str, file: Path | None, fault: str) -> SettingError:
     variable = PREFIX + name.upper()
-    if file:
-        return f"{variable}_FILE: {file}" + (f", line {line}," if line else "")
-    return f"{variable} ({flag(name)})" + (f", line {line}," if line and line > 1 else "")
+    place = f"{variable}_FILE: {file}" if file else f"{variable} ({flag(name)})"
+    return SettingError(f"{place}: {fault}.")
 
 
-def read_file(name: str, path: Path) -> str:
-    """The text of a setting's file, in UTF-8 or UTF-16, with or without a byte order mark."""
-    variable, largest = f"{PREFIX}{name.upper()}_FILE", _LARGEST_FILE_MIB * 2**20
-    try:
-        with path.open("rb") as file:
-            data = file.read(largest + 1)
-    except OSError as error:
-        raise SettingError(f"{variable}: cannot read {path}: {error.strerror}.") from None
-    if len(data) > largest:
-        raise SettingError(f"{variable}: {path} is larger than {_LARGEST_FILE_MIB} MiB.")
-    try:
-        text = data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise SettingError(f"{place(name, path, line)} is not UTF-8 text.") from None
-    if not text.strip():
-        raise SettingError(f"{variable}: {path} is empty. Put the value in it.")
-    return text
+def _first_fault(messages: Any, path: str = "") -> str:
+    """From marshmallow's nested messages, as in "tenants.acme.keys[1] needs each key to be …"."""
+    if not isinstance(messages, dict):
+        return f"{path.lstrip('.')} {messages[0]}".lstrip()
+    step, inner = next(iter(messages.items()))
+    if isinstance(step, int):
+        return _first_fault(inner, f"{path}[{step}]")
+    # A Dict puts "value" between a name and the faults of its table.
+    is_marshmallows = step == "_schema" or (step == "value" and path != ".tenants")
+    return _first_fault(inner, path if is_marshmallows else f"{path}.{step}")
 
 
 def misspelt_variables(environ: Mapping[str, str] = os.environ) -> dict[str, str]:
     """Variables that are nearly a setting's. Others are let be: Kubernetes adds some of its own."""
-    known = [name.upper() + end for name in _PARSERS for end in ("", "_FILE")]
+    known = [name.upper() + end for name in _KINDS for end in ("", "_FILE")]
     given = (name.removeprefix(PREFIX) for name in environ if name.startswith(PREFIX))
     return {
         PREFIX + name: PREFIX + close[0]

@@ -9,7 +9,14 @@ from typing import NamedTuple
 
 from rednines.store import archive, index
 from rednines.store.connection.base import Argument, RedisClient, RedisFault, Script, Unavailable
-from rednines.store.format import Unreadable, decode_event, decode_game, encode_event, encode_game
+from rednines.store.format import (
+    Unreadable,
+    decode_event,
+    decode_game,
+    encode_event,
+    encode_game,
+    is_outdated,
+)
 from rednines.store.format.packing import find_receipt, unpack_events
 from rednines.store.keys import Keys, Queue
 from rednines.store.limits import WHOSE_LENGTH, Limiter, Quota, RateLimited
@@ -26,6 +33,7 @@ _COMMIT = Script("commit", "shard", "publish", "quiet", "count")
 _RECEIPT = Script("receipt", "quiet")
 _FORGET = Script("forget", "shard", "publish")
 _RECENT_GAMES = 1024
+_TEN_YEARS: Millis = 3650 * 24 * 3600 * 1000
 
 
 class Snapshot(NamedTuple):
@@ -33,6 +41,7 @@ class Snapshot(NamedTuple):
 
     game: Game
     commit: str  # random, because after a failover one version can name two states
+    is_outdated: bool = False  # stored in an earlier format, until its next commit
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -51,7 +60,9 @@ class Write(NamedTuple):
 
     @property
     def changes_nothing(self) -> bool:
-        return not self.change.events and bool(self.loaded and self.loaded.game == self.change.game)
+        if self.change.events or self.loaded is None or self.loaded.is_outdated:
+            return False
+        return self.loaded.game == self.change.game
 
 
 class NewReceipt(NamedTuple):
@@ -117,7 +128,7 @@ class GameStore:
                 if isinstance(reply, RedisFault):
                     raise Unreadable(game_id) if reply.code == "WRONGTYPE" else reply
                 if reply[0]:
-                    found.append(Snapshot(decode_game(game_id, reply[1]), reply[0].decode()))
+                    found.append(_decoded(game_id, *reply))
             except Unreadable as unreadable:
                 found.append(self._marked(unreadable))
         return found
@@ -173,7 +184,7 @@ class GameStore:
                 encode_game(game),
                 _tokens(game),
                 b"\n".join(map(encode_event, events)),
-                game.expires_at,
+                _kept_until(game),
                 due.get(Queue.CLOCKS, ""),
                 due.get(Queue.BOTS, ""),
                 "="
@@ -218,14 +229,14 @@ class GameStore:
     def _forget(self, game_id: str, condition: str, now: Millis) -> bool:
         shard = self._keys.of_game(game_id)
         own = (shard.game(game_id), shard.events(game_id), shard.presence(game_id))
-        endpoints = " ".join(endpoint.id for endpoint in self._tenants.all_endpoints)
+        endpoints = " ".join(self._tenants.roster.endpoints)
         arguments = (game_id, condition, now, endpoints, self._client.publish_commands)
         return bool(self._client.run(_FORGET, (*shard.shared_keys, *own), *arguments))
 
     def _endpoints_wanting(self, game: Game, events: Sequence[Event]) -> str:
         return " ".join(
             endpoint.id
-            for endpoint in self._tenants.endpoints(game.tenant)
+            for endpoint in self._tenants.roster.endpoints_of(game.tenant)
             if any(wants(endpoint, game, event) for event in events)
         )
 
@@ -235,7 +246,7 @@ class GameStore:
         if known := self.recall(game_id, commit.decode()):
             return known.snapshot
         try:
-            return self._remember(Snapshot(decode_game(game_id, state), commit.decode()))
+            return self._remember(_decoded(game_id, commit, state))
         except Unreadable as unreadable:
             unreadable.commit = commit
             raise self._marked(unreadable) from None
@@ -261,12 +272,21 @@ class GameStore:
         return unreadable
 
 
+def _decoded(game_id: str, commit: bytes, state: bytes) -> Snapshot:
+    return Snapshot(decode_game(game_id, state), commit.decode(), is_outdated(state))
+
+
+def _kept_until(game: Game) -> Millis:
+    """A game that owes a result stays until it has one, however long the service is down."""
+    return game.expires_at + _TEN_YEARS if game.owes_result else game.expires_at
+
+
 def _due_times(game: Game, now: Millis) -> dict[Queue, Millis]:
     if (at := automatic_turn_at(game)) is not None:
         return {Queue.BOTS: max(at, now)}
     if at := game.hold.until if game.hold else game.deadline:
         return {Queue.CLOCKS: at}
-    return {}
+    return {Queue.CLOCKS: game.expires_at} if game.owes_result else {}
 
 
 def _tokens(game: Game) -> str:

@@ -13,7 +13,7 @@ _PROBE = Script("probe")
 _READY = Script("ready")
 
 
-def check_suitable(client: RedisClient) -> list[str]:
+def check_suitable(client: RedisClient, allow_volatile: bool = False) -> list[str]:
     """Refuse a server that would lose or reject games; return warnings about a doubtful one.
 
     Raises SettingError, or Unavailable if the server does not answer.
@@ -22,7 +22,7 @@ def check_suitable(client: RedisClient) -> list[str]:
         infos = client.server_infos()
     except RedisFault:
         infos = [{}]
-    warnings = {warning for info in infos for warning in _check_info(client, info)}
+    warnings = {warning for info in infos for warning in _check_info(client, info, allow_volatile)}
     try:
         # A state that will pass, such as LOADING, is for /readyz to report.
         with suppress(Unavailable):
@@ -36,7 +36,7 @@ def check_suitable(client: RedisClient) -> list[str]:
     return sorted(warnings)
 
 
-def _check_info(client: RedisClient, info: dict[str, str]) -> list[str]:
+def _check_info(client: RedisClient, info: dict[str, str], allow_volatile: bool) -> list[str]:
     """A managed service may leave out any field."""
     place, warnings = client.url.place, []
     version = info.get("redis_version")
@@ -53,8 +53,13 @@ def _check_info(client: RedisClient, info: dict[str, str]) -> list[str]:
         )
     elif policy != "noeviction":
         raise SettingError(f"Redis at {place} may evict games. Set maxmemory-policy noeviction.")
-    if info.get("aof_enabled") == "0":
-        warnings.append("Redis has no append-only file, so its restart can lose games.")
+    is_durable = info.get("aof_enabled") == "1" or int(info.get("connected_slaves", 0)) > 0
+    if not is_durable and not allow_volatile:
+        raise SettingError(
+            f"Redis at {place} shows neither an append-only file nor a replica, so a crash would "
+            "lose games. Set `appendonly yes`, or accept the loss with "
+            "REDNINES_ALLOW_VOLATILE_REDIS=true."
+        )
     return warnings
 
 

@@ -30,10 +30,11 @@ class Shard:
         self.entries = self._start + "entries"
         self.alarms = self._start + "alarms"
         self.claimed = self._start + "claimed"
+        self.status = self._start + "status"
         self.time = self._start + "time"
         self.queues = {queue: self._start + queue for queue in Queue}
         # In the order that lua/shard.lua expects.
-        others = (self.index, self.entries, self.alarms, self._start + "status", self.claimed)
+        others = (self.index, self.entries, self.alarms, self.status, self.claimed)
         self.shared_keys = (*self.queues.values(), *others)
 
     def game(self, game_id: str) -> str:
@@ -56,6 +57,8 @@ class Keys:
     def __init__(self, prefix: str) -> None:
         self.shards = [Shard(prefix, tag) for tag in TAGS]
         self.secret = f"{prefix}:secret"
+        self.scrubbing = f"{prefix}:scrubbing"  # for a minute after each rewrite of the files
+        self.format = f"{prefix}:format"  # set once every game that needs it is in that format
 
     def of_game(self, game_id: str) -> Shard:
         return self.shards[int(game_id[0], 16)]

@@ -9,7 +9,7 @@ from itertools import pairwise
 from tests.load.bench import wire
 from tests.load.bench.rig import WITHOUT_JOBS, Rig
 from tests.load.bench.rows import at_least, at_most
-from tests.support.servers import KEY
+from tests.support.servers import KEY, METRICS_TOKEN
 
 _TURN_MILLIS = 3000
 _BOT_DELAY_MILLIS = 400
@@ -109,7 +109,7 @@ async def with_a_distant_redis(size, tick):
             instance = await asyncio.to_thread(rig.instance, redis, redis_url=url)
 
             async def timeouts():
-                scrape = wire.request("GET", "/metrics")
+                scrape = wire.request("GET", "/metrics", METRICS_TOKEN)
                 (text,) = await wire.flat_out(instance.port, [[scrape]], 200)
                 return float(re.search(rb"\nrednines_timeouts_total (\S+)", text)[1])
 

@@ -59,8 +59,8 @@ SECURITY_SCHEMES = {
         "games, and with `?seat=N` acts as a player. Keep it on a server."
     ),
     HOST_TOKEN: _bearer(
-        "From `createGame`. It watches, manages and deletes that game and its rematches, and "
-        "removes players. It sees no hand."
+        "From `createGame`. It watches and manages that game and its rematches, removes players, "
+        "and deletes a game that has no tenant. It sees no hand."
     ),
     SEAT_TOKEN: _bearer(
         "From `createGame`, `joinGame`, `requestRematch` or `reissueSeatToken`. It sees one seat's "

@@ -3,7 +3,7 @@
 import orjson
 
 from rednines.access.tokens import Grant, Signer
-from rednines.rules.house_rules import HouseRules
+from rednines.rules.house_rules import STANDARD_RULES
 from rednines.rules.plain import plain_play
 from rednines.table import absence, advice, management, rematches, seating, turns
 from rednines.table.events import Change
@@ -33,7 +33,9 @@ def _token(seat: int | None, game_id: str = _ID) -> str:
 
 
 def _open(*seats: Seat, rounds: int = 4, **fields: object) -> Change:
-    game = Game(_ID, None, START, HouseRules(rounds), _OPTIONS, seats, "", _SEED)
+    game = Game(
+        _ID, None, START, STANDARD_RULES._replace(rounds=rounds), _OPTIONS, seats, "", _SEED
+    )
     game = game._replace(expires_at=START + 30 * _DAY)
     return seating.open_table(game._replace(**fields))  # type: ignore[arg-type]
 
@@ -65,7 +67,9 @@ _with_breaks = _OPTIONS._replace(break_seconds=30)
 _in_break = _plain_turn(_open(_ann, _bo, _cy, _di, options=_with_breaks, first_deal=_deal).game)
 _finished = _plain_turn(_short.game)
 _offered = rematches.offer(_finished.game, START + 9000, _REMATCH_ID, _SEED[::-1])[1].game
-_rematch = rematches.accept(_offered, START + 9000, 0, TokenHash("example", "")).game
+_rematch = rematches.accept(
+    _finished.game, _offered, START + 9000, 0, TokenHash("example", "")
+).game
 
 CREATE_REQUEST = {
     "seats": [{"name": "Ann"}, {"kind": "bot"}, {"kind": "bot"}, {"kind": "bot"}],
@@ -115,7 +119,7 @@ UPDATE_REQUEST = {"listed": False, "public_join": False}
 UPDATED = _json(
     view(management.change_options(_joined, START + 2500, UPDATE_REQUEST).game, SPECTATOR)
 )
-_paused = management.pause(_played.game, START + 5000).game
+_paused = management.pause(_played.game, START + 5000, Actor.HOST).game
 PAUSED = _json(view(_paused, SPECTATOR))
 RESUMED = _json(view(management.resume(_paused, START + 65_000).game, SPECTATOR))
 ABORTED = _json(view(management.abort(_played.game, START + 5000).game, SPECTATOR))

@@ -19,9 +19,10 @@ from rednines.application.answers import tokens_of
 from rednines.application.commands import creating, managing
 from rednines.application.commit import check_if_match, precondition_failed
 from rednines.bots import DEFAULT_LEVEL
-from rednines.rules.house_rules import RULES_VERSION, HouseRules
 from rednines.rules.refusal import Refusal
-from rednines.table.game import Kind, Options, Seat
+from rednines.table import seating
+from rednines.table.defaults import with_defaults
+from rednines.table.game import Kind, Seat
 from rednines.table.view import Viewer, summary, view
 
 blp = Blueprint("Games", __name__, description="Create, find, manage and delete games.")
@@ -37,7 +38,7 @@ def _may_create(call: Call) -> None:
     "createGame",
     policies.KEY_OR_ANYONE,
     gate=_may_create,
-    refusals=("forbidden", "impossible_deal"),
+    refusals=("forbidden", "impossible_deal", "already_seated", "seat_not_human"),
 )
 @blp.body(CreateGameRequest, examples.CREATE_REQUEST)
 @blp.answers(
@@ -46,9 +47,10 @@ def _may_create(call: Call) -> None:
 def create_game(call: Call, body: dict[str, Any]) -> Response:
     """Create a game
 
-    It starts at once, unless a seat is `open` or `auto_start` is false. The creator gets the tokens
-    of the `human` seats, and so could look at those hands: between equals, invite players to `open`
-    seats. An API key is needed unless the service allows anonymous games (see `getService`).
+    It starts at once, unless a seat is `open` or its options say to wait. The creator gets the
+    tokens of the `human` seats, and so could look at those hands: between equals, invite players to
+    `open` seats. An API key is needed unless the service allows anonymous games (see `getService`).
+    A game that is made with a key has no spectators, public joins or rematch unless it asks.
     """
     policies.require_key(call.caller, metadata=body.get("metadata"))
     for seat in body["seats"]:
@@ -100,7 +102,7 @@ def list_games(call: Call, query: dict[str, Any]) -> Response:
             service.store, tenant, status=status, external_id=player, on_turn=on_turn, **page
         )
     else:
-        ttl = service.tenants.game_ttl_seconds(None) * 1000
+        ttl = service.tenants.roster.game_ttl_seconds(None) * 1000
         games, cursor = queries.lobby(service.store, query.get("tenant"), ttl, **page)
     viewer = Viewer(is_tenant=tenant is not None)
     return respond({"games": [summary(game, viewer) for game in games], "next_cursor": cursor})
@@ -124,15 +126,13 @@ def update_game(call: Call, body: dict[str, Any]) -> Response:
     return call.respond_with_view(outcome)
 
 
-@blp.operation(
-    "DELETE /v1/games/<game_id>", "deleteGame", policies.MANAGERS, refusals=("forbidden",)
-)
+@blp.operation("DELETE /v1/games/<game_id>", "deleteGame", policies.OWNERS, refusals=("forbidden",))
 @blp.answers(204, "The game is gone.")
 def delete_game(call: Call) -> Response:
     """Delete a game
 
     Erases everything about it, ends its streams and cancels its webhooks. A rematch is a game of
-    its own, and stays.
+    its own, and stays. Only the API key deletes a tenant's game, since its result goes with it.
     """
     snapshot = call.access.snapshot
     check_if_match(call.if_match, snapshot)
@@ -143,14 +143,16 @@ def delete_game(call: Call) -> Response:
 
 
 def _new_game(body: dict[str, Any], has_key: bool) -> creating.NewGame:
-    given = body.get("options", {})
-    defaults = {"rounds": len(body["seats"]), "public_join": given.get("listed") or not has_key}
-    options = defaults | given
-    rules = {name: options.pop(name) for name in HouseRules._fields if name in options}
+    seats = [_seat(seat) for seat in body["seats"]]
+    if (host := body.get("host_seat")) is not None:
+        seats = seating.with_host(seats, host)
+    rules, options = with_defaults(
+        body.get("options", {}), seats=len(seats), has_tenant=has_key, has_given_seed="seed" in body
+    )
     return creating.NewGame(
-        seats=[_seat(seat) for seat in body["seats"]],
-        rules=HouseRules(**rules, version=RULES_VERSION),
-        options=Options(**options),
+        seats=seats,
+        rules=rules,
+        options=options,
         metadata=body.get("metadata"),
         seed=body["seed"].lower() if "seed" in body else None,
         first_deal=tuple(map(tuple, body["first_deal"])) if "first_deal" in body else None,

@@ -40,9 +40,9 @@ def pause_game(call: Call) -> Response:
 def resume_game(call: Call) -> Response:
     """End a pause or a break
 
-    The turn starts again with a whole clock, and cards that were laid stay. So a pause and a resume
-    also give a player more time. It is for the host or the API key. Under `players_manage`, a
-    seated player may end a pause that has lasted 2 minutes.
+    Cards that were laid stay, and the turn has the time that it had left, raised once in a turn to
+    5 s. Only a pause by the API key gives the whole time again. It is for the host or the API key.
+    Under `players_manage`, a seated player may end a pause that has lasted 2 minutes.
     """
     outcome = call.run(managing.resume)
     return call.respond_with_view(outcome)
@@ -53,7 +53,8 @@ def resume_game(call: Call) -> Response:
 def abort_game(call: Call) -> Response:
     """End a game with no winner
 
-    A waiting or playing game becomes `abandoned` at once. Its tokens and its record go on working.
+    A waiting or playing game becomes `abandoned` at once, with no places. Its tokens and its record
+    go on working.
     """
     outcome = call.run(managing.abort)
     return call.respond_with_view(outcome)

@@ -25,9 +25,9 @@ blp = Blueprint("Platform", __name__, description="Reconcile results and erase p
 def list_results(call: Call, query: dict[str, Any]) -> Response:
     """List the games that have ended since you last asked
 
-    Each of the tenant's stored games comes once, after it is `finished` or `abandoned`. Keep
-    `next_cursor` and ask again later: nothing is missed, unless a game is deleted or expires first.
-    Games that ended under release 1.0.0 are not here; find them with `listGames` and `status`.
+    Each of the tenant's games comes once, after it is `finished` or `abandoned`. One that expires
+    before its end is abandoned, and so comes too. Keep `next_cursor` and ask again later. A result
+    stays for the game's lifetime, unless you delete the game.
     """
     games, cursor, has_more = queries.results(
         call.service.store, call.caller.id, query.get("cursor"), query["limit"]
@@ -43,8 +43,9 @@ def erase_player(call: Call, body: dict[str, Any]) -> Response:
     """Erase a player from all the tenant's games
 
     One call handles at most 25 games: call again while `has_more`. The player's `name` and
-    `external_id` are removed, and their tokens die. They leave a game that is not over. A game that
-    is over keeps its result and its expiry. It is safe to repeat, and so needs no idempotency key.
+    `external_id` are removed, the seat becomes `erased`, and their tokens die. They leave a game
+    that is not over. A game that is over keeps its result and its expiry. It is safe to repeat, and
+    so needs no idempotency key.
     """
     erased, has_more = erasing.erase_player(call.service, call.caller.id, body["external_id"])
     return respond({"erased": erased, "has_more": has_more}, NO_STORE)

@@ -51,7 +51,7 @@ def join_game(call: Call, body: dict[str, Any]) -> Response:
     """Take an open seat
 
     Anyone may if the game has `public_join`; otherwise it takes the tenant's API key. Taking the
-    last open seat starts the game, unless `auto_start` is false.
+    last open seat starts the game, unless its options say to wait.
     """
     policies.require_key(call.caller, external_id=body.get("external_id"))
     player = Seat(Kind.HUMAN, **{name: body[name] for name in body.keys() - {"seat"}})
@@ -67,7 +67,8 @@ def mark_ready(call: Call, query: dict[str, Any], body: dict[str, Any]) -> Respo
     """Say that you are ready
 
     It counts before the start and in a break, and has no effect at other times. A full table
-    starts, and a break ends, once every human who is not away is ready.
+    starts, and a break ends, once every human who is not away is ready. Under `manual_start` only
+    `startGame` starts the game.
     """
     call.act_as(query.get("seat"))
     outcome = call.run(seats.mark_ready, body.get("entropy"))
@@ -85,7 +86,7 @@ def start_game(call: Call) -> Response:
     """Start without waiting
 
     Bots take the open and reserved seats. It is for the host or the API key. In a rematch, or under
-    `players_manage`, any seated player may call it.
+    `players_manage`, any seated player may call it, unless the game has `manual_start`.
     """
     outcome = call.run(seats.start)
     return call.respond_with_view(outcome)
@@ -106,7 +107,7 @@ def leave_game(call: Call, query: dict[str, Any], seat: int) -> Response:
     """Leave, or remove a player
 
     It is final; for a short absence use `markAway`. Before the start the seat reopens. In play a
-    bot takes over the hand and the score, and the seat keeps its `name` with `left: true`; when the
+    bot takes over the hand, and the seat keeps its `name` with `left: true` and forfeits; when the
     last human leaves, the game is abandoned. `erase=true` does for this seat what `erasePlayer`
     does for all games. Send an `Idempotency-Key` or `expected_version`, or a retry could remove the
     seat's next occupant.
@@ -142,6 +143,7 @@ def reissue_seat_token(call: Call, seat: int) -> Response:
         "game_not_finished",
         "game_not_waiting",
         "game_full",
+        "already_seated",
         "limit_reached",
     ),
 )
@@ -196,8 +198,9 @@ def get_rematch(call: Call, query: dict[str, Any]) -> Response:
 def decline_rematch(call: Call, query: dict[str, Any]) -> Response:
     """Decline the rematch
 
-    The seat that was reserved for the caller becomes open. A player who has taken it already leaves
-    with `leaveGame` instead. With no rematch the answer is 404.
+    The seat that was reserved for the caller becomes open, and while it is, `requestRematch` still
+    takes it. A player who has taken it already leaves with `leaveGame` instead. With no rematch the
+    answer is 404.
     """
     call.act_as(query.get("seat"))
     return _done(call.run(rematching.decline))

@@ -10,10 +10,11 @@ from prometheus_client.metrics_core import GaugeMetricFamily, Metric
 
 from rednines.api.blueprint import Blueprint, current_service
 from rednines.api.contract.operations import ANYONE, METRICS_TOKEN
-from rednines.api.credentials import bearer
+from rednines.api.credentials import bearer, listens_on_loopback
 from rednines.api.replies import NO_STORE, respond
 from rednines.api.schemas.responses import Health, ServiceInfo
 from rednines.application import clock, queries
+from rednines.application.service import Service
 from rednines.rules.refusal import Refusal
 from rednines.store.connection.base import RedisFault, Unavailable
 from rednines.store.health import check_writable
@@ -23,6 +24,7 @@ from rednines.store.redis_store import Store
 blp = Blueprint("Service", __name__, description="Features, probes and metrics.")
 
 _VERSION = version("rednines")
+_GUARDED = ("unauthorized", "forbidden")
 _OK = {"status": "ok"}
 
 
@@ -61,7 +63,7 @@ def get_readiness() -> Response:
     return respond(_OK, NO_STORE)
 
 
-@blp.probe("/metrics", "getMetrics", callers=(METRICS_TOKEN, ANYONE), refusals=("unauthorized",))
+@blp.probe("/metrics", "getMetrics", callers=(METRICS_TOKEN, ANYONE), refusals=_GUARDED)
 @blp.answers(
     200,
     "Metrics in Prometheus's text format.",
@@ -72,19 +74,40 @@ def get_readiness() -> Response:
 def get_metrics() -> Response:
     """Read the metrics
 
-    They add up all the workers of this instance. A token is needed if the operator set one.
+    They add up all the workers of this instance. They need the operator's metrics token, unless
+    none is set, and the service has no tenants and listens on loopback.
     """
     service = current_service()
-    if token := service.settings.metrics_token:
-        given = bearer(request.environ) or ""
-        if not hmac.compare_digest(given.encode(), token.encode()):
-            raise Refusal("unauthorized", "Send the value of REDNINES_METRICS_TOKEN as a bearer.")
+    _check_may_read_metrics(service)
     shared: list[Metric] = []
     with suppress(Unavailable, RedisFault):
         shared = list(_backlogs(service.store))
     up = GaugeMetricFamily("rednines_redis_up", "Whether Redis answered.", bool(shared))
-    text = service.metrics.exposition([up, *shared])
+    text = service.metrics.exposition([up, _wrong_files(service), *shared])
     return Response(text, 200, NO_STORE, content_type="text/plain; version=0.0.4; charset=utf-8")
+
+
+def _check_may_read_metrics(service: Service) -> None:
+    if token := service.settings.metrics_token:
+        given = bearer(request.environ) or ""
+        if not hmac.compare_digest(given.encode(), token.encode()):
+            raise Refusal("unauthorized", "Send the value of REDNINES_METRICS_TOKEN as a bearer.")
+    elif service.settings.has_tenants or not listens_on_loopback(request.environ):
+        raise Refusal(
+            "forbidden",
+            "This service shows its metrics only to a token. Set REDNINES_METRICS_TOKEN.",
+        )
+
+
+def _wrong_files(service: Service) -> Metric:
+    wrong = GaugeMetricFamily(
+        "rednines_settings_file_wrong",
+        "Whether a setting's file was refused, so that older settings are in use.",
+        labels=["setting"],
+    )
+    for name, is_wrong in service.tenants.wrong_files().items():
+        wrong.add_metric([name], is_wrong)
+    return wrong
 
 
 def _backlogs(store: Store) -> Iterator[Metric]:

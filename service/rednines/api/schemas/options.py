@@ -8,6 +8,8 @@ from rednines.rules.deal import MAX_ROUNDS
 from rednines.rules.house_rules import HouseRules
 from rednines.table.game import Options
 
+_OPEN_DEFAULT = "By default false in a tenant's game, and true in an anonymous one."
+
 
 class OptionsRequest(Request):
     """House rules, the pace of the game, and who may do what."""
@@ -25,13 +27,16 @@ class OptionsRequest(Request):
     sets_on_restart = Flag("A set may start every sequence, not only the first. Default false.")
     listed = Flag("Show the game in the lobby while it has an open seat. Default false.")
     public_join = Flag(
-        "Anyone with the game's id may take an open seat. By default true for a game that is "
-        "listed or made without an API key."
+        f"Anyone with the game's id may take an open seat, whatever `listed` says. {_OPEN_DEFAULT}"
     )
-    spectators = Flag("Anyone with the game's id may watch. Default true.")
+    spectators = Flag(f"Anyone with the game's id may watch. {_OPEN_DEFAULT}")
     auto_start = Flag(
         "Start as soon as every seat is taken. If false, a full table waits for `startGame`, or "
         "until it has humans and all of them are ready. Default true."
+    )
+    manual_start = Flag(
+        "Only `startGame` by the host or the API key starts the game, whatever the other options "
+        "say. Players can still get ready and add entropy. Default false."
     )
     break_seconds = Integer(
         "A hold after each round but the last, for reading the scores. It ends early once every "
@@ -52,10 +57,11 @@ class OptionsRequest(Request):
         "For friends, whose host may vanish. Any seated player may start the game, mark away the "
         "seat on turn after 30 s, and end a pause after 2 minutes. Default false."
     )
-    rematch = Flag("Offer a rematch. Set it to false for a game with a stake. Default true.")
+    rematch = Flag(f"Offer a rematch, which keeps the game's `metadata`. {_OPEN_DEFAULT}")
     sealed = Flag(
         "For tables that share a seed: when the game is over, keep its seed and record for the API "
-        "key or, with no tenant, the host. `updateGame` lifts the seal. Default false."
+        "key or, with no tenant, the host. `updateGame` lifts the seal. By default true if the "
+        "creator gave the `seed`."
     )
     hints = Flag("Allow `getHint`. Default false.")
 

@@ -56,9 +56,15 @@ class CreateGameRequest(Request):
         required=True,
     )
     options = Part("The game's options.", OptionsRequest)
+    host_seat = Integer(
+        "The `human` seat of whoever will hold the host token, for the view to show. It gives no "
+        "rights.",
+        0,
+        MAX_SEATS - 1,
+    )
     metadata = Labels("The platform's own labels, shown to its key and in its webhooks only.")
     seed = Text(
-        "For tests and demos: fixes every deal, and sets `fairness.preset`.",
+        "Fixes every deal, and sets `fairness.preset`. By default it also makes the game `sealed`.",
         (64, 64),
         r"^[0-9a-fA-F]{64}$",
         "hex digits",

@@ -37,7 +37,7 @@ class GameEvent(ResponseSchema):
     deadline = time("When the turn runs out, or null for no clock.", null=True, optional=True)
     cards = items("The cards laid, in order.", LaidCard, optional=True)
     result = part("How the round ended.", RoundResult, optional=True)
-    winners = items("The seats that share the win.", integer("A seat."), optional=True)
+    winners = items("As the view's `winners`.", integer("A seat."), optional=True)
     scores = items("The final totals, in seat order.", integer("A total."), optional=True)
     game_id = text("The id of the rematch.", optional=True)
     by = text(
@@ -139,7 +139,7 @@ class GameRecord(ResponseSchema):
     """All that it takes to check a game that is over. `rednines verify` reads it."""
 
     format = integer("The version of the record's format, today 1.")
-    rules_version = integer("The version of the rules that it was played by, today 1.", formerly=1)
+    rules_version = integer("The version of the rules that it was played by, today 2.", formerly=1)
     game = part("The final view.", Game)
     deals = items(
         "The cards as dealt: `deals[round - 1][seat]`.",

@@ -31,9 +31,24 @@ class SeatHolder(ResponseSchema):
     kind = choice("Who holds the seat. `reserved` is kept for a player asked to a rematch.", Kind)
     external_id = text("The platform's id for the player; null except to its API key.", null=True)
     left = flag("Whether a human left this seat, and a bot took over the hand and the score.")
+    erased = flag(
+        "Whether the seat's player was erased, and so has no `name` or `external_id` any more.",
+        formerly=False,
+    )
     away = flag("Whether the player is away, so that the plain play is made.", formerly=False)
     timeouts = integer("How many of the seat's turns have timed out in this game.", formerly=0)
     away_turns = integer("How many turns were played for it while it was away.", formerly=0)
+    place = integer(
+        "From 1; seats can share one. Those who played come first, by lowest total, and then those "
+        "who forfeited. Null until the game is over, and if it ended without places.",
+        null=True,
+        formerly=None,
+    )
+    forfeited = flag(
+        "Whether the seat places below all who played: its player left, missed most of their turns "
+        "or let the game expire. False while `place` is null.",
+        formerly=False,
+    )
 
 
 class Seat(SeatHolder):
@@ -46,7 +61,7 @@ class Seat(SeatHolder):
         formerly=False,
     )
     card_count = integer("How many cards the seat holds.")
-    score = integer("The total of `round_scores`. The lowest wins.")
+    score = integer("The total of `round_scores`. The lowest is best.")
     round_scores = items("The score of each round that has ended.", integer("A round's score."))
 
 
@@ -132,23 +147,35 @@ class GameSummary(ResponseSchema):
     status = choice("A game is over when it is `finished` or `abandoned`.", Status)
     version = integer("The `seq` of the latest event.")
     created_at = time("When the game was created.")
-    expires_at = time("When the game will be erased, unless it changes first.")
+    expires_at = time(
+        "When the game will be removed, unless it changes first. A tenant's game that is not over "
+        "by then is abandoned instead, and kept for one more lifetime."
+    )
     options = part("The game's options.", GameOptions)
     seats = items("The seats, in order of play.", Seat)
+    host_seat = integer(
+        "The seat of whoever holds the host token; null if none was named, or once they leave.",
+        null=True,
+        formerly=None,
+    )
     round = part("The round in play; null unless `playing`.", RoundSummary, null=True)
     hold = part("What stops the game; null if nothing does.", Hold, null=True, formerly=None)
     ended_at = time(
         "When the game ended; null until then, or if unknown.", null=True, formerly=None
     )
     end_reason = text(
-        "Today `completed`, `deserted` or `aborted`; null until the end, or if unknown.",
+        "Today `completed`, `deserted`, `aborted` or `expired`; null until the end, or if unknown.",
         null=True,
         formerly=None,
     )
-    winners = items("The seats that share the win; empty unless `finished`.", integer("A seat."))
+    winners = items(
+        "The seats in place 1 that have not forfeited, of which there may be none. Empty unless "
+        "`finished`.",
+        integer("A seat."),
+    )
     rematch_id = text("The id of the rematch, once a player has asked for one.", null=True)
     rematch_of = text("The id of the game that this is a rematch of.", null=True, formerly=None)
-    is_rematch = flag("Whether this game is a rematch, which any seated player may start.")
+    is_rematch = flag("Whether this game is a rematch.")
     metadata = labels("The platform's own labels; null except to its API key.")
 
 

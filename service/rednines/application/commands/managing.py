@@ -7,7 +7,7 @@ from rednines.table import allowances, management
 
 
 def pause(tx: Transaction) -> None:
-    tx.save(management.pause(tx.game, tx.now), allowances.PAUSES)
+    tx.save(management.pause(tx.game, tx.now, tx.actor()), allowances.PAUSES)
 
 
 def resume(tx: Transaction) -> None:

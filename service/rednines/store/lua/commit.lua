@@ -6,6 +6,7 @@
 -- `quiet_party` names the caller if the commit adds no event.
 local now, commit, receipt_field, receipt, quiet_party, publish_commands, limit = unpack(ARGV, 1, 7)
 local VALUES = 11
+local HEARTBEAT_AHEAD = 35000
 local last = (#KEYS - SHARD_KEYS - 1) / 2 - 1
 
 -- A script that stops keeps what it has written, so every check comes first.
@@ -61,7 +62,7 @@ for i = 0, last do
 
   schedule(clocks, id, clock_at)
   schedule(bots, id, bots_at)
-  if clock_at ~= '' then heartbeat(now) end
+  if clock_at ~= '' and clock_at - now < HEARTBEAT_AHEAD then heartbeat(now) end
 
   -- `ending` is set by the commit that ends a game: when to archive it, and its list of results.
   local archive_at, results = string.match(ending, '(%d+) (%S*)')

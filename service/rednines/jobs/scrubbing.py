@@ -1,0 +1,31 @@
+"""Having the embedded server rewrite its files, which hold what was erased until it does."""
+
+import time
+
+from rednines.store.redis_store import Store
+
+PAUSE_SECONDS = 15
+_BETWEEN_REWRITES_MILLIS = 60_000
+
+
+def scrub(store: Store) -> None:
+    """An erasure counts as scrubbed only after a rewrite that began later has succeeded."""
+    client = store.client
+    marks = client.call_each(
+        [("HMGET", shard.status, "erased", "scrubbed") for shard in store.keys.shards]
+    )
+    if all(erased == scrubbed for erased, scrubbed in marks) or _is_rewriting(store):
+        return
+    if not client.call("SET", store.keys.scrubbing, "", "NX", "PX", _BETWEEN_REWRITES_MILLIS):
+        return
+    client.call("BGREWRITEAOF")
+    while _is_rewriting(store):
+        time.sleep(0.1)
+    if client.server_infos()[0]["aof_last_bgrewrite_status"] == "ok":
+        for shard, (erased, scrubbed) in zip(store.keys.shards, marks, strict=True):
+            if erased != scrubbed:
+                client.call("HSET", shard.status, "scrubbed", erased)
+
+
+def _is_rewriting(store: Store) -> bool:
+    return store.client.server_infos()[0]["aof_rewrite_in_progress"] == "1"

@@ -1,0 +1,41 @@
+"""A setting's text as people write it: in a file, with comments, or in quotes."""
+
+import json
+import re
+from pathlib import Path
+
+_LARGEST_FILE_MIB = 16
+_IN_QUOTES = r""""[^"\n]*"|'[^'\n]*'"""
+
+
+def read_text(path: Path) -> str:
+    """UTF-8 or UTF-16, with or without a byte order mark. Raises ValueError with the cause."""
+    largest = _LARGEST_FILE_MIB * 2**20
+    try:
+        with path.open("rb") as file:
+            data = file.read(largest + 1)
+        if len(data) > largest:
+            raise ValueError(f"is larger than {_LARGEST_FILE_MIB} MiB")
+        text = data.decode(json.detect_encoding(data))
+    except OSError as error:
+        raise ValueError(f"cannot be read: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise ValueError("is not UTF-8 text") from None
+    if not text.strip():
+        raise ValueError("is empty. Put the value in it")
+    return text
+
+
+def without_comments(text: str, start: str = r"(?<!\S)#") -> str:
+    """A comment runs from `start` to the end of its line, but not inside quotes."""
+    return re.sub(rf"({_IN_QUOTES})|(?:{start}).*", r"\1", text)
+
+
+def bare(text: str) -> str:
+    """Without the spaces around it, or the quotes that an env file may have left on it."""
+    text = text.strip()
+    return text[1:-1].strip() if re.fullmatch(r""""[^"]*"|'[^']*'""", text) else text
+
+
+def items(text: str) -> list[str]:
+    return [bare(item) for item in re.split(r"[,\n]", text) if item.strip()]
