@@ -4,6 +4,9 @@ DEV := .venv/dev
 # Most tests wait more than they compute, so three processes suit even two cores.
 JOBS ?= 3
 PYTEST = pytest --numprocesses $(JOBS) --dist loadfile
+# It has few wheels, and needs a compiler elsewhere.
+C_PARSER = pip install --quiet -c deploy/requirements.txt gunicorn-h1c 2> /dev/null \
+	|| echo "gunicorn's C parser did not install, so its Python parser will be used."
 
 .PHONY: run test quick coverage lint format openapi baseline contract mock postman bots bench soak \
 	pins clean
@@ -89,11 +92,11 @@ openapi/node_modules/.package-lock.json: openapi/package-lock.json
 $(RUN)/.ready: pyproject.toml tests/requirements.txt
 	$(PYTHON) -m venv $(RUN)
 	$(RUN)/bin/pip install --quiet -c tests/requirements.txt -e .
+	$(RUN)/bin/$(C_PARSER)
 	touch $@
 
 $(DEV)/.ready: pyproject.toml tests/requirements.txt
 	$(PYTHON) -m venv $(DEV)
 	$(DEV)/bin/pip install --quiet -r tests/requirements.txt -e .
-	$(DEV)/bin/pip install --quiet -c deploy/requirements.txt gunicorn-h1c \
-		|| echo "gunicorn's C parser did not install, so its Python parser will be used."
+	$(DEV)/bin/$(C_PARSER)
 	touch $@

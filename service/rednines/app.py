@@ -11,8 +11,7 @@ from flask import Flask
 from gevent import monkey
 
 from rednines import logs
-from rednines.api.factory import Application
-from rednines.api.middleware import Middleware
+from rednines.api.middleware import ServingApplication
 from rednines.application.service import Service
 from rednines.jobs.runner import start_jobs
 from rednines.preflight import check_redis, check_settings
@@ -33,9 +32,7 @@ def create_app() -> Flask:
 
 def build_app(settings: Settings, is_embedded: bool = False) -> Flask:
     service = Service(settings, is_embedded)
-    app = Application()
-    app.extensions["rednines"] = service
-    app.wsgi_app = Middleware(app.wsgi_app, settings, service.metrics)  # type: ignore[assignment]
+    app = ServingApplication(service)
     if monkey.is_module_patched("socket"):
         _start_working(service)
     else:

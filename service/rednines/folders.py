@@ -1,4 +1,4 @@
-"""Folders and temporary files of the user who runs the service."""
+"""Folders of the user who runs the service."""
 
 import os
 import stat
@@ -6,8 +6,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-# `rednines serve` opens the file for metrics, and gives its workers the descriptor here.
-METRICS_FILE_VARIABLE = "INHERITED_METRICS_FD"
+_METRICS_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
+_MEMORY = Path("/dev/shm")
+_OURS = f"rednines-{os.getuid()}-"
 
 
 def user_folder(variable: str, default: str) -> Path:
@@ -17,22 +18,37 @@ def user_folder(variable: str, default: str) -> Path:
 
 def private_temp_folder(name: str) -> Path:
     """A temporary folder that other processes of this user, and nobody else, can find by name."""
-    folder = Path(tempfile.gettempdir()) / f"rednines-{os.getuid()}-{name}"
-    folder.mkdir(mode=0o700, exist_ok=True)
-    found = folder.lstat()
-    if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid() or found.st_mode & 0o077:
-        raise PermissionError(f"{folder} is not private. Remove it, or set TMPDIR.")
-    return folder
+    return _made_private(Path(tempfile.gettempdir(), _OURS + name))
 
 
-def open_unnamed_file(label: str) -> int:
-    """A file that only this process and its forks can reach, so that no cleaner can remove it."""
-    if hasattr(os, "memfd_create"):
-        return os.memfd_create(label)
-    with tempfile.TemporaryFile(prefix=label) as file:
-        return os.dup(file.fileno())
+def choose_metrics_folder(master: int) -> Path | None:
+    """Call it before prometheus_client is imported. Returns None if the operator chose one."""
+    if os.environ.get(_METRICS_VARIABLE):
+        metrics_folder()
+        return None
+    # In memory if possible: the files are mapped, so a full disk would kill the workers.
+    place = _MEMORY if os.access(_MEMORY, os.W_OK) else tempfile.gettempdir()
+    os.environ[_METRICS_VARIABLE] = str(Path(place, f"{_OURS}metrics-{master}"))
+    return metrics_folder()
+
+
+def metrics_folder() -> Path | None:
+    """Where the workers of this instance keep their counts. It is made again if it has gone."""
+    if not (given := os.environ.get(_METRICS_VARIABLE)):
+        return None
+    folder = Path(given)
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return _made_private(folder) if folder.name.startswith(_OURS) else folder
 
 
 def printable(path: Path) -> str:
     r"""The path, with bytes that are not text shown as \xe9."""
     return bytes(path).decode(sys.getfilesystemencoding(), "backslashreplace")
+
+
+def _made_private(folder: Path) -> Path:
+    folder.mkdir(mode=0o700, exist_ok=True)
+    found = folder.lstat()
+    if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid() or found.st_mode & 0o077:
+        raise PermissionError(f"{folder} is not private. Remove it.")
+    return folder

@@ -48,10 +48,7 @@ def configure(settings: Settings) -> None:
 
 
 def request_logger(settings: Settings) -> Callable[[Fields], None]:
-    """Writes one line for a request.
-
-    It writes to stderr directly: `logging` would add 3.9 % to a play's instructions.
-    """
+    """Writes one line for a request, and to stderr directly, which costs less than `logging`."""
     if settings.log_level != "info":
         return lambda fields: None
     if not _goes_to_stderr():

@@ -1,4 +1,4 @@
-"""The checks before a service starts. Each fails with one line that gives the cure."""
+"""The checks before a service starts. Each fault is one line that gives the cure."""
 
 import logging
 
@@ -23,14 +23,22 @@ def check_settings(settings: Settings) -> None:
 def check_redis(settings: Settings, is_embedded: bool = False) -> None:
     """Raises Unavailable if Redis does not answer, and logs what an operator should know."""
     # Imported late: gunicorn's master must not load redis-py before gevent patches the workers.
-    from rednines.store.health import check_suitable
+    from rednines.store.connection.errors import Protected
+    from rednines.store.health import find_faults
     from rednines.store.redis_store import Store
 
-    warnings = check_suitable(Store(settings).client, settings.allow_volatile_redis)
+    store = Store(settings)
+    try:
+        faults = find_faults(store.client, store.keys, settings.allow_volatile_redis)
+    except Protected as error:
+        raise SettingError(f"Cannot use Redis at {store.client.url.place} ({error}).") from None
+    if certain := [fault.message for fault in faults if fault.is_certain]:
+        raise SettingError(*certain)
+    for fault in faults:
+        logs.event(logging.WARNING, fault.message)
     if not settings.secret_key and not is_embedded:
-        warnings.append(
+        logs.event(
+            logging.WARNING,
             "REDNINES_SECRET_KEY is not set, so one is kept in Redis, where whoever reads it can "
-            "make tokens. Set it to the output of `openssl rand -hex 32`."
+            "make tokens. Set it to the output of `openssl rand -hex 32`.",
         )
-    for warning in warnings:
-        logs.event(logging.WARNING, warning)

@@ -1,10 +1,12 @@
 """The tenants as they are now: their keys, lifetimes, limits and webhook endpoints."""
 
 import logging
+import operator
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,8 @@ from rednines.settings.values import HIGHEST_LIMIT
 from rednines.settings.variables import LIVE_SETTINGS, parse_setting, read_file, wrong_setting
 
 _NO_LIMITS = Limits(*[HIGHEST_LIMIT] * len(Limits._fields))
+
+Runner = Callable[[Callable[[], Any]], Any]
 
 
 class Roster:
@@ -81,17 +85,20 @@ class Tenants:
         """For each setting that has a file, whether what the file says now was refused."""
         return {file.name: file.is_wrong for file in self._files}
 
-    def reload(self) -> bool:
-        """Take up the files that have changed. True if any had. Call it about once a second."""
-        if not [file for file in self._files if file.poll()]:
+    def reload(self, run: Runner = operator.call) -> bool:
+        """Take up the files that have changed. True if any had. Call it about once a second.
+
+        `run` calls the functions that can take long, and that neither log nor raise.
+        """
+        if not [file for file in self._files if file.poll(run)]:
             return False
         before = self.roster
         # Some changes are right only together, such as a key that moves between two files.
         # If they clash, each is tried alone, so that one wrong file does not hold up the others.
         parsed = [file for file in self._files if file.value is not None]
-        if self._try(parsed):
+        if run(partial(self._try, parsed)):
             for file in parsed:
-                if error := self._try([file]):
+                if error := run(partial(self._try, [file])):
                     file.refuse(error)
         if self.roster is before:
             return False
@@ -132,7 +139,7 @@ class _WatchedFile:
         self._seen: str | None = None
         self._handled: str | None = None
 
-    def poll(self) -> bool:
+    def poll(self, run: Runner) -> bool:
         """True if the file has a new value that is good in itself."""
         error = None
         try:
@@ -145,14 +152,18 @@ class _WatchedFile:
         is_steady, self._seen = content == self._seen, content
         if not is_steady or content == self._handled:
             return False
-        self._handled, self.value = content, None
-        try:
-            if error:
-                raise error
-            self.value = parse_setting(self.name, content, self._path)
-        except SettingError as wrong:
-            self.refuse(wrong)
+        self._handled = content
+        outcome = error or run(partial(self._parse, content))
+        self.value = None if isinstance(outcome, SettingError) else outcome
+        if self.value is None:
+            self.refuse(outcome)
         return self.value is not None
+
+    def _parse(self, content: str) -> Any:
+        try:
+            return parse_setting(self.name, content, self._path)
+        except SettingError as error:
+            return error
 
     def refuse(self, error: SettingError) -> None:
         self.is_wrong = True

@@ -3,7 +3,7 @@
 import pytest
 
 from rednines.table import absence, management, turns
-from rednines.table.events import Event
+from rednines.table.events import Change
 from rednines.table.game import Actor
 from rednines.table.record import record
 from rednines.table.view import SPECTATOR
@@ -11,7 +11,7 @@ from tests.support.client import BOT, HUMAN, OPEN, ok
 from tests.support.notation import OUT_IN_ONE, QUICK_DEAL, declared
 from tests.support.onlooker import as_json
 from tests.support.release import command_of
-from tests.support.tables import new_game
+from tests.support.tables import new_game, parts
 
 
 def play(cards, ends_turn=True):
@@ -26,23 +26,24 @@ def claim(type, **facts):
     """A forger's step: an event that the game takes no notice of."""
 
     def step(game):
-        version = game.version + 1
-        return game._replace(version=version), [Event(version, type, 0, facts)]
+        change = Change(game)
+        change.emit(type, **facts)
+        return change
 
     return step
 
 
 def record_of(*steps, **options):
     """The record of a game that takes these steps, and is then aborted."""
-    game, events = new_game(first_deal=QUICK_DEAL, **options)
-    for step in (*steps, command(management.abort)):
-        game, more = step(game)
+    game, events = parts(new_game(first_deal=QUICK_DEAL, **options))
+    for step in (*steps, command(management.abort, Actor.HOST)):
+        game, more = parts(step(game))
         events = (*events, *more)
     return as_json(record(game, events, SPECTATOR))
 
 
 AWAY, BACK = command(absence.mark_away, 0, Actor.HOST), command(absence.mark_back, 0)
-PAUSE, RESUME = command(management.pause), command(management.resume)
+PAUSE, RESUME = command(management.pause, Actor.HOST), command(management.resume)
 SAID_AWAY = claim("seat_away", seat=0, by="host")
 SAID_HELD = claim("hold_started", reason="paused", until=None)
 

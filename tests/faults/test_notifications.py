@@ -2,11 +2,8 @@
 
 import time
 
-import pytest
-
 from tests.support.client import next_view
-from tests.support.release import command_of
-from tests.support.topologies import RELEASED_USER, Cluster
+from tests.support.topologies import Cluster
 from tests.support.waiting import wait_until
 
 # A stream that gets no message looks for itself after 15 s.
@@ -29,56 +26,26 @@ def calls(cluster, command):
     return sum(one["calls"] for one in stats if one)
 
 
-@pytest.mark.parametrize(
-    ("user", "kind", "used", "unused"),
-    [
-        (None, "SHARDCHANNELS", "spublish", "publish"),
-        (RELEASED_USER, "CHANNELS", "publish", "spublish"),
-    ],
-    ids=["sharded", "the ACL rules of 1.0.0"],
-)
-def test_a_stream_follows_its_game_off_a_node_that_is_removed(
-    servers, tls, user, kind, used, unused
-):
-    cluster = Cluster(servers, tls, user=user)
+def test_a_stream_follows_its_game_off_a_node_that_is_removed(servers, tls):
+    cluster = Cluster(servers, tls)
     table = servers.instance(redis_url=cluster.url).api.create()
     leaving, _ = cluster.holder_of(table)
     heir = next(node for node in cluster.masters if node is not leaving)
 
     with table.stream(table.host) as messages:
         next_view(messages)
-        wait_until(lambda: channels(leaving, table, kind), "the subscription")
+        wait_until(lambda: channels(leaving, table, "SHARDCHANNELS"), "the subscription")
         for node in cluster.nodes:
             node.do("CONFIG", "RESETSTAT")
         assert hears_a_play(messages, table)
 
         cluster.remove(leaving, heir)
-        wait_until(lambda: channels(heir, table, kind), "the subscription to move")
+        wait_until(lambda: channels(heir, table, "SHARDCHANNELS"), "the subscription to move")
         assert hears_a_play(messages, table)
-    assert calls(cluster, used) >= 2
-    assert calls(cluster, unused) == 0
+    assert calls(cluster, "spublish") >= 2
+    assert calls(cluster, "publish") == 0
     assert not channels(leaving, table, "CHANNELS")
     assert not [refusal for node in cluster.nodes for refusal in node.refusals()]
-
-
-def test_streams_work_beside_release_1_0_0_and_after_sharding_is_denied(servers, released):
-    cluster = Cluster(servers)
-    old = servers.instance(redis_url=cluster.url, command=command_of(released, "serve")).api
-    old.event_hooks = {}  # Its answers follow its own contract.
-    at_old = old.create()
-    table = at_old.through(servers.instance(redis_url=cluster.url).api)
-    holder, _ = cluster.holder_of(table)
-
-    with table.stream(table.host) as messages:
-        next_view(messages)
-        wait_until(lambda: channels(holder, table, "SHARDCHANNELS"), "the subscription")
-        assert hears_a_play(messages, at_old)
-
-        for node in cluster.nodes:
-            node.do("ACL", "SETUSER", "default", "-spublish", "-ssubscribe", "-sunsubscribe")
-        holder.do("CLIENT", "KILL", "TYPE", "PUBSUB")
-        wait_until(lambda: channels(holder, table, "CHANNELS"), "a classic subscription")
-        assert hears_a_play(messages, table)
 
 
 def test_a_subscription_that_goes_silent_is_replaced(network, servers):

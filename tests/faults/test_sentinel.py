@@ -7,12 +7,12 @@ from tests.support.crowd import HUMANS, Crowd
 from tests.support.metrics import metric
 from tests.support.receiver import ALL_TYPES, owed, webhooks
 from tests.support.servers import KEY, rednines
-from tests.support.topologies import PASSWORD, RELEASED_USER, SentinelGroup, frozen
+from tests.support.topologies import PASSWORD, SentinelGroup, frozen
 from tests.support.waiting import wait_until
 
 
 def test_whole_games_run_across_a_failover_under_the_acl_rules_of_1_0_0(servers, tls, receiver):
-    group = SentinelGroup(servers, tls, down_after=3000, user=RELEASED_USER)
+    group = SentinelGroup(servers, tls, down_after=3000)
     settings = {"webhooks": webhooks(receiver.endpoint(types=ALL_TYPES)), "rate_limits": "on"}
     instances = [servers.instance(redis_url=group.url, **settings) for _ in range(2)]
     workers = [instance.workers() for instance in instances]

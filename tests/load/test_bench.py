@@ -29,20 +29,16 @@ def test_the_benchmark_measures_every_row_at_a_tiny_size(tmp_path):
 
     with ThreadPoolExecutor(3) as pool:  # Much of a tiny run is waiting.
         rows = [row for found in pool.map(rows_of, MEASURES) for row in found]
-    assert len([row for row in rows if row["target"]]) == 22
+    assert len([row for row in rows if row["target"]]) == 20
 
 
-def test_a_play_takes_one_round_trip_or_two_if_another_worker_made_the_last(servers):
-    """Its limit and its receipt are included."""
+def test_a_play_takes_two_round_trips_whichever_worker_made_the_last(servers):
+    """Its limit, its receipt and the checks that a game is whole are included."""
     redis = servers.redis()
     table = servers.instance(redis, rate_limits="on").api.create(first_deal=QUICK_DEAL)
-    ok(table.play(0, "AS", "first", end_turn=False))
-    with commands_sent(redis) as commands:
-        ok(table.play(0, "2S", "second", end_turn=False))
-    assert commands == ["EVALSHA"]
-
     elsewhere = table.through(servers.instance(redis, rate_limits="on").api)
-    ok(elsewhere.play(0, "3S", "third", end_turn=False))
-    with commands_sent(redis) as commands:
-        ok(table.play(0, "4S", "fourth", end_turn=False))
-    assert commands == ["EVALSHA", "EVALSHA"]
+    ok(elsewhere.play(0, "AS", "first", end_turn=False))
+    for card in ("2S", "3S"):
+        with commands_sent(redis) as commands:
+            ok(table.play(0, card, card, end_turn=False))
+        assert commands == ["EVALSHA", "EVALSHA"]

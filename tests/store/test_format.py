@@ -131,7 +131,7 @@ def test_no_stored_field_has_changed_its_name_or_its_default():
 def test_every_state_and_event_of_a_game_comes_back_as_it_was():
     change, types = new_game(rounds=2, turn_seconds=30, sets_on_restart=True), set()
     while True:
-        game, events = change
+        game, events = change.game, change.events
         assert decode_game(game.id, encode_game(game)) == game
         for event in events:
             back = decode_event(game.id, event.seq, encode_event(event))

@@ -19,7 +19,7 @@ class Gate(Cutter):
         """Hold the next commit that adds such an event, until `open`."""
         for signal in (self._arrived, self._opened, self._answered):
             signal.clear()
-        self._marker = f'["{event_type}",'.encode()
+        self._marker = rf"[\"{event_type}\",".encode()
 
     def wait_for_commit(self):
         assert self._arrived.wait(30), "no such commit came"

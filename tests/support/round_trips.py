@@ -1,8 +1,8 @@
 import re
 from contextlib import contextmanager
 
-# The jobs' scripts: reading the time, and those with a shard's ten keys and no game's.
-_JOBS = re.compile(r"^EVALSHA \w+ (10 |1 \S+:time$)")
+# The jobs' scripts: those with a shard's keys and no game's, and the look at the ACL.
+_JOBS = re.compile(r"^EVALSHA \w+ 1[01] |^EVAL .*acl_check_cmd, unpack", re.DOTALL)
 
 
 @contextmanager
@@ -14,6 +14,8 @@ def commands_sent(redis):
         redis.client.echo("done")
         while (seen := monitor.next_command())["command"] != "ECHO done":
             name = seen["command"].split()[0].upper()
-            is_poll = name in ("ZRANGE", "PING", "CLIENT") or _JOBS.search(seen["command"])
+            is_poll = name in ("ZRANGE", "TIME", "INFO", "PING", "CLIENT") or _JOBS.search(
+                seen["command"]
+            )
             if seen["client_type"] != "lua" and not is_poll:
                 commands.append(name)

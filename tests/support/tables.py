@@ -37,3 +37,7 @@ def with_other_hands(game, seat):
 def pairs(cards):
     """Cards from a view, as a play takes them."""
     return [(laid["card"], laid["as_rank"]) for laid in cards]
+
+
+def parts(change):
+    return change.game, change.events

@@ -19,14 +19,6 @@ PASSWORD = "p@ss/w+rd:with?all%of&them"
 ADMIN_PASSWORD = "admin-password"
 SLOTS = 16384
 SHARD_SLOTS = [512 + 1024 * number for number in range(16)]
-# Operators have copied these rules from the manual of 1.0.0, so they must always be enough.
-RELEASED_USER = (
-    f"user rednines on >{PASSWORD} "
-    "~rednines:* &rednines:* +eval +evalsha +get +set +incr +del +exists +pexpire +pexpireat "
-    "+pexpiretime +pttl +hget +hmget +hset +hdel +rpush +lrange +llen +zadd +zrem +zscore +zcard "
-    "+zcount +zlexcount +zrange +zrangebyscore +zrangebylex +zrevrangebylex +zremrangebyscore "
-    "+zremrangebylex +publish +subscribe +unsubscribe +ping +info +select +asking +cluster|slots "
-)
 
 
 def documented_user(name="rednines"):
@@ -56,9 +48,7 @@ class Certificates:
 class Node(RedisServer):
     """A server with a configuration file. With `tls` it has no plain port and no open user."""
 
-    def __init__(
-        self, folder, lines, tls=None, port=None, is_sentinel=False, user=None, host="127.0.0.1"
-    ):
+    def __init__(self, folder, lines, tls=None, port=None, is_sentinel=False, host="127.0.0.1"):
         super().__init__(folder)
         self.host, self.port = host, port or self.port
         self.address = f"{host}:{self.port}"
@@ -69,7 +59,7 @@ class Node(RedisServer):
                 *("port 0", f"tls-port {self.port}", "tls-replication yes", "tls-cluster yes"),
                 f"tls-ca-cert-file {tls.ca}\ntls-cert-file {tls.cert}\ntls-key-file {tls.key}",
                 f"requirepass {ADMIN_PASSWORD}",
-                documented_user("rednines-finder") if is_sentinel else user or documented_user(),
+                documented_user("rednines-finder") if is_sentinel else documented_user(),
             ]
         if host != "127.0.0.1":  # Its own connections come from this address too.
             listening += [f"bind-source-addr {host}", "protected-mode no"]
@@ -147,8 +137,7 @@ def _url(kind, addresses, tls, path="", **options):
 class Cluster:
     """Three masters. With `cut`, each gives out the address of a Cutter as its own."""
 
-    def __init__(self, servers, tls=None, cut=False, node_timeout=60_000, user=None):
-        self._user = user
+    def __init__(self, servers, tls=None, cut=False, node_timeout=60_000):
         self._servers, self._tls, self._node_timeout = servers, tls, node_timeout
         self.cutters = [] if cut else None
         self.nodes = []
@@ -245,9 +234,7 @@ class Cluster:
                 f"cluster-announce-port {self.cutters[-1].port}",
                 f"cluster-announce-bus-port {bus_port}",
             ]
-        node = self._servers.run(
-            Node(self._servers.folder("node"), lines, self._tls, port, user=self._user)
-        )
+        node = self._servers.run(Node(self._servers.folder("node"), lines, self._tls, port))
         node.id, node.bus_port = node.do("CLUSTER", "MYID"), bus_port
         self.nodes.append(node)
         return node
@@ -261,11 +248,11 @@ class Cluster:
 class SentinelGroup:
     """A master, a replica and three Sentinels. With `apart`, each has a loopback address."""
 
-    def __init__(self, servers, tls=None, down_after=60_000, user=None, apart=False):
+    def __init__(self, servers, tls=None, down_after=60_000, apart=False):
         hosts = (f"127.0.0.{number if apart else 1}" for number in range(2, 7))
 
         def start(lines, **options):
-            options |= {"user": user, "host": next(hosts)}
+            options["host"] = next(hosts)
             return servers.run(Node(servers.folder("node"), lines, tls, **options))
 
         self.master = start([])

@@ -16,7 +16,7 @@ from rednines.table.record import record
 from rednines.table.verify import verify_record
 from rednines.table.view import SPECTATOR, Viewer, event_view, view
 from tests.support.onlooker import Onlooker, as_json, cards_in
-from tests.support.tables import new_game, with_other_hands
+from tests.support.tables import new_game, parts, with_other_hands
 
 
 def check_nothing_leaks(game, seat):
@@ -48,7 +48,7 @@ def check_only_what_is_offered_is_taken(game, you, chance):
 def test_random_playout(seats, house_rules):
     chance = random.Random(f"{seats} {house_rules}")
     options = {"sets_on_restart": house_rules, "auto_pass": house_rules, "turn_seconds": 1}
-    game, events = new_game(seats, chance.random(), rounds=4 if seats == 4 else 2, **options)
+    game, events = parts(new_game(seats, chance.random(), rounds=4 if seats == 4 else 2, **options))
     onlooker, log, whole_deck = Onlooker(["human"] * seats), [], Counter(deck(seats))
 
     for step in range(20_000):
@@ -72,14 +72,14 @@ def test_random_playout(seats, house_rules):
             assert GameSchema().dump(shown) == shown
 
         if chance.random() < 0.05:
-            game, events = turns.advance(game, game.deadline)
+            game, events = parts(turns.advance(game, game.deadline))
         elif chance.random() < 0.1:
             suggested = [tuple(laid.values()) for laid in you["suggested"]]
-            game, events = turns.play(game, 0, seat, suggested, True, game.version)
+            game, events = parts(turns.play(game, 0, seat, suggested, True, game.version))
         else:
             laid = chance.choice(you["playable"] + [None] * you["can_end_turn"])
             cards = [tuple(laid.values())] if laid else []
-            game, events = turns.play(game, 0, seat, cards, not cards, game.version)
+            game, events = parts(turns.play(game, 0, seat, cards, not cards, game.version))
 
     assert game.status == "finished"
     exported = as_json(record(game, log, SPECTATOR))

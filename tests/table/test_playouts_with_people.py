@@ -62,7 +62,7 @@ class Playout:
         return True
 
     def accept(self, change):
-        self.game, events = change
+        self.game, events = change.game, change.events
         self.log += events
         shown = [as_json(event_view(event)) for event in events]
         for event in shown:
@@ -163,9 +163,9 @@ class Playout:
             (14, self.wait),
             (4, self.join),
             (0.5, lambda: attempt(seating.start)),
-            (2, lambda: attempt(management.pause)),
+            (2, lambda: attempt(management.pause, by)),
             (6 if self.is_paused else 1, lambda: attempt(management.resume)),
-            (0.15, lambda: attempt(management.abort)),
+            (0.15, lambda: attempt(management.abort, by)),
             (0.5, lambda: attempt(management.change_options, {"listed": chance.random() < 0.5})),
         ]
         choices += (seat is not None) * [

@@ -6,7 +6,7 @@ from rednines.rules.round import playable
 from rednines.table import seating, turns
 from rednines.table.game import Actor, Kind, Seat
 from tests.support.notation import QUICK_DEAL, declared
-from tests.support.tables import new_game
+from tests.support.tables import new_game, parts
 
 BOT = Seat(Kind.BOT, "easy")
 
@@ -47,7 +47,7 @@ def test_auto_pass_passes_exactly_for_seats_with_nothing_to_lay(seed):
     while not game.is_over:
         assert playable(game.round)
         cards = plain_play(game.round)
-        game, events = turns.play(game, 0, game.round.turn, cards, True, None)
+        game, events = parts(turns.play(game, 0, game.round.turn, cards, True, None))
         passes += [event.type for event in events].count("passed") - (not cards)
     assert passes > 10
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rednines.access import tokens
 from rednines.rules.refusal import Refusal
-from rednines.table.game import Game, Kind
+from rednines.table.game import Actor, Game, Kind
 from rednines.table.view import SPECTATOR, Viewer
 
 
@@ -18,6 +18,7 @@ class Role(Enum):
     SEAT = "seat"
     HOST = "host"
     TENANT = "tenant"
+    SERVICE = "service"  # its own jobs, and the operator's commands
 
 
 class Caller(NamedTuple):
@@ -31,6 +32,24 @@ class Caller(NamedTuple):
     @property
     def tenant(self) -> str | None:
         return self.id if self.role is Role.TENANT else None
+
+    @property
+    def has_token(self) -> bool:
+        return self.role in (Role.SEAT, Role.HOST)
+
+    def actor(self, is_own_seat: bool) -> Actor:
+        """How an event names this caller."""
+        if self.role is Role.SEAT:
+            return Actor.PLAYER if is_own_seat else Actor.OTHER_PLAYER
+        return Actor.HOST if self.role is Role.HOST else Actor.PLATFORM
+
+
+SERVICE = Caller(Role.SERVICE, "")
+
+
+class NoSuchGame(Refusal):
+    def __init__(self, detail: str = "There is no such game. It may have expired or been deleted."):
+        super().__init__("not_found", detail)
 
 
 def holder_of(credential: str, game_id: str | None, key_owners: Mapping[str, str]) -> Caller:
@@ -53,10 +72,6 @@ def check_key_still_valid(caller: Caller, key_owners: Mapping[str, str]) -> None
         raise Refusal("unauthorized", "This API key has been removed.")
 
 
-def no_such_game() -> Refusal:
-    return Refusal("not_found", "There is no such game. It may have expired or been deleted.")
-
-
 def recognise(game: Game, caller: Caller) -> Viewer:
     """What the caller may see of the game as it is now."""
     if caller.role is Role.SEAT:
@@ -65,12 +80,12 @@ def recognise(game: Game, caller: Caller) -> Viewer:
                 return Viewer(number)
     elif caller.role is Role.TENANT:
         if game.tenant != caller.id:
-            raise no_such_game()
+            raise NoSuchGame
         is_human = caller.acts_as in game.seats_of_kind(Kind.HUMAN)
         # A platform passes on what it gets for a seat, even once the player has left it.
         opens_seal = caller.acts_as is None
         return Viewer(caller.acts_as if is_human else None, is_tenant=True, opens_seal=opens_seal)
-    elif caller.role is Role.ANYONE:
+    elif not caller.has_token:
         return SPECTATOR
     elif hmac.compare_digest(game.host_digest, caller.id):
         return Viewer(opens_seal=game.tenant is None)

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from rednines.access.callers import Caller, Role
+from rednines.access.tokens import digest
 from rednines.rules.refusal import Refusal
-from rednines.table.checks import human_at
 from rednines.table.game import Game
 from rednines.table.view import Viewer
 
@@ -19,19 +19,23 @@ class Policy(NamedTuple):
     condition: Callable[[Game, Caller], None] | None = None
     # Whether a token that the request itself has ended may still repeat that request.
     outlives_token: bool = False
+    creates_games: bool = False
 
-    def check(self, game: Game, caller: Caller) -> None:
-        self.check_role(caller)
-        if self.condition:
-            self.condition(game, caller)
-
-    def check_role(self, caller: Caller) -> None:
-        if caller.role is Role.ANYONE and Role.ANYONE not in self.roles:
-            raise Refusal("unauthorized", "Send a credential as `Authorization: Bearer …`.")
+    def check(self, game: Game | None, caller: Caller) -> None:
         if caller.role not in self.roles:
             raise Refusal(
                 "forbidden", f"This needs {' or '.join(map(_NAMES.__getitem__, self.roles))}."
             )
+        if game and self.condition:
+            self.condition(game, caller)
+
+    def check_anonymous(self, allows_anonymous_games: bool) -> None:
+        """For a caller with no credential, before anything else about its request is looked at."""
+        if Role.ANYONE not in self.roles:
+            raise Refusal("unauthorized", "Send a credential as `Authorization: Bearer …`.")
+        if self.creates_games and not allows_anonymous_games:
+            detail = "This service creates games only with an API key. Send one."
+            raise Refusal("unauthorized", detail)
 
 
 def _has_spectators(game: Game, caller: Caller) -> None:
@@ -65,6 +69,7 @@ def _is_owner(game: Game, caller: Caller) -> None:
 _ALL = (Role.SEAT, Role.HOST, Role.TENANT, Role.ANYONE)
 
 KEY_OR_ANYONE = Policy((Role.TENANT, Role.ANYONE))
+CREATORS = KEY_OR_ANYONE._replace(creates_games=True)
 WATCHERS = Policy(_ALL, _has_spectators)
 JOINERS = Policy(_ALL, _is_public)
 PLAYERS = Policy((Role.SEAT, Role.TENANT))
@@ -75,6 +80,7 @@ OWNERS = Policy((Role.HOST, Role.TENANT), _is_owner)
 STARTERS = Policy((Role.HOST, Role.TENANT, Role.SEAT), _players_start)
 RESUMERS = Policy((Role.HOST, Role.TENANT, Role.SEAT), _players_manage)
 PLATFORM = Policy((Role.TENANT,))
+INTERNAL = Policy((Role.SERVICE,))
 
 
 def require_key(caller: Caller, **given: object) -> None:
@@ -85,10 +91,11 @@ def require_key(caller: Caller, **given: object) -> None:
             raise Refusal("forbidden", detail, field=name)
 
 
-def acting_seat(game: Game, caller: Caller, viewer: Viewer) -> int:
-    """The seat that the caller plays for."""
-    if caller.acts_as is not None:
-        human_at(game, caller.acts_as)
-    if viewer.seat is None:
-        raise Refusal("forbidden", "An API key acts for a player only with ?seat=N. Name the seat.")
-    return viewer.seat
+def viewer_with(game: Game, caller: Caller, seat: int, token: str) -> Viewer:
+    """Whom to show the game to along with a token. It shows a hand only while the token works."""
+    token_hash, is_tenant = game.seats[seat].token_hash, caller.role is Role.TENANT
+    if token_hash and token_hash.digest == digest(token):
+        return Viewer(seat, is_tenant)
+    if not is_tenant:
+        WATCHERS.check(game, Caller(Role.ANYONE, ""))
+    return Viewer(is_tenant=is_tenant)

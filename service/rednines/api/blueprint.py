@@ -1,9 +1,9 @@
 """A blueprint whose operations check credentials first and document all that they can answer."""
 
+import inspect
 import re
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from functools import wraps
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial, wraps
 from typing import Any
 from wsgiref.types import WSGIEnvironment
 
@@ -11,8 +11,9 @@ import flask_smorest
 from flask import Response, current_app, request
 from marshmallow import Schema
 
+from rednines.access.callers import Role
 from rednines.access.policies import Policy
-from rednines.api.calls import Call
+from rednines.api import credentials, parsing, proxies
 from rednines.api.contract.operations import (
     ANYONE,
     SCHEMES,
@@ -20,8 +21,9 @@ from rednines.api.contract.operations import (
     describe_operation,
     describe_plainly,
 )
-from rednines.api.parsing import Parser
+from rednines.application.idempotency import IdempotencyKey
 from rednines.application.service import Service
+from rednines.application.transaction import Transaction
 from rednines.rules.deal import MAX_SEATS
 from rednines.rules.refusal import Refusal
 from rednines.store.connection.base import end_budget, start_budget
@@ -36,7 +38,7 @@ def current_service() -> Service:
 
 
 class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
-    ARGUMENTS_PARSER = Parser()
+    """flask-smorest's decorators write the contract. `operation` alone wraps a view at run time."""
 
     def operation(
         self,
@@ -44,58 +46,66 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
         operation_id: str,
         policy: Policy,
         *,
-        gate: Callable[[Call], None] | None = None,
         refusals: Sequence[str] = (),
         headers: Sequence[str] = (),
         takes_key: bool | None = None,
+        gives_tokens: bool = False,
         token_in_query: bool = False,
-        optimistic: bool = False,
         trouble: Callable[[Exception, WSGIEnvironment], Response | None] | None = None,
     ) -> Decorator:
-        """Serve "METHOD /path". The view gets a `Call`, its query and body, and the path's seat.
+        """Serve "METHOD /path". The view gets a `Transaction`, its query and body, and the seat.
 
-        `policy` says who may call it, and `gate` checks more where there is no game. `takes_key` is
-        whether it takes an idempotency key, which by default a POST or PATCH does. `trouble` may
-        answer an error in place of the problem document. An `optimistic` view, which must always
-        commit a change, is first tried on this worker's copy of the game.
+        `policy` says who may call it. `takes_key` is whether it takes an idempotency key, which by
+        default a POST or PATCH does. `trouble` may answer an error in place of the problem
+        document. A view that changes a game runs the transaction; for any other it has been read.
         """
         method, path = route.split()
         has_key = method in ("POST", "PATCH") if takes_key is None else takes_key
+        is_change = has_key or method == "DELETE"
         if has_key:
             headers = (*headers, "Idempotency-Key")
-        if "<game_id>" in path and (has_key or method == "DELETE"):
+        if is_change and "<game_id>" in path:
             headers = (*headers, "If-Match")
         callers = [TOKEN_IN_QUERY] * token_in_query + [SCHEMES[role] for role in policy.roles]
 
-        def decorate(view: View) -> View:
-            takes = getattr(view, "takes", ())
-            doc = describe_operation(operation_id, path, callers, refusals, headers, takes)
+        def decorate(documented: View) -> View:
+            view: View = inspect.unwrap(documented)
+            schemas = getattr(documented, "schemas", {})
+            doc = describe_operation(operation_id, path, callers, refusals, headers, list(schemas))
 
-            @wraps(self.doc(**doc)(view))
-            def admit(game_id: str | None = None, seat: str | None = None) -> Response:
-                environ = request.environ
+            def serve(tx: Transaction, environ: WSGIEnvironment, seat: str | None) -> Response:
+                try:
+                    in_path = {} if seat is None else {"seat": _seat_number(seat)}
+                    inputs = _parse(schemas, environ, tx)
+                    if has_key and (key := credentials.idempotency_key(environ, tx.caller)):
+                        asked = environ["PATH_INFO"].rstrip("/"), *inputs
+                        tx.key = IdempotencyKey.of(tx.caller, key, gives_tokens, *asked)
+                except Refusal:
+                    tx.read()  # A wrong credential or a limit is told first.
+                    raise
+                if not is_change:
+                    tx.read()
+                return view(tx, *inputs, **in_path)
+
+            @wraps(self.doc(**doc)(documented))
+            def answer(game_id: str | None = None, seat: str | None = None) -> Response:
+                environ, tx = request.environ, None
                 environ["rednines.operation"] = operation_id
-                # An id has no capitals or spaces, so one that was pasted with them is still clear.
-                game_id = game_id and (game_id.strip().lower() or game_id)
                 start_budget()
                 try:
-                    call = Call(current_service(), environ, game_id, token_in_query, has_key)
-                    if gate:
-                        gate(call)
-                    if optimistic and game_id and call.assume(game_id, policy):
-                        with suppress(Refusal):  # The copy may be stale, so only Redis can refuse.
-                            return view(call)
-                    call.admit(game_id, policy)
-                    return view(call) if seat is None else view(call, seat=_seat_number(seat))
+                    tx = _transaction_for(environ, policy, game_id, token_in_query)
+                    return serve(tx, environ, seat)
                 except Exception as error:
                     if trouble and (response := trouble(error, environ)):
                         return response
                     raise
                 finally:
                     end_budget()
+                    if tx and tx.has_game:
+                        _log_game(environ, tx)
 
-            self.add_url_rule(path, view_func=admit, methods=[method])
-            return admit
+            self.add_url_rule(path, view_func=answer, methods=[method])
+            return answer
 
         return decorate
 
@@ -127,9 +137,9 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
 
     def _takes(self, schema: Schema, location: str, **about: Any) -> Decorator:
         def decorate(view: View) -> View:
-            parsing: Any = self.arguments(schema, location=location, **about)(view)
-            parsing.takes = (location, *getattr(view, "takes", ()))
-            return parsing  # type: ignore[no-any-return]
+            documented: Any = self.arguments(schema, location=location, **about)(view)
+            documented.schemas = {location: schema, **getattr(view, "schemas", {})}
+            return documented  # type: ignore[no-any-return]
 
         return decorate
 
@@ -155,7 +165,42 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
         return document
 
 
+def _transaction_for(
+    environ: WSGIEnvironment, policy: Policy, game_id: str | None, token_in_query: bool
+) -> Transaction:
+    """Refuses what can be refused with no help from Redis, before the body is read."""
+    service = current_service()
+    # An id has no capitals or spaces, so one that was pasted with them is still clear.
+    game_id = game_id and (game_id.strip().lower() or game_id)
+    caller = credentials.identify(service, environ, game_id, token_in_query)
+    environ["rednines.log_fields"] = {"caller": caller.role.value, "tenant": caller.tenant}
+    if caller.role is Role.ANYONE:
+        policy.check_anonymous(bool(service.settings.allow_anonymous))
+    address = partial(proxies.client_address, environ, service.settings.trusted_proxies)
+    tx = Transaction(service, caller, policy, game_id, address)
+    tx.if_match = environ.get("HTTP_IF_MATCH")
+    return tx
+
+
+def _parse(schemas: Mapping[str, Schema], environ: WSGIEnvironment, tx: Transaction) -> list[Any]:
+    inputs = []
+    if "query" in schemas:
+        inputs.append(query := parsing.read_query(schemas["query"], environ))
+        if "seat" in query:
+            tx.caller = tx.caller._replace(acts_as=query["seat"])
+    if "json" in schemas:
+        inputs.append(parsing.read_body(schemas["json"], environ))
+    return inputs
+
+
 def _seat_number(text: str) -> int:
     if not re.fullmatch(r"[0-9]{1,2}", text) or int(text) >= MAX_SEATS:
         raise Refusal("not_found", "There is no such seat. Seats are numbered from 0.")
     return int(text)
+
+
+def _log_game(environ: WSGIEnvironment, tx: Transaction) -> None:
+    """The seat is the one that the caller was given, or else the one that it acted for."""
+    seat = tx.receipt.grants[0].seat if tx.receipt.grants else tx.viewer.seat
+    environ["rednines.game_id"] = tx.game.id
+    environ["rednines.log_fields"].update(tenant=tx.game.tenant, seat=seat, version=tx.game.version)

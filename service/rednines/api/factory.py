@@ -6,8 +6,8 @@ import orjson
 from flask import Flask, Response
 
 from rednines.api.contract.document import Api
-from rednines.api.encoding import to_json
 from rednines.api.problems import answer_errors_with_problems
+from rednines.api.replies import to_json
 from rednines.api.routes import games, management, pages, platform, play, seats, service
 
 

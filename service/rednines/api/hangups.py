@@ -10,7 +10,7 @@ from wsgiref.types import WSGIEnvironment
 import gevent
 import gevent.socket
 
-from rednines.application.feeds import Reader
+from rednines.application.readers import Reader
 
 _READABLE = 1
 # From Linux's `struct tcp_info`: the state, and the milliseconds since data last came.

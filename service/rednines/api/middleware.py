@@ -1,24 +1,29 @@
-"""What every request gets, whatever its route: an id, CORS headers, a log line and a count."""
+"""What every request gets, whatever its route: an id, the time, CORS, a log line and a count."""
 
 import random
 import re
 import time
-from collections.abc import Callable, Iterable
-from functools import cache
+from collections.abc import Iterable
 from typing import Any
-from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+from wsgiref.types import StartResponse, WSGIEnvironment
 
 from rednines import logs
+from rednines.api.factory import Application
 from rednines.api.overload import LoadShedder
+from rednines.api.proxies import path_prefix
 from rednines.api.replies import Headers
-from rednines.metrics import Metrics
-from rednines.settings import Settings
+from rednines.application import clock
+from rednines.application.service import Service
+from rednines.table.view import timestamp
 
 _REQUEST_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
+_TRACEPARENT = re.compile(
+    r"(?!ff)[0-9a-f]{2}-(?!0{32})([0-9a-f]{32})-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}"
+)
 _HEADER_NAMES = re.compile(r"[A-Za-z0-9, _-]{1,1000}")
 _EXPOSED = (
     "Access-Control-Expose-Headers",
-    "Date, ETag, Location, Retry-After, Idempotency-Replayed, X-Request-Id",
+    "Date, ETag, Location, Retry-After, Idempotency-Replayed, X-Request-Id, X-Service-Time",
 )
 _ANY_ORIGIN: Headers = [("Access-Control-Allow-Origin", "*"), _EXPOSED]
 _USUAL_HEADERS = (
@@ -27,26 +32,30 @@ _USUAL_HEADERS = (
 _METHODS = {"GET", "HEAD", "POST", "DELETE", "OPTIONS", "PUT", "PATCH"}
 
 
-class Middleware:
-    """Wraps the whole application, so that a request which is shed gets all of these too."""
+class ServingApplication(Application):
+    """Its work wraps Flask's, so that a request which is shed gets all of these too."""
 
-    def __init__(self, app: WSGIApplication, settings: Settings, metrics: Metrics) -> None:
-        self._app = LoadShedder(app, metrics)
-        self._origins = settings.cors_origins
-        self._log = logs.request_logger(settings)
-        self._metrics = metrics
-        self._counters = cache(self._counters_for)
+    def __init__(self, service: Service) -> None:
+        super().__init__()
+        self.extensions["rednines"] = service
+        self._app = LoadShedder(super().wsgi_app, service.metrics)
+        self._origins = service.settings.cors_origins
+        self._proxies = service.settings.trusted_proxies
+        self._log = logs.request_logger(service.settings)
+        self._metrics = service.metrics
 
-    def __call__(self, environ: WSGIEnvironment, start: StartResponse, /) -> Iterable[bytes]:
+    def wsgi_app(self, environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
         started = time.perf_counter()
         given = environ.get("HTTP_X_REQUEST_ID")
         request_id = given if given and _REQUEST_ID.fullmatch(given) else new_request_id()
         environ["rednines.request_id"] = request_id
+        if "HTTP_X_FORWARDED_PREFIX" in environ and (prefix := path_prefix(environ, self._proxies)):
+            environ["SCRIPT_NAME"] = prefix
 
         def start_response(status: str, headers: Headers, exc_info: Any = None) -> Any:
             self._record(environ, status[:3], time.perf_counter() - started)
-            added = [("X-Request-Id", request_id), *self._cors_headers(environ)]
-            return start(status, headers + added, exc_info)
+            added = [("X-Request-Id", request_id), ("X-Service-Time", timestamp(clock.now()))]
+            return start(status, headers + added + self._cors_headers(environ), exc_info)
 
         if (
             environ["REQUEST_METHOD"] == "OPTIONS"
@@ -68,9 +77,7 @@ class Middleware:
 
     def _record(self, environ: WSGIEnvironment, status: str, seconds: float) -> None:
         operation, method = environ.get("rednines.operation", "other"), environ["REQUEST_METHOD"]
-        count, observe = self._counters(operation, status)
-        count()
-        observe(seconds)
+        self._metrics.count_request(operation, status, seconds)
         # Not the path or the query: a client can put a token in either.
         self._log(
             {
@@ -78,6 +85,7 @@ class Middleware:
                 "method": method if method in _METHODS else "other",
                 "operation": operation,
                 "game_id": environ.get("rednines.game_id"),
+                **_trace_id(environ),
                 **environ.get("rednines.log_fields", {}),
                 "status": int(status),
                 "problem": environ.get("rednines.problem"),
@@ -86,17 +94,14 @@ class Middleware:
             }
         )
 
-    def _counters_for(
-        self, operation: str, status: str
-    ) -> tuple[Callable[[], None], Callable[[float], None]]:
-        metrics = self._metrics
-        return metrics.requests.labels(operation, status).inc, metrics.request_seconds.labels(
-            operation
-        ).observe
-
 
 def new_request_id() -> str:
     return f"{random.getrandbits(64):016x}"
+
+
+def _trace_id(environ: WSGIEnvironment) -> dict[str, str]:
+    trace = "HTTP_TRACEPARENT" in environ and _TRACEPARENT.match(environ["HTTP_TRACEPARENT"])
+    return {"trace_id": trace[1]} if trace else {}
 
 
 def _preflight_headers(environ: WSGIEnvironment) -> Headers:

@@ -36,21 +36,15 @@ RECORDS_HELD_AT_ONCE = 64
 RECORD_WAIT_SECONDS = 5
 RECORD_SEND_SECONDS = 30
 
-_REASONS = ("queue_full", "waited_too_long", "records_busy", "client_gone")
 _PROBES = frozenset(("/healthz", "/readyz", "/metrics"))
 # Work that no game in play waits for: creates, lists, erasures and records.
 _DEFERRABLE = ("/v1/games", "/v1/results", "/v1/erasures", "/record")
-_PROBLEM = orjson.dumps(
-    problem_document(
-        "unavailable", "The service is overloaded, and did not start this request. Send it again."
-    )
-)
+_OVERLOADED = "The service is overloaded, and did not start this request. Send it again."
 _HEADERS = [*NO_STORE, ("Retry-After", "1"), ("Content-Type", MEDIA_TYPE)]
-_HEADERS.append(("Content-Length", str(len(_PROBLEM))))
 
 
 class Shed(Exception):
-    """A request is dropped before it has started. The argument is one of `_REASONS`."""
+    """A request is dropped before it has started. The argument is one of `SHED_REASONS`."""
 
 
 class LoadShedder:
@@ -58,7 +52,7 @@ class LoadShedder:
 
     def __init__(self, app: WSGIApplication, metrics: Metrics) -> None:
         self._app = app
-        self._counters = {reason: metrics.shed.labels(reason) for reason in _REASONS}
+        self._metrics = metrics
         self._queue = StartQueue()
         self._building = BoundedSemaphore(RECORDS_BUILT_AT_ONCE)
         self._holding = BoundedSemaphore(RECORDS_HELD_AT_ONCE)
@@ -98,13 +92,16 @@ class LoadShedder:
         self, environ: WSGIEnvironment, start: StartResponse, reason: str
     ) -> Iterable[bytes]:
         """Without Flask, because a refusal must cost far less than the work that it saves."""
-        self._counters[reason].inc()
+        self._metrics.shed.labels(reason).inc()
         environ["rednines.problem"], environ["rednines.reason"] = "unavailable", reason
         is_stream = environ["PATH_INFO"].rstrip("/").endswith("/stream")
         if is_stream and (retry := retry_later(Unavailable(reason), environ)):
             return retry(environ, start)
-        start("503 Service Unavailable", _HEADERS)
-        return [] if environ["REQUEST_METHOD"] == "HEAD" else [_PROBLEM]
+        body = orjson.dumps(
+            problem_document("unavailable", _OVERLOADED, {}, environ["SCRIPT_NAME"])
+        )
+        start("503 Service Unavailable", [*_HEADERS, ("Content-Length", str(len(body)))])
+        return [] if environ["REQUEST_METHOD"] == "HEAD" else [body]
 
 
 class StartQueue:

@@ -13,7 +13,6 @@ from wsgiref.types import WSGIEnvironment
 import gevent
 import orjson
 from marshmallow import Schema, ValidationError
-from webargs.flaskparser import FlaskParser
 
 from rednines.api.problems import InvalidRequest
 from rednines.rules.refusal import Refusal
@@ -23,35 +22,17 @@ BODY_SECONDS = 10
 _MOST_FAULTS_LISTED = 20
 
 
-class Parser(FlaskParser):
-    """Replaces webargs's parser, which reads a body of the wrong type as `{}`.
+def read_query(schema: Schema, environ: WSGIEnvironment) -> Any:
+    if not environ.get("QUERY_STRING"):
+        return dict(_defaults(schema))
+    query = _query(environ)
+    _check_spelling(query.keys() - schema.fields.keys(), schema.fields)
+    return _load(schema, query, "The query parameter")
 
-    That parser also fails on a body that is nested deeply.
-    """
 
-    def parse(self, argmap: Any, req: Any = None, *, location: str | None = None, **_: Any) -> Any:
-        """A view may run twice for one request, but a body can be read only once."""
-        if location not in req.inputs:
-            try:
-                req.inputs[location] = self._parse(argmap, req.environ, location)
-            except Refusal as refusal:
-                req.inputs[location] = refusal
-        if isinstance(given := req.inputs[location], Refusal):
-            raise given
-        return given
-
-    def _parse(self, schema: Schema, environ: WSGIEnvironment, location: str | None) -> Any:
-        if location == "query":
-            if not environ.get("QUERY_STRING"):
-                return dict(_defaults(schema))
-            query = _query(environ)
-            _check_spelling(query.keys() - schema.fields.keys(), schema.fields)
-            return _load(schema, query, "The query parameter")
-        return _load(schema, _json_body(environ, _defaults(schema) is not None), None)
-
-    def get_request_from_view_args(self, view: Any, args: Any, kwargs: Any) -> Any:
-        """A view's first argument is its `Call`, which has all that `parse` needs."""
-        return args[0]
+def read_body(schema: Schema, environ: WSGIEnvironment) -> Any:
+    """Not webargs's, which reads a body of the wrong type as `{}`, and fails on a deep one."""
+    return _load(schema, _json_body(environ, is_optional=_defaults(schema) is not None), None)
 
 
 @cache
@@ -117,7 +98,7 @@ def _differ_by_one_at_most(one: str, other: str) -> bool:
 
 
 def _json_body(environ: WSGIEnvironment, is_optional: bool) -> Any:
-    body = _read_body(environ)
+    body = _receive(environ)
     if is_optional and not body:
         return {}
     media_type = environ.get("CONTENT_TYPE", "").partition(";")[0].strip().lower()
@@ -132,28 +113,19 @@ def _json_body(environ: WSGIEnvironment, is_optional: bool) -> Any:
 
 
 def parse_json(data: bytes) -> Any:
-    """JSON in UTF-8, or as Windows saves it: with a byte order mark, or in UTF-16."""
-    if not data.strip():
-        raise ValueError("it is empty")
+    """JSON in UTF-8, or as Windows saves it: with a byte order mark, or in UTF-16.
+
+    Raises ValueError. Not `json.loads`, which takes lone surrogates, and recurses.
+    """
     try:
         return orjson.loads(data.decode(json.detect_encoding(data)))
     except orjson.JSONDecodeError as error:
         raise ValueError(f"{error.msg} at line {error.lineno}, column {error.colno}") from None
     except UnicodeDecodeError as error:
-        raise ValueError(_wrong_encoding(error)) from None
+        raise ValueError(f"it is not UTF-8 at byte {error.start}") from None
 
 
-def _wrong_encoding(error: UnicodeDecodeError) -> str:
-    if error.encoding != "utf-8":
-        return f"it starts as {error.encoding.upper()} text, but is broken. Encode it as UTF-8"
-    lines = error.object[: error.start].decode().split("\n")
-    return (
-        f"byte 0x{error.object[error.start]:02X} at line {len(lines)}, column {len(lines[-1]) + 1} "
-        "is not UTF-8. The text may be in Latin-1 or Windows-1252: encode it as UTF-8"
-    )
-
-
-def _read_body(environ: WSGIEnvironment) -> bytes:
+def _receive(environ: WSGIEnvironment) -> bytes:
     declared = environ.get("CONTENT_LENGTH", "")
     if declared.isdecimal():
         size = int(declared[:20])
@@ -173,6 +145,8 @@ def _read_body(environ: WSGIEnvironment) -> bytes:
         raise Refusal("malformed_request", "The body's chunks are broken. Send it again.") from None
     if len(body) > MAX_BODY_BYTES:
         raise _too_large()
+    if declared and len(body) < size:
+        raise Refusal("malformed_request", "The body is shorter than its Content-Length.")
     return body
 
 

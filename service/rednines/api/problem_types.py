@@ -74,6 +74,7 @@ _CATALOGUE: dict[int, dict[str, tuple[str, str]]] = {
     },
     412: {"precondition_failed": ("The game is not as `If-Match` says", "Read the game again.")},
     413: {"body_too_large": ("The body is too large", "Send at most 64 KiB.")},
+    414: {"uri_too_long": ("The URL is too long", "Keep the first line under 4,095 bytes.")},
     415: {"unsupported_media_type": ("The body must be JSON", "Send it as `application/json`.")},
     422: {"invalid_request": ("The request breaks the schema", "Mend what `detail` names.")},
     429: {"rate_limited": ("Too many requests", "Wait for `Retry-After` seconds.")},

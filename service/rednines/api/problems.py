@@ -9,8 +9,8 @@ from flask import Flask, Response, current_app, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
 from rednines import logs
-from rednines.api.encoding import to_json
 from rednines.api.problem_types import PROBLEM_TYPES
+from rednines.api.replies import to_json
 from rednines.rules.refusal import Refusal
 from rednines.store.connection.base import RedisFault, Unavailable
 from rednines.store.format import Unreadable
@@ -25,10 +25,12 @@ class InvalidRequest(Refusal):
         self.errors = errors or []
 
 
-def problem_document(code: str, detail: str, **params: str) -> dict[str, Any]:
+def problem_document(
+    code: str, detail: str, params: dict[str, str], path_prefix: str = ""
+) -> dict[str, Any]:
     status, title, *_ = PROBLEM_TYPES[code]
     return {
-        "type": f"/problems/{code}",
+        "type": f"{path_prefix}/problems/{code}",
         "title": title,
         "status": status,
         "detail": detail,
@@ -47,7 +49,7 @@ def answer_errors_with_problems(app: Flask) -> None:
 
 
 def _refused(refusal: Refusal) -> Response:
-    document = problem_document(refusal.code, refusal.detail, **refusal.params)
+    document = problem_document(refusal.code, refusal.detail, refusal.params, request.script_root)
     headers = {"Cache-Control": "no-store"}
     if isinstance(refusal, InvalidRequest) and refusal.errors:
         document["errors"] = refusal.errors
@@ -102,13 +104,13 @@ def _advice_on(path: str) -> str:
     """Name the route that a mistyped path is near to."""
     tidy = re.sub(r"/+", "/", path.strip().lower().removesuffix(".json")).rstrip(" ./)")
     tail = re.sub(r"^.*/v[0-9]+(?=/)|^/api(?=/)", "", tidy)
-    routes = current_app.url_map.bind("")
+    routes, root = current_app.url_map.bind(""), request.script_root
     for guess in (tidy, f"/v1{tail}", f"/v1{tail}s", f"/v1{tail.removesuffix('s')}"):
         if methods := set(routes.allowed_methods(guess)):
             rule = routes.match(guess, min(methods), return_rule=True)[0].rule
             if rule.startswith("/v1/"):
-                return f"Did you mean {rule.replace('<', '{').replace('>', '}')}?"
-    return "/docs lists them all."
+                return f"Did you mean {root}{rule.replace('<', '{').replace('>', '}')}?"
+    return f"{root}/docs lists them all."
 
 
 def _failed(error: Exception) -> Response:

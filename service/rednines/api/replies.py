@@ -1,59 +1,67 @@
 """The answers that a route can give."""
 
-from collections.abc import Iterable
-from wsgiref.types import StartResponse, WSGIEnvironment
+import json
+import re
+from functools import lru_cache
+from wsgiref.types import WSGIEnvironment
 
+import orjson
 from flask import Response
 from werkzeug import datastructures
 
-from rednines.api.encoding import to_json
-from rednines.application.commit import Outcome
-from rednines.table.view import Json
+from rednines.application.transaction import Transaction
+from rednines.store.games import Snapshot
+from rednines.table.view import Json, Viewer, table_view, view
 
 Headers = list[tuple[str, str]]
 
 AS_VIEW: Headers = [("Cache-Control", "private, no-cache"), ("Vary", "Authorization")]
 NO_STORE: Headers = [("Cache-Control", "no-store")]
-REPLAYED: Headers = [("Idempotency-Replayed", "true")]
+_REPLAYED: Headers = [("Idempotency-Replayed", "true")]
 # The headers that the answer to a change documents.
 OF_A_CHANGE = ("Cache-Control", "Idempotency-Replayed")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 
 
-class Reply(Response):
-    """A response that is complete as given, so Flask need not work out or mend its headers.
-
-    It saves 3.3 % of a play's instructions.
-    """
-
-    def __init__(self, status: int, headers: Headers, body: bytes = b"") -> None:
-        self.status = status
-        self.headers = datastructures.Headers()
-        for name, value in headers:
-            self.headers.add(name, value)
-        self.response = [body] if body else []
-        self.direct_passthrough = False
-        self._on_close = []
-
-    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        if self._on_close or environ["REQUEST_METHOD"] == "HEAD":
-            return super().__call__(environ, start_response)
-        start_response(self.status, self.headers.to_wsgi_list())
-        return self.response  # type: ignore[return-value]
+class _JsonResponse(Response):
+    def get_wsgi_headers(self, environ: WSGIEnvironment) -> datastructures.Headers:
+        """They are complete as they are, so Werkzeug need not copy and mend them."""
+        return self.headers
 
 
-def respond(document: Json, headers: Headers = AS_VIEW, status: int = 200) -> Response:
-    return respond_with_json(to_json(document), headers, status)
+def to_json(document: object, option: int | None = None) -> bytes:
+    """In ASCII alone, so that no client can decode it wrongly, or find a line break in a name."""
+    data = orjson.dumps(document, option=option)
+    if data.isascii():
+        return data
+    return _NOT_ASCII.sub(lambda found: json.dumps(found[0])[1:-1], data.decode()).encode()
 
 
-def respond_with_json(body: bytes, headers: Headers = AS_VIEW, status: int = 200) -> Response:
-    content = [("Content-Type", "application/json"), ("Content-Length", str(len(body)))]
-    return Reply(status, headers + content, body)
+def respond(document: Json | bytes, headers: Headers = AS_VIEW, status: int = 200) -> Response:
+    body = document if isinstance(document, bytes) else to_json(document)
+    return _JsonResponse(body, status, headers, content_type="application/json")
 
 
-def respond_to_change(outcome: Outcome, document: Json, status: int = 200) -> Response:
-    caching = NO_STORE if outcome.receipt.grants else AS_VIEW
-    return respond(document, caching + REPLAYED * outcome.is_repeat, status)
+def respond_with_view(tx: Transaction) -> Response:
+    """The usual answer to a change: the game as the caller sees it now."""
+    return respond(view_json(tx.snapshot, tx.viewer), AS_VIEW + _REPLAYED * tx.is_repeat)
 
 
-def respond_with_nothing(status: int = 204, headers: Headers = NO_STORE) -> Response:
-    return Reply(status, headers)
+def respond_with_tokens(tx: Transaction, document: Json, status: int = 200) -> Response:
+    return respond(document, NO_STORE + _REPLAYED * tx.is_repeat, status)
+
+
+def respond_with_nothing(tx: Transaction) -> Response:
+    response = Response(status=204, headers=NO_STORE + _REPLAYED * tx.is_repeat)
+    del response.headers["Content-Type"]
+    return response
+
+
+def view_json(snapshot: Snapshot, viewer: Viewer) -> bytes:
+    own_part = to_json(view(snapshot.game, viewer, table={}))
+    return b"%b,%b" % (_table_json(snapshot, viewer.is_tenant)[:-1], own_part[1:])
+
+
+@lru_cache(maxsize=256)  # The answer to a change and the streams that it wakes share this part.
+def _table_json(snapshot: Snapshot, is_tenant: bool) -> bytes:
+    return to_json(table_view(snapshot.game, is_tenant))

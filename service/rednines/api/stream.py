@@ -9,19 +9,15 @@ from urllib.parse import parse_qs
 from wsgiref.types import WSGIEnvironment
 
 import orjson
-from flask import Response
+from flask import Response, request
 
-from rednines.api.calls import Call
 from rednines.api.contract.components import EVENT_ID_PATTERN
-from rednines.api.encoding import to_json
 from rednines.api.hangups import send_timeout, watch_for_hangup
 from rednines.api.problems import InvalidRequest, log_lasting_error
-from rednines.api.rendering import view_json
-from rednines.api.replies import NO_STORE, respond_with_nothing
+from rednines.api.replies import NO_STORE, respond_with_nothing, to_json, view_json
 from rednines.application import clock
-from rednines.application.feeds import Reader
-from rednines.application.service import Service
-from rednines.application.watching import Watcher, presence_view
+from rednines.application.readers import Reader, presence_view
+from rednines.application.transaction import Transaction
 from rednines.rules.refusal import Refusal
 from rednines.store.connection.base import RedisFault, Unavailable
 from rednines.store.format import Unreadable
@@ -39,18 +35,19 @@ _HEADERS = [*NO_STORE, ("X-Accel-Buffering", "no")]
 _MEDIA_TYPE = "text/event-stream; charset=utf-8"
 
 
-def open_stream(call: Call, after: int | None, with_views: bool, with_presence: bool) -> Response:
-    game = call.access.game
-    last_event_id = call.environ.get("HTTP_LAST_EVENT_ID", "")
+def open_stream(
+    tx: Transaction, after: int | None, with_views: bool, with_presence: bool
+) -> Response:
+    game = tx.game
+    last_event_id = request.environ.get("HTTP_LAST_EVENT_ID", "")
     if not re.fullmatch(EVENT_ID_PATTERN, last_event_id):
         raise InvalidRequest("Last-Event-ID must be the `id` of a message, which is a number.")
     if last_event_id:
         after = int(last_event_id)
         if game.is_over and after == game.version:
-            return respond_with_nothing()
+            return respond_with_nothing(tx)
     cursor = game.version if after is None else after
-    stream = Stream(Watcher(call.service, call.access), cursor, with_views, with_presence)
-    body = stream.run(call.service, call.environ, game.id)
+    body = Stream(Reader(tx), cursor, with_views, with_presence).run(request.environ)
     return Response(body, 200, _HEADERS, content_type=_MEDIA_TYPE, direct_passthrough=True)
 
 
@@ -68,10 +65,8 @@ def retry_later(error: Exception, environ: WSGIEnvironment) -> Response | None:
 class Stream:
     """One reader's place in a game's events, and what it has been sent."""
 
-    def __init__(
-        self, watcher: Watcher, cursor: int, with_views: bool, with_presence: bool
-    ) -> None:
-        self._watcher = watcher
+    def __init__(self, reader: Reader, cursor: int, with_views: bool, with_presence: bool) -> None:
+        self._reader = reader
         self._cursor = cursor
         self._with_views = with_views
         self._with_presence = with_presence
@@ -82,15 +77,14 @@ class Stream:
         self._is_behind = True
         self._is_complete = False
 
-    def run(self, service: Service, environ: WSGIEnvironment, game_id: str) -> Iterator[bytes]:
+    def run(self, environ: WSGIEnvironment) -> Iterator[bytes]:
         try:
             with (
-                service.feeds.reader(game_id) as reader,
-                watch_for_hangup(environ, reader),
+                self._reader.connected(),
+                watch_for_hangup(environ, self._reader),
                 send_timeout(environ, SEND_SECONDS),
-                self._watcher.connected(),
             ):
-                yield from self._follow(reader)
+                yield from self._follow()
             if not self._is_complete:
                 yield _retry(None, self._cursor)
         except (Unavailable, RateLimited) as error:
@@ -101,55 +95,54 @@ class Stream:
         except Refusal:
             return  # The token died or the game is gone, as the next connection will be told.
 
-    def _follow(self, reader: Reader) -> Iterator[bytes]:
+    def _follow(self) -> Iterator[bytes]:
         keep_alive_at, keep_alives = time.monotonic() + KEEP_ALIVE_SECONDS, 0
         should_look = True
-        while not reader.is_ended:
-            if should_look and (messages := self._look(reader)):
+        while not self._reader.is_ended:
+            if should_look and (messages := self._look()):
                 yield messages
             if self._is_complete:
                 return
             wait_until = min(keep_alive_at, self._presence_ends_at)
-            should_look = self._is_behind or reader.wait(wait_until)
+            should_look = self._is_behind or self._reader.wait(wait_until)
             now = time.monotonic()
             should_look |= now >= self._presence_ends_at
             if now >= keep_alive_at:
                 yield b": keep-alive\n\n"
                 keep_alive_at, keep_alives = time.monotonic() + KEEP_ALIVE_SECONDS, keep_alives + 1
                 if keep_alives % (LOOK_SECONDS // KEEP_ALIVE_SECONDS) == 0:
-                    self._watcher.renew()
+                    self._reader.renew()
                     should_look = True
 
-    def _look(self, reader: Reader) -> bytes:
-        page = reader.look(self._cursor)
+    def _look(self) -> bytes:
+        page = self._reader.look(self._cursor)
         messages = self._messages(page)
         if self._with_presence and not self._is_behind:
             try:
-                messages += self._presence_message(page.snapshot.game, reader)
+                messages += self._presence_message(page.snapshot.game)
             except Unavailable:
-                reader.end()  # The events above have moved the cursor, so they must still go out.
+                self._reader.end()  # The events above have moved the cursor, so they must go out.
         return messages
 
     def _messages(self, page: Page) -> bytes:
-        game, commit, _ = page.snapshot
-        self._watcher.check(game)
+        game, commit = page.snapshot.game, page.snapshot.commit
         parts = []
         is_set_back = self._cursor > game.version
         if is_set_back or not self._has_started:
             self._cursor, self._has_started = min(self._cursor, game.version), True
             parts.append(b"id: %d\n\n" % self._cursor)
-        viewer = self._watcher.viewer
         parts.append(_event_messages(page))
         self._cursor += len(page.events)
         self._is_behind = self._cursor < game.version
         if not self._is_behind:
             if is_set_back or (self._with_views and commit != self._commit_shown):
-                parts.append(b"event: view\ndata: %b\n\n" % view_json(game, viewer))
+                shown = view_json(page.snapshot, self._reader.viewer)
+                parts.append(b"event: view\ndata: %b\n\n" % shown)
             self._commit_shown, self._is_complete = commit, game.is_over
         return b"".join(parts)
 
-    def _presence_message(self, game: Game, reader: Reader) -> bytes:
-        connected_until = reader.presence()
+    def _presence_message(self, game: Game) -> bytes:
+        connected_until = self._reader.presence()
         millis_left = min(connected_until.values(), default=float("inf")) - clock.now()
         self._presence_ends_at = time.monotonic() + (millis_left + 5) / 1000
         shown, before = presence_view(game, connected_until), self._presence_shown

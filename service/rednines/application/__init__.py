@@ -1,1 +1,1 @@
-"""The use cases: what callers and jobs do with games. Every change goes through `commit`."""
+"""The use cases: what callers and jobs do with games. Every change is a `Transaction`."""

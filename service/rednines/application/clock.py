@@ -27,15 +27,20 @@ def now() -> Millis:
     return _monotonic() + _offset
 
 
-def set_by(read_redis_time: Callable[[], Millis]) -> None:
-    """Move the clock only as far as it is surely wrong, since the reading itself takes time."""
+def set_by(read_redis_time: Callable[[], Millis]) -> Millis:
+    """Move the clock only as far as it is surely wrong, since the reading itself takes time.
+
+    Returns how far that was, or 0 the first time.
+    """
     global _offset, _has_warned, is_set
     before = _monotonic()
     reading = read_redis_time()
-    _offset = min(max(_offset, reading - _monotonic()), reading - before)
-    is_set = True
+    offset = min(max(_offset, reading - _monotonic()), reading - before)
+    moved = offset - _offset if is_set else 0
+    _offset, is_set = offset, True
     ahead = _local() - now()
     if abs(ahead) > _WORTH_A_WARNING and not _has_warned:
         message = "this machine's clock differs from Redis's, so Redis's is used"
         logs.event(logging.WARNING, message, seconds_ahead=round(ahead / 1000, 1))
     _has_warned = abs(ahead) > _WORTH_A_WARNING
+    return moved

@@ -1,12 +1,10 @@
-"""Readers that wait for a game to change. Those of one game share one read of each commit."""
+"""The games that this worker's readers wait on. Those of one game share one read of each commit."""
 
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING
 
-import gevent
-from gevent.event import Event as Signal
 from gevent.lock import Semaphore
 
 from rednines.application import clock
@@ -18,6 +16,9 @@ from rednines.store.games import Page
 from rednines.store.presence import PRESENCE_MESSAGE
 from rednines.store.redis_store import Store
 from rednines.table.game import Millis
+
+if TYPE_CHECKING:
+    from rednines.application.readers import Reader
 
 _PAGE = 500
 # A page older than this is read again even with no notification, which may have been lost.
@@ -84,94 +85,34 @@ class Feed:
         return self.read_fresh(after)
 
 
-class Reader:
-    """One stream or long poll."""
-
-    def __init__(self, feed: Feed) -> None:
-        self.is_ended = False
-        self.follows_presence = False
-        self._feed = feed
-        self._signal = Signal()
-        self._has_looked = False
-        self._is_woken = False
-        self._alarm: Any = None
-        self._alarm_at: float | None = None
-
-    def look(self, after: int) -> Page:
-        """The game now, with the events that follow `after`, or the first page of them."""
-        self._signal.clear()
-        self._is_woken = False
-        if self._has_looked:
-            return self._feed.read_shared(after)
-        self._has_looked = True
-        return self._feed.read_fresh(after)
-
-    def presence(self) -> dict[str, Millis]:
-        """From the first call on, a change of presence wakes this reader too."""
-        is_first, self.follows_presence = not self.follows_presence, True
-        return self._feed.presence(fresh=is_first)
-
-    def wait(self, until: float) -> bool:
-        """Wait until the monotonic time, or with True until the game may have changed."""
-        # One timer serves all the waits with the same end; a timeout for each would cost more.
-        if until != self._alarm_at:
-            self.stop_alarm()
-            self._alarm_at = until
-            self._alarm = gevent.get_hub().loop.timer(max(0, until - time.monotonic()))
-            self._alarm.start(self._ring, update=True)
-        if not self.is_ended:
-            self._signal.wait()
-        self._signal.clear()
-        return self._is_woken
-
-    def stop_alarm(self) -> None:
-        if self._alarm:
-            self._alarm.close()
-        self._alarm = self._alarm_at = None
-
-    def _ring(self) -> None:
-        self._alarm_at = None
-        self._signal.set()
-
-    def wake(self) -> None:
-        self._is_woken = True
-        self._signal.set()
-
-    def end(self) -> None:
-        self.is_ended = True
-        self.wake()
-
-
 class Feeds:
     """All the readers on this worker."""
 
     def __init__(self, store: Store, metrics: Metrics, capacity: int) -> None:
         self.is_draining = False
         self._store = store
-        self._gauge = metrics.readers
+        self._metrics = metrics
         self._room = capacity
         self._feeds: dict[str, Feed] = {}
         self._subscription = Subscription(store.client, store.keys, self._wake)
 
     @contextmanager
-    def reader(self, game_id: str) -> Iterator[Reader]:
+    def following(self, game_id: str, reader: "Reader") -> Iterator[Feed]:
         if self._room <= 0:
             raise Unavailable("this worker holds as many streams and long polls as it may")
         is_first = game_id not in self._feeds
         feed = self._feeds.setdefault(game_id, Feed(self._store, game_id))
-        reader = Reader(feed)
         reader.is_ended = self.is_draining
         feed.readers.add(reader)
         self._room -= 1
-        self._gauge.inc()
+        self._metrics.count_readers(+1)
         try:
             if is_first:
                 self._subscription.follow(game_id)
-            yield reader
+            yield feed
         finally:
-            reader.stop_alarm()
             self._room += 1
-            self._gauge.dec()
+            self._metrics.count_readers(-1)
             feed.readers.remove(reader)
             if not feed.readers:
                 del self._feeds[game_id]

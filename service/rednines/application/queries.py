@@ -5,13 +5,17 @@ import struct
 import zlib
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 
-from rednines.access.callers import no_such_game
+from gevent.pool import Pool
+
+from rednines.access.callers import NoSuchGame
 from rednines.access.tokens import GAME_ID
 from rednines.application import clock
 from rednines.rules.refusal import Refusal
 from rednines.store import index
+from rednines.store.connection.base import RedisFault, Unavailable, WritesRefused
 from rednines.store.format import Unreadable
 from rednines.store.games import Page, Snapshot
 from rednines.store.keys import TAGS
@@ -38,7 +42,8 @@ def lobby(store: Store, tenant: str | None, ttl: Millis, cursor: str | None, lim
         changed_at = game.changed_at or game.expires_at - ttl  # Format 1 has only the expiry.
         if index.is_in_lobby(game) and (tenant or clock.now() - changed_at < LOBBY_PATIENCE):
             return True
-        store.index.delist(name, game, snapshot.commit)
+        with suppress(WritesRefused):
+            store.index.delist(name, game, snapshot.commit)
         return False
 
     return _page(store, name, cursor, limit, is_alive)
@@ -58,12 +63,8 @@ def games_of_tenant(
     return _page(store, name, cursor, limit, partial(_matches, status, external_id, on_turn))
 
 
-def scan(
-    store: Store,
-    name: str,
-    before: str | None,
-    limit: int,
-    keep: Callable[[Snapshot], bool] = lambda snapshot: True,
+def _scan(
+    store: Store, name: str, before: str | None, limit: int, keep: Callable[[Snapshot], bool]
 ) -> Listing:
     """The newest games of a list that `keep` accepts. Games that cannot be read are left out."""
     games: list[Game] = []
@@ -83,10 +84,10 @@ def scan(
     return games, before
 
 
-def pages(store: Store, name: str) -> Iterator[list[Snapshot | Unreadable]]:
+def pages(store: Store, name: str, size: int = _PAGE) -> Iterator[list[Snapshot | Unreadable]]:
     """All the games of a list, newest first."""
     before = None
-    while positions := store.index.newest(name, before, _PAGE):
+    while positions := store.index.newest(name, before, size):
         yield store.games.load_each([index.game_id_at(one) for one in positions])
         before = positions[-1]
 
@@ -117,24 +118,33 @@ def results(
 
 def unreadable_games(store: Store) -> list[Unreadable]:
     """The games that were found unreadable and still are."""
+
+    def trouble_with(game_id: str) -> Exception | None:
+        try:
+            store.games.read(game_id, 0, 2**31)  # The damage may be in its events.
+            with suppress(WritesRefused):
+                store.index.clear_unreadable(game_id)
+        except (Unreadable, Unavailable, RedisFault) as error:
+            return error
+        return None
+
     marked = store.index.marked_unreadable(_MOST_UNREADABLE)
     found = {
         one.game_id: one for one in store.games.load_each(marked) if isinstance(one, Unreadable)
     }
-    for game_id in [game_id for game_id in marked if game_id not in found]:
-        try:
-            store.games.read(game_id, 0, 2**31)  # The damage may be in its events.
-        except Unreadable as unreadable:
-            found[game_id] = unreadable
-        else:
-            store.index.clear_unreadable(game_id)
+    # Side by side, so that a distant Redis is not waited for once for each game.
+    for trouble in Pool(_PAGE).map(trouble_with, [one for one in marked if one not in found]):
+        if isinstance(trouble, Unreadable):
+            found[trouble.game_id] = trouble
+        elif trouble:
+            raise trouble
     return list(found.values())
 
 
 def read_events(store: Store, game_id: str, after: int, limit: int) -> Page:
     page = store.games.read(game_id, after, limit)
     if page is None:
-        raise no_such_game()
+        raise NoSuchGame
     return page
 
 
@@ -145,7 +155,7 @@ def _page(
     before = _decode(cursor).decode("latin-1") if cursor else None
     if before is not None and not _POSITION.fullmatch(before):
         raise _invalid_cursor()
-    games, position = scan(store, name, before, limit, keep)
+    games, position = _scan(store, name, before, limit, keep)
     return games, position and _encode(position.encode())
 
 

@@ -1,8 +1,7 @@
 """Rendering the deals and events of a record, which at a large table are half a megabyte."""
 
-from collections import OrderedDict
-
 import orjson
+from cachetools import LRUCache
 from gevent.lock import Semaphore
 
 from rednines.application.queries import read_events
@@ -21,7 +20,7 @@ class Records:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._lock = Semaphore()
-        self._rendered: OrderedDict[str, bytes] = OrderedDict()
+        self._rendered: LRUCache[str, bytes] = LRUCache(_KEPT)
 
     def history(self, snapshot: Snapshot) -> bytes:
         """A JSON object with the `deals` and `events` of a game that is over."""
@@ -31,8 +30,6 @@ class Records:
         with self._lock:
             if name not in self._rendered:
                 self._rendered[name] = self._render(snapshot)
-                if len(self._rendered) > _KEPT:
-                    self._rendered.popitem(last=False)
             return self._rendered[name]
 
     def _render(self, snapshot: Snapshot) -> bytes:

@@ -1,13 +1,14 @@
 """One worker's parts, put together."""
 
-from rednines.application.admission import Admission
-from rednines.application.commit import Committer
+from rednines.access.tokens import Signer
+from rednines.application import clock
 from rednines.application.feeds import Feeds
-from rednines.application.rate_limits import RateLimits
 from rednines.application.records import Records
 from rednines.metrics import Metrics
 from rednines.settings import Settings
+from rednines.store.health import Fault
 from rednines.store.redis_store import Store
+from rednines.table.game import Millis
 from rednines.tenants import Tenants
 
 # Plain gunicorn takes 1,000 connections a worker, and ordinary requests need some of them.
@@ -21,11 +22,19 @@ class Service:
         self.tenants = Tenants(settings)
         self.store = Store(settings, self.tenants)
         self.metrics = Metrics()
-        self.rate_limits = RateLimits(self.store.limiter, self.tenants)
-        self.admission = Admission(self.store.games, self.rate_limits)
-        self.committer = Committer(
-            self.store, self.admission, self.tenants, self.metrics, settings.secret_key
-        )
         self.records = Records(self.store)
         capacity = settings.max_streams or _READERS_UNDER_PLAIN_GUNICORN
         self.feeds = Feeds(self.store, self.metrics, capacity)
+        self.redis_faults: list[Fault] = []  # as the latest look found them
+        self.is_shut_out = False  # the server has no room for a player's connection
+
+    def now(self) -> Millis:
+        """For a decision, which must not be made by this machine's clock."""
+        if not clock.is_set:
+            clock.set_by(self.store.queues.time)
+        return clock.now()
+
+    def signer(self) -> Signer:
+        # Redis's is read each time: a worker that kept it would disagree if Redis lost it.
+        secret = self.settings.secret_key
+        return Signer(secret.encode() if secret else self.store.shared_secret())

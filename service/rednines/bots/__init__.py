@@ -1,12 +1,26 @@
 """Bots. Each is a pure function from what its seat knows to the cards of the rest of its turn."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from rednines.bots import easy, standard
-from rednines.bots.knowledge import Knowledge
+from rednines.bots.knowledge import Knowledge, knowledge
 from rednines.rules.cards import Laid
+from rednines.rules.plain import plain_play
+from rednines.rules.refusal import Refusal
+from rednines.rules.round import Round, can_end_turn, lay_all
 
 Bot = Callable[[Knowledge], Sequence[Laid]]
 
 LEVELS: dict[str, Bot] = {"easy": easy.play, "standard": standard.play}
 DEFAULT_LEVEL = "standard"
+
+
+def play(level: str, round: Round, totals: Sequence[int]) -> Sequence[Laid]:
+    """A bot need not know every house rule. Where one forbids its turn, it makes the plain play."""
+    with suppress(Refusal):
+        cards = LEVELS[level](knowledge(round, totals))
+        after = lay_all(round, cards)
+        if after.is_over or can_end_turn(after):
+            return cards
+    return plain_play(round)

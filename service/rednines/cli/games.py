@@ -1,40 +1,29 @@
-"""`rednines games`: the games that cannot be read, and deleting any game."""
+"""`rednines games`: listing those that cannot be read, deleting any, and aborting all."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from rednines.access.tokens import GAME_ID
 from rednines.application.queries import unreadable_games
-from rednines.server.embedded import EmbeddedServer
-from rednines.settings import SettingError, Settings
-from rednines.store.connection.base import RedisFault, Unavailable
-from rednines.store.redis_store import Store
+from rednines.application.service import Service
+from rednines.application.transaction import change_game
+from rednines.settings import SettingError
+from rednines.store.format import Unreadable
+from rednines.table import management
+from rednines.table.events import Change
+from rednines.table.game import Actor, Game, Millis
 
 
-def games(settings: Settings, delete: bool, ids: Sequence[str]) -> int:
-    if bool(ids) != delete:
-        raise SettingError("Use `rednines games unreadable`, or `rednines games delete ID…`.")
-    if wrong := [given for given in ids if not GAME_ID.fullmatch(given)]:
-        raise SettingError(f"{wrong[0]!r} is not a game's id.")
-    url = settings.redis_url or EmbeddedServer(settings.data_dir).url
-    store = Store(replace(settings, redis_url=url))
-    try:
-        return _delete(store, ids) if delete else _list_unreadable(store)
-    except (Unavailable, RedisFault) as error:
-        raise SettingError(
-            f"Cannot use Redis ({str(error).rstrip('.')}). "
-            "Give the --redis-url or --data-dir of a running service."
-        ) from None
-
-
-def _list_unreadable(store: Store) -> int:
-    lines = [f"{one.game_id}  {one}" for one in unreadable_games(store)]
+def list_unreadable(service: Service) -> int:
+    lines = [f"{one.game_id}  {one}" for one in unreadable_games(service.store)]
     print("\n".join(lines) or "No game has been found unreadable.")
     return 0
 
 
-def _delete(store: Store, ids: Sequence[str]) -> int:
-    status = 0
+def delete(service: Service, ids: Sequence[str]) -> int:
+    """Straight from the store, since a game that cannot be read cannot be loaded."""
+    if wrong := [given for given in ids if not GAME_ID.fullmatch(given)]:
+        raise SettingError(f"{wrong[0]!r} is not a game's id.")
+    store, status = service.store, 0
     for game_id in ids:
         if store.client.call("EXISTS", store.keys.of_game(game_id).game(game_id)):
             store.games.delete(game_id)
@@ -43,3 +32,26 @@ def _delete(store: Store, ids: Sequence[str]) -> int:
             print(f"{game_id}  no such game")
             status = 1
     return status
+
+
+def abort_all(service: Service, tenant: str | None, is_confirmed: bool) -> int:
+    """Exits with 1 if a game could not be read, and so may still be in play."""
+    count, status = 0, 0
+    for game_ids in service.store.queues.game_ids():
+        for found in service.store.games.load_each(game_ids):
+            if isinstance(found, Unreadable):
+                print(f"{found.game_id}  skipped: {found}")
+                status = 1
+            elif not found.game.is_over and tenant in (None, found.game.tenant):
+                count += _abort(service, found.game.id) if is_confirmed else 1
+    games = f"{count} game{'s' * (count != 1)}"
+    print(f"Aborted {games}." if is_confirmed else f"This would abort {games}. Add --yes to do it.")
+    return status
+
+
+def _abort(service: Service, game_id: str) -> bool:
+    def abort_unless_over(game: Game, now: Millis) -> Change:
+        return Change(game) if game.is_over else management.abort(game, now, Actor.OPERATOR)
+
+    tx = change_game(service, game_id, abort_unless_over)
+    return bool(tx and tx.changes[0].events)

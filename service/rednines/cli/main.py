@@ -5,11 +5,14 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
+from typing import Any
 
-from rednines.settings import MEANINGS, PREFIX, SettingError, Settings, flag, read_settings
+from rednines.settings import MEANINGS, PREFIX, SettingError, flag, read_settings
 
-_STORE_SETTINGS = ("redis_url", "data_dir", "key_prefix")
-_WEBHOOK_SETTINGS = ("webhooks", "webhooks_file", "tenants", "tenants_file", "webhook_proxy")
+_ABOUT_SETTINGS = (
+    "Each flag is also a variable (--redis-url is REDNINES_REDIS_URL), and a variable with _FILE "
+    "at its end names a file that holds the value. Defaults are in brackets."
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -17,7 +20,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return _run(arguments)
     except SettingError as error:
-        print(f"rednines: {error}", file=sys.stderr)
+        for fault in error.args:
+            print(f"rednines: {fault}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130
@@ -27,74 +31,105 @@ def _run(arguments: argparse.Namespace) -> int:
     if arguments.command == "serve":
         from rednines.server.serve import serve
 
-        return serve(_settings(arguments))
+        return serve(read_settings(_variables(arguments)))
+    if arguments.command == "check":
+        from rednines.cli.check import check
+
+        return check(_variables(arguments))
     if arguments.command == "verify":
         from rednines.cli.verify import verify
 
         return verify(arguments.record, arguments.token or os.environ.get(f"{PREFIX}TOKEN"))
-    if arguments.command == "webhooks":
-        from gevent import monkey
+    if arguments.command == "openapi":
+        from rednines.api.factory import Application
 
-        monkey.patch_all()  # A delivery's deadline needs it.
-        from rednines.cli.webhooks import webhooks
+        sys.stdout.buffer.write(Application().contract())
+        return 0
+    return _operate(arguments)
 
-        return webhooks(_settings(arguments), arguments.action == "resend", arguments.ids)
-    if arguments.command == "games":
-        from rednines.cli.games import games
 
-        return games(_settings(arguments), arguments.action == "delete", arguments.ids)
-    from rednines.api.factory import Application
+def _operate(arguments: argparse.Namespace) -> int:
+    """The commands that work on the games in Redis."""
+    from gevent import monkey
 
-    sys.stdout.buffer.write(Application().contract())
-    return 0
+    monkey.patch_all()  # A delivery's deadline needs it.
+    from rednines.cli import clocks, games, webhooks
+    from rednines.cli.connection import connected
+
+    command, action = arguments.command, arguments.action
+    if command == "games":
+        _check_usage_of_games(arguments)
+    with connected(read_settings(_variables(arguments))) as service:
+        if command == "webhooks":
+            return webhooks.webhooks(service, action == "resend", arguments.ids)
+        if command == "clocks":
+            return clocks.hold(service) if action == "hold" else clocks.release(service)
+        if action == "abort":
+            return games.abort_all(service, arguments.tenant, arguments.yes)
+        if action == "delete":
+            return games.delete(service, arguments.ids)
+        return games.list_unreadable(service)
+
+
+def _check_usage_of_games(arguments: argparse.Namespace) -> None:
+    is_abort, is_delete = arguments.action == "abort", arguments.action == "delete"
+    has_stray_flag = not is_abort and (arguments.tenant is not None or arguments.yes)
+    if bool(arguments.ids) != is_delete or arguments.all != is_abort or has_stray_flag:
+        raise SettingError(
+            "Use `rednines games unreadable`, `rednines games delete ID…`, "
+            "or `rednines games abort --all [--tenant NAME] [--yes]`."
+        )
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="rednines", description="A referee for Red Nines.")
     parser.add_argument("--version", action="version", version=version("rednines"))
     commands = parser.add_subparsers(dest="command", required=True)
-
-    serve = commands.add_parser(
-        "serve",
-        help="serve games",
-        epilog="Each flag is also a variable (--redis-url is REDNINES_REDIS_URL), and a variable "
-        "with _FILE at its end names a file that holds the value. Defaults are in brackets.",
-    )
-    _add_settings(serve, list(MEANINGS))
+    _with_settings(commands, "serve", "serve games")
+    _with_settings(commands, "check", "list every fault that would stop a start")
 
     verify = commands.add_parser("verify", help="check the record of a game")
     verify.add_argument("record", metavar="FILE-OR-URL", help="the record, or - for standard input")
     verify.add_argument("--token", help="a token or key to fetch a URL with (REDNINES_TOKEN)")
 
-    webhooks = commands.add_parser("webhooks", help="list failed deliveries, or send them again")
+    webhooks = _with_settings(commands, "webhooks", "list failed deliveries, or send them again")
     webhooks.add_argument("action", nargs="?", choices=("list", "resend"), default="list")
     webhooks.add_argument("ids", nargs="*", metavar="ID", help="deliveries or games (all)")
-    _add_settings(webhooks, _STORE_SETTINGS + _WEBHOOK_SETTINGS)
 
-    games = commands.add_parser("games", help="list the games that cannot be read, or delete some")
-    games.add_argument("action", nargs="?", choices=("unreadable", "delete"), default="unreadable")
+    games = _with_settings(commands, "games", "list unreadable games, delete some, or abort all")
+    actions = ("unreadable", "delete", "abort")
+    games.add_argument("action", nargs="?", choices=actions, default="unreadable")
     games.add_argument("ids", nargs="*", metavar="ID", help="the games to delete")
-    _add_settings(games, _STORE_SETTINGS)
+    games.add_argument("--all", action="store_true", help="abort every game that is not over")
+    games.add_argument("--tenant", metavar="NAME", help="abort only this tenant's")
+    games.add_argument("--yes", action="store_true", help="abort them, instead of counting them")
+
+    clocks = _with_settings(commands, "clocks", "stop turns from timing out, or let them again")
+    clocks.add_argument("action", choices=("hold", "release"))
 
     commands.add_parser("openapi", help="print the OpenAPI contract")
     return parser
 
 
-def _add_settings(parser: argparse.ArgumentParser, names: Sequence[str]) -> None:
-    for name in names:
-        if name.startswith("allow_"):
-            parser.add_argument(
-                flag(name), nargs="?", const="true", metavar="false", help=MEANINGS[name]
+def _with_settings(commands: Any, name: str, purpose: str) -> argparse.ArgumentParser:
+    parser: argparse.ArgumentParser = commands.add_parser(name, help=purpose)
+    group = parser.add_argument_group("settings", _ABOUT_SETTINGS)
+    for setting, meaning in MEANINGS.items():
+        if setting.startswith("allow_"):
+            group.add_argument(
+                flag(setting), nargs="?", const="true", metavar="false", help=meaning
             )
         else:
-            parser.add_argument(flag(name), metavar="VALUE", help=MEANINGS[name])
+            group.add_argument(flag(setting), metavar="VALUE", help=meaning)
+    return parser
 
 
-def _settings(arguments: argparse.Namespace) -> Settings:
+def _variables(arguments: argparse.Namespace) -> dict[str, str]:
+    """The environment, in which each flag has taken the place of its variable."""
     environ = dict(os.environ)
     for name in MEANINGS:
-        if (given := getattr(arguments, name, None)) is not None:
+        if (given := getattr(arguments, name)) is not None:
             variable = PREFIX + name.upper()
             environ[variable] = given
             environ.pop(f"{variable}_FILE", None)
-    return read_settings(environ)
+    return environ

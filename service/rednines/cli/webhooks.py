@@ -1,47 +1,35 @@
 """`rednines webhooks`: the deliveries that were given up, and sending them again."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
 from urllib.parse import urlsplit
 
-from rednines.application import clock
+from rednines.application.service import Service
 from rednines.jobs.delivery import Failure, WebhookClient
 from rednines.jobs.webhooks import is_passed_turn
-from rednines.server.embedded import EmbeddedServer
-from rednines.settings import SettingError, Settings
-from rednines.store.connection.base import RedisFault, Unavailable
+from rednines.settings import SettingError
 from rednines.store.format import Unreadable
 from rednines.store.outbox import Delivery, Pair
 from rednines.store.redis_store import Store
 from rednines.table.view import timestamp
-from rednines.tenants import Roster
 
 # Enough events to show whether a turn has passed.
 _LOOK_AHEAD = 1000
 _NOT_CONFIGURED = Failure("its endpoint is not configured")
 
 
-def webhooks(settings: Settings, resend: bool, ids: Sequence[str]) -> int:
-    url = settings.redis_url or EmbeddedServer(settings.data_dir).url
-    store = Store(replace(settings, redis_url=url))
+def webhooks(service: Service, resend: bool, ids: Sequence[str]) -> int:
+    service.now()  # A delivery is signed with Redis's time.
+    failed = _chosen(service.store.outbox.failed(), ids)
+    if not failed:
+        print("No delivery has failed.")
+    endpoints = service.tenants.roster.endpoints
     clients = {
-        endpoint.id: WebhookClient(endpoint, settings.webhook_proxy)
-        for endpoint in Roster(settings).endpoints.values()
+        endpoint_id: WebhookClient(endpoints[endpoint_id], service.settings.webhook_proxy)
+        for endpoint_id in endpoints.keys() & {delivery.endpoint_id for delivery in failed}
     }
-    try:
-        clock.set_by(partial(store.queues.time, store.keys.shards[0]))
-        failed = _chosen(store.outbox.failed(), ids)
-        if not failed:
-            print("No delivery has failed.")
-        held_up: set[Pair] = set()
-        for delivery in failed:
-            _handle(store, delivery, clients.get(delivery.endpoint_id), resend, held_up)
-    except (Unavailable, RedisFault) as error:
-        raise SettingError(
-            f"Cannot use Redis ({str(error).rstrip('.')}). "
-            "Give the --redis-url or --data-dir of a running service."
-        ) from None
+    held_up: set[Pair] = set()
+    for delivery in failed:
+        _handle(service.store, delivery, clients.get(delivery.endpoint_id), resend, held_up)
     return 1 if resend and held_up else 0
 
 

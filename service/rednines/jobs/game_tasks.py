@@ -1,17 +1,19 @@
 """The work of the queues whose members are games: turns, expiry and archiving."""
 
 import logging
-from collections import OrderedDict
 from collections.abc import Callable
 from functools import partial
 
 import gevent
+from cachetools import LRUCache
 
 from rednines import logs
 from rednines.application import clock
 from rednines.application.service import Service
+from rednines.application.transaction import change_game
 from rednines.jobs import upgrade
 from rednines.jobs.tasks import attempt
+from rednines.store.commits import next_due
 from rednines.store.keys import Queue, Shard
 from rednines.store.queues import Claimed
 from rednines.table import expiry, turns
@@ -29,7 +31,7 @@ class GameTasks:
     def __init__(self, service: Service) -> None:
         self._service = service
         self._store = service.store
-        self._back_offs: OrderedDict[tuple[str, object], Millis] = OrderedDict()
+        self._back_offs: LRUCache[tuple[str, object], Millis] = LRUCache(_FAILURES_KEPT)
 
     def run(
         self,
@@ -50,25 +52,19 @@ class GameTasks:
 
     def advance(self, queue: Queue, game_id: str, claimed: Claimed) -> None:
         def decide(game: Game, now: Millis) -> Change:
-            if expiry.is_due(game, now):
+            if expiry.is_due(game, now) and not claimed.interruptions.is_held:
                 return expiry.expire(game, now)
-            return turns.advance(game, now, claimed.recovered_at)
+            return turns.advance(game, now, claimed.interruptions)
 
-        write = self._service.committer.apply(game_id, decide)
-        if write is None:
+        tx = change_game(self._service, game_id, decide)
+        if tx is None:
             self.sweep(queue, game_id, claimed)
-        elif not write.changes_nothing:
-            game, events = write.change
-            logs.event(
-                logging.INFO,
-                "commit",
-                job=queue,
-                game_id=game.id,
-                tenant=game.tenant,
-                seat=events[0].facts.get("seat") if events else None,
-                version=game.version,
-                events=list(dict.fromkeys(event.type for event in events)),
-            )
+        elif tx.has_committed:
+            _log_commit(queue, tx.changes[0])
+        elif (due := next_due(tx.game, tx.now)) and due[0] is queue and due[1] > tx.now:
+            # It was claimed too early, as after a step of the clock.
+            shard = self._store.keys.of_game(game_id)
+            self._store.queues.postpone(queue, shard, game_id, claimed.until, due[1])
 
     def sweep(self, queue: Queue, game_id: str, claimed: Claimed) -> None:
         # An earlier release's game may still owe its result. One that cannot be read just goes.
@@ -76,13 +72,25 @@ class GameTasks:
         self._store.games.sweep(game_id, clock.now())
 
     def archive(self, queue: Queue, game_id: str, claimed: Claimed) -> None:
-        self._store.archive.pack(game_id, clock.now())
+        self._store.archive.pack(game_id)
 
     def _back_off(self, game_id: str, error: Exception) -> Millis:
         """It doubles while one state keeps failing, and starts again once that state changes."""
         state = (game_id, getattr(error, "commit", None))
         wait = self._back_offs.get(state, _FIRST_BACK_OFF)
         self._back_offs[state] = min(2 * wait, _LONGEST_BACK_OFF)
-        if len(self._back_offs) > _FAILURES_KEPT:
-            self._back_offs.popitem(last=False)
         return wait
+
+
+def _log_commit(queue: Queue, change: Change) -> None:
+    game, events = change.game, change.events
+    logs.event(
+        logging.INFO,
+        "commit",
+        job=queue,
+        game_id=game.id,
+        tenant=game.tenant,
+        seat=events[0].facts.get("seat") if events else None,
+        version=game.version,
+        events=list(dict.fromkeys(event.type for event in events)),
+    )

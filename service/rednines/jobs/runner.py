@@ -1,6 +1,5 @@
 """The jobs of a worker: what it does with each queue's due work."""
 
-import itertools
 import math
 import threading
 import time
@@ -8,12 +7,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from rednines.application import clock
+import gevent
+
 from rednines.application.service import Service
-from rednines.jobs import scrubbing, upgrade, webhooks
+from rednines.jobs import inspection, scrubbing, upgrade, webhooks
 from rednines.jobs.game_tasks import GameTasks
 from rednines.jobs.loops import start_loop
-from rednines.jobs.scheduler import Alarm, ShardPoller
+from rednines.jobs.scheduler import POLL_SECONDS, Alarm, ShardPoller
+from rednines.jobs.timekeeping import Timekeeper
 from rednines.store.keys import Queue, Shard
 from rednines.store.queues import Claimed
 from rednines.table.game import Millis
@@ -22,7 +23,6 @@ from rednines.table.game import Millis
 _LEASE: Millis = 3000
 # Work that falls due within this time is claimed together.
 _CLAIM_PAUSE_SECONDS = 0.05
-_CLOCK_SYNC_SECONDS = 10
 
 
 class Job(NamedTuple):
@@ -36,10 +36,17 @@ class Job(NamedTuple):
 
 def start_jobs(service: Service) -> None:
     store, tasks, sender = service.store, GameTasks(service), webhooks.Sender(service)
+    timekeeper = Timekeeper(service)
+
+    def advance(queue: Queue, shard: Shard, claimed: Claimed) -> None:
+        # Around a step of the clock they are left alone, and are claimed again after their lease.
+        if claimed.members and timekeeper.is_steady():
+            tasks.run(tasks.advance, queue, shard, claimed)
+
     # Bots and archives take CPU, so few run at once and requests get their turn in between.
     jobs = {
-        Queue.CLOCKS: Job(partial(tasks.run, tasks.advance), 32, 16),
-        Queue.BOTS: Job(partial(tasks.run, tasks.advance), 2, 4),
+        Queue.CLOCKS: Job(advance, 32, 16),
+        Queue.BOTS: Job(advance, 2, 4),
         Queue.EXPIRY: Job(partial(tasks.run, tasks.sweep), 16, 4),
         Queue.ARCHIVE: Job(partial(tasks.run, tasks.archive), 2, 4),
         Queue.OUTBOX: Job(
@@ -58,10 +65,12 @@ def start_jobs(service: Service) -> None:
             start_loop(service, queue, step)
     for poller in pollers.values():
         start_loop(service, "poll", poller.poll)
-        start_loop(service, "poll", poller.audit)
-    start_loop(service, "time", _clock_setter(service), _CLOCK_SYNC_SECONDS)
+    start_loop(service, "time", timekeeper.tick, POLL_SECONDS)
+    start_loop(
+        service, "inspect", partial(inspection.inspect_redis, service), inspection.PAUSE_SECONDS
+    )
     start_loop(service, "upgrade", upgrade.Upgrade(service).look, upgrade.PAUSE_SECONDS)
-    start_loop(service, "tenants", partial(_reload_tenants, service), 1)
+    start_loop(service, "files", partial(_follow_files, service), 1)
     if service.is_embedded:
         start_loop(service, "scrub", partial(scrubbing.scrub, store), scrubbing.PAUSE_SECONDS)
     if pause := store.client.upkeep_seconds:
@@ -75,13 +84,11 @@ def _work(
     alarm.wait()
     if service.feeds.is_draining:
         return
-    if not clock.is_set:
-        clock.set_by(partial(service.store.queues.time, shard))
     with slots:
         # Cleared before the claim, so that work which is added during it sets the alarm again.
         was_due, alarm.due = alarm.due, math.inf
         try:
-            claimed = service.store.queues.claim(queue, shard, clock.now(), job.lease, job.batch)
+            claimed = service.store.queues.claim(queue, shard, service.now(), job.lease, job.batch)
         except Exception:
             alarm.set_by(int(was_due))
             raise
@@ -91,22 +98,8 @@ def _work(
         time.sleep(_CLAIM_PAUSE_SECONDS)
 
 
-def _reload_tenants(service: Service) -> None:
-    if service.tenants.reload():
+def _follow_files(service: Service) -> None:
+    # In a thread, since thousands of tenants take seconds to read.
+    if service.tenants.reload(gevent.get_hub().threadpool.apply):
         service.feeds.wake_all()  # A key that was removed loses its streams.
-
-
-def _clock_setter(service: Service) -> Callable[[], None]:
-    """It keeps to one shard's server, and moves to the next when that one does not answer."""
-    shards = itertools.cycle(service.store.keys.shards)
-    shard = next(shards)
-
-    def set_clock() -> None:
-        nonlocal shard
-        try:
-            clock.set_by(partial(service.store.queues.time, shard))
-        except Exception:
-            shard = next(shards)
-            raise
-
-    return set_clock
+    service.metrics.reopen_removed_files()

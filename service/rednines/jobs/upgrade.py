@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from rednines.application import queries
 from rednines.application.service import Service
+from rednines.application.transaction import change_game
 from rednines.store import index
 from rednines.store.format import FORMAT, Unreadable
 from rednines.store.games import Snapshot
@@ -49,5 +50,5 @@ def store_again(service: Service, games: Iterable[Snapshot | Unreadable]) -> int
         if isinstance(one, Snapshot) and one.is_outdated and one.game.owes_result
     ]
     for game_id in outdated:
-        service.committer.apply(game_id, lambda game, now: Change(game))
+        change_game(service, game_id, lambda game, now: Change(game))
     return len(outdated)

@@ -118,7 +118,7 @@ class Sender:
         if page is None:
             self._outbox.settle(claim, cursor, clock.now())
             return
-        game, commit, _ = page.snapshot
+        snapshot = page.snapshot
         end, failed = Cursor(cursor.after + len(page.events)), None
         for number, event in enumerate(_wanted(client.endpoint, page)):
             # Earlier attempts may have been at an event that is no longer wanted.
@@ -134,12 +134,11 @@ class Sender:
                 claim, failed = claim._replace(until=until), None
                 if latest is None:
                     return
-                if latest != commit:  # A player may have left, or have been erased.
-                    snapshot, _ = self._store.games.load(game.id)
-                    if snapshot is None:
+                if latest != snapshot.commit:  # A player may have left, or have been erased.
+                    if (loaded := self._store.games.load(claim.pair.game_id)) is None:
                         break
-                    game, commit, _ = snapshot
-            if failure := self._attempt(client, game, event):
+                    snapshot = loaded
+            if failure := self._attempt(client, snapshot.game, event):
                 failed = self._retry_later(claim, cursor, event, failure)
                 if not failed:
                     return

@@ -24,10 +24,6 @@ class Place(NamedTuple):
     number: int
     forfeited: bool
 
-    @property
-    def wins(self) -> bool:
-        return self.number == 1 and not self.forfeited
-
 
 class _Group(IntEnum):
     """From the best to the worst."""

@@ -68,7 +68,7 @@ def start_round(number: int, deal: Deal, rules: HouseRules = STANDARD_RULES) -> 
 
 def playable(round: Round) -> list[Laid]:
     """Every distinct card and rank that may be laid next, in the order of the hand."""
-    ranks = _open_ranks(round)
+    ranks = open_ranks(round)
     found: list[Laid] = []
     for card in dict.fromkeys(round.hand):
         if card in RED_NINES:
@@ -106,8 +106,9 @@ def lay(round: Round, card: Card, as_rank: int | None = None) -> Round:
             card=card,
             hand=" ".join(hand),
         )
+    ranks = open_ranks(round)
     if card in RED_NINES:
-        rank = as_rank or round.next_rank or NINE
+        rank = as_rank or (NINE if round.next_rank is None and NINE in ranks else ranks[-1])
     else:
         rank = RANK[card]
         if as_rank not in (None, rank):
@@ -116,8 +117,8 @@ def lay(round: Round, card: Card, as_rank: int | None = None) -> Round:
                 f"Only 9H and 9D can stand for another rank: lay {card} as itself.",
                 card=card,
             )
-    if round.next_rank is not None and rank not in (round.next_rank, round.set_rank):
-        raise _out_of_sequence(round, round.next_rank, Laid(card, rank))
+    if rank not in ranks:
+        raise _out_of_sequence(round, ranks[-1], Laid(card, rank))
 
     starts_a_set = round.next_rank is None and (round.rules.sets_on_restart or not round.pile)
     place = hand.index(card)
@@ -161,7 +162,8 @@ def end_turn(round: Round) -> Round:
     )
 
 
-def _open_ranks(round: Round) -> tuple[int, ...] | range:
+def open_ranks(round: Round) -> Sequence[int]:
+    """The ranks that may be laid next, lowest first. All that checks or offers a card asks here."""
     if round.next_rank is None:
         return RANKS
     return (round.next_rank,) if round.set_rank is None else (round.set_rank, round.next_rank)
@@ -177,7 +179,7 @@ def _forced_card(round: Round) -> Card | None:
 
 def _out_of_sequence(round: Round, needed: int, given: Laid) -> Refusal:
     forced = _forced_card(round)
-    cure = f"lay your {forced}" if forced else "end the turn"
+    cure = "end the turn" if can_end_turn(round) else f"lay your {forced or 'card of that rank'}"
     if not forced and not RED_NINES.isdisjoint(round.hand):
         cure += f", or lay a red nine as {rank_name(needed)}"
     return Refusal(

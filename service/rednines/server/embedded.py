@@ -50,6 +50,9 @@ class EmbeddedServer:
             return path
         return private_temp_folder(hashlib.sha256(bytes(path)).hexdigest()[:12]) / "redis.sock"
 
+    def has_data(self) -> bool:
+        return (self.folder / "appendonlydir").is_dir()
+
     def claim_folder(self) -> None:
         """Lock the folder until this process ends. Forked workers do not inherit such a lock."""
         try:
@@ -72,7 +75,7 @@ class EmbeddedServer:
             for self._program in servers():
                 process = self._spawn()
                 while process.poll() is None:
-                    if self._answers():
+                    if self.answers():
                         self._had_socket = True
                         return
                     time.sleep(0.02)
@@ -144,6 +147,8 @@ class EmbeddedServer:
                     stderr=log,
                     pass_fds=[lock],
                     umask=0o077,
+                    # Newer servers stop if the user's locale is not installed.
+                    env=os.environ | {"LC_ALL": "C"},
                     start_new_session=True,  # Ctrl-C must stop the workers first.
                     preexec_fn=_end_with_parent,
                 )
@@ -152,7 +157,7 @@ class EmbeddedServer:
             os.close(lock)
         return self._process
 
-    def _answers(self) -> bool:
+    def answers(self) -> bool:
         with socket.socket(socket.AF_UNIX) as probe, suppress(OSError):
             probe.settimeout(1)
             probe.connect(str(self._socket))

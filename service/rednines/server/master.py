@@ -7,7 +7,6 @@ from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
 
 from rednines import logs
-from rednines.server import responses
 from rednines.server.embedded import EmbeddedServer
 from rednines.settings import Settings
 from rednines.tenants import Tenants
@@ -55,7 +54,6 @@ class _Application(BaseApplication):  # type: ignore[misc]
     def load(self) -> Any:
         from rednines.app import build_app  # in the worker, once gevent has patched it
 
-        responses.install()
         app = build_app(self.tenants.roster.settings, self._is_embedded)
         # Requests leave next to no cycles, so the collector would only walk what lives on.
         gc.freeze()

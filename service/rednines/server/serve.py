@@ -4,12 +4,13 @@ import ipaddress
 import multiprocessing
 import os
 import resource
+import shutil
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 
 from rednines import logs
-from rednines.folders import METRICS_FILE_VARIABLE, open_unnamed_file, printable
+from rednines.folders import choose_metrics_folder, printable
 from rednines.preflight import check_settings
 from rednines.server.embedded import EmbeddedServer
 from rednines.server.listener import in_url, listen
@@ -30,9 +31,7 @@ def serve(settings: Settings) -> int:
             embedded.claim_folder()
         listener = stack.enter_context(listen(*settings.bind))
         host, port = listener.getsockname()[:2]
-        if settings.allow_anonymous is None:
-            is_private = ipaddress.ip_address(host).is_loopback and not settings.has_tenants
-            settings = replace(settings, allow_anonymous=is_private)
+        settings = with_anonymous_default(replace(settings, bind=(host, port)))
         check_settings(settings)
         if embedded:
             stack.callback(embedded.stop)
@@ -40,10 +39,11 @@ def serve(settings: Settings) -> int:
             settings = replace(settings, redis_url=embedded.url)
         # In a child, because the workers must not inherit a redis-py that gevent has not patched.
         with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as child:
-            child.submit(_require_redis, settings, embedded is not None).result()
+            child.submit(require_redis, settings, embedded is not None).result()
 
         connections, max_streams = _budget_open_files(settings.max_streams)
-        os.environ[METRICS_FILE_VARIABLE] = str(open_unnamed_file("rednines-metrics"))
+        if metrics := choose_metrics_folder(os.getpid()):
+            stack.callback(shutil.rmtree, metrics, ignore_errors=True)
         settings = replace(settings, max_streams=max_streams, workers=settings.workers or _cores())
 
         # Workers are forked inside this block, and must not clean up as they leave it.
@@ -57,7 +57,19 @@ def serve(settings: Settings) -> int:
     return 0
 
 
-def _require_redis(settings: Settings, is_embedded: bool) -> None:
+def with_anonymous_default(settings: Settings) -> Settings:
+    """Anyone may create games only where nobody else can reach the service, and it has no keys."""
+    if settings.allow_anonymous is not None:
+        return settings
+    host = settings.bind[0]
+    try:
+        is_loopback = ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        is_loopback = host.lower() == "localhost"
+    return replace(settings, allow_anonymous=is_loopback and not settings.has_tenants)
+
+
+def require_redis(settings: Settings, is_embedded: bool) -> None:
     from rednines.preflight import check_redis
     from rednines.store.connection.base import Unavailable
     from rednines.store.connection.url import parse_url

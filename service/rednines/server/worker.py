@@ -1,12 +1,15 @@
 """gunicorn's gevent worker, with our time limits and with problem documents for broken HTTP."""
 
+import errno
+import logging
 import os
 import socket
 import struct
 import sys
-import time
-from collections.abc import Iterable
+from collections.abc import Callable
 from contextlib import nullcontext, suppress
+from functools import partial
+from http import HTTPStatus
 from typing import Any
 
 import gevent
@@ -16,82 +19,131 @@ from gunicorn.http import errors
 from gunicorn.util import http_date
 from gunicorn.workers import ggevent
 
+from rednines import logs
+from rednines.server.idle import IdleConnections, stop_reading
+
 # How long a request's headers may take. gunicorn's `keepalive` limits only the idle time.
 HEADER_SECONDS = 20
 # From Linux's `struct tcp_info` of a listener: the connections that wait to be accepted.
 _BACKLOG = struct.Struct("=24xI")
 _ORDINARY_BACKLOG = 64
+# With fewer places free than this, idle connections are closed to make room.
+_ROOM = 16
 _NO_TIMEOUT = nullcontext()
 
 
 class _Server(StreamServer):
-    """With several workers, gunicorn accepts one connection a pass, to share them out evenly.
+    """With several workers it accepts one connection a pass, to share them out evenly.
 
     Under overload the rest would wait in the kernel, where nothing can be refused or put first.
     So a backlog that is longer than usual is accepted at once.
     """
 
+    shares_listener: bool
+    on_out_of_files: Callable[[], None]
+
     def do_read(self) -> Any:
-        if sys.platform == "linux" and self.family != socket.AF_UNIX:
-            info = self.socket.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, _BACKLOG.size)
-            self.max_accept = max(1, _BACKLOG.unpack(info)[0] - _ORDINARY_BACKLOG)
-        return super().do_read()
+        if self.shares_listener:
+            self.max_accept = max(1, self._backlog() - _ORDINARY_BACKLOG)
+        try:
+            return super().do_read()
+        except OSError as error:
+            if error.errno not in (errno.EMFILE, errno.ENFILE):
+                raise
+        self.on_out_of_files()
+        self.stop_accepting()
+        gevent.spawn_later(0.1, self._accept_again)
+        return None
+
+    def _accept_again(self) -> None:
+        if self.started:
+            self.start_accepting()
+
+    def _backlog(self) -> int:
+        if sys.platform != "linux" or self.family == socket.AF_UNIX:
+            return 0
+        info = self.socket.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, _BACKLOG.size)
+        return int(_BACKLOG.unpack(info)[0])
 
 
 class Worker(ggevent.GeventWorker):  # type: ignore[misc]
     """One check a second enforces the time limits, which costs less than a timer a request."""
 
     def init_process(self) -> None:
-        self._idle: set[socket.socket] = set()
-        self._deadlines: dict[socket.socket, float] = {}  # of connections with no request in hand
+        self._waiting = IdleConnections()  # those with no request in hand
+        self._served: set[socket.socket] = set()  # those of them that have had a request
         self._idle_seconds: int = self.cfg.keepalive
+        self._pools: list[Any] = []
+        self._is_out_of_files = False
+        self._seconds_full = 0
         super().init_process()
 
-    def run(self) -> None:
-        if self.cfg.workers > 1:
-            ggevent.StreamServer = _Server  # gunicorn has no setting for this class.
-        super().run()
+    def server_class(self, listener: Any, spawn: Any, **options: Any) -> StreamServer:
+        """gunicorn's hook for another server. Its other options are for one that speaks WSGI."""
+        tls = {"ssl_context": options["ssl_context"]} if self.cfg.is_ssl else {}
+        server = _Server(listener, partial(self.handle, listener), spawn=spawn, **tls)
+        server.shares_listener, server.on_out_of_files = self.cfg.workers > 1, self._lack_files
+        if server.shares_listener:
+            server.max_accept = 1
+        self._pools.append(spawn)
+        return server
 
     def notify(self) -> None:
         """gunicorn calls this once a second."""
         super().notify()
-        now = time.monotonic()
-        _stop_reading(one for one, deadline in self._deadlines.items() if deadline < now)
+        self._waiting.close_overdue()
+        is_full, self._is_out_of_files = self._is_out_of_files or not self._free_places(), False
+        if is_full:
+            self._waiting.make_room(_ROOM)
+        self._seconds_full = self._seconds_full + 1 if is_full else 0
+        if self._seconds_full == 2:
+            logs.event(logging.ERROR, "no room for new connections, so this counts as an outage")
+        if service := getattr(self.wsgi, "extensions", {}).get("rednines"):
+            service.is_shut_out = self._seconds_full >= 2
 
     def timeout_ctx(self) -> nullcontext[None]:
         return _NO_TIMEOUT
 
     def handle(self, listener: Any, client: socket.socket, addr: Any) -> None:
-        self._deadlines[client] = time.monotonic() + HEADER_SECONDS
+        if self._free_places() < _ROOM:
+            self._waiting.make_room(1)
+        self._waiting.allow(client, HEADER_SECONDS)
         try:
             super().handle(listener, client, addr)
         finally:
-            self._idle.discard(client)
-            self._deadlines.pop(client, None)
+            self._served.discard(client)
+            self._waiting.forget(client)
 
     def handle_request(self, listener_name: Any, req: Any, sock: socket.socket, addr: Any) -> None:
-        self._idle.discard(sock)
-        del self._deadlines[sock]
+        self._served.discard(sock)
+        self._waiting.forget(sock)
         super().handle_request(listener_name, req, sock, addr)
         if not self.alive or getattr(req.body, "failed", False):
             raise StopIteration  # gunicorn's way to close the connection
-        self._idle.add(sock)
+        self._served.add(sock)
         self._wait_for_next_request(req, sock)
 
     def _wait_for_next_request(self, req: Any, sock: socket.socket) -> None:
         """The idle time runs from the end of this request's body to the next one's first byte."""
-        self._deadlines[sock] = time.monotonic() + HEADER_SECONDS
+        self._waiting.allow(sock, HEADER_SECONDS)
         while req.body.read(8192):
             pass
-        self._deadlines[sock] = time.monotonic() + self._idle_seconds
+        self._waiting.allow(sock, self._idle_seconds)
         if not (data := req.unreader.read()):
             raise StopIteration
         req.unreader.unread(data)
-        self._deadlines[sock] = time.monotonic() + HEADER_SECONDS
+        self._waiting.allow(sock, HEADER_SECONDS)
+
+    def _free_places(self) -> int:
+        return min((pool.free_count() for pool in self._pools), default=_ROOM)
+
+    def _lack_files(self) -> None:
+        self._is_out_of_files = True
+        self._waiting.make_room(_ROOM)
 
     def handle_exit(self, sig: int, frame: Any) -> None:
         super().handle_exit(sig, frame)
-        gevent.get_hub().loop.run_callback_threadsafe(_stop_reading, self._idle)
+        gevent.get_hub().loop.run_callback_threadsafe(stop_reading, self._served)
 
     def handle_quit(self, sig: int, frame: Any) -> None:
         """Ctrl-C. Nothing that matters lives in a worker, and gevent's own way out is noisy."""
@@ -103,31 +155,26 @@ class Worker(ggevent.GeventWorker):  # type: ignore[misc]
                 super().handle_error(req, client, addr, exc)
             return
         with suppress(OSError):
-            client.sendall(_malformed_request(exc))
+            client.sendall(_refusal_of(exc))
 
 
-def _stop_reading(connections: Iterable[socket.socket]) -> None:
-    """Each one's greenlet then finds the end of its data, and closes it."""
-    for connection in connections:
-        with suppress(OSError):
-            connection.shutdown(socket.SHUT_RD)
-
-
-def _malformed_request(error: Exception) -> bytes:
+def _refusal_of(error: Exception) -> bytes:
     # Not at the top, where the master would import them before gevent has patched anything.
     from rednines.api.middleware import new_request_id
     from rednines.api.problems import MEDIA_TYPE, problem_document
+    from rednines.application import clock
+    from rednines.table.view import timestamp
 
+    code, detail = "malformed_request", f"This is not valid HTTP/1.1 ({type(error).__name__})."
     if isinstance(error, errors.LimitRequestLine):
-        detail = "The request's first line must be at most 4094 bytes. Shorten the URL."
+        code, detail = "uri_too_long", "The first line must be at most 4094 bytes. Shorten the URL."
     elif isinstance(error, errors.LimitRequestHeaders):
         detail = "Send at most 100 headers, each of at most 8190 bytes."
-    else:
-        detail = f"The request is not valid HTTP/1.1 ({type(error).__name__})."
-    body = orjson.dumps(problem_document("malformed_request", detail))
+    problem = problem_document(code, detail, {})
+    status, body = HTTPStatus(problem["status"]), orjson.dumps(problem)
     head = (
-        f"HTTP/1.1 400 Bad Request\r\nConnection: close\r\nContent-Type: {MEDIA_TYPE}\r\n"
-        f"Date: {http_date()}\r\n"
-        f"X-Request-Id: {new_request_id()}\r\nContent-Length: {len(body)}\r\n\r\n"
+        f"HTTP/1.1 {status.value} {status.phrase}\r\nConnection: close\r\n"
+        f"Content-Type: {MEDIA_TYPE}\r\nContent-Length: {len(body)}\r\nDate: {http_date()}\r\n"
+        f"X-Request-Id: {new_request_id()}\r\nX-Service-Time: {timestamp(clock.now())}\r\n\r\n"
     )
     return head.encode() + body

@@ -25,7 +25,10 @@ Network = ipaddress.IPv4Network | ipaddress.IPv6Network
 
 
 class SettingError(Exception):
-    """The service cannot run as set up. The message is one line with the cure, and no secret."""
+    """The service cannot run as set up. Each argument is one line with a cure, and no secret."""
+
+    def __str__(self) -> str:
+        return " ".join(self.args)
 
 
 class Limits(NamedTuple):

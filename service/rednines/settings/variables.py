@@ -73,12 +73,12 @@ class Settings:
         int | None, values.number(1, 100_000), "streams and long polls on one worker (10000)"
     ] = None
     keep_alive_seconds: Annotated[
-        int, values.number(1, 3600), "how long an idle connection stays open (20)"
-    ] = 20
+        int, values.number(1, 3600), "how long an idle connection stays open (75)"
+    ] = 75
     trusted_proxies: Annotated[
         tuple[Network, ...],
         values.listed(values.network()),
-        "proxies whose X-Forwarded-For counts (none)",
+        "proxies whose X-Forwarded-* headers count (none)",
     ] = ()
     webhooks: Annotated[
         tuple[Endpoint, ...],
@@ -117,21 +117,38 @@ MEANINGS = {name: hint.__metadata__[1] for name, hint in Settings.__annotations_
 
 
 def read_settings(environ: Mapping[str, str] = os.environ) -> Settings:
-    found = {}
-    for name in _KINDS:
-        variable = PREFIX + name.upper()
-        text, file = (bare(environ.get(variable + end, "")) for end in ("", "_FILE"))
-        if text and file:
-            raise SettingError(f"{variable} and {variable}_FILE are both set. Keep one of them.")
-        if file:
-            found[name] = parse_setting(name, read_file(name, Path(file)), Path(file))
-        elif text:
-            found[name] = parse_setting(name, text)
+    settings, wrong = read_each_setting(environ)
+    if wrong:
+        raise SettingError(*wrong.values())
+    return settings
+
+
+def read_each_setting(environ: Mapping[str, str]) -> tuple[Settings, dict[str, str]]:
+    """The settings that are right, and what is wrong with each of the others."""
+    found: dict[str, Any] = {}
+    wrong = {}
     if url := bare(environ.get("REDIS_URL", "")):
-        found.setdefault("redis_url", url)
-    if "bind" in found and found["bind"][1] is None:
-        found["bind"] = found["bind"][0], _port_of(environ)
-    return Settings(**found)
+        found["redis_url"] = url
+    for name in _KINDS:
+        try:
+            found |= _read(name, environ)
+        except SettingError as error:
+            wrong[name] = str(error)
+    return Settings(**found), wrong
+
+
+def _read(name: str, environ: Mapping[str, str]) -> dict[str, Any]:
+    variable = PREFIX + name.upper()
+    text, file = (bare(environ.get(variable + end, "")) for end in ("", "_FILE"))
+    if text and file:
+        raise SettingError(f"{variable} and {variable}_FILE are both set. Keep one of them.")
+    if not text and not file:
+        return {}
+    path = Path(file) if file else None
+    value = parse_setting(name, read_file(name, path) if path else text, path)
+    if name == "bind" and value[1] is None:
+        value = value[0], _port_of(environ)
+    return {name: value}
 
 
 def _port_of(environ: Mapping[str, str]) -> Any:

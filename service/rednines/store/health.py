@@ -1,70 +1,85 @@
 """What the service needs of the Redis server itself."""
 
-import secrets
-from contextlib import suppress
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import gevent
+import orjson
 
-from rednines.settings import SettingError
-from rednines.store.connection.base import RedisClient, RedisFault, Script, Unavailable
+from rednines.store.connection import acl
+from rednines.store.connection.base import RedisClient, RedisFault, Unavailable
+from rednines.store.connection.scripts import Script
 from rednines.store.keys import Keys, Shard
 
-_PROBE = Script("probe")
+FAULT_KINDS = ("version", "mode", "eviction", "durability", "acl")
+_DENIED = Script("denied")
 _READY = Script("ready")
+_WRITABLE = Script("writable")
 
 
-def check_suitable(client: RedisClient, allow_volatile: bool = False) -> list[str]:
-    """Refuse a server that would lose or reject games; return warnings about a doubtful one.
+class Fault(NamedTuple):
+    """A way in which a server would lose or reject games."""
 
-    Raises SettingError, or Unavailable if the server does not answer.
-    """
+    kind: str
+    message: str  # with the cure
+    is_certain: bool = True  # False if the server only does not show that it is right
+
+
+def find_faults(client: RedisClient, keys: Keys, allow_volatile: bool) -> list[Fault]:
+    """Raises Unavailable if the server does not answer."""
     try:
         infos = client.server_infos()
     except RedisFault:
         infos = [{}]
-    warnings = {warning for info in infos for warning in _check_info(client, info, allow_volatile)}
-    try:
-        # A state that will pass, such as LOADING, is for /readyz to report.
-        with suppress(Unavailable):
-            client.call("EVAL", _PROBE.text, 0)
-            client.run(_PROBE, [])
-    except RedisFault as fault:
-        raise SettingError(
-            f"Redis at {client.url.place} cannot run the service's Lua scripts ({fault}). "
-            "Use Redis 7.0 or later, or Valkey, and allow the user EVAL and EVALSHA."
-        ) from None
-    return sorted(warnings)
+    faults = [*_acl_faults(client, keys), *(one for i in infos for one in _faults_in(client, i))]
+    return [
+        fault._replace(message=f"Redis at {client.url.place} {fault.message}")
+        for fault in dict.fromkeys(faults)
+        if not (allow_volatile and fault.kind == "durability")
+    ]
 
 
-def _check_info(client: RedisClient, info: dict[str, str], allow_volatile: bool) -> list[str]:
+def _faults_in(client: RedisClient, info: dict[str, str]) -> Iterator[Fault]:
     """A managed service may leave out any field."""
-    place, warnings = client.url.place, []
     version = info.get("redis_version")
     if version and int(version.partition(".")[0]) < 7:
-        raise SettingError(f"Redis at {place} is {version}. Use 7.0 or later.")
+        yield Fault("version", f"is {version}. Use 7.0 or later.")
     mode = info.get("redis_mode") or info.get("server_mode")
     if client.url.kind == "server" and mode in ("cluster", "sentinel"):
-        raise SettingError(f"Redis at {place} runs in {mode} mode. Use a redis+{mode}:// URL.")
-    policy = info.get("maxmemory_policy")
-    if not policy:
-        warnings.append(
-            "Redis does not show its maxmemory-policy in INFO. "
-            "Make sure yourself that it is noeviction, or Redis may evict games."
-        )
+        yield Fault("mode", f"runs in {mode} mode. Use a redis+{mode}:// URL.")
+    if (policy := info.get("maxmemory_policy")) is None:
+        message = "does not show its maxmemory-policy. Make sure yourself that it is noeviction."
+        yield Fault("eviction", message, is_certain=False)
     elif policy != "noeviction":
-        raise SettingError(f"Redis at {place} may evict games. Set maxmemory-policy noeviction.")
-    is_durable = info.get("aof_enabled") == "1" or int(info.get("connected_slaves", 0)) > 0
-    if not is_durable and not allow_volatile:
-        raise SettingError(
-            f"Redis at {place} shows neither an append-only file nor a replica, so a crash would "
-            "lose games. Set `appendonly yes`, or accept the loss with "
-            "REDNINES_ALLOW_VOLATILE_REDIS=true."
+        yield Fault("eviction", "may evict games. Set maxmemory-policy noeviction.")
+    if info.get("aof_enabled") != "1" and info.get("connected_slaves", "0") == "0":
+        yield Fault(
+            "durability",
+            "shows neither an append-only file nor a replica, so a crash would lose games. Set "
+            "`appendonly yes`, or accept the loss with REDNINES_ALLOW_VOLATILE_REDIS=true.",
         )
-    return warnings
 
 
-def check_writable(client: RedisClient, keys: Keys) -> None:
-    """Raise Unavailable unless some shard would take a commit.
+def _acl_faults(client: RedisClient, keys: Keys) -> Iterator[Fault]:
+    samples = orjson.dumps([acl.sample(one, keys.shards[0].index) for one in acl.COMMANDS])
+    try:
+        answers = client.call("EVAL", _DENIED.text, 0, samples)
+    except RedisFault as fault:
+        yield Fault(
+            "acl",
+            f"cannot run the service's Lua scripts ({fault}). Use Redis 7.0 or later, or Valkey, "
+            "and give the user +eval and +evalsha.",
+        )
+        return
+    denied = [
+        command for command, is_denied in zip(acl.COMMANDS, answers, strict=True) if is_denied
+    ]
+    if rules := acl.missing_rules(denied, keys.prefix):
+        yield Fault("acl", f"denies its user what the service needs. Add: {' '.join(rules)}")
+
+
+def check_ready(client: RedisClient, keys: Keys) -> None:
+    """Raise Unavailable unless some shard can be written to. A full one can: it takes deletes.
 
     Not every shard: one master of a Cluster would then take all instances out of service.
     """
@@ -76,14 +91,20 @@ def check_writable(client: RedisClient, keys: Keys) -> None:
             return error
         return None
 
-    shards = keys.shards if client.url.kind == "cluster" else keys.shards[:1]
-    tasks = [gevent.spawn(trouble_with, shard) for shard in shards]
+    tasks = [gevent.spawn(trouble_with, shard) for shard in _one_for_each_server(client, keys)]
     if all(task.get() for task in gevent.iwait(tasks)):
         raise Unavailable(str(tasks[0].get()))
 
 
-def shared_secret(client: RedisClient, keys: Keys) -> bytes:
-    """The secret that the first worker to need one left in Redis."""
-    while not (secret := client.call("GET", keys.secret)):
-        client.call("SET", keys.secret, secrets.token_hex(32), "NX")
-    return bytes(secret)
+def takes_commits(client: RedisClient, keys: Keys) -> bool:
+    """Whether every shard would."""
+    try:
+        shards = _one_for_each_server(client, keys)
+        client.call_each([("EVAL", _WRITABLE.text, 1, shard.status) for shard in shards])
+    except (Unavailable, RedisFault):
+        return False
+    return True
+
+
+def _one_for_each_server(client: RedisClient, keys: Keys) -> list[Shard]:
+    return keys.shards if client.is_sharded else keys.shards[:1]

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from rednines.store.connection.base import RedisClient, Script
+from rednines.store.connection.base import RedisClient
+from rednines.store.connection.scripts import Script
 from rednines.store.keys import Keys
 from rednines.table.game import Game, Kind, Status
 

@@ -31,7 +31,6 @@ class Shard:
         self.alarms = self._start + "alarms"
         self.claimed = self._start + "claimed"
         self.status = self._start + "status"
-        self.time = self._start + "time"
         self.queues = {queue: self._start + queue for queue in Queue}
         # In the order that lua/shard.lua expects.
         others = (self.index, self.entries, self.alarms, self.status, self.claimed)
@@ -55,6 +54,7 @@ class Keys:
     """Finds the shard of a game or of a name."""
 
     def __init__(self, prefix: str) -> None:
+        self.prefix = prefix
         self.shards = [Shard(prefix, tag) for tag in TAGS]
         self.secret = f"{prefix}:secret"
         self.scrubbing = f"{prefix}:scrubbing"  # for a minute after each rewrite of the files

@@ -1,10 +1,12 @@
 """Limits that all instances share: uses a minute, and streams open at once."""
 
 import math
+from contextlib import suppress
 from typing import NamedTuple
 
 from rednines.rules.refusal import Refusal
-from rednines.store.connection.base import RedisClient, Script
+from rednines.store.connection.base import RedisClient, WritesRefused
+from rednines.store.connection.scripts import Script
 from rednines.store.keys import Keys, Shard
 from rednines.table.game import Millis
 
@@ -39,7 +41,10 @@ class RateLimited(Refusal):
 
 
 class Limiter:
-    """Counts uses and open streams in Redis. Over a quota it raises RateLimited."""
+    """Counts uses and open streams in Redis. Over a quota it raises RateLimited.
+
+    Counting is a write. While Redis refuses those, nothing is counted, so that reads go on.
+    """
 
     def __init__(self, client: RedisClient, keys: Keys) -> None:
         self._client = client
@@ -47,12 +52,14 @@ class Limiter:
 
     def spend(self, quota: Quota, shard: Shard | None = None) -> None:
         key = shard.limit(quota.name) if shard else self._key(quota)
-        if wait := self._client.run(_SPEND, [key], quota.limit):
-            raise RateLimited(quota, wait)
+        with suppress(WritesRefused):
+            if wait := self._client.run(_SPEND, [key], quota.limit):
+                raise RateLimited(quota, wait)
 
     def hold(self, quota: Quota, lease: str, now: Millis, duration: Millis) -> None:
-        if not self._client.run(_HOLD, [self._key(quota)], lease, now, duration, quota.limit):
-            raise RateLimited(quota, 5000)
+        with suppress(WritesRefused):
+            if not self._client.run(_HOLD, [self._key(quota)], lease, now, duration, quota.limit):
+                raise RateLimited(quota, 5000)
 
     def release(self, quota: Quota, lease: str) -> None:
         self._client.call("ZREM", self._key(quota), lease)

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from rednines.settings import Endpoint
-from rednines.store.connection.base import RedisClient, Script
+from rednines.store.connection.base import RedisClient
+from rednines.store.connection.scripts import Script
 from rednines.store.keys import Keys, Queue
 from rednines.store.queues import Queues
 from rednines.table.events import Event
@@ -11,7 +12,7 @@ from rednines.table.game import Game, Kind, Millis
 
 _SETTLE = Script("settle", "shard")
 _CLEAR_FAILED = Script("clear_failed", "shard")
-_FAILED = ("[failed|", "(failed|~")
+FAILED_RANGE = ("[failed|", "(failed|~")
 
 
 class Pair(NamedTuple):
@@ -87,14 +88,10 @@ class Outbox:
 
     def failed(self) -> list[Delivery]:
         """The deliveries that were given up, in order within each game."""
-        commands = [("ZRANGEBYLEX", shard.index, *_FAILED) for shard in self._keys.shards]
+        commands = [("ZRANGEBYLEX", shard.index, *FAILED_RANGE) for shard in self._keys.shards]
         entries = [entry for found in self._client.call_each(commands) for entry in found]
         parts = (entry.decode().split("|") for entry in entries)
         return sorted(Delivery(game, to, int(seq), int(at)) for _, game, to, seq, at in parts)
-
-    def count_failed(self) -> int:
-        commands = [("ZLEXCOUNT", shard.index, *_FAILED) for shard in self._keys.shards]
-        return sum(self._client.call_each(commands))
 
     def clear_failed(self, delivery: Delivery) -> None:
         game_id, shard = delivery.game_id, self._keys.of_game(delivery.game_id)

@@ -1,6 +1,7 @@
 """Who is connected to a game, on any instance."""
 
-from rednines.store.connection.base import RedisClient, Script
+from rednines.store.connection.base import RedisClient
+from rednines.store.connection.scripts import Script
 from rednines.store.keys import Keys
 from rednines.table.game import Game, Millis
 
@@ -28,7 +29,7 @@ class Presence:
         shard = self._keys.of_game(game_id)
         keys = (shard.game(game_id), shard.presence(game_id))
         times = (open_until or "", now + _RECENT)
-        self._client.run(_NOTE, keys, now, who, connection, *times, self._client.publish_commands)
+        self._client.run(_NOTE, keys, now, who, connection, *times, int(self._client.is_sharded))
 
     def connected_until(self, game_id: str, now: Millis) -> dict[str, Millis]:
         """For each occupant who is connected, when that ends unless it is renewed."""

@@ -1,19 +1,21 @@
 """The queues that background work is claimed from, and the alarms that say when to look."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from rednines.store.connection.base import RedisClient, Script
+from rednines.store.connection.base import RedisClient
+from rednines.store.connection.scripts import Script
 from rednines.store.keys import Keys, Queue, Shard
+from rednines.table.clocks import LONGEST_GRACE, Interruptions
 from rednines.table.game import Millis
 
+# An outage that ended longer ago than this changes no deadline, so no heartbeat is needed earlier.
+HEARTBEAT_AHEAD: Millis = LONGEST_GRACE + 5000
 _CLAIM = Script("claim", "shard", "claiming")
 _CLAIM_TURNS = Script("claim_turns", "shard", "claiming")
 _HEARTBEAT = Script("heartbeat", "shard")
-_POSTPONE = Script("postpone")
-_OLDEST_CLAIMED = Script("oldest_claimed")
-_TIME = Script("time")
-_FIRST = (0, 0, "WITHSCORES")
+_POSTPONE = Script("postpone", "shard")
+_PAGE = 500
 
 
 class Claimed(NamedTuple):
@@ -22,7 +24,7 @@ class Claimed(NamedTuple):
     members: list[str]
     until: Millis  # after this, another worker may take it
     next_due: Millis | None
-    recovered_at: Millis  # when the shard's last outage ended; for clocks and bots only
+    interruptions: Interruptions  # for clocks and bots only
 
 
 class Queues:
@@ -38,56 +40,43 @@ class Queues:
             found = self._client.run(_HEARTBEAT, shard.shared_keys, heartbeat_at)
         else:
             found = self._client.call("ZRANGE", shard.alarms, 0, -1, "WITHSCORES")
-        return {
-            name.decode(): _millis(at) for name, at in zip(found[::2], found[1::2], strict=True)
-        }
-
-    def first_due(self, shard: Shard, queue: Queue) -> Millis | None:
-        found = self._client.call("ZRANGE", shard.queues[queue], *_FIRST)
-        return _millis(found[1]) if found else None
-
-    def set_alarm(self, shard: Shard, queue: Queue, due: Millis) -> bool:
-        """True if the alarm was missing or later."""
-        return bool(self._client.call("ZADD", shard.alarms, "LT", "CH", due, queue.value))
+        return {name.decode(): millis(at) for name, at in zip(found[::2], found[1::2], strict=True)}
 
     def claim(self, queue: Queue, shard: Shard, now: Millis, lease: Millis, count: int) -> Claimed:
         script = _CLAIM_TURNS if queue in (Queue.CLOCKS, Queue.BOTS) else _CLAIM
-        place = shard.shared_keys.index(shard.queues[queue]) + 1
-        members, next_due, recovered_at = self._client.run(
-            script, shard.shared_keys, place, now, now + lease, count
-        )
+        keys = (*shard.shared_keys, shard.queues[queue])
+        members, next_due, status = self._client.run(script, keys, now, now + lease, count)
         return Claimed(
             [member.decode() for member in members],
             now + lease,
-            next_due and _millis(next_due),
-            _millis(recovered_at or 0),
+            next_due and millis(next_due),
+            Interruptions(*(millis(value or 0) for value in status)),
         )
 
     def postpone(self, queue: Queue, shard: Shard, member: str, until: Millis, due: Millis) -> None:
         """`until` is the end of the claim on the member."""
-        self._client.run(_POSTPONE, [shard.queues[queue]], member, until, due)
+        self._client.run(_POSTPONE, (*shard.shared_keys, shard.queues[queue]), member, until, due)
+        self.on_due(shard, queue, due)
 
-    def size(self, queue: Queue) -> int:
-        commands = [("ZCARD", shard.queues[queue]) for shard in self._shards]
-        return sum(self._client.call_each(commands))
+    def bring_forward(self, queue: Queue, shard: Shard, now: Millis, until: Millis) -> None:
+        """Make all the work due now that was due by `until`."""
+        key, later = shard.queues[queue], (f"({now}", until, "LIMIT", 0, _PAGE)
+        while members := self._client.call("ZRANGEBYSCORE", key, *later):
+            self._client.call("ZADD", key, "XX", "LT", *(x for one in members for x in (now, one)))
+        self._client.call("ZADD", shard.alarms, "LT", now, queue.value)
 
-    def lag(self, queue: Queue, now: Millis) -> Millis:
-        """How long the work that is most overdue has waited."""
-        keys = [shard.queues[queue] for shard in self._shards]
-        firsts = self._client.call_each([("ZRANGE", key, *_FIRST) for key in keys])
-        times = [found[1] for found in firsts if found]
-        if queue is Queue.OUTBOX:
-            times += [
-                self._client.run(_OLDEST_CLAIMED, [shard.queues[queue], shard.claimed]) or now
-                for shard, found in zip(self._shards, firsts, strict=True)
-                if found
-            ]
-        return now - min([now, *map(_millis, times)])
+    def game_ids(self) -> Iterator[list[str]]:
+        """Every stored game, in pages, since each waits for its expiry."""
+        for shard in self._shards:
+            expiry = shard.queues[Queue.EXPIRY]
+            # All at once: the order changes as games are committed, so a page could skip one.
+            ids = [one.decode() for one in self._client.call("ZRANGE", expiry, 0, -1)]
+            yield from (ids[start : start + _PAGE] for start in range(0, len(ids), _PAGE))
 
-    def time(self, shard: Shard) -> Millis:
-        """The time by the clock of the server that holds the shard."""
-        return int(self._client.run(_TIME, [shard.time]))
+    def time(self) -> Millis:
+        seconds, microseconds = self._client.call("TIME")
+        return int(seconds) * 1000 + int(microseconds) // 1000
 
 
-def _millis(score: Any) -> Millis:
+def millis(score: Any) -> Millis:
     return int(float(score))

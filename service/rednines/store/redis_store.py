@@ -1,10 +1,13 @@
 """All the parts of the store, on one client."""
 
+import secrets
+
 from rednines.settings import SettingError, Settings
 from rednines.store.archive import Archive
 from rednines.store.connection import client_for
 from rednines.store.games import GameStore
 from rednines.store.index import Index
+from rednines.store.interruptions import InterruptionStore
 from rednines.store.keys import Keys
 from rednines.store.limits import Limiter
 from rednines.store.outbox import Outbox
@@ -25,6 +28,13 @@ class Store:
         self.games = GameStore(self.client, self.keys, self.queues, tenants or Tenants(settings))
         self.archive = Archive(self.client, self.keys)
         self.index = Index(self.client, self.keys)
+        self.interruptions = InterruptionStore(self.client, self.keys)
         self.limiter = Limiter(self.client, self.keys)
         self.outbox = Outbox(self.client, self.keys, self.queues)
         self.presence = Presence(self.client, self.keys)
+
+    def shared_secret(self) -> bytes:
+        """The secret that the first worker to need one left in Redis."""
+        while not (secret := self.client.call("GET", self.keys.secret)):
+            self.client.call("SET", self.keys.secret, secrets.token_hex(32), "NX")
+        return bytes(secret)

@@ -4,7 +4,7 @@ import math
 
 from rednines.rules.refusal import Refusal
 from rednines.table import checks, turns
-from rednines.table.events import Change, Draft
+from rednines.table.events import Change
 from rednines.table.game import Actor, Game, Millis
 
 # How long a turn must have lasted before another player may mark its seat away.
@@ -27,15 +27,15 @@ def mark_away(game: Game, now: Millis, number: int, by: Actor) -> Change:
                 seat=number,
                 seconds=seconds,
             )
-    draft = Draft(game, now)
-    turns.send_away(draft, number, by)
-    return turns.go_on(draft)
+    change = Change(game, now)
+    turns.send_away(change, number, by)
+    return turns.go_on(change)
 
 
 def mark_back(game: Game, now: Millis, number: int) -> Change:
     checks.round_in_play(game)
     if not checks.human_at(game, number).away:
         return Change(game)
-    draft = Draft(game, now)
-    turns.bring_back(draft, number)
-    return turns.go_on(draft)
+    change = Change(game, now)
+    turns.bring_back(change, number)
+    return turns.go_on(change)

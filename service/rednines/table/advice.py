@@ -1,20 +1,21 @@
 """Help for the player on turn, which changes nothing: previews and hints."""
 
-from rednines.bots import standard
-from rednines.bots.knowledge import knowledge
+from rednines import bots
 from rednines.rules.refusal import Refusal
 from rednines.rules.round import Cards, lay_all
-from rednines.table import checks, turns
-from rednines.table.game import Game
+from rednines.table import turns
+from rednines.table.events import Change
+from rednines.table.game import Game, Millis
 from rednines.table.view import Json, Viewer, laid_cards, view
 
 
-def preview(game: Game, seat: int, cards: Cards) -> Json:
+def preview(game: Game, now: Millis, seat: int, cards: Cards) -> Json:
     """It stops short of scoring a round that the cards would end, as that would show the hands."""
-    round = checks.round_on_turn(game, seat)
+    change = Change(game, now)
+    round = turns.take_up_turn(change, seat)
     turns.check_not_empty(cards, ends_turn=False)
     round = lay_all(round, cards)
-    shown = view(game._replace(round=round), Viewer(seat))
+    shown = view(change.game._replace(round=round), Viewer(seat))
     return {
         "you": shown["you"],
         "pile": shown["round"]["pile"],
@@ -23,8 +24,8 @@ def preview(game: Game, seat: int, cards: Cards) -> Json:
     }
 
 
-def hint(game: Game, seat: int) -> Json:
+def hint(game: Game, now: Millis, seat: int) -> Json:
     if not game.options.hints:
         raise Refusal("hints_off", "This game was created without the option `hints`.")
-    round = checks.round_on_turn(game, seat)
-    return {"cards": laid_cards(standard.play(knowledge(round, game.totals)))}
+    round = turns.take_up_turn(Change(game, now), seat)
+    return {"cards": laid_cards(bots.play("standard", round, game.totals))}

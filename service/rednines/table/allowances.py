@@ -25,10 +25,10 @@ TOKENS = Allowance("new tokens for one seat", 500)
 REMATCHES = Allowance("rematches", 20)
 
 
-def spend(change: Change, allowance: Allowance, whose: object) -> Change:
+def spend(change: Change, allowance: Allowance, whose: object) -> None:
     """Count a change against an allowance. One that adds no event is free."""
     if not change.events:
-        return change
+        return
     name, used = f"{allowance.what}:{whose}", change.game.allowances_used or {}
     count = used.get(name, 0) + 1
     if count > allowance.limit:
@@ -38,4 +38,4 @@ def spend(change: Change, allowance: Allowance, whose: object) -> Change:
             "It can still be played to its end.",
             limit=allowance.limit,
         )
-    return change._replace(game=change.game._replace(allowances_used={**used, name: count}))
+    change.update(allowances_used={**used, name: count})

@@ -16,24 +16,19 @@ def not_playing(game: Game) -> Refusal:
     return Refusal("game_not_playing", f"The game is {game.status}. {cure}", status=game.status)
 
 
-def round_on_turn(game: Game, seat: int, expected_version: int | None = None) -> Round:
-    """The round, if that seat may play in it now."""
-    round = round_in_play(game)
+def not_on_hold(game: Game) -> None:
     if game.hold:
         raise Refusal(
             "game_on_hold",
             f"The game is on hold ({game.hold.reason}). Wait until it goes on.",
             reason=game.hold.reason,
         )
-    version(game, expected_version)
+
+
+def on_turn(round: Round, seat: int) -> None:
     if round.turn != seat:
-        raise not_on_turn(round, seat)
-    return round
-
-
-def not_on_turn(round: Round, seat: int) -> Refusal:
-    detail = f"It is seat {round.turn}'s turn. Wait for seat {seat}'s."
-    return Refusal("not_your_turn", detail, seat=round.turn, your_seat=seat)
+        detail = f"It is seat {round.turn}'s turn. Wait for seat {seat}'s."
+        raise Refusal("not_your_turn", detail, seat=round.turn, your_seat=seat)
 
 
 def version(game: Game, expected: int | None) -> None:

@@ -1,7 +1,7 @@
 """Removing a player's name and id from a game. A player who is still playing leaves it too."""
 
 from rednines.table import checks, seating, turns
-from rednines.table.events import Change, Draft
+from rednines.table.events import Change
 from rednines.table.game import Actor, Game, Kind, Millis
 
 
@@ -23,10 +23,11 @@ def erase_seat(game: Game, now: Millis, number: int, expected_version: int | Non
 
 def _erase(game: Game, now: Millis, seats: list[int], ids: set[str | None]) -> Change:
     others = tuple(former for former in game.former_players if former.external_id not in ids)
-    draft = Draft(game._replace(former_players=others), now)
+    change = Change(game._replace(former_players=others), now)
+    change.erases = True
     for number in seats:
-        draft.update_seat(number, name=None, external_id=None, token_hash=None, erased=True)
+        change.update_seat(number, name=None, external_id=None, token_hash=None, erased=True)
         # In a game that is over the seat stays as it is, and keeps its part in the result.
-        if not draft.game.is_over and not game.seats[number].left:
-            seating.vacate(draft, number, Actor.PLATFORM)
-    return turns.go_on(draft) if draft.version > game.version else draft.done()
+        if not change.game.is_over and not game.seats[number].left:
+            seating.vacate(change, number, Actor.PLATFORM)
+    return turns.go_on(change) if change.game.version > game.version else change

@@ -8,7 +8,7 @@ from rednines.table.game import Game, Millis, Seat
 FACTS: dict[str, tuple[str, ...]] = {
     "game_created": (),
     "game_started": (),
-    "game_abandoned": ("reason",),
+    "game_abandoned": ("reason", "by"),
     "game_finished": ("winners", "scores"),
     "seat_taken": ("seat", "kind"),
     "seat_left": ("seat", "by"),
@@ -38,27 +38,21 @@ class Event(NamedTuple):
     facts: dict[str, Any]
 
 
-class Change(NamedTuple):
-    """A game after a command, and the events that the command added."""
+class Change:
+    """A game as a command leaves it, and the events that the command adds.
 
-    game: Game
-    events: tuple[Event, ...] = ()
+    It is built step by step. The game that it started from stays as it was.
+    """
 
-
-class Draft:
-    """Builds a `Change` step by step. The game that it started from stays as it was."""
-
-    def __init__(self, game: Game, now: Millis) -> None:
+    def __init__(self, game: Game, now: Millis = 0) -> None:
         self.game = game
         self.now = now
-        self._events: list[Event] = []
-
-    @property
-    def version(self) -> int:
-        return self.game.version + len(self._events)
+        self.events: list[Event] = []
+        self.erases = False  # whether it removes something that must leave no trace
 
     def emit(self, type: str, **facts: Any) -> None:
-        self._events.append(Event(self.version + 1, type, self.now, facts))
+        self.update(version=self.game.version + 1, changed_at=self.now)
+        self.events.append(Event(self.game.version, type, self.now, facts))
 
     def update(self, **fields: Any) -> None:
         self.game = self.game._replace(**fields)
@@ -69,8 +63,3 @@ class Draft:
 
     def update_seat(self, number: int, **fields: Any) -> None:
         self.set_seat(number, self.game.seats[number]._replace(**fields))
-
-    def done(self) -> Change:
-        if self._events:
-            self.update(version=self.version, changed_at=self.now)
-        return Change(self.game, tuple(self._events))

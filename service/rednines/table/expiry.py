@@ -1,8 +1,8 @@
 """A tenant's game that is left alone until it expires. It may have stakes, so it gets a result."""
 
 from rednines.table import results, turns
-from rednines.table.events import Change, Draft
-from rednines.table.game import EndReason, Game, HoldReason, Kind, Millis
+from rednines.table.events import Change
+from rednines.table.game import Actor, EndReason, Game, HoldReason, Kind, Millis
 
 
 def is_due(game: Game, now: Millis) -> bool:
@@ -10,9 +10,9 @@ def is_due(game: Game, now: Millis) -> bool:
 
 
 def expire(game: Game, now: Millis) -> Change:
-    draft = Draft(game, now)
-    results.abandon(draft, EndReason.EXPIRED, _stallers(game))
-    return draft.done()
+    change = Change(game, now)
+    results.abandon(change, EndReason.EXPIRED, Actor.CLOCK, _stallers(game))
+    return change
 
 
 def _stallers(game: Game) -> list[int]:

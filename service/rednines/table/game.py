@@ -32,13 +32,14 @@ class Kind(StrEnum):
 
 
 class Actor(StrEnum):
-    """Who caused a player to leave or to be away."""
+    """Who caused a player to leave or to be away, or a game to be abandoned."""
 
     PLAYER = "player"
     OTHER_PLAYER = "other_player"
     HOST = "host"
     PLATFORM = "platform"
     CLOCK = "clock"
+    OPERATOR = "operator"
 
 
 class EndReason(StrEnum):
@@ -174,6 +175,12 @@ class Game(NamedTuple):
     @property
     def totals(self) -> list[int]:
         return list(map(sum, self.round_scores))
+
+    @property
+    def winners(self) -> list[int]:
+        if self.status is not Status.FINISHED:
+            return []
+        return [n for n, seat in enumerate(self.seats) if seat.place == 1 and not seat.forfeited]
 
     def seats_of_kind(self, *kinds: Kind) -> list[int]:
         return [number for number, seat in enumerate(self.seats) if seat.kind in kinds]

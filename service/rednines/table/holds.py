@@ -5,24 +5,24 @@ works out the hold from them, and announces it.
 """
 
 from rednines.table import clocks
-from rednines.table.events import Draft
+from rednines.table.events import Change
 from rednines.table.game import Game, Hold, HoldReason, Kind, Status
 
 
-def update(draft: Draft) -> None:
-    game = draft.game
-    if game.break_until and (game.break_until <= draft.now or _is_ready_to_go_on(game)):
-        draft.update(break_until=None)
-    hold = _hold_of(draft.game)
+def update(change: Change) -> None:
+    game = change.game
+    if game.break_until and (game.break_until <= change.now or _is_ready_to_go_on(game)):
+        change.update(break_until=None)
+    hold = _hold_of(change.game)
     if hold == game.hold:
         return
-    clocks.stop(draft)
-    draft.update(hold=hold, turn_started_at=None)
+    clocks.stop(change)
+    change.update(hold=hold, turn_started_at=None)
     if hold:
-        draft.emit("hold_started", reason=hold.reason, until=hold.until)
+        change.emit("hold_started", reason=hold.reason, until=hold.until)
     else:
-        clear_ready(draft)
-        draft.emit("hold_ended")
+        clear_ready(change)
+        change.emit("hold_ended")
 
 
 def not_ready(game: Game) -> list[int]:
@@ -38,10 +38,10 @@ def is_in_break(game: Game) -> bool:
     return game.hold is not None and game.hold.reason is HoldReason.BREAK
 
 
-def clear_ready(draft: Draft) -> None:
-    for number, seat in enumerate(draft.game.seats):
+def clear_ready(change: Change) -> None:
+    for number, seat in enumerate(change.game.seats):
         if seat.ready:
-            draft.update_seat(number, ready=False)
+            change.update_seat(number, ready=False)
 
 
 def _hold_of(game: Game) -> Hold | None:

@@ -4,7 +4,7 @@ import math
 
 from rednines.rules.refusal import Refusal
 from rednines.table import checks, clocks, results, turns
-from rednines.table.events import Change, Draft
+from rednines.table.events import Change
 from rednines.table.game import Actor, EndReason, Game, Millis
 
 LONG_PAUSE: Millis = 120_000
@@ -14,17 +14,17 @@ def pause(game: Game, now: Millis, by: Actor) -> Change:
     checks.round_in_play(game)
     if game.paused_at is not None:
         return Change(game)
-    draft = Draft(game._replace(paused_at=now), now)
+    change = Change(game._replace(paused_at=now), now)
     if by is Actor.PLATFORM:  # A host may be playing, and must not gain time by a pause.
-        clocks.reset(draft)
-    return turns.go_on(draft)
+        clocks.reset(change)
+    return turns.go_on(change)
 
 
 def resume(game: Game, now: Millis) -> Change:
     checks.round_in_play(game)
     if not game.hold:
         return Change(game)
-    return turns.go_on(Draft(game._replace(paused_at=None, break_until=None), now))
+    return turns.go_on(Change(game._replace(paused_at=None, break_until=None), now))
 
 
 def check_player_may_resume(game: Game, now: Millis) -> None:
@@ -41,12 +41,12 @@ def check_player_may_resume(game: Game, now: Millis) -> None:
         )
 
 
-def abort(game: Game, now: Millis) -> Change:
+def abort(game: Game, now: Millis, by: Actor) -> Change:
     if game.is_over:
         raise checks.not_playing(game)
-    draft = Draft(game, now)
-    results.abandon(draft, EndReason.ABORTED)
-    return draft.done()
+    change = Change(game, now)
+    results.abandon(change, EndReason.ABORTED, by)
+    return change
 
 
 def change_options(game: Game, now: Millis, changes: dict[str, bool]) -> Change:
@@ -55,6 +55,6 @@ def change_options(game: Game, now: Millis, changes: dict[str, bool]) -> Change:
         return Change(game)
     if options.sealed and not game.options.sealed and game.is_over:
         raise checks.not_playing(game)  # Its seed is already public.
-    draft = Draft(game._replace(options=options), now)
-    draft.emit("options_changed")
-    return draft.done()
+    change = Change(game._replace(options=options), now)
+    change.emit("options_changed")
+    return change

@@ -3,7 +3,7 @@
 from rednines.rules.house_rules import RULES_VERSION
 from rednines.rules.refusal import Refusal
 from rednines.table import seating
-from rednines.table.events import Change, Draft
+from rednines.table.events import Change
 from rednines.table.game import Actor, Game, Kind, Millis, Seat, Status, TokenHash
 
 
@@ -22,9 +22,9 @@ def was_called_off(rematch: Game) -> bool:
 
 def offer(game: Game, now: Millis, new_id: str, seed: str) -> tuple[Change, Change]:
     """The finished game pointing at its rematch, and the rematch."""
-    draft = Draft(game, now)
-    draft.update(rematch_id=new_id)
-    draft.emit("rematch_created", game_id=new_id)
+    change = Change(game, now)
+    change.update(rematch_id=new_id)
+    change.emit("rematch_created", game_id=new_id)
     rematch = Game(
         id=new_id,
         tenant=game.tenant,
@@ -38,7 +38,7 @@ def offer(game: Game, now: Millis, new_id: str, seed: str) -> tuple[Change, Chan
         is_rematch=True,
         rematch_of=game.id,
     )
-    return draft.done(), seating.open_table(rematch)
+    return change, seating.open_table(rematch)
 
 
 def accept(game: Game, rematch: Game, now: Millis, number: int, token_hash: TokenHash) -> Change:

@@ -2,41 +2,35 @@
 
 from collections.abc import Collection
 
-from rednines.rules.places import Place, Standing, places
+from rednines.rules.places import Standing, places
 from rednines.table import clocks, holds
-from rednines.table.events import Draft
-from rednines.table.game import EndReason, Game, Status
+from rednines.table.events import Change
+from rednines.table.game import Actor, EndReason, Status
 
 
-def finish(draft: Draft) -> None:
-    _end(draft, Status.FINISHED, EndReason.COMPLETED)
-    _give_places(draft)
-    draft.emit("game_finished", winners=winners(draft.game), scores=draft.game.totals)
+def finish(change: Change) -> None:
+    _end(change, Status.FINISHED, EndReason.COMPLETED)
+    _give_places(change)
+    change.emit("game_finished", winners=change.game.winners, scores=change.game.totals)
 
 
-def abandon(draft: Draft, reason: EndReason, stallers: Collection[int] = ()) -> None:
+def abandon(change: Change, reason: EndReason, by: Actor, stallers: Collection[int] = ()) -> None:
     """Only a game that its players ended has places: they all left, or `stallers` let it expire."""
     if reason is EndReason.DESERTED or stallers:
-        _give_places(draft, stallers)
-    _end(draft, Status.ABANDONED, reason)
-    draft.emit("game_abandoned", reason=reason)
+        _give_places(change, stallers)
+    _end(change, Status.ABANDONED, reason)
+    change.emit("game_abandoned", reason=reason, by=by)
 
 
-def winners(game: Game) -> list[int]:
-    if game.status is not Status.FINISHED:
-        return []
-    return [n for n, seat in enumerate(game.seats) if Place(seat.place or 0, seat.forfeited).wins]
+def _end(change: Change, status: Status, reason: EndReason) -> None:
+    change.update(status=status, end_reason=reason, ended_at=change.now)
+    change.update(turn_started_at=None, paused_at=None, break_until=None)
+    clocks.reset(change)
+    holds.update(change)
 
 
-def _end(draft: Draft, status: Status, reason: EndReason) -> None:
-    draft.update(status=status, end_reason=reason, ended_at=draft.now)
-    draft.update(turn_started_at=None, paused_at=None, break_until=None)
-    clocks.reset(draft)
-    holds.update(draft)
-
-
-def _give_places(draft: Draft, stallers: Collection[int] = ()) -> None:
-    game = draft.game
+def _give_places(change: Change, stallers: Collection[int] = ()) -> None:
+    game = change.game
     standings = [
         Standing(
             total=game.totals[number],
@@ -48,4 +42,4 @@ def _give_places(draft: Draft, stallers: Collection[int] = ()) -> None:
         for number, seat in enumerate(game.seats)
     ]
     for number, place in enumerate(places(standings, game.rules)):
-        draft.update_seat(number, place=place.number, forfeited=place.forfeited)
+        change.update_seat(number, place=place.number, forfeited=place.forfeited)

@@ -6,7 +6,7 @@ from rednines.bots import DEFAULT_LEVEL
 from rednines.rules.deal import check_deal
 from rednines.rules.refusal import Refusal
 from rednines.table import checks, clocks, holds, results, turns
-from rednines.table.events import Change, Draft
+from rednines.table.events import Change
 from rednines.table.game import (
     Actor,
     EndReason,
@@ -30,10 +30,10 @@ def open_table(game: Game) -> Change:
     for number, seat in enumerate(game.seats):
         _check_not_seated(game.seats[:number], seat.external_id)
     seats = len(game.seats)
-    draft = Draft(game, game.created_at)
-    draft.update(round_scores=((),) * seats, own_turns=(0,) * seats, missed_turns=(0,) * seats)
-    draft.emit("game_created")
-    return _start_if_all_are_here(draft)
+    change = Change(game, game.created_at)
+    change.update(round_scores=((),) * seats, own_turns=(0,) * seats, missed_turns=(0,) * seats)
+    change.emit("game_created")
+    return _start_if_all_are_here(change)
 
 
 def with_host(seats: Sequence[Seat], number: int) -> list[Seat]:
@@ -59,31 +59,31 @@ def seat_for(game: Game, wanted: int | None, external_id: str | None) -> int:
 
 
 def join(game: Game, now: Millis, number: int, player: Seat) -> Change:
-    draft = Draft(game._replace(is_vacated=False), now)
-    _take_seat(draft, number, player)
-    return _start_if_all_are_here(draft)
+    change = Change(game._replace(is_vacated=False), now)
+    _take_seat(change, number, player)
+    return _start_if_all_are_here(change)
 
 
 def mark_ready(game: Game, now: Millis, number: int, entropy: str | None) -> Change:
     is_waiting = game.status is Status.WAITING
     if not is_waiting and not holds.is_in_break(game):
         return Change(game)
-    draft = Draft(game, now)
+    change = Change(game, now)
     if is_waiting and entropy:
-        draft.update_seat(number, entropy=entropy)
+        change.update_seat(number, entropy=entropy)
     if not game.seats[number].ready:
-        draft.update_seat(number, ready=True)
-        draft.emit("seat_ready", seat=number)
-    return _start_if_all_are_here(draft) if is_waiting else turns.go_on(draft)
+        change.update_seat(number, ready=True)
+        change.emit("seat_ready", seat=number)
+    return _start_if_all_are_here(change) if is_waiting else turns.go_on(change)
 
 
 def start(game: Game, now: Millis) -> Change:
     if game.status is not Status.WAITING:
         raise not_waiting(game, "It needs no start.")
-    draft = Draft(game, now)
+    change = Change(game, now)
     for number in game.seats_of_kind(Kind.OPEN, Kind.RESERVED):
-        _take_seat(draft, number, BOT)
-    return _start(draft)
+        _take_seat(change, number, BOT)
+    return _start(change)
 
 
 def leave(game: Game, now: Millis, number: int, by: Actor, expected_version: int | None) -> Change:
@@ -93,37 +93,37 @@ def leave(game: Game, now: Millis, number: int, by: Actor, expected_version: int
     checks.version(game, expected_version)
     if seat.kind not in (Kind.HUMAN, Kind.RESERVED):
         raise checks.not_human(number, seat)
-    draft = Draft(game, now)
-    vacate(draft, number, by)
-    return turns.go_on(draft)
+    change = Change(game, now)
+    vacate(change, number, by)
+    return turns.go_on(change)
 
 
-def vacate(draft: Draft, number: int, by: Actor) -> None:
+def vacate(change: Change, number: int, by: Actor) -> None:
     """Before the start the seat opens again. In play, a bot takes over the hand and the score."""
-    game, seat = draft.game, draft.game.seats[number]
-    draft.emit("seat_left", seat=number, by=by)
+    game, seat = change.game, change.game.seats[number]
+    change.emit("seat_left", seat=number, by=by)
     if seat.external_id:
         since = 0 if seat.rematch_nonce else seat.taken_at_version
-        former = FormerPlayer(number, seat.external_id, since, draft.version)
-        draft.update(former_players=(*game.former_players, former))
+        former = FormerPlayer(number, seat.external_id, since, change.game.version)
+        change.update(former_players=(*game.former_players, former))
     if game.status is Status.WAITING:
-        draft.set_seat(number, Seat(Kind.OPEN))
-        draft.update(is_vacated=not draft.game.seats_of_kind(Kind.HUMAN))
+        change.set_seat(number, Seat(Kind.OPEN))
+        change.update(is_vacated=not change.game.seats_of_kind(Kind.HUMAN))
         return
     kept = {name: getattr(seat, name) for name in _KEPT_OF_A_LEAVER}
-    draft.set_seat(number, BOT._replace(left=True, gone_at_version=draft.version, **kept))
-    if not draft.game.seats_of_kind(Kind.HUMAN):
-        results.abandon(draft, EndReason.DESERTED)
+    change.set_seat(number, BOT._replace(left=True, gone_at_version=change.game.version, **kept))
+    if not change.game.seats_of_kind(Kind.HUMAN):
+        results.abandon(change, EndReason.DESERTED, by)
     elif game.round and game.round.turn == number:
-        clocks.reset(draft)
+        clocks.reset(change)
 
 
 def reissue(game: Game, now: Millis, number: int, token_hash: TokenHash) -> Change:
     checks.human_at(game, number)
-    draft = Draft(game, now)
-    draft.update_seat(number, token_hash=token_hash)
-    draft.emit("token_reissued", seat=number)
-    return draft.done()
+    change = Change(game, now)
+    change.update_seat(number, token_hash=token_hash)
+    change.emit("token_reissued", seat=number)
+    return change
 
 
 def not_waiting(game: Game, cure: str) -> Refusal:
@@ -141,27 +141,27 @@ def _check_not_seated(seats: Sequence[Seat], external_id: str | None) -> None:
             raise already_seated(number)
 
 
-def _take_seat(draft: Draft, number: int, seat: Seat) -> None:
-    draft.emit("seat_taken", seat=number, kind=seat.kind)
-    draft.set_seat(number, seat._replace(taken_at_version=draft.version))
+def _take_seat(change: Change, number: int, seat: Seat) -> None:
+    change.emit("seat_taken", seat=number, kind=seat.kind)
+    change.set_seat(number, seat._replace(taken_at_version=change.game.version))
 
 
-def _start_if_all_are_here(draft: Draft) -> Change:
-    game = draft.game
+def _start_if_all_are_here(change: Change) -> Change:
+    game = change.game
     is_full = not game.seats_of_kind(Kind.OPEN, Kind.RESERVED)
     is_ready = bool(game.seats_of_kind(Kind.HUMAN)) and not holds.not_ready(game)
     may_start = not game.options.manual_start and (game.options.auto_start or is_ready)
-    return _start(draft) if is_full and may_start else draft.done()
+    return _start(change) if is_full and may_start else change
 
 
-def _start(draft: Draft) -> Change:
-    game = draft.game
+def _start(change: Change) -> Change:
+    game = change.game
     added = [] if game.seed_given else [seat.entropy for seat in game.seats if seat.entropy]
     # Nobody joins from here on, so the counts of who joined how often can go.
-    draft.update(
+    change.update(
         status=Status.PLAYING, entropy=",".join(added), is_vacated=False, allowances_used=None
     )
-    holds.clear_ready(draft)
-    draft.emit("game_started")
-    turns.deal_round(draft, 1)
-    return turns.go_on(draft, new_turn=True)
+    holds.clear_ready(change)
+    change.emit("game_started")
+    turns.deal_round(change, 1)
+    return turns.go_on(change, new_turn=True)

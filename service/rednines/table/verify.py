@@ -156,7 +156,7 @@ class _Replay:
     def _finish(self) -> None:
         event = self._take("game_finished", scores=self._totals())
         self._give_places({})
-        self.winners = [seat for seat, place in enumerate(self.places) if place.wins]
+        self.winners = [seat for seat, place in enumerate(self.places) if place == (1, False)]
         _same(f"event {event['seq']} (game_finished): winners", event.get("winners"), self.winners)
 
     def _abandon(self) -> None:

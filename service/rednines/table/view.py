@@ -14,7 +14,7 @@ from rednines.rules.house_rules import HouseRules
 from rednines.rules.plain import plain_play
 from rednines.rules.round import can_end_turn, playable
 from rednines.rules.scoring import RoundResult
-from rednines.table import holds, results
+from rednines.table import holds
 from rednines.table.events import Event
 from rednines.table.game import Game, Millis, Options
 
@@ -109,7 +109,7 @@ def summary(game: Game, viewer: Viewer) -> Json:
             "until": _optional_timestamp(game.hold.until),
             "waiting_for": holds.not_ready(game) if holds.is_in_break(game) else [],
         },
-        "winners": results.winners(game),
+        "winners": game.winners,
         "ended_at": _optional_timestamp(game.ended_at),
         "end_reason": game.end_reason,
         "rematch_id": game.rematch_id,
@@ -149,10 +149,13 @@ def result_view(result: RoundResult) -> Json:
     }
 
 
-@lru_cache(maxsize=256)
 def timestamp(moment: Millis) -> str:
-    seconds, millis = divmod(moment, 1000)
-    return f"{datetime.fromtimestamp(seconds, UTC).isoformat()[:19]}.{millis:03}Z"
+    return f"{_to_the_second(moment // 1000)}.{moment % 1000:03}Z"
+
+
+@lru_cache(maxsize=1024)
+def _to_the_second(seconds: int) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat()[:19]
 
 
 def _optional_timestamp(moment: Millis | None) -> str | None:

@@ -9,7 +9,6 @@ from rednines.access.tokens import Grant, Signer, new_game_id
 from rednines.application import clock
 from rednines.rules.plain import plain_play
 from rednines.settings import Settings
-from rednines.store.games import Write
 from rednines.store.redis_store import Store
 from rednines.table import turns
 from rednines.table.events import Change
@@ -89,9 +88,10 @@ class Planter:
         self._signer = Signer(SECRET.encode())
 
     def fill(self, count):
-        game, events = new_game()
+        first = new_game()
         for number in range(count):
-            self._commit(None, game._replace(id=new_game_id(number % 16), tenant="acme"), events)
+            game = first.game._replace(id=new_game_id(number % 16), tenant="acme")
+            self._commit(None, game, first.events)
 
     def plant(self, number, steps, start, count):
         """A game as it is before steps[start], with all its events, and `count` plays to make."""
@@ -115,5 +115,6 @@ class Planter:
         return Table(game_id, tokens, steps[start : start + count])
 
     def _commit(self, loaded, game, events):
-        game = game._replace(expires_at=clock.now() + _DAY)
-        return self._store.commit([Write(loaded, Change(game, events))], clock.now())
+        change = Change(game._replace(expires_at=clock.now() + _DAY, version=events[-1].seq))
+        change.events += events
+        return self._store.commit([change], {game.id: loaded} if loaded else {}, clock.now())

@@ -61,7 +61,6 @@ async def cpu(size, tick):
     with Rig() as rig:
         bare, redis, synced = rig.bare(), rig.redis(), rig.redis("always")
         instance, other, on_synced = rig.instance(redis), rig.instance(redis), rig.instance(synced)
-        joined = rig.bare(app="with_our_writer()")
 
         async def not_modified():
             requests = []
@@ -85,7 +84,6 @@ async def cpu(size, tick):
             streamed=partial(play_new_games, size, instance, redis, streams_on=instance),
             play=partial(play_new_games, size, instance, redis),
             bare=partial(repeat, [BARE_REQUEST] * wire.CONNECTIONS, 200, size, bare),
-            joined=partial(repeat, [BARE_REQUEST] * wire.CONNECTIONS, 200, size, joined),
             not_modified=not_modified,
             elsewhere=partial(play_new_games, size, instance, redis, streams_on=other),
             always=partial(play_new_games, size, on_synced, synced),
@@ -104,10 +102,9 @@ async def cpu(size, tick):
     return [
         Row("bare route, requests per CPU-second", median("bare", "per_cpu_second")),
         Row("plays per CPU-second", median("play", "per_cpu_second")),
-        row("submitPlay / bare", "play", 0.35),
-        row("bare with the service's response writer / bare", "joined"),
+        row("submitPlay / bare", "play"),
         row("submitPlay, each play on another instance", "alternating"),
-        row("submitPlay with four streams / bare", "streamed", 0.25),
+        row("submitPlay with four streams / bare", "streamed"),
         row("the same, streams on another instance", "elsewhere"),
         row("getGame 304 / bare", "not_modified", 0.6),
         row("submitPlay with appendfsync always / bare", "always"),

@@ -43,11 +43,11 @@ class Rig(ExitStack):
         usual = {"redis_url": redis.url, "rate_limits": None}
         return self.run(Instance(self.folder(), **usual | settings))
 
-    def bare(self, prefix=(), app="app"):
+    def bare(self, prefix=()):
         port = free_port()
         command = [*prefix, sys.executable, "-m", "gunicorn", "-b", f"127.0.0.1:{port}"]
         command += ["-k", "rednines.server.worker.Worker", "--keep-alive", 20, "--timeout", 0]
-        command += ["--no-control-socket", "--pythonpath", ROOT, f"tests.load.bench.bare:{app}"]
+        command += ["--no-control-socket", "--pythonpath", ROOT, "tests.load.bench.bare:app"]
         return self.run(Instance(self.folder(), command, port))
 
     def folder(self, name="server"):

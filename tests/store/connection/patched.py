@@ -10,6 +10,7 @@ import time
 import gevent
 
 from rednines.store.connection import base, client_for
+from rednines.store.connection.scripts import Script
 
 
 def outcome(call, *arguments):
@@ -25,7 +26,7 @@ def slow_replies(client):
     outcomes = [
         outcome(client.call, "BLPOP", "none", "0.6"),
         outcome(client.call_each, [("BLPOP", "none", "1.25")]),
-        outcome(client.run, base.Script("probe"), []),
+        outcome(client.run, Script("writable"), []),
     ]
     base.end_budget()
     return [*outcomes, outcome(client.call, "GET", "none")]

@@ -5,7 +5,8 @@ from uuid import uuid4
 import pytest
 
 from rednines.store.connection import client_for
-from rednines.store.connection.base import RedisFault, Script, Unavailable
+from rednines.store.connection.base import RedisFault, Unavailable
+from rednines.store.connection.scripts import Script
 from tests.support.servers import free_port
 
 
@@ -26,8 +27,8 @@ def test_a_key_of_the_wrong_type_is_a_fault_that_names_the_command_or_script(cli
     with pytest.raises(RedisFault, match=r"^ZCARD: WRONGTYPE$") as raised:
         client.call("ZCARD", keys[0])
     assert raised.value.code == "WRONGTYPE"
-    with pytest.raises(RedisFault, match=r"^postpone\.lua: WRONGTYPE \(line \d+\)$"):
-        client.run(Script("postpone"), keys[:1], 1, 2, 3)
+    with pytest.raises(RedisFault, match=r"^hold\.lua: WRONGTYPE \(line \d+\)$"):
+        client.run(Script("hold"), keys[:1], 1, 2, 3, 4)
 
 
 def test_a_fault_never_quotes_the_arguments(client):
@@ -41,9 +42,8 @@ def test_one_fault_need_not_fail_a_list(client, keys):
     for one in (client, type(client)(client.url)):
         fault, *counts = one.call_each(commands, faults_as_values=True)
         assert (str(fault), counts) == ("ZCARD: WRONGTYPE", [1, 1])
-        for partial in (False, True):
-            with pytest.raises(RedisFault):
-                one.call_each(commands, partial=partial)
+        with pytest.raises(RedisFault):
+            one.call_each(commands)
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,7 @@ def test_a_state_of_the_server_passes_and_is_named(servers, code, command):
     with pytest.raises(Unavailable, match=f"^{code}: "):
         client.call("SET", "key", "value")
     with pytest.raises(Unavailable, match=f"^{code}: "):
-        client.run(Script("ready"), ["key"])
+        client.run(Script("writable"), ["key"])
 
 
 def test_a_command_that_the_acl_denies_is_a_fault(servers):
@@ -71,8 +71,8 @@ def test_a_command_that_the_acl_denies_is_a_fault(servers):
     client = client_for(redis.url)
     with pytest.raises(RedisFault, match=r"^ZCARD: NOPERM \(the ACL lacks \+zcard\)$"):
         client.call("ZCARD", "key")
-    with pytest.raises(RedisFault, match=r"^postpone\.lua: NOPERM"):
-        client.run(Script("postpone"), ["key"], 1, 2, 3)
+    with pytest.raises(RedisFault, match=r"^hold\.lua: NOPERM \(the ACL lacks \+zcard\)$"):
+        client.run(Script("hold"), ["key"], 1, 2, 3, 4)
 
 
 def test_a_database_that_does_not_exist_is_not_blamed_on_the_command(redis):

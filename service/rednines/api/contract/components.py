@@ -13,6 +13,7 @@ from rednines.api.contract.operations import (
 )
 from rednines.api.credentials import IDEMPOTENCY_KEY
 from rednines.rules.deal import MAX_SEATS
+from rednines.table.view import timestamp
 
 EVENT_ID_PATTERN = r"^[0-9]{0,10}$"
 
@@ -114,8 +115,7 @@ RESPONSE_HEADERS = {
         "`private, no-cache` for a view; `no-store` with a token or stream.", "private, no-cache"
     ),
     "Date": _header(
-        "The service's time, rounded down to a second. Compare it with the device's clock before "
-        "showing a countdown to a `deadline`.",
+        "The time by the machine or the proxy that answered. Count down by `X-Service-Time`.",
         formatdate(examples.START / 1000, usegmt=True),
     ),
     "ETag": _header(
@@ -126,6 +126,12 @@ RESPONSE_HEADERS = {
     "Location": _header("The path of the new game.", f"/v1/games/{examples.VIEW['id']}"),
     "Retry-After": _header("The seconds to wait before trying again.", 1, type="integer"),
     "WWW-Authenticate": _header("Always `Bearer`.", "Bearer"),
+    "X-Service-Time": _header(
+        "The time by the clock that judges deadlines, in RFC 3339 with milliseconds. Count down by "
+        "it, since a device's clock can be minutes off. Only a proxy's own errors lack it.",
+        timestamp(examples.START),
+        required=False,
+    ),
     "X-Request-Id": _header(
         "Names the request in the service's log. A caller may send its own.", "5f0c8a31d94e7b26"
     ),

@@ -71,7 +71,7 @@ class Api(flask_smorest.Api):  # type: ignore[misc]
         del schemas["PaginationMetadata"]  # flask-smorest's own, which nothing here uses
         document["components"]["schemas"] = dict(sorted((schemas | named.schemas).items()))
         document["components"]["responses"] = {
-            name: _with_date(response) for name, response in SHARED_PROBLEMS.items()
+            name: _with_times(response) for name, response in SHARED_PROBLEMS.items()
         }
         document["tags"].append(_WEBHOOK_TAG)
         document["webhooks"] = {"gameEvent": {"post": _WEBHOOK}}
@@ -87,7 +87,8 @@ def _finish_operation(path: str, operation: Document, named: NamedTypes) -> None
     ]
     if parameters:
         operation["parameters"] = [
-            with_example(one | {"schema": named.refer(one["schema"])}) for one in parameters
+            with_example(one | {"schema": named.refer(one["name"], one["schema"])})
+            for one in parameters
         ]
     responses = {**operation.pop("responses"), **operation.pop("x-problems")}
     success = responses[min(responses)]
@@ -100,7 +101,9 @@ def _finish_operation(path: str, operation: Document, named: NamedTypes) -> None
         content = success["content"]["application/json"]
         del content["example"]
         content["examples"] = examples.NAMED_VIEWS
-    operation["responses"] = {status: _with_date(responses[status]) for status in sorted(responses)}
+    operation["responses"] = {
+        status: _with_times(responses[status]) for status in sorted(responses)
+    }
 
 
 def _say_if_required(body: Document, schemas: Document) -> None:
@@ -117,15 +120,15 @@ def _describe_messages(stream: Document) -> None:
     }
 
 
-def _with_date(response: Document) -> Document:
+def _with_times(response: Document) -> Document:
     if "$ref" in response:
         return response
-    date = {"Date": {"$ref": "#/components/headers/Date"}}
-    return response | {"headers": date | response["headers"]}
+    times = {name: {"$ref": f"#/components/headers/{name}"} for name in ("Date", "X-Service-Time")}
+    return response | {"headers": times | response["headers"]}
 
 
 def _finish_schema(published: Document, schema: type[Schema], named: NamedTypes) -> Document:
-    properties = {name: named.refer(one) for name, one in published["properties"].items()}
+    properties = {name: named.refer(name, one) for name, one in published["properties"].items()}
     return {"description": _first_paragraph(schema), **published, "properties": properties}
 
 

@@ -122,14 +122,16 @@ UPDATED = _json(
 _paused = management.pause(_played.game, START + 5000, Actor.HOST).game
 PAUSED = _json(view(_paused, SPECTATOR))
 RESUMED = _json(view(management.resume(_paused, START + 65_000).game, SPECTATOR))
-ABORTED = _json(view(management.abort(_played.game, START + 5000).game, SPECTATOR))
+ABORTED = _json(view(management.abort(_played.game, START + 5000, Actor.HOST).game, SPECTATOR))
 _away = absence.mark_away(_played.game, START + 5000, 0, Actor.PLAYER).game
 AWAY = _json(view(_away, _ANN))
 BACK = _json(view(absence.mark_back(_away, START + 9000, 0).game, _ANN))
 PRESENCE = {"seats": [{"seat": seat, "connected": seat != 2} for seat in range(4)]}
 PREVIEW_REQUEST = {"cards": VIEW["you"]["suggested"][:1]}
-PREVIEW = _json(advice.preview(_humans.game, 0, [(PREVIEW_REQUEST["cards"][0]["card"], None)]))
-HINT = _json(advice.hint(_humans.game, 0))
+PREVIEW = _json(
+    advice.preview(_humans.game, START, 0, [(PREVIEW_REQUEST["cards"][0]["card"], None)])
+)
+HINT = _json(advice.hint(_humans.game, START, 0))
 RESULTS = _json(
     {"games": [summary(_finished.game, SPECTATOR)], "next_cursor": "AAZjM5kq", "has_more": False}
 )

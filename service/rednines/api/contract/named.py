@@ -29,10 +29,12 @@ class NamedTypes:
     def __init__(self) -> None:
         self.schemas: dict[str, Json] = {}
 
-    def refer(self, field: Json) -> Json:
+    def refer(self, field_name: str, field: Json) -> Json:
         if "enum" in field:
-            name = _ENUM_NAMES[frozenset(field["enum"]) - {None}]
-            description, values = _ENUMS[name]
+            values = [value for value in field["enum"] if value is not None]
+            # An enum that only one option uses is named after it.
+            name = _ENUM_NAMES.get(frozenset(values)) or field_name.title().replace("_", "")
+            description = _ENUMS[name][0] if name in _ENUMS else field["description"]
             schema = {"type": "string", "enum": [str(value) for value in values]}
         elif "additionalProperties" in field:
             name, description = _name_of_map(field)

@@ -42,6 +42,7 @@ _SHARED_NAMES: dict[tuple[str, ...], str] = {
     ("request_timeout",): "RequestTimeout",
     ("precondition_failed",): "PreconditionFailed",
     ("body_too_large",): "BodyTooLarge",
+    ("uri_too_long",): "UriTooLong",
     ("unsupported_media_type",): "UnsupportedMediaType",
     ("invalid_request",): "InvalidRequest",
     ("rate_limited",): "RateLimited",
@@ -80,7 +81,7 @@ def describe_plainly(
     operation_id: str, callers: Sequence[str], codes: Sequence[str] = ()
 ) -> dict[str, Any]:
     by_status: dict[int, list[str]] = defaultdict(list)
-    for code in dict.fromkeys([*codes, "malformed_request", "internal_error"]):
+    for code in dict.fromkeys([*codes, "malformed_request", "uri_too_long", "internal_error"]):
         by_status[PROBLEM_TYPES[code].status].append(code)
     return {
         "operationId": operation_id,
@@ -102,7 +103,7 @@ def _example(code: str) -> dict[str, Any]:
     params = {name: _EXAMPLE_PARAMS[name] for name in problem.params if name in _EXAMPLE_PARAMS}
     if code in ("game_not_waiting", "game_not_over", "game_not_finished"):
         params["status"] = "playing"
-    return problem_document(code, problem.cure, **params)
+    return problem_document(code, problem.cure, params)
 
 
 def _problems(codes: tuple[str, ...]) -> dict[str, Any]:

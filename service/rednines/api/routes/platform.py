@@ -6,7 +6,6 @@ from flask import Response
 
 from rednines.access import policies
 from rednines.api.blueprint import Blueprint
-from rednines.api.calls import Call
 from rednines.api.contract import examples
 from rednines.api.replies import NO_STORE, respond
 from rednines.api.schemas.queries import ResultsQuery
@@ -14,6 +13,7 @@ from rednines.api.schemas.requests import ErasureRequest
 from rednines.api.schemas.responses import Erasure, ResultPage
 from rednines.application import queries
 from rednines.application.commands import erasing
+from rednines.application.transaction import Transaction
 from rednines.table.view import Viewer, summary
 
 blp = Blueprint("Platform", __name__, description="Reconcile results and erase players.")
@@ -22,7 +22,7 @@ blp = Blueprint("Platform", __name__, description="Reconcile results and erase p
 @blp.operation("GET /v1/results", "listResults", policies.PLATFORM, refusals=("invalid_cursor",))
 @blp.query(ResultsQuery)
 @blp.answers(200, "A page of results.", ResultPage, examples.RESULTS, ("Cache-Control",))
-def list_results(call: Call, query: dict[str, Any]) -> Response:
+def list_results(tx: Transaction, query: dict[str, Any]) -> Response:
     """List the games that have ended since you last asked
 
     Each of the tenant's games comes once, after it is `finished` or `abandoned`. One that expires
@@ -30,7 +30,7 @@ def list_results(call: Call, query: dict[str, Any]) -> Response:
     stays for the game's lifetime, unless you delete the game.
     """
     games, cursor, has_more = queries.results(
-        call.service.store, call.caller.id, query.get("cursor"), query["limit"]
+        tx.service.store, tx.caller.id, query.get("cursor"), query["limit"]
     )
     shown = [summary(game, Viewer(is_tenant=True)) for game in games]
     return respond({"games": shown, "next_cursor": cursor, "has_more": has_more})
@@ -39,7 +39,7 @@ def list_results(call: Call, query: dict[str, Any]) -> Response:
 @blp.operation("POST /v1/erasures", "erasePlayer", policies.PLATFORM, takes_key=False)
 @blp.body(ErasureRequest, examples.ERASURE_REQUEST)
 @blp.answers(200, "How far the erasure got.", Erasure, examples.ERASURE, ("Cache-Control",))
-def erase_player(call: Call, body: dict[str, Any]) -> Response:
+def erase_player(tx: Transaction, body: dict[str, Any]) -> Response:
     """Erase a player from all the tenant's games
 
     One call handles at most 25 games: call again while `has_more`. The player's `name` and
@@ -47,5 +47,5 @@ def erase_player(call: Call, body: dict[str, Any]) -> Response:
     that is not over. A game that is over keeps its result and its expiry. It is safe to repeat, and
     so needs no idempotency key.
     """
-    erased, has_more = erasing.erase_player(call.service, call.caller.id, body["external_id"])
+    erased, has_more = erasing.erase_player(tx.service, tx.caller.id, body["external_id"])
     return respond({"erased": erased, "has_more": has_more}, NO_STORE)

@@ -5,15 +5,16 @@ from typing import Any
 from flask import Response
 
 from rednines.access import policies
-from rednines.api.calls import Call
 from rednines.api.contract import examples
-from rednines.api.replies import OF_A_CHANGE, respond
+from rednines.api.replies import OF_A_CHANGE, respond, respond_with_view
 from rednines.api.routes.reading import blp
 from rednines.api.schemas.queries import SeatQuery
 from rednines.api.schemas.requests import PlayRequest, PreviewRequest
 from rednines.api.schemas.responses import Hint, Preview
 from rednines.api.schemas.views import Game
+from rednines.application import clock
 from rednines.application.commands import playing
+from rednines.application.transaction import Transaction
 from rednines.rules.round import Cards
 from rednines.table import advice
 
@@ -26,12 +27,11 @@ _OF_CARDS = ("empty_play", "card_not_in_hand", "not_wild", "out_of_sequence")
     "submitPlay",
     policies.PLAYERS,
     refusals=(*_ON_TURN, "stale_version", *_OF_CARDS, "must_lead", "must_continue"),
-    optimistic=True,
 )
 @blp.query(SeatQuery)
 @blp.body(PlayRequest, examples.PLAY_REQUEST)
 @blp.answers(200, "The caller's new view.", Game, examples.PLAYED, OF_A_CHANGE)
-def submit_play(call: Call, query: dict[str, Any], body: dict[str, Any]) -> Response:
+def submit_play(tx: Transaction, query: dict[str, Any], body: dict[str, Any]) -> Response:
     """Lay cards, end the turn, or both
 
     The cards are laid in order and then the turn ends, unless `end_turn` is false. With no cards,
@@ -39,13 +39,11 @@ def submit_play(call: Call, query: dict[str, Any], body: dict[str, Any]) -> Resp
     long run of bot turns, or with `bot_delay_ms`, they follow the response. A turn has one
     deadline, however many requests it takes.
     """
-    call.act_as(query.get("seat"))
     ends_turn, version = body.get("end_turn", True), body.get("expected_version")
-    outcome = call.run(playing.play, _cards(body), ends_turn, version)
-    if not outcome.is_repeat:
-        call.service.metrics.plays.inc()
-        call.service.metrics.tenant_plays.labels(outcome.game.tenant or "").inc()
-    return call.respond_with_view(outcome)
+    tx.run(playing.play, _cards(body), ends_turn, version)
+    if not tx.is_repeat:
+        tx.service.metrics.count_play(tx.game.tenant)
+    return respond_with_view(tx)
 
 
 @blp.operation(
@@ -58,14 +56,13 @@ def submit_play(call: Call, query: dict[str, Any], body: dict[str, Any]) -> Resp
 @blp.query(SeatQuery)
 @blp.body(PreviewRequest, examples.PREVIEW_REQUEST)
 @blp.answers(200, "The turn with those cards laid.", Preview, examples.PREVIEW, ("Cache-Control",))
-def preview_play(call: Call, query: dict[str, Any], body: dict[str, Any]) -> Response:
+def preview_play(tx: Transaction, query: dict[str, Any], body: dict[str, Any]) -> Response:
     """Try cards without laying them
 
     It answers as `submitPlay` would with `end_turn` false, refusals included, but stores nothing
     and tells nobody. Build a turn with it, take cards back, and then send one play.
     """
-    access = call.watch_as(query.get("seat"))
-    return respond(advice.preview(access.game, access.seat, _cards(body)))
+    return respond(advice.preview(tx.game, clock.now(), tx.acting_seat(), _cards(body)))
 
 
 @blp.operation(
@@ -73,13 +70,12 @@ def preview_play(call: Call, query: dict[str, Any], body: dict[str, Any]) -> Res
 )
 @blp.query(SeatQuery)
 @blp.answers(200, "The rest of the turn.", Hint, examples.HINT, ("Cache-Control",))
-def get_hint(call: Call, query: dict[str, Any]) -> Response:
+def get_hint(tx: Transaction, query: dict[str, Any]) -> Response:
     """Ask what the standard bot would play
 
     It needs the option `hints`. The bot sees only what the caller sees.
     """
-    access = call.watch_as(query.get("seat"))
-    return respond(advice.hint(access.game, access.seat))
+    return respond(advice.hint(tx.game, clock.now(), tx.acting_seat()))
 
 
 def _cards(body: dict[str, Any]) -> Cards:

@@ -3,27 +3,24 @@
 import time
 from typing import Any
 
-from flask import Response
+from flask import Response, request
 
 from rednines.access import policies
 from rednines.api.blueprint import Blueprint
-from rednines.api.calls import Call
 from rednines.api.contract import examples
-from rednines.api.encoding import to_json
 from rednines.api.hangups import watch_for_hangup
-from rednines.api.rendering import view_json
-from rednines.api.replies import AS_VIEW, respond, respond_with_json, respond_with_nothing
+from rednines.api.replies import AS_VIEW, respond, to_json, view_json
 from rednines.api.schemas.queries import EventsQuery, GameQuery, StreamQuery
 from rednines.api.schemas.responses import EventPage, GameRecord, Presence
 from rednines.api.schemas.views import Game
 from rednines.api.stream import LOOK_SECONDS, open_stream, retry_later
-from rednines.application import clock, queries
-from rednines.application.commit import check_if_match, entity_tag_start
-from rednines.application.watching import Watcher, presence_view
+from rednines.application import clock, etags, queries
+from rednines.application.readers import Reader, presence_view
+from rednines.application.transaction import Transaction
 from rednines.store.connection.base import start_budget
 from rednines.store.games import Snapshot
 from rednines.table.record import record_head
-from rednines.table.view import Viewer, event_view
+from rednines.table.view import event_view
 
 blp = Blueprint("Play", __name__, description="Read a game, follow it and play in it.")
 
@@ -40,39 +37,36 @@ _AS_SEAT = ("forbidden", "seat_not_human")
 @blp.query(GameQuery)
 @blp.answers(200, "The game as the caller sees it.", Game, examples.VIEW, ("ETag", "Cache-Control"))
 @blp.answers(304, "The view is still the one in `If-None-Match`.", headers=("ETag",))
-def get_game(call: Call, query: dict[str, Any]) -> Response:
+def get_game(tx: Transaction, query: dict[str, Any]) -> Response:
     """Read a game, or wait for it to change
 
     With `after_version` this is a long poll. It answers as soon as the version is another, or after
     `wait` seconds with the unchanged view. It waits on a game that is over too, which is how
     players learn of a `rematch_id`.
     """
-    access = call.watch_as(query.get("seat"))
-    snapshot, viewer = access.snapshot, access.viewer
-    check_if_match(call.if_match, snapshot)
+    snapshot = tx.snapshot
+    etags.check_if_match(tx.if_match, snapshot)
     if query.get("after_version") == snapshot.game.version and query["wait"]:
-        snapshot = _next_change(call, query["wait"])
+        snapshot = _next_change(tx, query["wait"])
     elif "after_version" in query:
-        Watcher(call.service, access).note_brief_poll()
-    tag = _entity_tag(snapshot, viewer)
+        Reader(tx).note_brief_poll()
+    tag = etags.etag(snapshot, tx.viewer)
     headers = [*AS_VIEW, ("ETag", tag)]
-    known = call.environ.get("HTTP_IF_NONE_MATCH", "")
-    # A search also finds the tag in a list, and in the weak form that compressing proxies make.
-    if tag in known or known == "*":
-        return respond_with_nothing(304, headers)
-    return respond_with_json(view_json(snapshot.game, viewer), headers)
+    if etags.is_known(tag, request.environ.get("HTTP_IF_NONE_MATCH", "")):
+        return Response(status=304, headers=headers)
+    return respond(view_json(snapshot, tx.viewer), headers)
 
 
 @blp.operation("GET /v1/games/<game_id>/events", "listEvents", policies.WATCHERS)
 @blp.query(EventsQuery)
 @blp.answers(200, "A run of events.", EventPage, examples.EVENTS, ("Cache-Control",))
-def list_events(call: Call, query: dict[str, Any]) -> Response:
+def list_events(tx: Transaction, query: dict[str, Any]) -> Response:
     """List a game's events
 
     Events hold public facts only, with no names, and are the same for every reader.
     """
     after = query["after"]
-    page = queries.read_events(call.service.store, call.access.game.id, after, query["limit"])
+    page = queries.read_events(tx.service.store, tx.game.id, after, query["limit"])
     version = page.snapshot.game.version
     events = [event_view(event) for event in page.events]
     return respond(
@@ -100,7 +94,7 @@ def list_events(call: Call, query: dict[str, Any]) -> Response:
     "text/event-stream",
 )
 @blp.answers(204, "The game is over, and `Last-Event-ID` has every event. Do not reconnect.")
-def stream_game(call: Call, query: dict[str, Any]) -> Response:
+def stream_game(tx: Transaction, query: dict[str, Any]) -> Response:
     """Follow a game as server-sent events
 
     The first line is the `id` that the stream starts after. Each event is an unnamed message whose
@@ -112,20 +106,19 @@ def stream_game(call: Call, query: dict[str, Any]) -> Response:
     and closes, since any other status stops `EventSource` for good. A cursor beyond the game's
     version, as after a failover that lost plays, is set back and gets the view at once.
     """
-    call.watch_as(query.get("seat"))
-    return open_stream(call, query.get("after"), query["view"], query["presence"])
+    return open_stream(tx, query.get("after"), query["view"], query["presence"])
 
 
 @blp.operation("GET /v1/games/<game_id>/presence", "getPresence", policies.WATCHERS)
 @blp.answers(200, "Who is connected.", Presence, examples.PRESENCE, ("Cache-Control",))
-def get_presence(call: Call) -> Response:
+def get_presence(tx: Transaction) -> Response:
     """See who is connected
 
     A seat is connected while a stream or long poll is open for it, and for 10 s after. Presence is
     no event and moves no version: to follow it, use `streamGame` with `presence=true`.
     """
-    game = call.access.game
-    connected = call.service.store.presence.connected_until(game.id, clock.now())
+    game = tx.game
+    connected = tx.service.store.presence.connected_until(game.id, clock.now())
     return respond(presence_view(game, connected))
 
 
@@ -136,42 +129,23 @@ def get_presence(call: Call) -> Response:
     refusals=("game_not_over", "game_sealed"),
 )
 @blp.answers(200, "The record.", GameRecord, examples.RECORD, ("Cache-Control",))
-def get_record(call: Call) -> Response:
+def get_record(tx: Transaction) -> Response:
     """Export a game that is over
 
     The record has the seed, every deal and every event, so that anyone can check the game. That of
     a `sealed` game is only for its tenant's API key or, with no tenant, its host.
     """
-    head = to_json(record_head(call.access.game, call.access.viewer))
-    history = call.service.records.history(call.access.snapshot)
-    return respond_with_json(b",".join((head[:-1], memoryview(history)[1:])))
+    head = to_json(record_head(tx.game, tx.viewer))
+    history = tx.service.records.history(tx.snapshot)
+    return respond(b",".join((head[:-1], memoryview(history)[1:])))
 
 
-def _next_change(call: Call, seconds: float) -> Snapshot:
-    game, watcher = call.access.game, Watcher(call.service, call.access)
-    until = time.monotonic() + seconds
-    with (
-        call.service.feeds.reader(game.id) as reader,
-        watch_for_hangup(call.environ, reader),
-        watcher.connected(),
-    ):
+def _next_change(tx: Transaction, seconds: float) -> Snapshot:
+    version, reader, until = tx.game.version, Reader(tx), time.monotonic() + seconds
+    with reader.connected(), watch_for_hangup(request.environ, reader):
         while True:
-            snapshot = reader.look(game.version).snapshot
-            watcher.check(snapshot.game)
-            now = time.monotonic()
-            if snapshot.game.version != game.version or now >= until or reader.is_ended:
+            snapshot, now = reader.look(version).snapshot, time.monotonic()
+            if snapshot.game.version != version or now >= until or reader.is_ended:
                 return snapshot
             reader.wait(min(until, now + LOOK_SECONDS))
             start_budget()
-
-
-def _entity_tag(snapshot: Snapshot, viewer: Viewer) -> str:
-    # The host of a sealed game sees more than a spectator does.
-    kind = (
-        "k"
-        if viewer.is_tenant
-        else "h"
-        if viewer.opens_seal and snapshot.game.options.sealed
-        else "p"
-    )
-    return f'{entity_tag_start(snapshot)}{kind}{"" if viewer.seat is None else viewer.seat}"'

@@ -1,25 +1,21 @@
 """What the service says of itself: its features, its health and its metrics."""
 
 import hmac
-from collections.abc import Iterator
-from contextlib import suppress
 from importlib.metadata import version
 
 from flask import Response, request
-from prometheus_client.metrics_core import GaugeMetricFamily, Metric
 
 from rednines.api.blueprint import Blueprint, current_service
 from rednines.api.contract.operations import ANYONE, METRICS_TOKEN
-from rednines.api.credentials import bearer, listens_on_loopback
+from rednines.api.credentials import bearer
+from rednines.api.proxies import listens_on_loopback
 from rednines.api.replies import NO_STORE, respond
 from rednines.api.schemas.responses import Health, ServiceInfo
-from rednines.application import clock, queries
+from rednines.application.gauges import gauges
 from rednines.application.service import Service
 from rednines.rules.refusal import Refusal
-from rednines.store.connection.base import RedisFault, Unavailable
-from rednines.store.health import check_writable
-from rednines.store.keys import Queue
-from rednines.store.redis_store import Store
+from rednines.store.connection.base import Unavailable
+from rednines.store.health import check_ready
 
 blp = Blueprint("Service", __name__, description="Features, probes and metrics.")
 
@@ -50,16 +46,17 @@ def get_health() -> Response:
 
 
 @blp.probe("/readyz", "getReadiness", refusals=("unavailable",))
-@blp.answers(200, "Redis takes writes.", Health, _OK)
+@blp.answers(200, "Redis can be used.", Health, _OK)
 def get_readiness() -> Response:
     """Check that games can be played
 
-    It fails while Redis would refuse a commit, and once the worker is stopping.
+    It fails while Redis is away or refuses writes, and once the worker is stopping. It passes while
+    Redis is only full, since deleting games cures that.
     """
     service = current_service()
     if service.feeds.is_draining:
         raise Unavailable("this worker is stopping")
-    check_writable(service.store.client, service.store.keys)
+    check_ready(service.store.client, service.store.keys)
     return respond(_OK, NO_STORE)
 
 
@@ -79,11 +76,7 @@ def get_metrics() -> Response:
     """
     service = current_service()
     _check_may_read_metrics(service)
-    shared: list[Metric] = []
-    with suppress(Unavailable, RedisFault):
-        shared = list(_backlogs(service.store))
-    up = GaugeMetricFamily("rednines_redis_up", "Whether Redis answered.", bool(shared))
-    text = service.metrics.exposition([up, _wrong_files(service), *shared])
+    text = service.metrics.exposition(gauges(service))
     return Response(text, 200, NO_STORE, content_type="text/plain; version=0.0.4; charset=utf-8")
 
 
@@ -97,39 +90,3 @@ def _check_may_read_metrics(service: Service) -> None:
             "forbidden",
             "This service shows its metrics only to a token. Set REDNINES_METRICS_TOKEN.",
         )
-
-
-def _wrong_files(service: Service) -> Metric:
-    wrong = GaugeMetricFamily(
-        "rednines_settings_file_wrong",
-        "Whether a setting's file was refused, so that older settings are in use.",
-        labels=["setting"],
-    )
-    for name, is_wrong in service.tenants.wrong_files().items():
-        wrong.add_metric([name], is_wrong)
-    return wrong
-
-
-def _backlogs(store: Store) -> Iterator[Metric]:
-    """Figures of the whole deployment, the same from every instance."""
-    lag = GaugeMetricFamily(
-        "rednines_job_lag_seconds", "How long the most overdue work has waited.", labels=["queue"]
-    )
-    for queue in Queue:
-        lag.add_metric([queue.value], store.queues.lag(queue, clock.now()) / 1000)
-    yield lag
-    for name, meaning, value in (
-        ("stored_games", "Games in Redis.", store.queues.size(Queue.EXPIRY)),
-        (
-            "webhook_backlog",
-            "Games and endpoints with deliveries owed.",
-            store.queues.size(Queue.OUTBOX),
-        ),
-        ("webhook_failed", "Deliveries that were given up.", store.outbox.count_failed()),
-        (
-            "unreadable_games",
-            "Games that were found damaged or in a newer format.",
-            len(queries.unreadable_games(store)),
-        ),
-    ):
-        yield GaugeMetricFamily(f"rednines_{name}", meaning, value)

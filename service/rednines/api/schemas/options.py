@@ -3,7 +3,7 @@
 from typing import Any
 
 from rednines.api.schemas import response_fields
-from rednines.api.schemas.request_fields import Flag, Integer, Request
+from rednines.api.schemas.request_fields import Choice, Flag, Integer, Request, Text
 from rednines.rules.deal import MAX_ROUNDS
 from rednines.rules.house_rules import HouseRules
 from rednines.table.game import Options
@@ -68,8 +68,16 @@ class OptionsRequest(Request):
 
 def _in_the_view(name: str, asked: Any) -> response_fields.AnyField:
     default = (HouseRules._field_defaults | Options._field_defaults)[name]
-    field = response_fields.flag if isinstance(asked, Flag) else response_fields.integer
-    return field(asked.metadata["description"], null=default is None, formerly=default)
+    about = {"null": default is None, "formerly": default}
+    description = asked.metadata["description"]
+    if isinstance(asked, Choice):
+        return response_fields.choice(description, asked.choices, **about)
+    kinds = {
+        Flag: response_fields.flag,
+        Integer: response_fields.integer,
+        Text: response_fields.text,
+    }
+    return kinds[type(asked)](description, **about)
 
 
 GameOptions = type(

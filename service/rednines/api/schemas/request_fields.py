@@ -86,13 +86,13 @@ class Text(_Described, fields.String):
 
 class Choice(_Described, fields.String):
     def __init__(self, description: str, choices: Iterable[str], **options: Any) -> None:
-        self._choices = [str(choice) for choice in choices]
-        super().__init__(description, validate=validate.OneOf(self._choices), **options)
+        self.choices = [str(choice) for choice in choices]
+        super().__init__(description, validate=validate.OneOf(self.choices), **options)
 
     def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> str:
-        if value in self._choices:
+        if value in self.choices:
             return str(value)
-        raise ValidationError(f"must be one of {', '.join(self._choices)}")
+        raise ValidationError(f"must be one of {', '.join(self.choices)}")
 
 
 class CardText(Text):
@@ -115,10 +115,7 @@ class Part(_Described, fields.Nested):
 
 
 class FrequentPart(Part):
-    """A small object with few valid values, each of which goes through its schema only once.
-
-    For cards, that saves 4.1 % of a play's instructions.
-    """
+    """A small object with few valid values, each of which goes through its schema only once."""
 
     def _deserialize(self, value: Any, attr: Any, data: Any, *args: Any, **kwargs: Any) -> Any:
         # Exact types, because true and 1.0 would pass for the 1 that was checked before.

@@ -41,7 +41,8 @@ class GameEvent(ResponseSchema):
     scores = items("The final totals, in seat order.", integer("A total."), optional=True)
     game_id = text("The id of the rematch.", optional=True)
     by = text(
-        "Who did it: today `player`, `other_player`, `host`, `platform` or `clock`, if known.",
+        "Who did it, if known: today `player`, `other_player`, `host`, `platform`, `operator` or "
+        "`clock`.",
         null=True,
         optional=True,
     )

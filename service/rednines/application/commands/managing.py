@@ -7,21 +7,25 @@ from rednines.table import allowances, management
 
 
 def pause(tx: Transaction) -> None:
-    tx.save(management.pause(tx.game, tx.now, tx.actor()), allowances.PAUSES)
+    change = management.pause(tx.game, tx.now, tx.actor())
+    allowances.spend(change, allowances.PAUSES, tx.caller_name)
+    tx.save(change)
 
 
 def resume(tx: Transaction) -> None:
-    if tx.access.caller.role is Role.SEAT:
+    if tx.caller.role is Role.SEAT:
         management.check_player_may_resume(tx.game, tx.now)
     tx.save(management.resume(tx.game, tx.now))
 
 
 def abort(tx: Transaction) -> None:
-    tx.save(management.abort(tx.game, tx.now))
+    tx.save(management.abort(tx.game, tx.now, tx.actor()))
 
 
 def update(tx: Transaction, changes: dict[str, bool]) -> None:
     if tx.game.tenant and tx.game.options.sealed and changes.get("sealed") is False:
         # The seal keeps the seed from the host of a tenant's game too.
-        require_key(tx.access.caller, sealed=False)
-    tx.save(management.change_options(tx.game, tx.now, changes), allowances.UPDATES)
+        require_key(tx.caller, sealed=False)
+    change = management.change_options(tx.game, tx.now, changes)
+    allowances.spend(change, allowances.UPDATES, tx.caller_name)
+    tx.save(change)

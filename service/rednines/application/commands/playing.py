@@ -8,7 +8,7 @@ from rednines.table.game import Actor
 
 
 def play(tx: Transaction, cards: Cards, ends_turn: bool, expected_version: int | None) -> None:
-    tx.save(turns.play(tx.game, tx.now, tx.access.seat, cards, ends_turn, expected_version))
+    tx.save(turns.play(tx.game, tx.now, tx.acting_seat(), cards, ends_turn, expected_version))
 
 
 def mark_away(tx: Transaction, seat: int) -> None:
@@ -17,7 +17,8 @@ def mark_away(tx: Transaction, seat: int) -> None:
         raise own_seat_only(tx)
     change = absence.mark_away(tx.game, tx.now, seat, by)
     # For each seat apart, so that one bad connection cannot use up a platform's share for the rest.
-    tx.save(allowances.spend(change, allowances.ABSENCES, f"{tx.access.party}/{seat}"))
+    allowances.spend(change, allowances.ABSENCES, f"{tx.caller_name}/{seat}")
+    tx.save(change)
 
 
 def mark_back(tx: Transaction, seat: int) -> None:
@@ -27,5 +28,5 @@ def mark_back(tx: Transaction, seat: int) -> None:
 
 
 def own_seat_only(tx: Transaction) -> Refusal:
-    seat = tx.access.seat
+    seat = tx.acting_seat()
     return Refusal("forbidden", f"This token can do that for seat {seat} only.", seat=seat)

@@ -3,21 +3,33 @@
 A command whose reply was lost may have run, and only the caller's idempotency key can tell.
 """
 
-import hashlib
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
-from importlib.resources import files
 from typing import Any, TypeVar
 
 from redis.connection import AbstractConnection
 from redis.exceptions import NoScriptError
 
-from rednines.store.connection.errors import ERRORS, RedisFault, Unavailable, translate
+from rednines.store.connection.errors import (
+    ERRORS,
+    RedisFault,
+    Unavailable,
+    WritesRefused,
+    translate,
+)
+from rednines.store.connection.scripts import Script
 from rednines.store.connection.url import RedisUrl
 
-__all__ = ["RedisClient", "RedisFault", "Script", "Unavailable", "end_budget", "start_budget"]
+__all__ = [
+    "RedisClient",
+    "RedisFault",
+    "Unavailable",
+    "WritesRefused",
+    "end_budget",
+    "start_budget",
+]
 
 T = TypeVar("T")
 Argument = bytes | str | int
@@ -41,26 +53,14 @@ def end_budget() -> None:
     _budget.set(None)
 
 
-class Script:
-    """A file of store/lua, with the files that it includes put after its first line."""
-
-    def __init__(self, name: str, *includes: str) -> None:
-        self.name = f"{name}.lua"
-        folder = files("rednines.store") / "lua"
-        shebang, _, body = (folder / self.name).read_text().partition("\n")
-        shared = [(folder / f"{include}.lua").read_text() for include in includes]
-        self.text = "\n".join([shebang, *shared, body])
-        self.sha = hashlib.sha1(self.text.encode(), usedforsecurity=False).hexdigest()
-
-
 class RedisClient(ABC):
     """Its calls raise Unavailable for a failure that will pass, and RedisFault for any other.
 
     Inside a client, `until` is the monotonic time at which the caller stops waiting.
     """
 
-    # The commands with which a script wakes a game's readers, separated by spaces.
-    publish_commands = "PUBLISH"
+    # Whether the shards may be on several servers, and pub/sub is of the sharded kind.
+    is_sharded = False
     # How often a worker has to call `upkeep`, if at all.
     upkeep_seconds: float | None = None
 
@@ -80,27 +80,20 @@ class RedisClient(ABC):
         return reply
 
     def call_each(
-        self, commands: Sequence[Command], *, partial: bool = False, faults_as_values: bool = False
+        self, commands: Sequence[Command], *, faults_as_values: bool = False
     ) -> list[Any]:
-        """The replies of read-only commands.
+        """The replies of commands that do not depend on each other.
 
-        With `partial`, a node that is away gives None, as long as another one answers.
         With `faults_as_values`, a RedisFault takes the place of a reply and is not raised.
         """
         replies = _within_budget(self._send_each, commands) if commands else []
         if isinstance(replies, Exception):
-            replies = [replies] * len(commands)
-        away = []
+            raise translate(replies, str(commands[0][0]))
         for number, reply in enumerate(replies):
             if isinstance(reply, Exception):
                 error = replies[number] = translate(reply, str(commands[number][0]))
-                if isinstance(error, Unavailable):
-                    away.append(error)
-                    replies[number] = None
-                elif not faults_as_values:
+                if not (faults_as_values and isinstance(error, RedisFault)):
                     raise error
-        if away and (not partial or len(away) == len(replies)):
-            raise away[0]
         return replies
 
     @abstractmethod

@@ -16,13 +16,12 @@ from redis.connection import AbstractConnection
 from redis.crc import key_slot
 from redis.exceptions import AskError, ClusterDownError, MovedError, ResponseError, TryAgainError
 
-from rednines.store.connection.base import Argument, Command, RedisClient, Script
+from rednines.store.connection.base import Argument, Command, RedisClient
 from rednines.store.connection.errors import ERRORS, RedisFault, Unavailable, describe
 from rednines.store.connection.standalone import StandaloneClient, address_of
 from rednines.store.connection.url import Address, RedisUrl
 
 _MOVING_PAUSE_SECONDS = 0.03
-_MAY_SHARD = Script("may_shard")
 
 
 class _NotSent(redis.ConnectionError):
@@ -59,22 +58,15 @@ class _Node(StandaloneClient):
 class ClusterClient(RedisClient):
     """Sends a command again only after MOVED, ASK or TRYAGAIN, which say that it did not run."""
 
+    is_sharded = True
+
     def __init__(self, url: RedisUrl) -> None:
         super().__init__(url)
         self._nodes = {address: _Node(url, address) for address in url.addresses}
         self._owners: dict[int, _Node] = {}
-        self._may_shard: bool | None = None
-
-    def run(self, script: Script, keys: Sequence[str], *arguments: Argument) -> Any:
-        reply = super().run(script, keys, *arguments)
-        # The question needs a name that the ACL allows, and a node that answers.
-        if self._may_shard is None and keys:
-            with suppress(Unavailable):
-                self._choose_pubsub(keys[0])
-        return reply
 
     def connect_for(self, key: str) -> AbstractConnection:
-        self._choose_pubsub(key)  # Its redirects also show who owns the slot.
+        self.call("EXISTS", key)  # Its redirects show who owns the slot.
         return self._owners.get(_slot_of(key), self._best_node()).connect_for(key)
 
     def is_current(self, connection: AbstractConnection, key: str = "") -> bool:
@@ -94,18 +86,6 @@ class ClusterClient(RedisClient):
         if infos := [info for task in asked for info in task.get()]:
             return infos
         return self._best_node().server_infos()
-
-    def _choose_pubsub(self, channel: str) -> None:
-        """Sharded pub/sub if the user may use it, since a classic message goes to every node.
-
-        A worker never changes from classic to sharded, which other workers might not hear.
-        """
-        try:
-            is_allowed = bool(super().run(_MAY_SHARD, [channel]))
-        except RedisFault:
-            is_allowed = False
-        self._may_shard = is_allowed and self._may_shard is not False
-        self.publish_commands = "SPUBLISH" if self._may_shard else "PUBLISH"
 
     def _learn_masters(self, node: _Node) -> list[_Node]:
         with suppress(Unavailable, RedisFault):

@@ -14,6 +14,7 @@ _PASSING = {
     "ASK": "a slot is moving",
     "BUSY": "Redis is held up by a script",
     "CLUSTERDOWN": "the Cluster is down",
+    "DENIED": "Redis is in protected mode; give it a password, or set protected-mode no",
     "LOADING": "Redis is loading its data",
     "MASTERDOWN": "the replica has lost its master",
     "MISCONF": "Redis cannot write to its disk, which may be full",
@@ -45,6 +46,14 @@ class Unavailable(Exception):
     """Redis cannot serve this now. The text is safe to log."""
 
 
+class WritesRefused(Unavailable):
+    """Redis is the master and answers reads, but takes no write just now."""
+
+
+class Protected(Unavailable):
+    """Redis is in protected mode, which only its operator can end."""
+
+
 class RedisFault(Exception):
     """Redis refused a command for a reason that waiting will not cure. The text is safe to log."""
 
@@ -53,12 +62,15 @@ class RedisFault(Exception):
         self.code = code  # Redis's own, such as WRONGTYPE
 
 
+_KINDS = {"MISCONF": WritesRefused, "NOREPLICAS": WritesRefused, "DENIED": Protected}
+
+
 def translate(error: Exception, command: str) -> Unavailable | RedisFault:
     """What the caller of a command or script is told."""
     text = str(error)
     code = getattr(error, "status_code", None) or "ERR"
     if not isinstance(error, redis.ResponseError) or code in _PASSING or _PASSING_TEXT.match(text):
-        return Unavailable(describe(error))
+        return _KINDS.get(code, Unavailable)(describe(error))
     if _DENIED_IN_SCRIPT.match(text):
         code = "NOPERM"
     details = [f"line {line}" for line in _SCRIPT_LINE.findall(text)]

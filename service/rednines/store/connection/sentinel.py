@@ -103,9 +103,8 @@ class SentinelClient(StandaloneClient):
 
     def _connect_to_master(self, address: Address) -> AbstractConnection:
         connection: Any = self._connect_to(address)
-        # HELLO gives the role as ROLE does, and every ACL user may send it.
-        (hello,) = exchange_on(connection, [("HELLO", 2)])
-        if isinstance(hello, list) and hello[hello.index(b"role") + 1] != b"master":
+        (role,) = exchange_on(connection, [("ROLE",)])
+        if isinstance(role, list) and role[0] != b"master":
             connection.disconnect()
             raise redis.ConnectionError("a Sentinel names it as the master, but it is a replica")
         return connection  # type: ignore[no-any-return]

@@ -24,10 +24,7 @@ _TRUSTED_IDLE_SECONDS = 1.0
 
 
 class StandaloneClient(RedisClient):
-    """Keeps its own connections and batches commands.
-
-    redis-py's client and pool would add 21 % to a play's instructions.
-    """
+    """Keeps its own connections and batches commands, which costs far less than redis-py's pool."""
 
     def __init__(self, url: RedisUrl) -> None:
         super().__init__(url)

@@ -28,7 +28,7 @@ class Subscription:
     def __init__(self, client: RedisClient, keys: Keys, wake: Wake) -> None:
         """`wake` gets a game's id and a message of its channel, or else an empty text."""
         self._keys = keys
-        homes = keys.shards if client.url.kind == "cluster" else keys.shards[:1]
+        homes = keys.shards if client.is_sharded else keys.shards[:1]
         ping_seconds = _PING_SECONDS * len(homes)
         listeners = {home: _Listener(client, home.index, wake, ping_seconds) for home in homes}
         self._listeners = {
@@ -59,7 +59,7 @@ class _Listener:
         self._ping_seconds = ping_seconds
         self._followed: dict[bytes, str] = {}  # game ids by channel
         self._connection: Any = None
-        self._is_sharded = False
+        self._prefix = b"S" if client.is_sharded else b""
         self._sending = Semaphore()
         self._thread: threading.Thread | None = None
         self._last_trouble: str | None = None
@@ -76,9 +76,7 @@ class _Listener:
         self._change(b"UNSUBSCRIBE", [channel])
 
     def _change(self, verb: bytes, channels: Iterable[bytes]) -> None:
-        # Classic as well as sharded: a worker of another release may publish the classic way.
-        verbs = (verb, b"S" + verb) if self._is_sharded else (verb,)
-        self._send([(one, channel) for channel in channels for one in verbs])
+        self._send([(self._prefix + verb, channel) for channel in channels])
 
     def _send(self, commands: list[Any]) -> None:
         with self._sending:
@@ -105,8 +103,6 @@ class _Listener:
 
     def _listen(self, connection: Any) -> None:
         """Until the connection fails, or another server takes over."""
-        self._is_sharded = "SPUBLISH" in self._client.publish_commands
-        confirmation = b"ssubscribe" if self._is_sharded else b"subscribe"
         home = self._home.encode()
         self._connection = connection
         try:
@@ -125,7 +121,7 @@ class _Listener:
                 if game_id := self._followed.get(channel):
                     if kind in (b"message", b"smessage"):
                         self._wake(game_id, said[0].decode(errors="replace"))
-                    elif kind == confirmation:
+                    elif kind in (b"subscribe", b"ssubscribe"):
                         self._last_trouble = None
                         self._wake(game_id, "")
                 elif (kind, channel) == (b"sunsubscribe", home):

@@ -23,7 +23,7 @@ _LAID_TEXT = {
 }
 _LAID = {text: laid for laid, text in _LAID_TEXT.items()}
 _REQUIRED = object()
-# A play leaves these as they were, so their JSON is kept. That saves 6 % of its instructions.
+# A play leaves these as they were, so their JSON is kept.
 _SELDOM_CHANGED = (tuple[Seat, ...], Options, HouseRules, RoundResult)
 
 

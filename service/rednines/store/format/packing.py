@@ -25,7 +25,7 @@ _SHORT_FIELD = 8
 
 
 def pack_state(state: bytes) -> bytes:
-    """A JSON string, so that release 1.0.0 takes it for a newer format and not for damage."""
+    """A JSON string, where a state that is not packed is an object."""
     return b'"%b"' % b85encode(_compress(state))
 
 

@@ -1,5 +1,6 @@
 #!lua
--- Claims games whose turn is to be timed out or taken. Redis refuses this script wherever it would
--- refuse a play, so that such a time counts as an outage.
+-- Claims games whose turn is to be timed out or taken, and says what has interrupted their clocks.
+-- Redis refuses this script wherever it would refuse a play, so such a time counts as an outage.
 local members, next_at = claim()
-return {members, next_at, heartbeat(ARGV[2])}
+heartbeat(ARGV[1])
+return {members, next_at, redis.call('HMGET', status, 'recovered_at', 'stepped_at', 'step', 'held')}

@@ -1,8 +1,8 @@
 -- Claims due work by moving it a little into the future; only finishing the work removes it.
 -- Returns the members, and when the queue's next work is due.
--- KEYS: the shard's. ARGV: the queue's place among them, now, end of the lease, count.
+-- KEYS: the shard's, the queue. ARGV: now, end of the lease, count.
 local function claim()
-  local queue, now, lease_ends, count = KEYS[tonumber(ARGV[1])], unpack(ARGV, 2)
+  local queue, now, lease_ends, count = KEYS[SHARD_KEYS + 1], unpack(ARGV)
   local due, members = redis.call('ZRANGEBYSCORE', queue, '-inf', now, 'WITHSCORES', 'LIMIT', 0, count), {}
   for i = 1, #due, 2 do
     members[#members + 1] = due[i]

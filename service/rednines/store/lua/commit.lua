@@ -1,79 +1,78 @@
 #!lua
 -- Commits one game, or a game and its rematch, if each is still as it was loaded.
 -- With a shebang, Redis refuses the whole script when it is out of memory.
--- KEYS: the shard's, the caller's counter, then each game's hash and event list.
--- ARGV: the seven values below, then VALUES values for each game.
--- `quiet_party` names the caller if the commit adds no event.
-local now, commit, receipt_field, receipt, quiet_party, publish_commands, limit = unpack(ARGV, 1, 7)
-local VALUES = 11
-local HEARTBEAT_AHEAD = 35000
-local last = (#KEYS - SHARD_KEYS - 1) / 2 - 1
+-- KEYS: the shard's, then each game's. ARGV: the commit as JSON, from store/commits.py.
+local commit = cjson.decode(ARGV[1])
 
--- A script that stops keeps what it has written, so every check comes first.
-local owed_before = {}
-for i = 0, last do
-  local loaded_commit, creation = unpack(ARGV, 8 + VALUES * i, 9 + VALUES * i)
-  local stored = redis.call('HMGET', KEYS[SHARD_KEYS + 2 + 2 * i], 'commit', 'endpoints', receipt_field)
-  if (stored[1] or '') ~= loaded_commit or (i == 0 and stored[3]) then return 0 end
-  if creation ~= '' and redis.call('ZLEXCOUNT', index, '[' .. creation, '(' .. creation .. '~') > 0 then
-    return 0
+local function is_as_loaded(game)
+  local stored_id, endpoints, receipt =
+    unpack(redis.call('HMGET', game.key, 'commit', 'endpoints', game.receipt and game.receipt.field or ''))
+  game.has_owed = endpoints
+  if stored_id ~= game.loaded_id or receipt then return false end
+  if game.origin and redis.call('ZLEXCOUNT', index, '[' .. game.origin, '(' .. game.origin .. '~') > 0 then
+    return false
   end
-  redis.call('LLEN', KEYS[SHARD_KEYS + 3 + 2 * i])  -- fails if the key is of another type
-  owed_before[i] = stored[2]
+  return count_events(game.key, game.log) == game.loaded_version
 end
--- A request that was decided on a worker's copy of the game has not been counted yet.
-if limit ~= '' and count(KEYS[SHARD_KEYS + 1], limit) then return 0 end
+
+-- Reading a key fails if it is of another type, as the write to it would.
+local function check_types(game)
+  local sets = {clocks, bots, expiry, alarms}
+  if #game.endpoints > 0 then sets[#sets + 1] = outbox end
+  if game.archive_at then sets[#sets + 1] = archive end
+  if game.entries then
+    sets[#sets + 1] = index
+    redis.call('HGET', entries, game.id)
+  end
+  for _, set in ipairs(sets) do redis.call('ZCARD', set) end
+  redis.call('HGET', status, 'beat_at')
+end
 
 -- Results are numbered in the order of their commits. Starting from the time keeps the numbers
 -- rising even when a failover or a restore has lost the latest of them.
 local function next_result()
-  local number = math.max((redis.call('HGET', status, 'last_result') or 0) + 1, now * 1000)
-  local text = string.format('%016.0f', number)
+  local last = tonumber(redis.call('HGET', status, 'last_result')) or 0
+  local text = string.format('%016.0f', math.max(last + 1, commit.now * 1000))
   redis.call('HSET', status, 'last_result', text)
   return text
 end
 
-for i = 0, last do
-  local game, log = KEYS[SHARD_KEYS + 2 + 2 * i], KEYS[SHARD_KEYS + 3 + 2 * i]
-  local state, tokens, new_events, expires_at, clock_at, bots_at, listed, ending, endpoints =
-    unpack(ARGV, 10 + VALUES * i, 18 + VALUES * i)
-  local id = string.match(game, '%w+$')
-
-  local has_receipt = i == 0 and receipt_field ~= ''
-  if has_receipt and quiet_party == '' then
-    redis.call('HSET', game, 'commit', commit, 'state', state, 'tokens', tokens, receipt_field, receipt)
-  else
-    redis.call('HSET', game, 'commit', commit, 'state', state, 'tokens', tokens)
-    if has_receipt then keep_quiet_receipt(game, receipt_field, receipt, quiet_party) end
-  end
-
-  local owed = owed_before[i]
-  for endpoint in string.gmatch(endpoints, '%S+') do
-    owed = note_endpoint(game, owed, endpoint)
+local function owe_webhooks(game)
+  for _, endpoint in ipairs(game.endpoints) do
+    game.has_owed = note_endpoint(game.key, game.has_owed, endpoint)
     -- A pair that is already in the outbox keeps its cursor, and its lease or back-off.
-    if redis.call('ZADD', outbox, 'NX', now, id .. '|' .. endpoint) == 1 then
-      redis.call('HSET', game, 'hook:' .. endpoint, count_events(game, log) .. ' 0')
-      set_alarm(outbox, now)
+    if redis.call('ZADD', outbox, 'NX', commit.now, game.id .. '|' .. endpoint) == 1 then
+      redis.call('HSET', game.key, 'hook:' .. endpoint, game.loaded_version .. ' 0')
+      set_alarm(outbox, commit.now)
     end
   end
-  local events = {}
-  for event in string.gmatch(new_events, '[^\n]+') do events[#events + 1] = event end
-  if #events > 0 then redis.call('RPUSH', log, unpack(events)) end
+end
 
-  schedule(clocks, id, clock_at)
-  schedule(bots, id, bots_at)
-  if clock_at ~= '' and clock_at - now < HEARTBEAT_AHEAD then heartbeat(now) end
+local function write(game)
+  redis.call('HSET', game.key, 'commit', commit.id, 'state', game.state, 'tokens', game.tokens)
+  if #game.events > 0 then redis.call('RPUSH', game.log, unpack(game.events)) end
+  if game.receipt then keep_receipt(game.key, game.receipt) end
+  owe_webhooks(game)
 
-  -- `ending` is set by the commit that ends a game: when to archive it, and its list of results.
-  local archive_at, results = string.match(ending, '(%d+) (%S*)')
-  if archive_at then schedule(archive, id, archive_at) end
-  if archive_at and results ~= '' then listed = listed .. ' ' .. results .. next_result() .. '|' .. id end
-  if listed ~= '=' then set_entries(id, listed) end
+  schedule(clocks, game.id, game.clocks_at)
+  schedule(bots, game.id, game.bots_at)
+  if game.needs_heartbeat then heartbeat(commit.now) end
+  if game.archive_at then schedule(archive, game.id, game.archive_at) end
+  if game.results then game.entries = game.entries .. ' ' .. game.results .. next_result() .. '|' .. game.id end
+  if game.entries then set_entries(game.id, game.entries) end
+  if game.erases then note_erasure(commit.id) end
 
   -- A game that has owed webhooks is removed by the sweep, which waits for its deliveries.
-  if owed then redis.call('HSET', game, 'expires', expires_at) end
-  expire_keys(game, log, owed and expires_at + BACKSTOP or expires_at)
-  sweep_by(id, expires_at)
-  publish(publish_commands, game, commit)
+  if game.has_owed then redis.call('HSET', game.key, 'expires', game.kept_until) end
+  expire_keys(game.key, game.log, game.kept_until + (game.has_owed and BACKSTOP or 0))
+  sweep_by(game.id, game.kept_until)
+  publish(commit.is_sharded, game.key, commit.id)
 end
+
+-- A script that stops keeps what it has written, so every check comes first.
+for _, game in ipairs(commit.games) do
+  if not is_as_loaded(game) then return 0 end
+  check_types(game)
+end
+for _, game in ipairs(commit.games) do write(game) end
 return 1

@@ -4,6 +4,8 @@ local function count(key, limit)
   redis.set_repl(redis.REPL_NONE)
   local uses = redis.call('INCR', key)
   if uses == 1 then redis.call('PEXPIRE', key, 60000) end
-  redis.set_repl(redis.REPL_ALL)
-  if uses > tonumber(limit) then return math.max(1, redis.call('PTTL', key)) end
+  if uses <= tonumber(limit) then return end
+  local wait = redis.call('PTTL', key)
+  if wait <= 60000 then return math.max(1, wait) end
+  redis.call('DEL', key)  -- The clock has stepped back, which made the window longer.
 end

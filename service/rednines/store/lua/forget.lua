@@ -1,9 +1,9 @@
 #!lua flags=allow-oom
 -- Removes a game and every trace of it. Returns 0 if the condition kept it.
 -- KEYS: the shard's, game, events, presence.
--- ARGV: game id; the condition: '', 'expired' or a commit id; now; endpoints; publish commands.
+-- ARGV: game id; the condition: '', 'expired' or a commit id; now; 1 in a Cluster.
 local game, log, presence = unpack(KEYS, SHARD_KEYS + 1)
-local id, condition, now, endpoints, publish_commands = unpack(ARGV)
+local id, condition, now, is_sharded = unpack(ARGV)
 local FAILED_KEPT = 7 * 24 * 3600 * 1000
 local failed_from, failed_to = '[failed|' .. id .. '|', '(failed|' .. id .. '|~'
 -- pcall, so that a key of the wrong type can be removed too.
@@ -41,17 +41,18 @@ elseif condition ~= '' and condition ~= commit then
 end
 
 -- First, since SPUBLISH counts as a use of the game's key.
-publish(publish_commands, game, '')
+publish(is_sharded == '1', game, '')
 redis.call('DEL', game, log, presence)
 for _, queue in ipairs({clocks, bots, expiry, archive}) do redis.call('ZREM', queue, id) end
-local pairs_owed = {}
-for endpoint in string.gmatch((owed or '') .. endpoints, '%S+') do
-  pairs_owed[#pairs_owed + 1] = id .. '|' .. endpoint
+-- Many at a time, so that no key is used after it is empty, but no more than Lua can unpack.
+local owing = {}
+for endpoint in string.gmatch(owed or '', '%S+') do owing[#owing + 1] = id .. '|' .. endpoint end
+for first = 1, #owing, 1000 do
+  for _, set in ipairs({outbox, claimed}) do
+    redis.call('ZREM', set, unpack(owing, first, math.min(first + 999, #owing)))
+  end
 end
-if #pairs_owed > 0 then
-  redis.call('ZREM', outbox, unpack(pairs_owed))
-  redis.call('ZREM', claimed, unpack(pairs_owed))
-end
+if condition ~= 'expired' then note_erasure(id) end
 redis.call('ZREM', index, 'unreadable|' .. id)
 redis.call('ZREMRANGEBYLEX', index, failed_from, failed_to)
 set_entries(id, '')

@@ -1,6 +1,7 @@
 #!lua flags=allow-oom
--- Puts claimed work off, unless a commit has given it a new time since the claim.
--- KEYS: queue. ARGV: member, end of the claim, new time.
-if tonumber(redis.call('ZSCORE', KEYS[1], ARGV[1])) == tonumber(ARGV[2]) then
-  redis.call('ZADD', KEYS[1], ARGV[3], ARGV[1])
+-- Gives claimed work another time, unless a commit has done so since the claim.
+-- KEYS: the shard's, the queue. ARGV: member, end of the claim, new time.
+local queue, member, claimed_until, due = KEYS[SHARD_KEYS + 1], unpack(ARGV)
+if tonumber(redis.call('ZSCORE', queue, member)) == tonumber(claimed_until) then
+  schedule(queue, member, due)
 end

@@ -1,9 +1,9 @@
 #!lua flags=allow-oom
 -- Notes a player's connection. Each member counts until its score, so a dead worker's run out.
 -- KEYS: game, presence. ARGV: now, occupant, connection, its end or '', the end of the time
--- after a connection, publish commands.
+-- after a connection, 1 in a Cluster.
 local game, presence = unpack(KEYS)
-local now, occupant, connection, open_until, recent_until, publish_commands = unpack(ARGV)
+local now, occupant, connection, open_until, recent_until, is_sharded = unpack(ARGV)
 if redis.call('EXISTS', game) == 0 then return end
 redis.set_repl(redis.REPL_NONE)
 local member, is_news = occupant .. ':' .. connection, nil
@@ -16,4 +16,4 @@ else
 end
 redis.call('ZREMRANGEBYSCORE', presence, '-inf', now)
 redis.call('PEXPIRE', presence, 60000)
-if is_news then publish(publish_commands, game, 'presence') end
+if is_news then publish(is_sharded == '1', game, 'presence') end

@@ -1,8 +1,5 @@
--- Wakes a game's readers, with each of the commands that this Redis user may run.
-local function publish(commands, channel, message)
-  for command in string.gmatch(commands, '%S+') do
-    if command == 'PUBLISH' or redis.acl_check_cmd(command, channel, message) then
-      redis.call(command, channel, message)
-    end
-  end
+-- Wakes a game's readers. In a Cluster, a classic message would go to every node.
+local function publish(is_sharded, channel, message)
+  if is_sharded then return redis.call('SPUBLISH', channel, message) end
+  return redis.call('PUBLISH', channel, message)
 end

@@ -1,5 +1,5 @@
-#!lua
--- Redis refuses a script with these flags wherever it would refuse a commit. KEYS: a marker.
+#!lua flags=allow-oom
+-- Redis refuses this script wherever it would refuse a delete. KEYS: a marker.
 -- But a server that has just started does not know that its disk is full until it writes.
 -- So write more than a commit does: after each start, and then at most once a minute.
 if redis.call('EXISTS', KEYS[1]) == 0 then

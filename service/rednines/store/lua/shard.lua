@@ -5,7 +5,6 @@ local clocks, bots, expiry, outbox, archive, index, entries, alarms, status, cla
 local SHARD_KEYS = 10
 -- A pause in the heartbeat of more than this many milliseconds is an outage.
 local OUTAGE = 2000
-local TEN_YEARS = 3650 * 24 * 3600 * 1000
 -- Redis itself removes a game that owes webhooks only this long after the sweep should have.
 local BACKSTOP = 30 * 24 * 3600 * 1000
 
@@ -14,9 +13,9 @@ local function set_alarm(queue, at)
   redis.call('ZADD', alarms, 'LT', at, string.match(queue, '%w+$'))
 end
 
--- An empty `at` takes the member out of the queue.
+-- With no `at`, it takes the member out of the queue.
 local function schedule(queue, member, at)
-  if at == '' then return redis.call('ZREM', queue, member) end
+  if not at then return redis.call('ZREM', queue, member) end
   redis.call('ZADD', queue, at, member)
   set_alarm(queue, at)
 end
@@ -26,22 +25,24 @@ local function sweep_by(id, at)
   if redis.call('ZADD', expiry, 'LT', 'CH', at, id) == 1 then set_alarm(expiry, at) end
 end
 
--- Notes that the shard can take a play now. Returns the time at which its last outage ended.
+-- Notes that the shard can take a play now. After a gap, that is the end of an outage.
 local function heartbeat(sent_at)
   -- Not saved or replicated: after a restart or a failover, a missing beat is the truth.
   redis.set_repl(redis.REPL_NONE)
-  local beat_at, recovered_at = unpack(redis.call('HMGET', status, 'beat_at', 'recovered_at'))
   -- Redis's own time counts: scripts that were sent while it was frozen all run afterwards.
-  -- An expiry gives that time, since the documented ACL user may not run TIME.
-  local now = tonumber(sent_at)
-  if redis.call('PEXPIRE', status, TEN_YEARS) == 1 then now = redis.call('PEXPIRETIME', status) - TEN_YEARS end
-  if now - (beat_at or 0) > OUTAGE then
+  local seconds, microseconds = unpack(redis.call('TIME'))
+  local now = seconds * 1000 + math.floor(microseconds / 1000)
+  if math.abs(now - (tonumber(redis.call('HGET', status, 'beat_at')) or 0)) > OUTAGE then
     -- The sender's time if it is fresh, so that the deadline which it has just set stands.
-    recovered_at = math.abs(now - sent_at) < 250 and sent_at or now
+    redis.call('HSET', status, 'recovered_at', math.abs(now - sent_at) < 250 and sent_at or now)
   end
-  redis.call('HSET', status, 'beat_at', now, 'recovered_at', recovered_at)
+  redis.call('HSET', status, 'beat_at', now)
   redis.set_repl(redis.REPL_ALL)
-  return recovered_at
+end
+
+-- The embedded server's files are rewritten until `scrubbed` has caught up with this mark.
+local function note_erasure(mark)
+  redis.call('HSET', status, 'erased', mark)
 end
 
 -- Adds an endpoint to those that a game has owed a delivery, and returns them all.
@@ -59,7 +60,7 @@ end
 
 -- The number of a game's events. The oldest may have been packed into its archive.
 local function count_events(game, log)
-  return (redis.call('HGET', game, 'archived') or 0) + redis.call('LLEN', log)
+  return (tonumber(redis.call('HGET', game, 'archived')) or 0) + redis.call('LLEN', log)
 end
 
 -- Replaces a game's index entries. They are listed apart from it, so as to outlive its expiry.

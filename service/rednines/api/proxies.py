@@ -1,0 +1,55 @@
+"""Where a request really came from, and under which path, when a proxy has passed it on."""
+
+import ipaddress
+import re
+from collections.abc import Sequence
+from wsgiref.types import WSGIEnvironment
+
+from rednines.settings import Network
+
+Address = ipaddress.IPv4Address | ipaddress.IPv6Address
+
+# One slash at a time, since a link that starts with two would lead to another host.
+_PREFIX = re.compile(r"(/[A-Za-z0-9._~%-]+){1,16}")
+
+
+def path_prefix(environ: WSGIEnvironment, proxies: Sequence[Network]) -> str | None:
+    """What a trusted proxy says that it has taken off the start of the path."""
+    prefix: str = environ.get("HTTP_X_FORWARDED_PREFIX", "").strip().rstrip("/")
+    if not proxies or not _PREFIX.fullmatch(prefix):
+        return None
+    return prefix if _is_proxy(_parse_address(environ.get("REMOTE_ADDR", "")), proxies) else None
+
+
+def client_address(environ: WSGIEnvironment, proxies: Sequence[Network]) -> str:
+    """The nearest address that is not a trusted proxy. A client can forge any before that one."""
+    hops = environ.get("HTTP_X_FORWARDED_FOR", "").split(",") if proxies else []
+    address = _parse_address(environ.get("REMOTE_ADDR", ""))
+    while hops and _is_proxy(address, proxies):
+        if (further := _parse_address(hops.pop())) is None:
+            break
+        address = further
+    if isinstance(address, ipaddress.IPv6Address):
+        # One subscriber has a whole /64 to choose addresses from.
+        return str(ipaddress.ip_network((int(address), 64), strict=False))
+    return str(address)
+
+
+def listens_on_loopback(environ: WSGIEnvironment) -> bool:
+    """Some servers take SERVER_NAME from the request, so the peer's address has to agree."""
+    ends = (_parse_address(environ.get(name, "")) for name in ("SERVER_NAME", "REMOTE_ADDR"))
+    return all(end and end.is_loopback for end in ends)
+
+
+def _is_proxy(address: Address | None, proxies: Sequence[Network]) -> bool:
+    """A peer on a Unix socket has no address, and can only be a proxy."""
+    return address is None or any(address in proxy for proxy in proxies)
+
+
+def _parse_address(text: str) -> Address | None:
+    with_port = re.fullmatch(r"\[(.+)\](?::\d+)?|([\d.]+):\d+", text.strip())
+    try:
+        address = ipaddress.ip_address(with_port[1] or with_port[2] if with_port else text.strip())
+    except ValueError:
+        return None
+    return getattr(address, "ipv4_mapped", None) or address

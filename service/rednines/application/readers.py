@@ -1,0 +1,112 @@
+"""A caller that waits on a game, with a stream or a long poll, and the presence that it makes."""
+
+import secrets
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+
+from gevent.event import Event as Signal
+
+from rednines.access.callers import check_key_still_valid, recognise
+from rednines.application import clock
+from rednines.application.transaction import Transaction
+from rednines.rules.refusal import Refusal
+from rednines.store.connection.base import Unavailable, WritesRefused
+from rednines.store.games import Page
+from rednines.store.presence import occupant
+from rednines.table.game import Game, Kind, Millis
+from rednines.table.view import Json
+
+# How long an open reader counts without being renewed. A long poll is shorter.
+LEASE: Millis = 45_000
+
+
+class Reader:
+    """It may see the game only while its credential works and its seat keeps the same player."""
+
+    def __init__(self, tx: Transaction) -> None:
+        self.viewer = tx.viewer
+        self.is_ended = False
+        self.follows_presence = False
+        self._service = tx.service
+        self._caller = tx.caller
+        self._game_id = tx.game.id
+        self._occupant = self._occupant_in(tx.game)
+        self._seats_checked = tx.game.seats
+        self._quota = tx.quota("streams", tx.caller)
+        self._connection = secrets.token_hex(8)
+        self._signal = Signal()
+        self._has_looked = False
+
+    @contextmanager
+    def connected(self) -> Iterator[None]:
+        """Follow the game, and count against the caller's limit and as its seat's presence."""
+        with self._service.feeds.following(self._game_id, self) as self._feed:
+            self.renew()
+            try:
+                yield
+            finally:
+                with suppress(Unavailable):  # The leases run out by themselves.
+                    self._note_presence(self._connection, None)
+                    if self._quota:
+                        self._service.store.limiter.release(self._quota, self._connection)
+
+    def renew(self) -> None:
+        if self._quota:
+            self._service.store.limiter.hold(self._quota, self._connection, clock.now(), LEASE)
+        self._note_presence(self._connection, clock.now() + LEASE)
+
+    def note_brief_poll(self) -> None:
+        """A long poll that is answered at once shows a player who is there, too."""
+        self._note_presence("", None)
+
+    def look(self, after: int) -> Page:
+        """The game now, with the events that follow `after`, or the first page of them."""
+        self._signal.clear()
+        page = self._feed.read_shared(after) if self._has_looked else self._feed.read_fresh(after)
+        self._has_looked = True
+        self._check_caller(page.snapshot.game)
+        return page
+
+    def presence(self) -> dict[str, Millis]:
+        """From the first call on, a change of presence wakes this reader too."""
+        is_first, self.follows_presence = not self.follows_presence, True
+        return self._feed.presence(fresh=is_first)
+
+    def wait(self, until: float) -> bool:
+        """Wait until the monotonic time, or with True until the game may have changed."""
+        return self.is_ended or self._signal.wait(max(0, until - time.monotonic()))
+
+    def wake(self) -> None:
+        self._signal.set()
+
+    def end(self) -> None:
+        self.is_ended = True
+        self.wake()
+
+    def _check_caller(self, game: Game) -> None:
+        check_key_still_valid(self._caller, self._service.tenants.roster.key_owners)
+        if game.seats is self._seats_checked:
+            return
+        viewer = recognise(game, self._caller)
+        if viewer != self.viewer or self._occupant_in(game) != self._occupant:
+            detail = "The player whose seat you were watching has left."
+            raise Refusal("seat_not_human", detail, seat=self.viewer.seat)
+        self._seats_checked = game.seats
+
+    def _note_presence(self, connection: str, open_until: Millis | None) -> None:
+        if self._occupant:
+            presence = self._service.store.presence
+            with suppress(WritesRefused):
+                presence.note(self._game_id, self._occupant, connection, clock.now(), open_until)
+
+    def _occupant_in(self, game: Game) -> str | None:
+        return None if self.viewer.seat is None else occupant(game, self.viewer.seat)
+
+
+def presence_view(game: Game, connected_until: Mapping[str, Millis]) -> Json:
+    seats = [
+        {"seat": n, "connected": seat.kind is Kind.HUMAN and occupant(game, n) in connected_until}
+        for n, seat in enumerate(game.seats)
+    ]
+    return {"seats": seats}

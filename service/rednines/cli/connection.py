@@ -1,0 +1,36 @@
+"""How an operator's command reaches the service's Redis."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+
+from rednines.application.service import Service
+from rednines.folders import printable
+from rednines.server.embedded import EmbeddedServer
+from rednines.settings import SettingError, Settings
+from rednines.store.connection.base import RedisFault, Unavailable
+
+
+@contextmanager
+def connected(settings: Settings) -> Iterator[Service]:
+    """The service's parts, with no jobs. An embedded server that has stopped is run meanwhile."""
+    with ExitStack() as stack:
+        if not settings.redis_url:
+            embedded = EmbeddedServer(settings.data_dir)
+            if not embedded.has_data():
+                raise SettingError(
+                    f"{printable(embedded.folder)} holds no games. "
+                    "Give the service's --redis-url or --data-dir."
+                )
+            if not embedded.answers():
+                embedded.claim_folder()
+                stack.callback(embedded.stop)
+                embedded.start()
+            settings = replace(settings, redis_url=embedded.url)
+        try:
+            yield Service(settings)
+        except (Unavailable, RedisFault) as error:
+            raise SettingError(
+                f"Cannot use Redis ({str(error).rstrip('.')}). "
+                "Give the service's --redis-url or --data-dir."
+            ) from None

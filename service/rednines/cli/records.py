@@ -1,0 +1,90 @@
+"""Making a record of some bytes, quickly and within limits, or saying why they are not one."""
+
+from typing import Any
+
+from marshmallow import Schema, ValidationError
+
+from rednines.api.parsing import faults_in, parse_json
+from rednines.api.schemas.responses import GameEvent, GameRecord
+from rednines.rules.house_rules import RULES_VERSION
+from rednines.settings import SettingError
+from rednines.table.events import FACTS
+from rednines.table.record import RECORD_FORMAT
+from rednines.table.view import Json
+
+# The longest game, of 16 seats and 16 rounds, has about a tenth of these events and values.
+_MOST_EVENTS = 100_000
+_MOST_VALUES = 1_000_000
+_MOST_VALUES_IN_A_PART = 20_000  # in one event, or in all the rest
+_DEEPEST = 20
+_CURE = "Save the answer of GET /v1/games/{id}/record"
+
+
+def parse_record(data: bytes) -> Json:
+    # Counted before parsing, which needs memory for each. There is a mark before every value.
+    if sum(map(data.count, b",[{")) > _MOST_VALUES:
+        raise SettingError(f"That has more than {_MOST_VALUES:,} values, so it is not a record.")
+    try:
+        given = parse_json(data)
+    except ValueError as error:
+        raise SettingError(f"The record is not JSON: {error}.") from None
+    _check_versions(given)
+    events = given.get("events")
+    if not isinstance(events, list):
+        raise SettingError(f"That is not a record: `events` is not a list. {_CURE}.")
+    if len(events) > _MOST_EVENTS:
+        raise SettingError(f"That has more than {_MOST_EVENTS:,} events, so it is not a record.")
+    record: Json = _load(GameRecord(), given | {"events": []}, "")
+    # One at a time, so that the first fault ends the work.
+    schema = GameEvent()
+    record["events"] = [
+        _load(schema, _without_unknown_facts(event), f"/events/{number}")
+        for number, event in enumerate(events)
+    ]
+    return record
+
+
+def _check_versions(given: Any) -> None:
+    if not isinstance(given, dict):
+        raise SettingError(f"That is not a record: it is not a JSON object. {_CURE}.")
+    if type(given.get("format")) is not int:
+        fault = "is not a whole number" if "format" in given else "is missing"
+        raise SettingError(f"That is not a record: `format` {fault}. {_CURE}.")
+    if given["format"] != RECORD_FORMAT:
+        raise SettingError(f"This release reads records of format {RECORD_FORMAT}. Upgrade it.")
+    if type(version := given.get("rules_version")) is int and version > RULES_VERSION:
+        raise SettingError(f"The game was played by version {version} of the rules. Upgrade.")
+
+
+def _load(schema: Schema, part: Any, pointer: str) -> Any:
+    _check_size(part, pointer or "/")
+    try:
+        return schema.load(part)
+    except ValidationError as error:
+        place, fault = next(faults_in(error.messages, part, pointer))
+        raise SettingError(f"The record is damaged at {place!r}: {fault}") from None
+
+
+def _check_size(part: Any, pointer: str) -> None:
+    level, values = [part], 0
+    for _ in range(_DEEPEST):
+        level = [
+            value
+            for one in level
+            if isinstance(one, dict | list)
+            for value in (one.values() if isinstance(one, dict) else one)
+        ]
+        values += len(level)
+        if values > _MOST_VALUES_IN_A_PART:
+            limit = f"has more than {_MOST_VALUES_IN_A_PART:,} values"
+            raise SettingError(f"That is not a record: {pointer!r} {limit}.")
+        if not level:
+            return
+    raise SettingError(f"That is not a record: {pointer!r} is nested more than {_DEEPEST} deep.")
+
+
+def _without_unknown_facts(event: Any) -> Any:
+    """An event of a later release may use a fact's name in another way, so it keeps none."""
+    if isinstance(event, dict) and isinstance(type := event.get("type"), str) and type not in FACTS:
+        return {name: event.get(name) for name in ("seq", "type", "at")}
+    return event

@@ -1,0 +1,21 @@
+"""Looking at Redis again while the service runs: its settings and its ACL can change."""
+
+import logging
+
+from rednines import logs
+from rednines.application.service import Service
+from rednines.store.health import find_faults
+
+PAUSE_SECONDS = 20
+
+
+def inspect_redis(service: Service) -> None:
+    """The service goes on whatever is found, since stopping would not save a game."""
+    store, known = service.store, service.redis_faults
+    found = find_faults(store.client, store.keys, service.settings.allow_volatile_redis)
+    service.redis_faults = [fault for fault in found if fault.is_certain]
+    for fault in service.redis_faults:
+        if fault not in known:
+            logs.event(logging.ERROR, fault.message, fault=fault.kind)
+    if known and not service.redis_faults:
+        logs.event(logging.INFO, "Redis is fit again")

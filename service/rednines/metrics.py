@@ -1,0 +1,120 @@
+"""Prometheus metrics, added up over all the workers of an instance."""
+
+import os
+from collections.abc import Callable, Iterable
+from functools import cache
+
+from prometheus_client import Counter, Gauge, Histogram, generate_latest, multiprocess, values
+from prometheus_client.metrics_core import Metric
+from prometheus_client.registry import Collector
+
+from rednines.folders import metrics_folder
+from rednines.table.events import Change
+
+SHED_REASONS = ("queue_full", "waited_too_long", "records_busy", "client_gone")
+_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
+_STAGES = {"game_created", "game_started", "game_finished", "game_abandoned"}
+_FILES_OF_A_WORKER = 3  # counters, histograms and gauges
+
+
+class Metrics:
+    """All that a worker counts. No label takes a value that a caller chose."""
+
+    def __init__(self) -> None:
+        self._open_readers = 0
+        self._declare()
+
+    def count_request(self, operation: str, status: str, seconds: float) -> None:
+        count, observe = self._series(operation, status)
+        count()
+        observe(seconds)
+
+    def count_play(self, tenant: str | None) -> None:
+        self._plays.inc()
+        self._plays_of(tenant or "").inc()
+
+    def count_events(self, change: Change) -> None:
+        for event in change.events:
+            if event.type in _STAGES:
+                stage = event.type.removeprefix("game_")
+                self._games.labels(stage).inc()
+                self._tenant_games.labels(change.game.tenant or "", stage).inc()
+            elif event.type == "timed_out":
+                self._timeouts.inc()
+
+    def count_readers(self, more: int) -> None:
+        self._open_readers += more
+        self._readers.set(self._open_readers)
+
+    def reopen_removed_files(self) -> None:
+        """After a cleaner has been at the folder. The counts in those files start again."""
+        folder = metrics_folder()
+        if folder and len(list(folder.glob(f"*_{os.getpid()}.db"))) < _FILES_OF_A_WORKER:
+            values.close_all_multiprocess_files()  # type: ignore[no-untyped-call]
+            self._declare()
+
+    def exposition(self, shared: Iterable[Metric]) -> bytes:
+        """The text for Prometheus: this instance's counts, and `shared` figures read from Redis."""
+        self.reopen_removed_files()
+        _forget_gauges_of_dead_workers()
+        counted = multiprocess.MultiProcessCollector(None).collect()  # type: ignore[no-untyped-call]
+        return generate_latest(_Given([*counted, *shared]))
+
+    def _declare(self) -> None:
+        self.shed = _counter("shed_requests", "Requests dropped under overload.", "reason")
+        self.conflicts = _counter("commit_conflicts", "Commits that lost a race.")
+        self.deliveries = _counter("webhook_attempts", "Attempts at a delivery.", "outcome")
+        self._plays = _counter("plays", "Plays committed by submitPlay, repeats not counted.")
+        self._games = _counter("games", "Games that reached a stage.", "stage")
+        by_tenant = _counter("tenant_plays", "The same plays, by tenant.", "tenant")
+        self._plays_of = cache(by_tenant.labels)
+        self._tenant_games = _counter("tenant_games", "The same, by tenant.", "tenant", "stage")
+        self._timeouts = _counter("timeouts", "Turns that ran out of time.")
+        self._readers = Gauge(
+            "rednines_open_readers",
+            "Streams and long polls that are open.",
+            registry=None,
+            multiprocess_mode="livesum",
+        )
+        requests = _counter("requests", "Requests answered.", "operation", "status")
+        seconds = Histogram(
+            "rednines_request_seconds",
+            "Time to the start of the answer; getGame includes long polls.",
+            ["operation"],
+            buckets=_SECONDS,
+            registry=None,
+        )
+
+        @cache
+        def series(operation: str, status: str) -> tuple[Callable[..., None], Callable[..., None]]:
+            return requests.labels(operation, status).inc, seconds.labels(operation).observe
+
+        self._series = series
+        # Every file is opened now, so that no request needs the folder.
+        seconds.labels("other")
+        self.count_readers(0)
+        for reason in SHED_REASONS:
+            self.shed.labels(reason)
+
+
+class _Given(Collector):
+    def __init__(self, metrics: Iterable[Metric]) -> None:
+        self._metrics = metrics
+
+    def collect(self) -> Iterable[Metric]:
+        return self._metrics
+
+
+def _counter(name: str, meaning: str, *labels: str) -> Counter:
+    return Counter(f"rednines_{name}", meaning, labels, registry=None)
+
+
+def _forget_gauges_of_dead_workers() -> None:
+    """Here and not in a hook of the master's, which plain gunicorn would not have."""
+    folder = metrics_folder()
+    for file in folder.glob("gauge_livesum_*.db") if folder else ():
+        pid = int(file.stem.rpartition("_")[2])
+        try:
+            os.kill(pid, 0)
+        except OSError:
+            multiprocess.mark_process_dead(pid)  # type: ignore[no-untyped-call]

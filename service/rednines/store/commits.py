@@ -1,0 +1,68 @@
+"""What lua/commit.lua is told about a change: all that has to be written with it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from rednines.settings import Endpoint
+from rednines.store import index
+from rednines.store.archive import ARCHIVE_AFTER
+from rednines.store.format import encode_event, encode_game
+from rednines.store.keys import Queue, Shard
+from rednines.store.limits import WHOSE_LENGTH
+from rednines.store.outbox import wants
+from rednines.store.queues import HEARTBEAT_AHEAD
+from rednines.table.events import Change
+from rednines.table.game import Game, Millis
+from rednines.table.turns import automatic_turn_at
+
+_TEN_YEARS: Millis = 3650 * 24 * 3600 * 1000
+
+
+def describe(
+    change: Change, before: Game | None, shard: Shard, endpoints: Sequence[Endpoint], now: Millis
+) -> dict[str, Any]:
+    """What does not apply is left out, which Lua reads as nil."""
+    game, events = change.game, change.events
+    described = {
+        "id": game.id,
+        "key": shard.game(game.id),
+        "log": shard.events(game.id),
+        "loaded_version": before.version if before else 0,
+        "state": encode_game(game).decode(),
+        "tokens": token_list(game),
+        "events": [encode_event(event).decode() for event in events],
+        "endpoints": [
+            one.id for one in endpoints if any(wants(one, game, event) for event in events)
+        ],
+        # A game that owes a result stays until it has one, however long the service is down.
+        "kept_until": game.expires_at + _TEN_YEARS * game.owes_result,
+        "erases": change.erases,
+    }
+    if due := next_due(game, now):
+        queue, at = due
+        described[f"{queue}_at"] = at
+        described["needs_heartbeat"] = queue is Queue.CLOCKS and at - now < HEARTBEAT_AHEAD
+    if before is None and game.creation_key:
+        described["origin"] = index.by_creation_key(game.creation_key)
+    if before is None or not index.are_entries_unchanged(before, game):
+        described["entries"] = " ".join(index.entries(game))
+    if game.is_over and not (before and before.is_over):
+        described["archive_at"] = now + ARCHIVE_AFTER
+        if game.tenant:
+            described["results"] = index.results(game.tenant)
+    return described
+
+
+def next_due(game: Game, now: Millis) -> tuple[Queue, Millis] | None:
+    """When the game next changes with no request, and the queue in which it waits for that."""
+    if (at := automatic_turn_at(game)) is not None:
+        return Queue.BOTS, max(at, now)
+    if at := game.hold.until if game.hold else game.deadline:
+        return Queue.CLOCKS, at
+    return (Queue.CLOCKS, game.expires_at) if game.owes_result else None
+
+
+def token_list(game: Game) -> str:
+    """The start of each live token's hash, by which lua/load_and_count.lua knows whom to count."""
+    starts = [seat.token_hash.digest[:WHOSE_LENGTH] for seat in game.seats if seat.token_hash]
+    return f" {game.host_digest[:WHOSE_LENGTH]} {' '.join(starts)} "

@@ -1,0 +1,38 @@
+"""The Lua scripts of store/lua, made ready to send."""
+
+import hashlib
+import re
+from importlib.resources import files
+
+from rednines.store.connection import acl
+
+_KEY = "KEYS[1]"
+# Redis keeps what a script wrote before it failed. So none starts that the ACL would stop halfway.
+_GUARD = """\
+for _, command in ipairs({%s}) do
+  if not redis.acl_check_cmd(unpack(command)) then
+    return redis.error_reply("NOPERM no permissions to run the '" .. command[1] .. "' command")
+  end
+end"""
+
+
+class Script:
+    """A file of store/lua, with the files that it includes put after its first line."""
+
+    def __init__(self, name: str, *includes: str) -> None:
+        self.name = f"{name}.lua"
+        folder = files("rednines.store") / "lua"
+        shebang, _, body = (folder / self.name).read_text().partition("\n")
+        code = "\n".join([*((folder / f"{one}.lua").read_text() for one in includes), body])
+        guard = "" if "no-writes" in shebang else _guard_for(code)
+        self.text = "\n".join([shebang, guard, code])
+        self.sha = hashlib.sha1(self.text.encode(), usedforsecurity=False).hexdigest()
+
+
+def _guard_for(code: str) -> str:
+    commands = sorted({name.lower() for name in re.findall(r"redis\.p?call\('(\w+)'", code)})
+    samples = (
+        ", ".join(word if word == _KEY else repr(word) for word in acl.sample(command, _KEY))
+        for command in commands
+    )
+    return _GUARD % ", ".join(f"{{{one}}}" for one in samples)

@@ -1,0 +1,10 @@
+-- Nothing else limits the requests that add no event, so only a caller's first 250 are remembered.
+local function keep_receipt(game, receipt)
+  if receipt.quiet_caller then
+    local counter = 'quiet:' .. receipt.quiet_caller
+    local kept = (tonumber(redis.call('HGET', game, counter)) or 0) + 1
+    if kept > 250 then return end
+    redis.call('HSET', game, counter, kept)
+  end
+  redis.call('HSET', game, receipt.field, receipt.text)
+end
