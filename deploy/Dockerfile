@@ -19,7 +19,7 @@ COPY --from=build /opt/rednines /opt/rednines
 ENV PATH="/opt/rednines/bin:$PATH" \
     REDNINES_BIND=0.0.0.0 \
     REDNINES_WORKERS=1
-# A number, so that Kubernetes can tell that it is not root. Only /tmp has to be writable.
+# A number, so that Kubernetes can tell that it is not root. Only /tmp or /dev/shm has to be writable.
 USER 10001:10001
 EXPOSE 8000
 HEALTHCHECK --interval=10s --timeout=5s --start-period=20s \

@@ -9,11 +9,12 @@ resources:
   - kubernetes/rednines.yaml
   - kubernetes/ingress.yaml
   - kubernetes/redis.yaml
+  - kubernetes/abort-games.yaml
 
 images:
   - name: rednines
     newName: registry.example.com/rednines
-    newTag: 1.1.0
+    newTag: 2.0.0
 
 # A generated name ends in a hash of the contents, so a change rolls the pods that use it.
 configMapGenerator:

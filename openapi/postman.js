@@ -11,7 +11,8 @@ import converter from "openapi-to-postmanv2";
 function keepTheTokens() {
   const { game, host_token, seat_tokens } = pm.response.json();
   pm.collectionVariables.set("gameId", game.id);
-  pm.collectionVariables.set("hostToken", host_token);
+  // Only its key deletes a tenant's game.
+  pm.collectionVariables.set("owner", pm.variables.get("apiKey") || host_token);
   pm.collectionVariables.set("seatToken", seat_tokens[0].token);
   pm.collectionVariables.set("version", 0);
 }
@@ -55,7 +56,7 @@ const GAME = [
     then: chooseTheNextStep,
   },
   { name: "Export the record", operation: "getRecord", token: "seatToken", then: checkTheResult },
-  { name: "Delete the game", operation: "deleteGame", token: "hostToken" },
+  { name: "Delete the game", operation: "deleteGame", token: "owner" },
 ];
 
 const contract = JSON.parse(readFileSync(new URL("openapi.json", import.meta.url), "utf8"));

@@ -84,6 +84,11 @@ def released(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def last_release(tmp_path_factory):
+    return checkout("1.1.0", tmp_path_factory.mktemp("released"))
+
+
+@pytest.fixture(scope="session")
 def redis(shared_servers):
     return shared_servers.redis()
 

@@ -103,7 +103,9 @@ spec:
   ingress:
     - from:
         - podSelector:
-            matchLabels:
-              app.kubernetes.io/name: rednines
+            matchExpressions:
+              - key: app.kubernetes.io/name
+                operator: In
+                values: [rednines, abort-games]
       ports:
         - port: redis

@@ -174,3 +174,56 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations:
               summary: Deliveries were given up. Mend the endpoint, then run `rednines webhooks resend`.
+
+  - name: a full Redis keeps its alert with no traffic at all
+    interval: 1m
+    input_series:
+      - {series: 'rednines_redis_writable{instance="a"}', values: 1 0 1 1 0x60}
+    alert_rule_test:
+      - {eval_time: 1m, alertname: RedNinesRedisRefusesCommits}
+      - eval_time: 60m
+        alertname: RedNinesRedisRefusesCommits
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a}
+            exp_annotations:
+              summary: Redis takes no play. Check its memory, disk, replicas and role.
+
+  - name: the eviction policy is changed under a running service
+    interval: 1m
+    input_series:
+      - {series: 'rednines_redis_unfit{instance="a", fault="acl"}', values: 0x10}
+      - {series: 'rednines_redis_unfit{instance="a", fault="eviction"}', values: 0x4 1x5}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: RedNinesRedisUnfit}
+      - eval_time: 7m
+        alertname: RedNinesRedisUnfit
+        exp_alerts:
+          - exp_labels: {severity: critical, fault: eviction}
+            exp_annotations:
+              summary: Redis may lose or refuse games (eviction). Run `rednines check`.
+
+  - name: a typo that is mended at once passes, and a file that stays wrong does not
+    interval: 1m
+    input_series:
+      - {series: 'rednines_settings_file_wrong{instance="a", setting="api_keys"}', values: 0 1 0 1x5}
+    alert_rule_test:
+      - {eval_time: 2m, alertname: RedNinesSettingsFileWrong}
+      - eval_time: 6m
+        alertname: RedNinesSettingsFileWrong
+        exp_alerts:
+          - exp_labels: {severity: critical, setting: api_keys}
+            exp_annotations:
+              summary: The file of api_keys is refused, so old keys stay valid. Run `rednines check`.
+
+  - name: clocks are held, and forgotten
+    interval: 1m
+    input_series:
+      - {series: 'rednines_clocks_held{instance="a"}', values: 0 1x10}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: RedNinesClocksHeld}
+      - eval_time: 8m
+        alertname: RedNinesClocksHeld
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: No turn times out. Run `rednines clocks release` once players can reach the service.

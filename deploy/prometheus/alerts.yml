@@ -22,7 +22,36 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} cannot reach Redis."
 
-      # Also fires when Redis answers but takes no writes. Probes would dilute the share.
+      # It needs no traffic, so it does not clear when callers give up.
+      - alert: RedNinesRedisRefusesCommits
+        expr: rednines_redis_writable == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: Redis takes no play. Check its memory, disk, replicas and role.
+
+      - alert: RedNinesRedisUnfit
+        expr: max by (fault) (rednines_redis_unfit) == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "Redis may lose or refuse games ({{ $labels.fault }}). Run `rednines check`."
+
+      - alert: RedNinesSettingsFileWrong
+        expr: max by (setting) (rednines_settings_file_wrong) == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "The file of {{ $labels.setting }} is refused, so old keys stay valid. Run `rednines check`."
+
+      - alert: RedNinesClocksHeld
+        expr: max(rednines_clocks_held) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: No turn times out. Run `rednines clocks release` once players can reach the service.
+
+      # Probes would dilute the share.
       - alert: RedNinesRequestsUnavailable
         expr: |
           sum(rate(rednines_requests_total{status="503", operation!="getReadiness"}[5m]))

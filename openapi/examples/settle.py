@@ -4,8 +4,7 @@
     python settle.py DATABASE reconcile URL   settles what they missed, with REDNINES_KEY
 
 Keep the first running, and run the second every few minutes. Create each game with
-`"options": {"rematch": false}` and `"metadata": {"match": "8841", "stake": "5"}`.
-It needs `pip install httpx standardwebhooks`.
+`"metadata": {"match": "8841", "stake": "5"}`. It needs `pip install httpx standardwebhooks`.
 """
 
 import os
@@ -19,7 +18,7 @@ from standardwebhooks import Webhook, WebhookVerificationError
 
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS results (match_id TEXT PRIMARY KEY, game_id TEXT, source TEXT);
-CREATE TABLE IF NOT EXISTS ledger (match_id TEXT, player TEXT, amount INTEGER);
+CREATE TABLE IF NOT EXISTS ledger (match_id TEXT, account TEXT, amount INTEGER);
 CREATE TABLE IF NOT EXISTS progress (id INTEGER PRIMARY KEY, cursor TEXT);
 """
 LARGEST_BODY = 1_000_000
@@ -29,21 +28,32 @@ def connect(path):
     return closing(sqlite3.connect(path, timeout=30))
 
 
-def settle(db, game_id, game, winners, source):
+def settle(db, game_id, game, source):
     """`game` is a webhook's `data` or an item of listResults: both have the fields used here."""
     metadata = game["metadata"] or {}
     if game["rematch_of"] or not metadata.keys() >= {"match", "stake"}:
-        return  # A rematch has the metadata of the first game, but nobody staked on it.
+        return  # A rematch, where one is offered, has the same metadata but no stake.
     match, stake = metadata["match"], int(metadata["stake"])
-    # The primary key lets one report of a match through, however many arrive and in what order.
+    # The primary key lets the first report of a match through, and no later one.
     added = db.execute("INSERT OR IGNORE INTO results VALUES (?, ?, ?)", (match, game_id, source))
-    if not added.rowcount or not winners:  # An abandoned game has no winner, and moves no money.
+    if not added.rowcount:
         return
-    prize = stake * len(game["seats"]) // len(winners)
-    for seat in game["seats"]:
-        amount = (prize if seat["seat"] in winners else 0) - stake
-        player = seat["external_id"] or "house"
-        db.execute("INSERT INTO ledger VALUES (?, ?, ?)", (match, player, amount))
+    seats = [seat for seat in game["seats"] if seat["kind"] in ("human", "bot")]
+    # With no places, the pot goes back to everyone who paid into it.
+    paid = [seat for seat in seats if seat["place"] == 1] or seats
+    share, left_over = divmod(stake * len(seats), len(paid) or 1)
+    entries = [(account_of(seat), (share if seat in paid else 0) - stake) for seat in seats]
+    entries += [("house", left_over)] if left_over else []
+    db.executemany("INSERT INTO ledger VALUES (?, ?, ?)", [(match, *one) for one in entries])
+
+
+def account_of(seat):
+    if seat["external_id"]:
+        return seat["external_id"]
+    if seat["kind"] == "bot" and not seat["left"]:
+        return "house"
+    # A person's money is never the house's. It waits for whoever your records show in that seat.
+    return f"{'erased' if seat['erased'] else 'guest'} seat {seat['seat']}"
 
 
 def listen(path, port):
@@ -62,7 +72,7 @@ def listen(path, port):
             if delivery["type"] in ("game_finished", "game_abandoned"):
                 data = delivery["data"]
                 with connect(path) as db, db:
-                    settle(db, data["game_id"], data, data["event"].get("winners"), "webhook")
+                    settle(db, data["game_id"], data, "webhook")
             # Only after the commit, so that a crash before it brings the delivery again.
             self.send_response(204)
             return self.end_headers()
@@ -81,7 +91,7 @@ def reconcile(path, url):
             page = response.raise_for_status().json()
             with db:  # The results and the cursor are saved together, or not at all.
                 for game in page["games"]:
-                    settle(db, game["id"], game, game["winners"], "list")
+                    settle(db, game["id"], game, "list")
                 db.execute("REPLACE INTO progress VALUES (1, ?)", (page["next_cursor"],))
             has_more = page["has_more"]
 

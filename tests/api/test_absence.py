@@ -56,7 +56,7 @@ def test_a_game_waits_for_its_only_player_and_is_deserted_only_when_all_have_lef
     assert table.manage("/resume") == game
     ok(table.leave(1), 204)
     assert table.view()["end_reason"] == "deserted"
-    assert table.story()[-1] == "game_abandoned deserted"
+    assert table.story()[-1] == "game_abandoned player deserted"
 
 
 def test_a_late_repeat_of_away_or_back_does_nothing(api):

@@ -8,19 +8,19 @@ from tests.support.notation import OUT_IN_ONE, QUICK_DEAL, cards_to_lay
 from tests.support.servers import KEY, NEXT_KEY, OTHER_KEY
 
 CALLERS = ("none", "wrong", "seat", "other seat", "other game", "host", "key", "other key")
-# The game is a tenant's, with default options but `hints`; routes that name a seat name seat 0.
+# The game is a tenant's, with default options but `hints` and `rematch`; routes that name a seat name seat 0.
 # fmt: off
 STATUSES = {
     #                    none wrong seat other other host key  other
     #                                    seat  game            key
     "createGame":       (201, 401,  401, 401,  401,  401, 201, 201),
     "listGames":        (200, 401,  401, 401,  401,  401, 200, 200),
-    "getGame":          (200, 401,  200, 200,  401,  200, 200, 404),
-    "listEvents":       (200, 401,  200, 200,  401,  200, 200, 404),
-    "streamGame":       (200, 401,  200, 200,  401,  200, 200, 404),
-    "getRecord":        (200, 401,  200, 200,  401,  200, 200, 404),
+    "getGame":          (401, 401,  200, 200,  401,  200, 200, 404),
+    "listEvents":       (401, 401,  200, 200,  401,  200, 200, 404),
+    "streamGame":       (401, 401,  200, 200,  401,  200, 200, 404),
+    "getRecord":        (401, 401,  200, 200,  401,  200, 200, 404),
     "submitPlay":       (401, 401,  200, 409,  401,  403, 403, 404),
-    "deleteGame":       (401, 401,  403, 403,  401,  204, 204, 404),
+    "deleteGame":       (401, 401,  403, 403,  401,  403, 204, 404),
     "joinGame":         (401, 401,  403, 403,  401,  403, 201, 404),
     "leaveGame":        (401, 401,  204, 403,  401,  204, 204, 404),
     "reissueSeatToken": (401, 401,  403, 403,  401,  403, 200, 404),
@@ -33,7 +33,7 @@ STATUSES = {
     "markAway":         (401, 401,  200, 403,  401,  200, 200, 404),
     "markBack":         (401, 401,  200, 403,  401,  200, 200, 404),
     "markReady":        (401, 401,  200, 200,  401,  403, 403, 404),
-    "getPresence":      (200, 401,  200, 200,  401,  200, 200, 404),
+    "getPresence":      (401, 401,  200, 200,  401,  200, 200, 404),
     "getRematch":       (401, 401,  200, 200,  401,  403, 200, 404),
     "declineRematch":   (401, 401,  204, 409,  401,  403, 403, 404),
     "previewPlay":      (401, 401,  200, 409,  401,  403, 403, 404),
@@ -43,11 +43,11 @@ STATUSES = {
     "getService":       (200,) * 8,
     "getHealth":        (200,) * 8,
     "getReadiness":     (200,) * 8,
-    "getMetrics":       (200,) * 8,
+    "getMetrics":       (401,) * 8,
 }
 STATUSES_AS_SEAT_0 = {
-    "getGame":          (403, 401,  403, 403,  401,  403, 200, 404),
-    "streamGame":       (403, 401,  403, 403,  401,  403, 200, 404),
+    "getGame":          (401, 401,  403, 403,  401,  403, 200, 404),
+    "streamGame":       (401, 401,  403, 403,  401,  403, 200, 404),
     "submitPlay":       (401, 401,  403, 403,  401,  403, 200, 404),
     "requestRematch":   (401, 401,  403, 403,  401,  403, 200, 404),
     "markReady":        (401, 401,  403, 403,  401,  403, 200, 404),
@@ -71,7 +71,11 @@ def game_for(api, operation):
     seats = [{"external_id": "u-private"}, HUMAN, third, BOT]
     metadata = {"table": "t-private"}
     table = api.create(
-        seats, KEY, {"rounds": 1, "hints": True}, first_deal=QUICK_DEAL, metadata=metadata
+        seats,
+        KEY,
+        {"rounds": 1, "hints": True, "rematch": True},
+        first_deal=QUICK_DEAL,
+        metadata=metadata,
     )
     if operation in ("getRecord", "streamGame") or "Rematch" in operation:
         ok(table.play(0, OUT_IN_ONE))
@@ -186,4 +190,4 @@ def test_with_keys_anonymous_games_are_off_unless_asked_for(servers, redis):
     api = servers.instance(redis, allow_anonymous=None).api
     assert ok(api.get("/v1/service"))["anonymous_games"] is False
     assert code(api.post("/v1/games", content=b"{")) == "unauthorized"
-    assert api.create([OPEN] * 4, KEY, {"listed": True}).join()["seat"] == 0
+    assert api.create([OPEN] * 4, KEY, {"public_join": True}).join()["seat"] == 0

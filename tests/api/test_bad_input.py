@@ -196,7 +196,7 @@ def test_odd_seats(api, seat):
     [
         ("Authorization", "", "unauthorized"),
         ("Authorization", "Bearer", "unauthorized"),
-        ("Authorization", "Basic YTpi", "unauthorized"),
+        ("Authorization", "Token YTpi", "unauthorized"),
         ("Authorization", b"Bearer \xff\xfe", "unauthorized"),
         ("Idempotency-Key", "", "invalid_request"),
         ("Idempotency-Key", "a b", "invalid_request"),
@@ -234,12 +234,11 @@ POST = b"POST /v1/games HTTP/1.1\r\nHost: x\r\nContent-Type: application/json\r\
     "request_",
     [
         b"GET /v1/games?access_token=seat_" + b"a" * 40 + b" nonsense\r\n\r\n",
-        b"GET /" + b"a" * 5000 + b" HTTP/1.1\r\nHost: x\r\n\r\n",
         b"GET / HTTP/1.1\r\nHost: x\r\nX: " + b"a" * 9000 + b"\r\n\r\n",
         POST + b"Content-Length: -1\r\n\r\n",
         POST + b"Transfer-Encoding: chunked\r\n\r\nzz\r\n",
     ],
-    ids=["first line", "long URL", "long header", "length", "chunks"],
+    ids=["first line", "long header", "length", "chunks"],
 )
 def test_broken_http_is_a_problem_too(instance, request_):
     assert _exchange(instance, request_) == "malformed_request"

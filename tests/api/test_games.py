@@ -20,6 +20,7 @@ def test_a_new_game_has_the_documented_defaults(api):
     assert (game["status"], game["you"], game["fairness"]["preset"]) == ("playing", None, False)
     assert game["options"] == {
         "auto_start": True,
+        "manual_start": False,
         "break_seconds": 0,
         "bot_delay_ms": 0,
         "max_timeouts": None,

@@ -54,7 +54,9 @@ def test_a_newcomer_is_not_ready_because_the_seats_last_player_was(api):
 
 
 def test_every_seat_adds_entropy_by_getting_ready_also_in_a_rematch(api):
-    table = api.create([HUMAN, OPEN, HUMAN, BOT], KEY, {"auto_start": False, "rounds": 1})
+    table = api.create(
+        [HUMAN, OPEN, HUMAN, BOT], KEY, {"auto_start": False, "rounds": 1, "rematch": True}
+    )
     table.join(KEY, entropy="joined")
     table.ready(2, entropy="first")
     assert table.ready(2, entropy="two")["fairness"]["entropy"] == ""
@@ -130,13 +132,18 @@ def test_during_a_hold_nobody_can_play(api, reason):
     assert (you["playable"], you["suggested"], you["can_end_turn"]) == ([], [], False)
     if reason != "break":
         assert game["hold"] == {"reason": reason, "until": None, "waiting_for": []}
-    for response in (
-        table.play(seat, cards),
-        table.play(1 - seat, [], expected_version=1),
-        table.post("/preview", token, {"cards": cards}),
-        table.get("/hint", token),
-    ):
-        assert refusal(response) == ("game_on_hold", {"reason": reason})
+    if reason == "away":  # A play would bring its player back, but a refused one changes nothing.
+        assert code(table.play(1 - seat, [])) == "not_your_turn"
+        assert ok(table.post("/preview", token, {"cards": cards}))["pile"]
+        assert ok(table.get("/hint", token))["cards"]
+    else:
+        for response in (
+            table.play(seat, cards),
+            table.play(1 - seat, [], expected_version=1),
+            table.post("/preview", token, {"cards": cards}),
+            table.get("/hint", token),
+        ):
+            assert refusal(response) == ("game_on_hold", {"reason": reason})
     assert table.view(seat) == game
 
 
@@ -155,7 +162,7 @@ def test_the_view_shows_a_pause_before_absence_and_absence_before_a_break(api):
         assert (table.manage(tail)["hold"] or {}).get("reason") == reason, tail
 
 
-def test_after_a_pause_the_turn_starts_afresh_and_keeps_its_cards(api, other_api):
+def test_after_a_pause_the_turn_goes_on_with_its_cards_and_its_time(api, other_api):
     table = api.create(options={"turn_seconds": 60}, first_deal=QUICK_DEAL)
     before = ok(table.play(0, "AS 2S", end_turn=False))
     paused = table.manage("/pause")
@@ -163,7 +170,8 @@ def test_after_a_pause_the_turn_starts_afresh_and_keeps_its_cards(api, other_api
     game = table.through(other_api).manage("/resume")
     assert table.manage("/resume") == game
     assert table.story(5) == ["hold_started paused", "hold_ended", "turn_started 0"]
-    assert (game["round"]["pile"], clock_length(game)) == (before["round"]["pile"], 60_000)
+    left = millis(before["round"]["deadline"]) - millis(table.events()[5]["at"])
+    assert (game["round"]["pile"], clock_length(game)) == (before["round"]["pile"], left)
     assert game["round"]["turn_started_at"] == table.events()[-1]["at"]
     assert table.view(0)["you"] == before["you"]
 
@@ -220,7 +228,7 @@ def test_an_abort_ends_the_game_at_once_with_no_winner(api, stage):
     assert (game["status"], game["end_reason"], game["winners"]) == ("abandoned", "aborted", [])
     assert (game["hold"], game["round"], game["seats"]) == (None, None, before["seats"])
     told = [one for one in table.story(before["version"]) if one != "hold_ended"]
-    assert (told, game["ended_at"]) == (["game_abandoned aborted"], table.events()[-1]["at"])
+    assert (told, game["ended_at"]) == (["game_abandoned host aborted"], table.events()[-1]["at"])
     assert ok(table.get("/record", table.tokens[1]))["game"] == table.view(1)
 
     assert ok(table.post("/abort", table.host, once="k")) == game

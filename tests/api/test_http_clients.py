@@ -94,8 +94,10 @@ def test_httpx_sse_keeps_its_place_when_a_stream_is_put_off_or_closed(servers, r
 def table_for(api, operation):
     """A game in which the operation would succeed for the key, acting as seat 0 where it must."""
     third = OPEN if operation in ("joinGame", "startGame", "markReady") else BOT
-    table = api.create([HUMAN, HUMAN, third, BOT], KEY, {"rounds": 1}, first_deal=QUICK_DEAL)
-    stale = table.get().headers["ETag"]
+    table = api.create(
+        [HUMAN, HUMAN, third, BOT], KEY, {"rounds": 1, "rematch": True}, first_deal=QUICK_DEAL
+    )
+    stale = table.get(auth=KEY).headers["ETag"]
     ok(table.update(public_join=True))
     if "Rematch" in operation:
         ok(table.play(0, OUT_IN_ONE))
@@ -190,7 +192,7 @@ def test_a_misspelt_parameter_changes_nothing(api):
     table = api.create(key=KEY)
     refused = table.leave(0, KEY, erased=True)
     assert refusal(refused) == ("misspelt_parameter", {"given": "erased", "meant": "erase"})
-    assert ok(table.get(_=1712))["version"] == 4
+    assert ok(table.get(auth=KEY, _=1712))["version"] == 4
 
 
 def test_every_answer_has_a_date_that_a_page_may_read(api):

@@ -99,7 +99,7 @@ def test_a_tenant_lists_its_own_games_by_status_and_player(api):
     waiting = api.create([OPEN] * 4, KEY)
     waiting.join(KEY, **ann)
     playing = api.create(key=KEY)
-    api.create([ann] * 4, OTHER_KEY)
+    api.create([ann, BOT, BOT, BOT], OTHER_KEY)
 
     assert set(ids(api, KEY)) == {playing.id, waiting.id, done.id}
     assert ids(api, KEY, status="playing") == [playing.id]
@@ -112,7 +112,10 @@ def test_a_tenant_lists_its_own_games_by_status_and_player(api):
 
 def test_a_player_erased_from_their_games_is_nowhere_in_redis(api, redis):
     ann = {"name": "Annabel", "external_id": "user-4242"}
-    seats, quick = [ann, HUMAN, BOT, BOT], {"options": {"rounds": 1}, "first_deal": QUICK_DEAL}
+    seats, quick = (
+        [ann, HUMAN, BOT, BOT],
+        {"options": {"rounds": 1, "rematch": True, "spectators": True}, "first_deal": QUICK_DEAL},
+    )
     waiting = api.create([OPEN] * 4, KEY)
     ok(waiting.post("/seats", KEY, ann, new_key()), 201)
     playing, left, done = (api.create(seats, KEY, **quick) for _ in range(3))

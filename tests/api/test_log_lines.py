@@ -26,7 +26,9 @@ def lines(instance, **fields):
 
 def test_each_request_names_its_game_tenant_caller_seat_and_version(instance):
     seats = [{"name": "Private Ann", "external_id": "private-1"}, OPEN, BOT, BOT]
-    table = instance.api.create(seats, KEY, first_deal=QUICK_DEAL, metadata={"m": "private-m"})
+    table = instance.api.create(
+        seats, KEY, {"spectators": True}, first_deal=QUICK_DEAL, metadata={"m": "private-m"}
+    )
     table.join(KEY, name="Private Bo", entropy="privateEntropy")
     ok(table.play(0, "AS", end_turn=False))
     ok(table.post("/plays", KEY, {"cards": [{"card": "2S"}], "end_turn": False}, seat=0))

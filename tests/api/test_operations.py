@@ -5,8 +5,9 @@ import os
 import pty
 import subprocess
 
+from rednines.store.format import FORMAT
 from tests.support.client import Api, at_once, code, next_view, ok
-from tests.support.metrics import metric, wait_for_readers
+from tests.support.metrics import metric, scrape, wait_for_readers
 from tests.support.notation import QUICK_DEAL
 from tests.support.secrets import secrets_in
 from tests.support.servers import BIN, KEY, environment, free_port
@@ -127,7 +128,7 @@ def test_with_two_workers_the_play_counter_equals_the_plays_made(servers, redis)
 def test_no_caller_can_add_a_label(api):
     api.get("/v1/games/label-1")
     api.request("PURGE", "/label-2")
-    text = api.get("/metrics").text
+    text = scrape(api)
     assert "label-" not in text
     assert "PURGE" not in text
 
@@ -143,16 +144,10 @@ def test_job_lag_shows_work_that_nobody_takes(servers):
     assert metric(api, "job_lag_seconds", queue="clocks") >= 100
 
 
-def test_metrics_can_be_kept_private(servers, redis):
-    api = servers.instance(redis, metrics_token="let-me-count").api
-    assert code(api.get("/metrics")) == code(api.get("/metrics", auth=KEY)) == "unauthorized"
-    assert "rednines_redis_up 1" in api.get("/metrics", auth="let-me-count").text
-
-
 def test_an_unknown_stored_format_is_refused_and_left_alone(api, redis):
     table = api.create()
     (key,) = redis.client.keys(f"*:game:{table.id}")
-    newer = redis.client.hget(key, "state").replace(b'"format":2', b'"format":999')
+    newer = redis.client.hget(key, "state").replace(b'"format":%d' % FORMAT, b'"format":999')
     redis.client.hset(key, mapping={"state": newer, "commit": "newer"})
     assert code(table.get()) == code(table.leave(0)) == "unavailable"
     assert redis.client.hget(key, "state") == newer

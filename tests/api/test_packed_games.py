@@ -11,7 +11,10 @@ from tests.support.waiting import wait_until
 
 @pytest.mark.slow
 def test_a_packed_game_reads_repeats_and_changes_as_before(api, other_api, redis):
-    seats, options = [HUMAN, HUMAN, OPEN, BOT], {"rounds": 1, "sealed": True}
+    seats, options = (
+        [HUMAN, HUMAN, OPEN, BOT],
+        {"rounds": 1, "sealed": True, "spectators": True, "rematch": True},
+    )
     body, create = {"seats": seats, "options": options, "first_deal": QUICK_DEAL}, new_key()
     table = api.create(seats, KEY, options, first_deal=QUICK_DEAL, once=create)
     requests = [

@@ -11,7 +11,7 @@ SEATS = [{"external_id": "u0"}, {"external_id": "u1"}, HUMAN, BOT]
 
 
 def finished(api, **options):
-    table = api.create(SEATS, KEY, {"rounds": 1} | options, first_deal=QUICK_DEAL)
+    table = api.create(SEATS, KEY, {"rounds": 1, "rematch": True} | options, first_deal=QUICK_DEAL)
     ok(table.play(0, OUT_IN_ONE))
     return table
 

@@ -27,7 +27,8 @@ def kinds(game):
 
 
 def finished(api, seats=(HUMAN,) * 4, key=None, **fields):
-    table = api.create(seats, key, {"rounds": 1}, first_deal=QUICK_DEAL, **fields)
+    options = {"rounds": 1, "rematch": True, "spectators": True}
+    table = api.create(seats, key, options, first_deal=QUICK_DEAL, **fields)
     ok(table.play(0, OUT_IN_ONE))
     return table
 
@@ -84,7 +85,7 @@ def test_a_bot_takes_over_from_a_leaver_and_the_last_one_out_abandons_the_game(a
 
 @pytest.mark.parametrize("as_tenant", [False, True], ids=["token", "key and seat"])
 def test_a_leaver_never_sees_the_next_occupants_hand(api, other_api, as_tenant):
-    table = api.create([OPEN, OPEN, BOT, BOT], KEY, {"public_join": True})
+    table = api.create([OPEN, OPEN, BOT, BOT], KEY, {"public_join": True, "spectators": True})
     there, join_key = table.through(other_api), new_key()
     joined = ok(table.post("/seats", once=join_key), 201)
     auth, query = (KEY, {"seat": 0}) if as_tenant else (joined["token"], {})
@@ -168,7 +169,10 @@ def test_erasing_a_player_from_a_finished_game_keeps_the_result(api):
     before = table.view()
     for _ in range(2):
         ok(table.leave(0, KEY, erase=True), 204)
-    assert table.view()["seats"] == [before["seats"][0] | {"name": None}, *before["seats"][1:]]
+    assert table.view()["seats"] == [
+        before["seats"][0] | {"name": None, "erased": True},
+        *before["seats"][1:],
+    ]
     assert table.view()["version"] == before["version"]
     assert code(table.get(auth=table.tokens[0])) == "unauthorized"
     assert code(table.post("/seats/0/token", KEY)) == "seat_not_human"

@@ -46,7 +46,7 @@ def test_deals(api, redis, case):
         for entropy in added:
             table.join(entropy=entropy)
     table.finish()
-    record = ok(table.get("/record"))
+    record = ok(table.get("/record", table.host))
     assert record["game"]["fairness"]["commitment"] == case["commitment"]
     assert record["game"]["fairness"]["entropy"] == case["entropy"]
     assert record["deals"][-1] == [hand.split() for hand in case["hands"]]

@@ -38,7 +38,7 @@ def there_and_back(table, auth, there, back):
 
 
 def finished(api, key=None, seats=(HUMAN, BOT, BOT, BOT)):
-    table = api.create(seats, key, {"rounds": 1}, first_deal=QUICK_DEAL)
+    table = api.create(seats, key, {"rounds": 1, "rematch": True}, first_deal=QUICK_DEAL)
     ok(table.play(0, OUT_IN_ONE))
     return table
 
@@ -151,7 +151,7 @@ def test_a_game_at_every_limit_can_be_ended_and_deleted(api, redis, ending):
     ok(table.leave(1, table.host), 204)
     game = table.finish() if ending == "played out" else table.manage("/abort")
     assert game["end_reason"] == ("completed" if ending == "played out" else "aborted")
-    ok(table.send("DELETE", "", table.host), 204)
+    ok(table.send("DELETE", "", KEY), 204)
 
 
 @pytest.mark.parametrize("caller", ["a token", "the key"])

@@ -44,7 +44,7 @@ def test_a_stream_carries_exactly_the_event_log_and_closes_at_the_end(api, other
 
 
 def test_readers_who_share_a_commit_each_get_their_own_view(api):
-    table = api.create(key=KEY, options={"rounds": 1}, metadata={"table": "t7"})
+    table = api.create(key=KEY, options={"rounds": 1, "spectators": True}, metadata={"table": "t7"})
     readers = [*table.tokens.values(), KEY, None]
     with ExitStack() as stack:
         streams = [stack.enter_context(table.stream(auth)) for auth in readers]

@@ -40,7 +40,7 @@ def test_twelve_plays_with_one_key_all_succeed_and_have_one_effect(api, other_ap
 
 def test_twelve_creates_with_one_key_make_one_game(api, other_api):
     key, player = new_key(), new_key()
-    seats = [{"external_id": player}] * 4
+    seats = [{"external_id": player}, HUMAN, HUMAN, HUMAN]
     responses = at_once(12, lambda n: create((api, other_api)[n % 2], key, KEY, seats=seats))
     assert outcomes(responses) == {201: 12}
     assert len({response.text for response in responses}) == 1
@@ -138,7 +138,9 @@ def test_a_key_is_free_again_once_its_game_is_gone(api):
 
 
 def test_each_post_can_be_repeated(api):
-    table = api.create([HUMAN, OPEN, OPEN, BOT], KEY, {"rounds": 1}, first_deal=QUICK_DEAL)
+    table = api.create(
+        [HUMAN, OPEN, OPEN, BOT], KEY, {"rounds": 1, "rematch": True}, first_deal=QUICK_DEAL
+    )
 
     def twice(tail, auth):
         key = new_key()

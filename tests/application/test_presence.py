@@ -22,7 +22,7 @@ def next_presence(messages):
 
 
 def test_streams_and_long_polls_count_while_they_are_open_and_for_10_s_after(api, other_api):
-    table = api.create([HUMAN] * 5 + [BOT], KEY)
+    table = api.create([HUMAN] * 5 + [BOT], KEY, {"spectators": True})
     there, before = table.through(other_api), table.get()
     with ThreadPoolExecutor() as pool, there.stream(presence=True) as watching:
         assert next_presence(watching) == []

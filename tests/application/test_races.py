@@ -1,6 +1,5 @@
 """Two instances decide from the same version of a game, and each in turn gets to commit first."""
 
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -10,10 +9,8 @@ from tests.support.client import BOT, HUMAN, code, ok
 from tests.support.gate import Gate
 from tests.support.metrics import metric
 from tests.support.notation import OUT_IN_ONE, QUICK_DEAL
-from tests.support.servers import ROOT
+from tests.support.servers import WITHOUT_JOBS
 from tests.support.waiting import wait_until
-
-WITHOUT_JOBS = [sys.executable, "-P", ROOT / "tests/load/bench/serve_without_jobs.py"]
 
 
 class Side:
@@ -99,7 +96,7 @@ def test_an_abort_against_the_last_play(sides, create, abort_wins):
     game = ok(won.result())
     assert code(lost.result()) == "game_not_playing"
     if abort_wins:
-        assert (table.story(4), game["winners"]) == (["game_abandoned aborted"], [])
+        assert (table.story(4), game["winners"]) == (["game_abandoned host aborted"], [])
     else:
         assert table.story(4) == ["cards_played 0", "round_ended", "game_finished"]
         assert (game["winners"], table.view()["end_reason"]) == ([0], "completed")

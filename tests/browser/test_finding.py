@@ -90,6 +90,10 @@ def test_without_anonymous_games_the_page_only_joins_by_link(servers, redis, vis
     expect(bo.heading("By invitation only")).to_be_visible()
     expect(bo.button("Play against bots")).to_be_hidden()
 
-    bo.page.goto(address(game(service.api, [OPEN, BOT, BOT, BOT], key=KEY, public_join=True)))
+    bo.page.goto(
+        address(
+            game(service.api, [OPEN, BOT, BOT, BOT], key=KEY, public_join=True, spectators=True)
+        )
+    )
     bo.tap("Join")
     expect(bo.hand).to_have_count(13)

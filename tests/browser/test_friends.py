@@ -220,12 +220,12 @@ def test_the_next_visit_gets_the_table_whose_answer_was_lost(instance, visit):
 
 
 def test_a_player_whose_seat_is_moved_is_told_why_they_only_watch(api, sit):
-    table = game(api, key=KEY)
+    table = game(api, key=KEY, spectators=True)
     ann = sit(table)
     ann.wait_for_turn()
     ok(table.post("/seats/0/token", KEY))
     expect(ann.prompt).to_have_text("Your seat was moved to another device. You are watching.")
-    ok(api.delete(table.path, auth=table.host), 204)
+    ok(api.delete(table.path, auth=KEY), 204)
     expect(ann.heading("This game is gone")).to_be_visible()
 
 
@@ -249,13 +249,16 @@ def test_a_rematch_is_offered_only_while_it_can_be_joined(api, sit):
     expect(cy.button(re.compile("ematch"))).to_be_hidden()
 
 
-def test_a_win_by_a_bot_that_took_over_says_so(api, sit):
+def test_a_player_who_left_does_not_win_through_their_bot(api, sit):
     table = game(api, rounds=1)
     bo = sit(table, 1)
     expect(bo.hand).to_have_count(13)
     ok(table.leave(0), 204)
-    expect(bo.heading(re.compile("Ann..s bot wins"))).to_be_visible()
-    expect(bo.text("left, and a bot played the rest of the game")).to_be_visible()
+    expect(bo.text(re.compile("Ann. forfeited by leaving"))).to_be_visible()
+    game_over = table.view()
+    assert (game_over["seats"][0]["score"], game_over["winners"]) == (0, [2])
+    expect(bo.heading(re.compile(f"{game_over['seats'][2]['name']}. wins"))).to_be_visible()
+    expect(bo.page.locator(".standings tbody tr").last).to_contain_text("Ann")
 
 
 def test_other_tabs_leave_the_browsers_six_connections_free(api, sit):

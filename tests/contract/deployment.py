@@ -21,11 +21,11 @@ class Deployment:
     def __init__(self, api, url, key):
         self.api, self.url, self.key = api, url, key
         self.is_open = ok(api.get("/v1/service"))["anonymous_games"]
-        # Operators often keep these from the outside, and then it is a proxy that answers.
+        # Operators often keep these from the outside, behind a proxy or a token.
         self.hidden = [path for path in ("/metrics", "/readyz", "/healthz") if self._hides(path)]
 
     def _hides(self, path):
-        return httpx.get(self.url + path, timeout=30).status_code in (403, 404)
+        return httpx.get(self.url + path, timeout=30).status_code in (401, 403, 404)
 
     def checks(self):
         yield "the served contract", self.serves_the_contract
@@ -46,7 +46,7 @@ class Deployment:
         try:
             scenarios.play_out(table, name)
         finally:
-            left = delete_games(self.url, {table.id: table.host})
+            left = delete_games(self.url, {table.id: table.host}, self.key)
         assert not left, f"Could not delete the game {table.id}."
         return "as documented"
 
@@ -87,7 +87,7 @@ def main(url, key):
             say(f"This service creates games only with an API key. {USAGE}")
             return 2
         for path in deployment.hidden:
-            say(f"skipped {path}: it is not served at this address")
+            say(f"skipped {path}: it is not open at this address")
         if not key:
             say("skipped the checks with a tenant's key: give KEY=…")
         results = [_passes(name, check, say) for name, check in deployment.checks()]

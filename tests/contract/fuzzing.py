@@ -64,7 +64,7 @@ def fuzz(url, caller, key=None, arguments=(), seed=SEED):
         finally:
             requests = [json.loads(line) for line in journal.read_text().splitlines()]
             made = dict(request["made"] for request in requests if request.get("made"))
-            left = delete_games(url, made)
+            left = delete_games(url, made, key)
     output = result.stdout.replace(key, "[key]") if key else result.stdout
     return Run(result.returncode == 0, output, requests, left)
 
@@ -89,13 +89,13 @@ def _schemathesis(url, caller, key, arguments, journal):
     )
 
 
-def delete_games(url, host_tokens):
-    """Returns the ids of the games that are still there."""
+def delete_games(url, host_tokens, key):
+    """Returns the ids of the games that are still there. Only its key deletes a tenant's."""
     left = list(host_tokens)
     with httpx.Client(base_url=url, timeout=30) as client:
         for game_id, token in host_tokens.items():
             try:
-                if _delete(client, game_id, token):
+                if _delete(client, game_id, key or token):
                     left.remove(game_id)
             except httpx.TransportError:
                 break

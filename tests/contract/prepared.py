@@ -25,7 +25,7 @@ def prepare(url, key, operation_id, keep):
     """Returns the game's id. `keep` gets the answer that made each game, as soon as it comes."""
     with _PatientApi(url, verify=True, trust_env=True) as api:
         if operation_id in _AFTER_THE_END:
-            table = scenarios.create(api, "red-nine-finish", key)
+            table = scenarios.create(api, "red-nine-finish", key, rematch=True)
         elif operation_id in _BEFORE_THE_START:
             table = api.create([HUMAN, OPEN, OPEN, OPEN], key, {"public_join": True})
         else:

@@ -30,8 +30,9 @@ def _tie(game, events):
 OUTCOMES = {"red-nine-finish": _red_nine_finish, "blocked-pile": _blocked_pile, "tie": _tie}
 
 
-def create(api, name, key=None):
-    return api.create(key=key, **json.loads((FOLDER / f"{name}.json").read_text()))
+def create(api, name, key=None, **options):
+    body = json.loads((FOLDER / f"{name}.json").read_text())
+    return api.create(key=key, **body | {"options": body["options"] | options})
 
 
 def play_out(table, name):

@@ -112,10 +112,10 @@ class Driver:
     def __init__(self, process, proxy):
         self.process, self.proxy, self.called = process, proxy, set()
 
-    def __call__(self, operation, body=None, status=None, **query):
+    def __call__(self, operation, body=None, status=None, credential=KEY, **query):
         names = re.findall(r"{(\w+)}", OPERATIONS[operation][1])
         path = {name: query.pop(name) for name in names}
-        call = {"operation": operation, "credential": KEY, "path": path, "query": query}
+        call = {"operation": operation, "credential": credential, "path": path, "query": query}
         print(json.dumps(call | {"body": body}), file=self.process.stdin, flush=True)
         line = self.process.stdout.readline()
         assert line, f"The client failed at {operation}"

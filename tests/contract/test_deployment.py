@@ -57,12 +57,15 @@ def test_with_credentials_the_links_lead_to_accepted_plays(checked, caller):
 
 def test_each_operation_succeeds_for_the_callers_that_may_use_it(checked):
     for_keys_only = [one for *_, one in OPERATIONS.values() if one["security"] == [{"apiKey": []}]]
-    assert figures(checked.output, "with a tenant's key").operations == len(OPERATIONS)
-    assert figures(checked.output, "with tokens").operations == len(OPERATIONS) - len(for_keys_only)
+    open_to_it = len(OPERATIONS.keys() - {"getMetrics"})
+    assert figures(checked.output, "with a tenant's key").operations == open_to_it
+    assert figures(checked.output, "with tokens").operations == open_to_it - len(for_keys_only)
 
 
 def test_every_check_ran_and_the_key_is_not_shown(checked):
-    assert [line.split()[0] for line in checked.output.splitlines()] == ["ok"] * 7
+    skipped, *lines = checked.output.splitlines()
+    assert skipped.startswith("skipped /metrics")
+    assert [line.split()[0] for line in lines] == ["ok"] * 7
     assert KEY not in checked.output
 
 

@@ -1,13 +1,15 @@
 """A platform's calls, which between them use every operation. `call` makes one of them."""
 
 from tests.support.notation import QUICK_DEAL
+from tests.support.servers import METRICS_TOKEN
 
-OPTIONS = {"rounds": 2, "auto_start": False, "break_seconds": 600, "hints": True}
+OPTIONS = {"rounds": 2, "auto_start": False, "break_seconds": 600, "hints": True, "rematch": True}
 
 
 def tour(call):
-    for operation in ("getService", "getHealth", "getReadiness", "getMetrics"):
+    for operation in ("getService", "getHealth", "getReadiness"):
         call(operation)
+    call("getMetrics", credential=METRICS_TOKEN)
     seats = [{"name": "Åsa", "external_id": "tour"}, {"kind": "open"}, {}, {}]
     body = {"seats": seats, "options": OPTIONS, "first_deal": QUICK_DEAL, "metadata": {"a": "b"}}
     game_id = call("createGame", body=body)["game"]["id"]

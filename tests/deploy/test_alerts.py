@@ -11,6 +11,7 @@ from tests.deploy.shipped import DEPLOY, run
 from tests.support.contract import OPERATIONS
 from tests.support.metrics import scrape
 from tests.support.programs import require
+from tests.support.receiver import new_secret
 from tests.support.servers import KEY, free_port
 from tests.support.waiting import wait_until
 
@@ -25,9 +26,10 @@ def exposition(shared_servers):
     nobody = {
         "tenant": "acme",
         "url": f"http://127.0.0.1:{free_port()}",
-        "secret": "whsec_c2VjcmV0",
+        "secret": new_secret(),
     }
-    instance = shared_servers.instance(shared_servers.redis(), webhooks=json.dumps([nobody]))
+    (file := shared_servers.folder() / "webhooks").write_text(json.dumps([nobody]))
+    instance = shared_servers.instance(shared_servers.redis(), webhooks_file=file)
     instance.api.create(key=KEY).take_turn()
     wait_until(lambda: "outcome=" in scrape(instance.api), "an attempt at a webhook")
     text = scrape(instance.api)

@@ -11,17 +11,23 @@ from rednines.server.programs import find_server
 from tests.deploy.shipped import DEPLOY, Valkey, run
 from tests.support.client import code, new_key, ok
 from tests.support.programs import require
-from tests.support.servers import ROOT
+from tests.support.servers import BIN, KEY, ROOT, rednines
 from tests.support.waiting import wait_until
 
 INTO_THE_CONTAINER = r"^(?:docker compose .* -T redis|kubectl .* exec .*? --) (.*)$"
+ORDER = {
+    "Compose": ("stop rednines-1 rednines-2", "restore.sh", "games abort --all --yes", "up -d"),
+    "Kubernetes": (
+        *("deployment/rednines --replicas=0", "restore.sh", "--from=cronjob/abort-games"),
+        *("condition=Complete", "deployment/rednines --replicas=2"),
+    ),
+}
 
 
 def steps(heading):
-    """A section's commands to back up, and those to restore."""
+    """A section's commands to back up, and then those to restore."""
     section = (ROOT / "docs/backup.md").read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
-    back_up, restore = re.findall(r"```sh\n(.*?)```", section, re.S)
-    return back_up, restore
+    return re.findall(r"```sh\n(.*?)```", section, re.S)
 
 
 @pytest.fixture
@@ -30,7 +36,8 @@ def shell(tmp_path):
 
     def run_commands(commands, env=os.environ, **variables):
         variables = {name: str(value) for name, value in variables.items()}
-        run("sh", "-ec", commands, cwd=tmp_path, env=env | variables)
+        env = env | variables
+        run("sh", "-ec", commands, cwd=tmp_path, env=env | {"PATH": f"{BIN}:{env['PATH']}"})
 
     return run_commands
 
@@ -52,52 +59,65 @@ class GameInPlay:
     """A game as it is at the backup."""
 
     def __init__(self, api):
-        self.table = table = api.create(options={"rounds": 2})
+        self.table = table = api.create(key=KEY, options={"rounds": 2})
         for _ in range(5):
             table.take_turn()
         seat = table.view()["round"]["turn"]
         self.last_play = (seat, table.view(seat)["you"]["suggested"], new_key())
         ok(table.play(*self.last_play))
-        self.views, self.events = [table.view(seat) for seat in range(4)], table.events()
+        self.hands = [table.view(seat)["you"]["hand"] for seat in range(4)]
+        self.events = table.events()
 
     def move_on(self):
-        self.table.take_turn()
+        assert self.table.finish()["fairness"]["seed"]
         self.later_game = self.table.api.create()
 
     def check_restored(self, api):
         wait_until(lambda: api.get("/readyz").is_success, "the service to find Redis")
         table = self.table.through(api)
-        assert [table.view(seat) for seat in range(4)] == self.views
-        assert table.events() == self.events
+        assert [table.view(seat)["you"]["hand"] for seat in range(4)] == self.hands
+        assert table.events()[:-1] == self.events
+        assert table.story()[-1] == "game_abandoned operator aborted"
         assert code(self.later_game.through(api).get()) == "not_found"
         assert table.play(*self.last_play).headers["Idempotency-Replayed"] == "true"
-        assert table.finish()["status"] == "finished"
+        assert code(table.play(0, [])) == "game_not_playing"
+        assert [game["id"] for game in ok(api.get("/v1/results", auth=KEY))["games"]] == [table.id]
         return table
 
 
 @pytest.mark.parametrize("heading", ["Compose", "Kubernetes"])
-def test_the_shipped_server(servers, compose, shell, heading):
+def test_the_shipped_server(servers, compose, resource, shell, heading):
     [back_up], [restore] = (re.findall(INTO_THE_CONTAINER, one, re.M) for one in steps(heading))
     valkey = servers.run(Valkey(servers.folder(), compose))
-    api = servers.instance(redis_url=valkey.url).api
-    game = GameInPlay(api)
+    instance = servers.instance(redis_url=valkey.url)
+    game = GameInPlay(instance.api)
     shell(valkey.localise(back_up), valkey.env)
     game.move_on()
 
+    # The service stops first, and starts only after the abort.
+    order, abort = ORDER[heading], ["games", "abort", "--all", "--yes"]
+    assert re.search(".*".join(map(re.escape, order)), steps(heading)[1], re.S)
+    job = resource("CronJob", "abort-games")["spec"]["jobTemplate"]["spec"]["template"]["spec"]
+    pod = resource("Deployment")["spec"]["template"]["spec"]
+    assert job["containers"][0]["args"] == abort
+    for setting in ("image", "envFrom"):
+        assert job["containers"][0][setting] == pod["containers"][0][setting]
+    instance.stop()
     valkey.stop()
     shell(valkey.localise(restore), valkey.env)
     valkey.start()
-    table = game.check_restored(api)
+    assert rednines(*abort, **instance.settings).stdout == "Aborted 1 game.\n"
+    table = game.check_restored(instance.start().api)
 
-    # What was played since the restore is in the new append-only file.
+    # What happened since the restore is in the new append-only file.
     valkey.kill()
     valkey.start()
-    wait_until(lambda: api.get("/readyz").is_success, "the service to find Redis")
-    assert table.view()["status"] == "finished"
+    wait_until(lambda: instance.api.get("/readyz").is_success, "the service to find Redis")
+    assert table.view()["status"] == "abandoned"
 
 
 def test_your_own_server_on_a_new_machine(servers, own_shell):
-    back_up, restore = steps("Your own server")
+    back_up, restore, abort = steps("Your own server")
     lost = servers.redis()
     game = GameInPlay(servers.instance(lost).api)
     own_shell(back_up, REDIS_URL=lost.url)
@@ -107,11 +127,12 @@ def test_your_own_server_on_a_new_machine(servers, own_shell):
     new = servers.redis()
     new.stop()
     own_shell(restore, REDIS_DIR=new.folder)
-    game.check_restored(servers.instance(new.start()).api)
+    own_shell(abort, REDIS_URL=new.start().url)
+    game.check_restored(servers.instance(new).api)
 
 
 def test_tokens_outlive_a_lost_secret_key(servers, own_shell):
-    back_up, restore = steps("Your own server")
+    back_up, restore, _ = steps("Your own server")
     redis = servers.redis(repl_diskless_sync_delay=0)
     table = servers.instance(redis).api.create(options={"rounds": 1})
     own_shell(back_up, REDIS_URL=redis.url)

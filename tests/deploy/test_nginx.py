@@ -362,7 +362,7 @@ def test_the_limit_on_a_body_is_the_services(nginx, send):
 ODD_REQUESTS = {
     "not HTTP": ("nonsense", "malformed_request"),
     "no Host": ("GET / HTTP/1.1", "malformed_request"),
-    "long URL": (f"GET /{'a' * 9000} HTTP/1.1\r\nHost: a", "malformed_request"),
+    "long URL": (f"GET /{'a' * 9000} HTTP/1.1\r\nHost: a", "uri_too_long"),
     "long header": (f"GET / HTTP/1.1\r\nHost: a\r\nA: {'a' * 9000}", "malformed_request"),
     "encoding": ("POST / HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: odd", "malformed_request"),
     "TRACE": ("TRACE / HTTP/1.1\r\nHost: a", "method_not_allowed"),

@@ -8,7 +8,7 @@ from tests.support.client import BOT, HUMAN, OPEN, at_once, code, new_key, next_
 from tests.support.contract import OPERATIONS
 from tests.support.metrics import metric
 from tests.support.notation import QUICK_DEAL
-from tests.support.servers import KEY
+from tests.support.servers import KEY, METRICS_TOKEN
 from tests.support.topologies import Cluster, SentinelGroup, frozen, killed
 from tests.support.waiting import wait_until
 
@@ -37,13 +37,16 @@ def test_every_route_answers_in_time_while_redis_is_away_and_then_recovers(serve
     # Another game, since a server that only hangs still runs what it was sent.
     target = api.create(key=KEY)
 
+    credentials = dict.fromkeys(("submitPlay", "requestRematch"), target.tokens[0])
+    credentials["getMetrics"] = METRICS_TOKEN
+
     def ask(name):
         method, path, _ = OPERATIONS[name]
         started = time.monotonic()
         answer = api.request(
             method,
             path.format(game_id=target.id, seat=0),
-            auth=target.tokens[0] if name in ("submitPlay", "requestRematch") else KEY,
+            auth=credentials.get(name, KEY),
             json=BODIES.get(name),
         )
         seconds = time.monotonic() - started
@@ -108,7 +111,8 @@ def test_a_full_redis_refuses_changes_whole_and_goes_on_with_reads_and_deletes(s
     assert code(waiting.post("/seats", KEY, {})) == "unavailable"
     assert code(waiting.post("/start", KEY)) == "unavailable"
     assert code(api.post("/v1/games", json=body, auth=KEY)) == "unavailable"
-    assert code(api.get("/readyz")) == "unavailable"
+    # Still ready, or the deletes that cure it could not arrive. The alert needs no traffic.
+    assert (api.get("/readyz").status_code, metric(api, "redis_writable")) == (200, 0)
     assert redis.client.info("errorstats")["errorstat_OOM"]["count"] >= 6
     assert _games_in(redis) == stored
 
@@ -122,6 +126,7 @@ def test_a_full_redis_refuses_changes_whole_and_goes_on_with_reads_and_deletes(s
         ok(api.delete(f"/v1/games/{game_id}", auth=KEY), 204)
 
     redis.client.config_set("maxmemory", 0)
+    assert metric(api, "redis_writable") == 1
     assert "Idempotency-Replayed" not in table.play(0, "AS", key, end_turn=False).headers
     assert table.view()["version"] > view["version"]
     ok(api.delete(table.path, auth=KEY), 204)

@@ -62,7 +62,9 @@ def test_each_endpoint_gets_its_own_tenants_events_of_its_own_types(servers, red
     assert last.body["data"]["metadata"] == {"table": "t7 ♥"}
     assert last.raw.isascii()
     ann = {"seat": 0, "kind": "human", "external_id": "u1", "left": False}
-    ann |= {"away": False, "timeouts": 0, "away_turns": 0}
+    ann |= {"away": False, "timeouts": 0, "away_turns": 0, "erased": False, "forfeited": False}
+    ann["place"] = table.view()["seats"][0]["place"]
+    assert ann["place"]
     assert last.body["data"]["seats"][0] == ann
     with pytest.raises(WebhookVerificationError):
         Webhook(other.secret).verify(last.raw, last.headers)

@@ -20,7 +20,7 @@ from rednines.rules.deal import MAX_ROUNDS, MAX_SEATS, MIN_SEATS, shuffled_deal
 from rednines.rules.house_rules import HouseRules
 from rednines.rules.plain import plain_play
 from rednines.rules.round import Round, end_turn, lay, start_round
-from rednines.rules.scoring import score_round, winners
+from rednines.rules.scoring import score_round
 
 Z_95 = 1.96
 
@@ -87,7 +87,7 @@ def share_of_win(player: Bot, rival: Bot, table: Table, seed: str, game: int) ->
     totals = [0] * table.seats
     for number in range(1, table.rounds + 1):
         totals = play_out(deal(table, f"{seed}:{game}", number), bots, totals)
-    best = winners(totals)
+    best = [seat for seat, total in enumerate(totals) if total == min(totals)]
     return 1 / len(best) if seat in best else 0.0
 
 

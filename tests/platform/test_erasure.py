@@ -39,7 +39,9 @@ def test_nothing_is_left_wherever_the_player_has_been(servers, redis):
         ok(table.leave(0), 204)
     replaced.join(KEY, external_id="user-next", name="Next")
     ok(aborted.post("/abort", KEY))
-    reserved, accepted, declined = (quick_game(api, seats=SEATS) for _ in range(3))
+    reserved, accepted, declined = (
+        quick_game(api, seats=SEATS, options={"rematch": True}) for _ in range(3)
+    )
     rematch_of(reserved, 1), rematch_of(accepted, 0), rematch_of(declined, 1)
     ok(api.delete(f"{declined.path}/rematch", auth=declined.tokens[0]), 204)
     over = (aborted, reserved, accepted, declined)
@@ -58,7 +60,7 @@ def test_nothing_is_left_wherever_the_player_has_been(servers, redis):
     assert playing.view()["seats"][0]["kind"] == "bot"
     assert playing.get(auth=playing.tokens[0]).status_code == 401
     for table, game in zip(over, before, strict=True):
-        game["seats"][0]["name"] = None
+        game["seats"][0] |= {"name": None, "erased": True}
         assert table.view() == game  # with its result, its version and its expiry
 
 

@@ -14,7 +14,8 @@ from threading import Event
 import httpx
 import pytest
 
-from tests.support.client import ok
+from tests.support.client import BOT, HUMAN, ok
+from tests.support.matches import quick_table
 from tests.support.metrics import metric
 from tests.support.notation import OUT_IN_ONE, QUICK_DEAL, cards_to_lay
 from tests.support.receiver import new_secret, webhooks
@@ -29,6 +30,16 @@ time.time = lambda: seconds() - 60
 time.time_ns = lambda: nanoseconds() - 60 * 10**9
 """
 PLAYERS = ("ann", "bo", "cy", "di")
+GO_OUT = ("POST", "/plays?seat=0", {"cards": cards_to_lay(OUT_IN_ONE)})
+# The requests that end a match, and what each player then gains.
+OUTCOMES = [
+    ([("POST", "/abort", None)], (0, 0, 0, 0)),
+    ([GO_OUT], (15, -5, -5, -5)),
+    # Ann's bot goes out, but she has left, and Cy has the lowest total of the others.
+    ([("DELETE", "/seats/0", None)], (-5, -5, 15, -5)),
+    # Everyone leaves, and Ann goes last.
+    ([("DELETE", f"/seats/{seat}", None) for seat in (1, 2, 3, 0)], (15, -5, -5, -5)),
+]
 
 
 class Platform(Process):
@@ -61,35 +72,34 @@ class Matches:
     """Plays matches as a platform would: each request is repeated until an instance answers."""
 
     def __init__(self):
-        self.game_ids, self.won = {}, []
+        self.game_ids, self.ledger = {}, []
         self._numbers = count()
 
     def play(self, *instances):
-        """Every third match is aborted. Seat 0 wins the others."""
+        """Matches end in turn in each of the ways in OUTCOMES."""
         number = next(self._numbers)
         match, apis = str(number), cycle(one.api for one in instances)
 
-        def post(path, body=None):
+        def post(path, body=None, method="POST"):
             def answer():
                 with suppress(httpx.TransportError):
                     once = {"Idempotency-Key": f"{match}{path}"}
-                    response = next(apis).post(path, json=body, auth=KEY, headers=once)
-                    return response.status_code != 503 and response.raise_for_status().json()
+                    response = next(apis).request(method, path, json=body, auth=KEY, headers=once)
+                    return response.status_code != 503 and response.raise_for_status()
 
             return wait_until(answer, "an instance to answer", seconds=90)
 
         game = {
             "seats": [{"external_id": player} for player in PLAYERS],
-            "options": {"rounds": 1, "rematch": number == 1},
+            "options": {"rounds": 1} | ({"rematch": True} if number == 1 else {}),
             "metadata": {"match": match, "stake": "5"},
             "first_deal": QUICK_DEAL,
         }
-        game_id = post("/v1/games", game)["game"]["id"]
-        if number % 3:
-            post(f"/v1/games/{game_id}/plays?seat=0", {"cards": cards_to_lay(OUT_IN_ONE)})
-            self.won.append(match)
-        else:
-            post(f"/v1/games/{game_id}/abort")
+        game_id = post("/v1/games", game).json()["game"]["id"]
+        steps, amounts = OUTCOMES[number % len(OUTCOMES)]
+        for method, tail, body in steps:
+            post(f"/v1/games/{game_id}{tail}", body, method)
+        self.ledger += [(match, *entry) for entry in zip(PLAYERS, amounts, strict=True)]
         self.game_ids[match] = game_id
         return match
 
@@ -151,9 +161,33 @@ def test_every_result_is_settled_once(servers, redis):
     assert platform.rows("SELECT match_id, game_id FROM results") == sorted(
         matches.game_ids.items()
     )
-    assert platform.rows("SELECT * FROM ledger") == sorted(
-        (match, player, 15 if player == "ann" else -5)
-        for match in matches.won
-        for player in PLAYERS
-    )
+    assert platform.rows("SELECT * FROM ledger") == sorted(matches.ledger)
+    assert set(platform.rows("SELECT sum(amount) FROM ledger GROUP BY match_id")) == {(0,)}
     print(platform.rows("SELECT source, count(*) FROM results GROUP BY source"))
+
+
+def test_an_erased_winner_is_not_the_house_and_a_shared_pot_adds_up(servers, redis):
+    platform = Platform(servers.folder("platform"))
+    api = servers.instance(
+        redis, webhooks=webhooks(platform.endpoint), webhook_retry_seconds=",".join("1" * 60)
+    ).api
+
+    def staked(match, *seats):
+        return quick_table(api, seats=seats, metadata={"match": match, "stake": "5"})
+
+    erased = staked("erased", {"external_id": "ann"}, HUMAN, BOT, {"external_id": "di"})
+    ok(erased.play(0, OUT_IN_ONE))
+    ok(api.post("/v1/erasures", json={"external_id": "ann"}, auth=KEY))
+    # The only human leaves before a round has ended, so three bots share 20.
+    ok(staked("shared", {"external_id": "bo"}, BOT, BOT, BOT).leave(0), 204)
+
+    servers.run(platform)
+    wait_until(lambda: len(platform.sources()) == 2, "both results")
+    assert platform.rows("SELECT match_id, account, sum(amount) FROM ledger GROUP BY 1, 2") == [
+        ("erased", "di", -5),
+        ("erased", "erased seat 0", 15),
+        ("erased", "guest seat 1", -5),
+        ("erased", "house", -5),
+        ("shared", "bo", -5),
+        ("shared", "house", 5),
+    ]

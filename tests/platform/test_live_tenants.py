@@ -92,7 +92,9 @@ def test_a_tenant_is_added_a_key_rotated_and_a_limit_changed_under_play(servers,
             assert statuses(instance, KEY) == {401}
             quick_game(api, OTHER_KEY)
 
-            change(instance, file, good.replace("600", "0"), logged=f"{file}, line 6,")
+            change(
+                instance, file, good.replace("600", "0"), logged=f"{file}: tenants.zenith.game_ttl"
+            )
             assert statuses(instance, OTHER_KEY) == {200}
         finally:
             is_over.set()
@@ -110,7 +112,7 @@ def lifetime(table):
 
 def test_a_worker_that_starts_while_the_file_is_broken_has_the_last_good_one(instance, file):
     change(instance, file, tenant("zenith", OTHER_KEY))
-    change(instance, file, "[tenants.zenith", logged=f"{file}, line 1,")
+    change(instance, file, "[tenants.zenith", logged=f"{file}: is not valid TOML")
 
     def replace_workers(how):
         old = instance.workers()

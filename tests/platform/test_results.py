@@ -29,11 +29,11 @@ def results(api, key=KEY, cursor=None, limit=100):
 def test_a_player_cannot_pass_a_rematch_off_as_the_staked_game(servers, redis):
     receiver = servers.run(Receiver())
     api = servers.instance(redis, webhooks=webhooks(receiver.endpoint(types=RESULTS))).api
-    staked = quick_game(api, options={"rematch": False}, metadata={"match": "8841"})
+    staked = quick_game(api, metadata={"match": "8841"})
     assert code(staked.post("/rematch", staked.tokens[0])) == "rematch_not_offered"
     assert code(staked.post("/rematch", KEY, seat=0)) == "rematch_not_offered"
 
-    casual = quick_game(api, metadata={"match": "8842"})
+    casual = quick_game(api, options={"rematch": True}, metadata={"match": "8842"})
     seat = casual.post("/rematch", casual.tokens[0]).json()
     rematch = Table(api, {"game": seat["game"], "host_token": casual.host, "seat_tokens": [seat]})
     ok(rematch.post("/start", seat["token"]))
@@ -51,7 +51,10 @@ def test_each_result_is_listed_once_whatever_happens_to_the_game_later(api):
     ids, cursor = results(api)
     assert ids == []
     late, waiting = quick_table(api), api.create([OPEN] * 4, KEY)
-    over = [quick_game(api, seats=[{"external_id": "u1"}, *[HUMAN] * 3]) for _ in range(20)]
+    over = [
+        quick_game(api, seats=[{"external_id": "u1"}, *[HUMAN] * 3], options={"rematch": True})
+        for _ in range(20)
+    ]
     theirs, _ = quick_game(api, OTHER_KEY), quick_game(api, None)
 
     ids, cursor = results(api, cursor=cursor, limit=3)

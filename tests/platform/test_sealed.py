@@ -12,7 +12,8 @@ from tests.support.servers import KEY, OTHER_KEY, rednines
 from tests.support.waiting import wait_until
 
 SEATS = (HUMAN, BOT, BOT, BOT)
-SEALED = {"sealed": True, "rounds": 2, "listed": True}
+# The seed alone seals them, however open they are otherwise.
+SEALED = {"rounds": 2, "listed": True, "spectators": True, "rematch": True}
 
 
 def hands_in(document):

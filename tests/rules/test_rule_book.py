@@ -9,7 +9,7 @@ from rednines.rules.deal import check_deal, deck
 from rednines.rules.plain import plain_play
 from rednines.rules.refusal import Refusal
 from rednines.rules.round import can_end_turn, end_turn, lay, playable, start_round
-from rednines.rules.scoring import score_hand, winners
+from rednines.rules.scoring import score_hand
 from tests.support.notation import QUICK_DEAL, hands
 
 
@@ -83,10 +83,6 @@ def test_a_refusal_tells_the_player_what_to_do():
 def test_penalties_and_doublings(hand, red_nine_finish, points, multiplier):
     scored = score_hand(tuple(hand.split()), red_nine_finish)
     assert (scored.points, scored.multiplier) == (points, multiplier)
-
-
-def test_players_level_on_the_lowest_total_share_the_win():
-    assert winners([30, 12, 45, 12]) == [1, 3]
 
 
 def test_a_given_deal_must_be_the_deck_and_the_refusal_names_the_difference():

@@ -8,6 +8,7 @@ import pytest
 
 from tests.server.helpers import one_line
 from tests.support.client import BOT, HUMAN, ok
+from tests.support.receiver import new_secret, webhooks
 from tests.support.servers import BIN, KEY, free_port, is_running, rednines
 from tests.support.waiting import wait_until
 
@@ -58,9 +59,16 @@ def test_a_redis_that_does_not_answer_or_would_evict_games(servers):
         ({"redis_url": "localhost:6379"}, "must look like redis://"),
         ({"allow_anonymous": "false"}, "Nobody could create a game"),
         ({"data_dir": "/dev/null/games"}, "Choose another --data-dir"),
-        ({"api_keys_file": "/dev/null/keys"}, "REDNINES_API_KEYS_FILE: cannot read"),
         (
-            {"webhooks": '[{"tenant": "a", "url": "http://127.0.0.1:1", "secret": "whsec_YWJj"}]'},
+            {"api_keys_file": "/dev/null/keys"},
+            "REDNINES_API_KEYS_FILE: /dev/null/keys: cannot be read",
+        ),
+        (
+            {
+                "webhooks": webhooks(
+                    {"tenant": "a", "url": "http://127.0.0.1:1", "secret": new_secret()}
+                )
+            },
             "which has no key",
         ),
     ],

@@ -68,7 +68,9 @@ def freeze(release=None):
         def serve(**settings):
             settings |= {"redis_url": redis.url, "webhooks": webhooks(endpoint)}
             instance = run(Instance(folder(), command, **settings))
-            instance.api = stack.enter_context(frozen_games.Recorder(instance.url, requests))
+            instance.api = stack.enter_context(
+                frozen_games.Recorder(instance.url, requests, release)
+            )
             return instance
 
         command = release and command_of(checkout(release, folder()), "serve")
@@ -82,6 +84,8 @@ def freeze(release=None):
         tables |= frozen_games.at_rest(instance.api, receiver)
         if release != "1.0.0":
             tables |= frozen_games.since_format_2(instance.api, redis)
+        if release not in ("1.0.0", "1.1.0"):
+            tables |= frozen_games.since_format_3(instance.api)
         tables |= frozen_games.with_work_due(instance.api, receiver)
         instance.kill()
 

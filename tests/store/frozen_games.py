@@ -24,8 +24,9 @@ LISTS = (
 class Recorder(Api):
     """Gives every change an idempotency key, and notes those that succeed in `requests`."""
 
-    def __init__(self, url, requests):
+    def __init__(self, url, requests, release=None):
         super().__init__(url)
+        self.release = release
         self._requests = requests
         self.event_hooks = {"request": [self._add_key], "response": [self._note]}
 
@@ -67,7 +68,7 @@ def with_failed_webhooks(api, receiver):
 
 def at_rest(api, receiver):
     """Every status, and every kind of receipt."""
-    options = {"rounds": 1, "listed": True, "sets_on_restart": True}
+    options = {"rounds": 1, "listed": True, "public_join": True, "sets_on_restart": True}
     waiting = api.create([PLAYERS[0], OPEN, OPEN, BOT], KEY, options, metadata={"table": "t7"})
     _leave(waiting, waiting.join(KEY, external_id="u4", name="Ana")["seat"])
     waiting.join(entropy="abc", name="李")
@@ -139,6 +140,19 @@ def since_format_2(api, redis):
     }
 
 
+def since_format_3(api):
+    forfeited = _dealt(api, [*PLAYERS, BOT, BOT], {"rounds": 1})
+    _leave(forfeited, 0)
+
+    body = {"options": {"rounds": 1, "turn_seconds": WEEK, "manual_start": True}, "host_seat": 1}
+    stopped = api.create([*PLAYERS, BOT, BOT], KEY, first_deal=QUICK_DEAL, **body)
+    stopped.manage("/start")
+    ok(stopped.play(0, "AS", end_turn=False))
+    stopped.manage("/pause")
+    _wait_for_webhooks(api, failed=1)
+    return {"forfeited": forfeited, "clock stopped": stopped}
+
+
 def with_work_due(api, receiver):
     """The instance must be killed at once, before it does this work."""
     receiver.answer = lambda handler: 500 if handler.attempt.event["seq"] > 2 else 204
@@ -153,6 +167,8 @@ def with_work_due(api, receiver):
 
 
 def _dealt(api, seats, options):
+    if api.release != "1.0.0":  # These were the defaults until 2.0.0.
+        options = {"sealed": False, "rematch": True} | options
     return api.create(seats, KEY, options, first_deal=QUICK_DEAL, seed="00" * 32)
 
 

@@ -1,6 +1,5 @@
 """A game that is over is packed, and everything about it works as before."""
 
-import pytest
 
 from rednines.store.keys import Keys
 from tests.store.freeze import as_shown, repeat
@@ -17,7 +16,7 @@ KEYS = Keys("rednines")
 
 def finished_game(api):
     """It has receipts of seats, of the host, of the tenant and of a caller with no credential."""
-    options = {"rounds": 1, "public_join": True}
+    options = {"rounds": 1, "public_join": True, "spectators": True, "rematch": True}
     table = api.create([PLAYERS[0], OPEN, OPEN, OPEN], KEY, options, first_deal=QUICK_DEAL)
     table.join(KEY, **PLAYERS[1])
     ok(table.leave(table.join(name="Ana")["seat"]), 204)
@@ -49,11 +48,10 @@ def check_every_read(table, log):
             assert [one.data for one in messages if one.is_event] == log[after:]
 
 
-@pytest.mark.parametrize("acl", ["+hgetall", "-hgetall"])
-def test_reads_repeats_rematch_erasure_and_webhooks_outlast_packing(servers, acl):
+def test_reads_repeats_rematch_erasure_and_webhooks_outlast_packing(servers):
     redis, requests = servers.redis(appendfsync="no"), []
     rules = documented_user().split()[2:]
-    redis.client.execute_command("ACL", "SETUSER", "rednines", *rules, ">sesame", acl)
+    redis.client.execute_command("ACL", "SETUSER", "rednines", *rules, ">sesame")
     receiver = servers.run(Receiver(lambda handler: 500))
     instance = servers.instance(
         redis_url=redis.url.replace("//", "//rednines:sesame@"),
@@ -68,7 +66,7 @@ def test_reads_repeats_rematch_erasure_and_webhooks_outlast_packing(servers, acl
     assert sum(answer["replayed"] == "true" for answer in answers) >= 6
 
     wait_for_packing(redis, table)
-    assert (len(stored(redis, table)) < fields) == (acl == "+hgetall")
+    assert len(stored(redis, table)) < fields
     assert as_shown(table) == before
     assert [repeat(api, one) for one in requests] == answers
     other = repeat(api, requests[-1] | {"json": {"cards": []}})

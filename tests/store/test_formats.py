@@ -1,20 +1,23 @@
 """What any release stored must open whole, and play on, in this one."""
 
 import json
+import time
 
 import pytest
 
 from rednines.settings.endpoints import parse_endpoints
 from rednines.store.format import FORMAT
 from rednines.table.verify import verify_record
+from rednines.table.view import timestamp
 from tests.store.freeze import FIXTURES, as_shown, repeat, restore, split_off_queues
 from tests.store.frozen_games import lists
 from tests.support.client import BOT, OPEN, Table, code, ok
 from tests.support.metrics import metric
 from tests.support.notation import OUT_IN_ONE
+from tests.support.onlooker import millis
 from tests.support.receiver import Receiver, owed, webhooks
 from tests.support.release import FIRST_TYPES, known_part
-from tests.support.servers import KEY, rednines
+from tests.support.servers import KEY, WITHOUT_JOBS, rednines
 from tests.support.waiting import wait_until
 
 FILES = sorted(FIXTURES.glob("*.json"))
@@ -37,7 +40,7 @@ def test_stored_games_open_and_their_work_is_done(servers, file):
     for key, millis in frozen["lifetimes"].items():
         redis.client.pexpire(key, millis)
     settings = {"webhooks": webhooks(receiver.endpoint(types=FIRST_TYPES))}
-    instance = servers.instance(redis, **settings)
+    instance = servers.instance(redis, command=WITHOUT_JOBS, **settings)
     api = instance.api
 
     tables = _open(api, frozen["games"])
@@ -46,10 +49,10 @@ def test_stored_games_open_and_their_work_is_done(servers, file):
         assert known_part(repeat(api, one["request"]), one["answer"]) == one["answer"]
     _open(api, frozen["games"])
 
-    # The queues come only now, since their work changes the games.
+    # The queues and the jobs come only now, since their work changes the games.
     instance.stop()
     restore(redis.client, queues)
-    instance.start()
+    instance = servers.instance(redis, port=instance.port, **settings)
     wait_until(lambda: tables["clock"].view()["seats"][0]["timeouts"], "a timeout", 60)
     _accept_rematch(tables.pop("finished"), tables["rematch"])
     for name, table in tables.items():
@@ -72,7 +75,7 @@ def test_stored_games_open_and_their_work_is_done(servers, file):
 
 
 def test_the_first_fixture_opens_and_finishes(servers):
-    frozen, redis = json.loads(FIRST.read_text(encoding="utf-8")), servers.redis()
+    frozen, redis = json.loads(_with_whole_lifetimes(FIRST.read_text("utf-8"))), servers.redis()
     restore(redis.client, split_off_queues(frozen["keys"])[0])
     api = servers.instance(redis).api
     tables = _open(api, frozen["games"])
@@ -93,12 +96,12 @@ def test_the_first_fixture_opens_and_finishes(servers):
     _accept_rematch(tables["finished"], tables["rematch"])
     for table in (waiting, playing, tables["rematch"]):
         assert _finish(table)["status"] == "finished"
-        verify_record(ok(table.get("/record")))
+        verify_record(ok(table.get("/record", table.host)))
 
 
 def _thaw(file, receiver, today):
     """The fixture with this receiver as its endpoint, no back-off left, and none of its age."""
-    text = file.read_text()
+    text = _with_whole_lifetimes(file.read_text())
     urls = (json.loads(text)["webhooks"]["url"], receiver.url)
     then, now = parse_endpoints(webhooks(*(receiver.endpoint(url=url) for url in urls)))
     frozen = json.loads(text.replace(then.id, now.id))
@@ -113,6 +116,18 @@ def _thaw(file, receiver, today):
     return frozen
 
 
+def _with_whole_lifetimes(text):
+    """However old the fixture is by now, its unfinished games have not expired."""
+    for game in [then["game"] for then in json.loads(text)["games"].values()]:
+        if game["status"] in ("waiting", "playing"):
+            stored = millis(game["expires_at"])
+            moved = stored + int(time.time() * 1000) - millis(game["created_at"])
+            text = text.replace(str(stored), str(moved)).replace(
+                timestamp(stored), timestamp(moved)
+            )
+    return text
+
+
 def _open(api, games):
     """Each game must look as it did to the release that stored it."""
     statuses = {then["game"]["status"] for then in games.values()}
@@ -122,6 +137,7 @@ def _open(api, games):
         assert known_part(as_shown(tables[name]), then) == then, name
         if then["record"]:
             verify_record(then["record"])
+            verify_record(as_shown(tables[name])["record"])  # with the places that it has now
     return tables
 
 

@@ -106,13 +106,16 @@ def test_lists_leave_them_out_and_the_operator_can_find_and_delete_them(servers)
         for kind, table in bad.items()
     }
 
-    first.join()
+    first.join(KEY)
     assert first.finish()["status"] == "finished"
     assert [game["id"] for game in ok(api.get("/v1/results", auth=KEY))["games"]] == [first.id]
-    assert ok(api.post("/v1/erasures", json=PLAYER, auth=KEY))["erased"] == 2
+    # A newer game still has the name, so the erasure is not done until an instance can read it.
+    assert code(api.post("/v1/erasures", json=PLAYER, auth=KEY)) == "unavailable"
+    assert [ok(one.get(auth=KEY))["seats"][0]["external_id"] for one in (first, last)] == [None] * 2
     assert api.get("/readyz").is_success
 
     delete_all(redis, api, bad.values())
+    assert ok(api.post("/v1/erasures", json=PLAYER, auth=KEY)) == {"erased": 0, "has_more": False}
     assert rednines("games", "unreadable", redis_url=redis.url).stdout.startswith("No game")
     again = rednines("games", "delete", bad["no state"].id, redis_url=redis.url)
     assert (again.returncode, again.stdout.split("  ")[1]) == (1, "no such game\n")
@@ -190,7 +193,7 @@ def test_a_damaged_log_is_found_and_holds_up_no_other_webhook(servers):
         "the job to name each game",
     )
     assert {code(table.get("/events", KEY)) for table in bad.values()} == {"internal_error"}
-    assert len(listed(api, "", KEY)) == 4
+    assert set(listed(api, "", KEY)) == {event.id, archive.id, good.id}
     found = reported(redis)
     assert [kind for kind, table in bad.items() if table.id not in found] == []
     assert metric(api, "unreadable_games") == len(bad)

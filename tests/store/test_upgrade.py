@@ -1,18 +1,23 @@
-"""Release 1.0.0 and today's code, on one Redis and on the same deals."""
+"""Earlier releases and today's code, on one Redis and on the same deals."""
 
+import time
 from collections import Counter
 from itertools import pairwise
 
 import pytest
 
+from rednines.store.format import FORMAT
+from rednines.table.verify import verify_record
 from tests.support.client import BOT, HUMAN, OPEN, Api, Table, code, ok
 from tests.support.crowd import HUMANS, Crowd
 from tests.support.cutter import Cutter, is_accepted_post
+from tests.support.matches import quick_game, quick_table
 from tests.support.metrics import metric
-from tests.support.notation import QUICK_DEAL
+from tests.support.onlooker import millis
 from tests.support.receiver import Receiver, owed, webhooks
 from tests.support.release import FIRST_TYPES, known_part, start_release
 from tests.support.servers import KEY, OTHER_KEY, free_port
+from tests.support.stored import shard_of
 from tests.support.waiting import wait_until
 
 STANDARD = {"kind": "bot", "level": "standard"}
@@ -23,11 +28,11 @@ def released_api(module_servers, released):
     return start_release(module_servers, released, module_servers.redis(appendfsync="no")).api
 
 
-def test_a_rolling_upgrade_loses_and_doubles_nothing(servers, released):
+def test_a_rolling_upgrade_loses_and_doubles_nothing(servers, last_release):
     redis, receiver = servers.redis(appendfsync="no"), servers.run(Receiver())
     hooks = webhooks(*(receiver.endpoint(tenant, FIRST_TYPES) for tenant in ("acme", "zenith")))
     new_port = free_port()
-    old = start_release(servers, released, redis, webhooks=hooks)
+    old = start_release(servers, last_release, redis, webhooks=hooks)
     # Answers are lost on the way, so that one release gets repeats of what the other has done.
     cutters = [servers.run(Cutter(port, is_accepted_post, 4)) for port in (old.port, new_port)]
     with (
@@ -74,33 +79,75 @@ def _check_timeouts(log):
             assert event["at"] >= before["deadline"]
 
 
-def test_the_old_release_serves_a_game_until_the_new_one_changes_it(servers, released):
+@pytest.mark.parametrize("release", ["released", "last_release"])
+def test_an_old_game_gets_its_result_though_the_service_is_down_when_it_expires(
+    request, servers, release
+):
+    redis, receiver = servers.redis(appendfsync="no"), servers.run(Receiver())
+    old = start_release(servers, request.getfixturevalue(release), redis, game_ttl_seconds=15)
+    waiting, stalled = old.api.create([HUMAN, OPEN, BOT, BOT], KEY), quick_table(old.api)
+    anonymous = old.api.create()
+    expires_at = millis(anonymous.view()["expires_at"]) / 1000
+    settings = {"webhooks": webhooks(receiver.endpoint(types=["game_abandoned"]))}
+    new = servers.instance(redis, **settings)
+    old.stop()
+
+    def state_of(table):
+        return redis.client.hget(shard_of(table).game(table.id), "state")
+
+    stored_again = b'{"format":%d' % FORMAT
+    wait_until(lambda: all(state_of(one).startswith(stored_again) for one in (waiting, stalled)))
+    assert stalled.through(new.api).view()["status"] == "playing"
+    new.kill()
+    wait_until(lambda: time.time() > expires_at and not state_of(anonymous), "the lifetime to end")
+
+    api = new.start().api
+    wait_until(lambda: len(receiver.accepted) == 2, "both results")
+    results = {game["id"]: game for game in ok(api.get("/v1/results", auth=KEY))["games"]}
+    assert {game["end_reason"] for game in results.values()} == {"expired"}
+    # They keep version 1 of the rules, in which places go by score and nobody forfeits.
+    shown = {
+        name: {(seat["place"], seat["forfeited"]) for seat in game["seats"]}
+        for name, game in results.items()
+    }
+    assert shown == {waiting.id: {(None, False)}, stalled.id: {(1, False)}}
+    for table in (waiting, stalled):
+        verify_record(ok(table.through(api).get("/record", KEY)))
+
+
+def test_the_last_release_takes_an_expired_game_for_newer_and_skips_no_result(
+    servers, last_release
+):
     redis = servers.redis(appendfsync="no")
-    old, new = start_release(servers, released, redis).api, servers.instance(redis).api
-    table = old.create(key=KEY, first_deal=QUICK_DEAL)
-    upgraded = table.through(new)
-    first = ok(table.play(0, "AS", "first", end_turn=False))
-    assert known_part(ok(upgraded.play(0, "AS", "first", end_turn=False)), first) == first
-    assert upgraded.events() == table.events()
-    assert table.view(0) == first
+    old = start_release(servers, last_release, redis, game_ttl_seconds=8)
+    table = quick_table(old.api)
+    new = servers.instance(redis).api
+    wait_until(lambda: table.through(new).view()["end_reason"] == "expired", "the game to expire")
+    assert code(old.api.get("/v1/results", auth=KEY)) == "unavailable"
+    assert code(table.get(auth=KEY)) == "unavailable"
 
-    second = ok(upgraded.play(0, "2S", "second", end_turn=False))
-    refused = [
-        table.get(auth=KEY),
-        table.get("/events", KEY),
-        table.play(0, "2S", "second", end_turn=False),
-        table.play(0, "3S", "third", end_turn=False),
-        old.get("/v1/games", auth=KEY),
-        old.delete(table.path, auth=KEY),
-    ]
-    assert {(code(one), one.headers["Retry-After"]) for one in refused} == {("unavailable", "1")}
-    with table.stream(KEY) as messages:
-        assert list(messages)[-1].retry
-    assert upgraded.view(0) == second
 
-    assert code(table.post("/pause", KEY)) == "not_found"
-    body = {"seats": [HUMAN] * 4, "options": {"hints": True}}
-    assert code(old.post("/v1/games", json=body)) == "invalid_request"
+@pytest.mark.parametrize("release", ["released", "last_release"])
+def test_an_old_game_keeps_its_rules_and_its_winners(request, servers, release):
+    redis = servers.redis(appendfsync="no")
+    old = start_release(servers, request.getfixturevalue(release), redis)
+    ended, in_play, erased = quick_table(old.api), quick_table(old.api), quick_game(old.api)
+    ok(ended.leave(0), 204)  # Its bot goes out at once.
+    ok(erased.leave(0, KEY, erase=True), 204)
+    exported = ok(ended.get("/record"))
+    old.stop()
+
+    api = servers.instance(redis).api
+    ok(in_play.through(api).leave(0), 204)
+    verify_record(exported)
+    for table in (ended, in_play):
+        record = ok(table.through(api).get("/record"))  # It keeps its spectators, too.
+        verify_record(record)
+        game = record["game"]
+        assert (record["rules_version"], game["winners"]) == (1, [0])
+        assert [seat["place"] for seat in game["seats"]] == [1, 4, 2, 3]
+        assert not any(seat["forfeited"] for seat in game["seats"])
+    assert [seat["erased"] for seat in erased.through(api).view()["seats"]] == [True] + [False] * 3
 
 
 def _whole_game(api, seats, **options):
@@ -110,14 +157,12 @@ def _whole_game(api, seats, **options):
 
 
 def _comings_and_goings(api):
-    options = {"rounds": 1, "public_join": True}
-    table = api.create([HUMAN, OPEN, OPEN, OPEN, BOT], KEY, options, seed="5e" * 32)
+    table = api.create([HUMAN, OPEN, OPEN, OPEN, BOT], options={"rounds": 1}, seed="5e" * 32)
     ok(table.leave(table.join(entropy="a")["seat"]), 204)
     table.join(entropy="b")
     table.join(entropy="c")
     ok(table.post("/start", table.host))
     table.take_turn()
-    table.tokens[1] = ok(table.post("/seats/1/token", KEY))["token"]
     ok(table.leave(table.view()["round"]["turn"]), 204)
     table.finish()
     answer = ok(table.post("/rematch", table.tokens[0]))
@@ -154,6 +199,6 @@ def test_a_game_with_no_new_option_has_the_events_that_it_had(released_api, api,
 
 
 def _timeless(event):
-    """With only a yes or no for the values that differ from run to run."""
+    """With only a yes or no for the values that differ from run to run. Leavers win no more."""
     varying = {name: bool(event[name]) for name in ("at", "deadline", "game_id") if name in event}
-    return event | varying
+    return {name: value for name, value in (event | varying).items() if name != "winners"}

@@ -24,6 +24,8 @@ from tests.support.waiting import wait_until
 BIN = Path(sys.executable).parent
 ROOT = Path(__file__).parents[2]
 
+WITHOUT_JOBS = [sys.executable, "-P", ROOT / "tests/load/bench/serve_without_jobs.py"]
+
 KEY = "acme-key-0123456789abcdef"
 NEXT_KEY = "acme-next-0123456789abcdef"
 OTHER_KEY = "zenith-key-0123456789abcdef"

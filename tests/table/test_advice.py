@@ -34,9 +34,9 @@ def outcome(function, *arguments):
 
 def check_preview(game, seat, cards):
     """Return the preview, or None if both it and the play are refused."""
-    preview = outcome(advice.preview, game, seat, cards)
+    preview = outcome(advice.preview, game, 0, seat, cards)
     played = outcome(turns.play, game, 0, seat, cards, False, None)
-    assert preview == outcome(advice.preview, with_other_hands(game, seat), seat, cards)
+    assert preview == outcome(advice.preview, with_other_hands(game, seat), 0, seat, cards)
     if not isinstance(preview, dict):
         assert preview == played
         return None
@@ -74,7 +74,7 @@ def test_a_preview_is_what_laying_the_cards_would_give(seats, seed):
 @pytest.mark.parametrize(("seats", "seed"), TABLES)
 def test_a_hint_is_a_legal_turn_and_owes_nothing_to_the_other_hands(seats, seed):
     for game, seat, _ in positions(seats, seed):
-        hint = advice.hint(game, seat)
-        assert hint == advice.hint(with_other_hands(game, seat), seat)
+        hint = advice.hint(game, 0, seat)
+        assert hint == advice.hint(with_other_hands(game, seat), 0, seat)
         events = turns.play(game, 0, seat, pairs(hint["cards"]), True, None).events
         assert events[-1].type in ("turn_started", "game_finished")

@@ -41,7 +41,7 @@ class Playout:
         seats = chance.choices([PERSON, EASY_BOT, OPEN_SEAT], [3, 2, 1], k=chance.choice([4, 4, 6]))
         self.onlooker = Onlooker([seat.kind for seat in seats])
         self.now, self.log, self.is_paused, self.in_a_row = 0, [], False, Counter()
-        self.turn_began = 0
+        self.turn_began, self.turn, self.deadline = 0, None, None
         self.accept(new_game(seats, seed, **random_options(chance)))
 
     def attempt(self, command, *arguments):
@@ -56,6 +56,8 @@ class Playout:
         if command is turns.play:
             self.in_a_row[arguments[0]] = 0
         before = self.game
+        if command is management.pause and arguments == (Actor.PLATFORM,) and change.events:
+            self.turn = None  # It gets the whole time again.
         self.accept(change)
         if not change.events and before.round:
             assert self.game.round == before.round
@@ -75,17 +77,34 @@ class Playout:
             assert types[types.index("hold_ended") + 1] == "turn_started"
         self._check_state()
 
+    def _follow_the_clock(self, type, seat, event):
+        """Time that was used stays used, but once in a turn it is raised to 5 s."""
+        whole, onlooker = (self.game.options.turn_seconds or 0) * 1000, self.onlooker
+        if type == "hold_started" and self.deadline is not None:
+            self.time_left, self.deadline = max(0, self.deadline - self.now), None
+        elif type == "round_ended" or (type == "seat_left" and seat == self.turn):
+            self.turn = None
+        elif type == "turn_started":
+            if seat != self.turn:
+                self.turn, self.deadline, self.time_left, self.least = seat, None, whole, 5000
+            if whole and seat in onlooker.humans - onlooker.away:
+                left = self.time_left if self.deadline is None else max(0, self.deadline - self.now)
+                if left < self.least:
+                    left, self.least = self.least, 0
+                self.deadline = self.now + left
+            assert (event["deadline"] and millis(event["deadline"])) == self.deadline
+        elif type == "timed_out":
+            assert self.now >= self.deadline
+
     def _check_event(self, event):
         onlooker, options, seat = self.onlooker, self.game.options, event.get("seat")
         is_automatic = seat not in onlooker.humans - onlooker.away
+        self._follow_the_clock(event["type"], seat, event)
         if event["type"] == "turn_started":
             self.turn_began = self.now
-            if options.turn_seconds and not is_automatic:
-                assert millis(event["deadline"]) == self.now + options.turn_seconds * 1000
         elif event["type"] in ("cards_played", "passed") and is_automatic:
             assert self.now >= self.turn_began + options.bot_delay_ms
         elif event["type"] == "timed_out":
-            assert self.now >= self.turn_began + options.turn_seconds * 1000
             self.in_a_row[seat] += 1
         elif event["type"] == "seat_away" and event["by"] == "clock":
             assert self.in_a_row[seat] == options.max_timeouts
@@ -128,7 +147,10 @@ class Playout:
         assert (you["playable"], you["suggested"], you["can_end_turn"]) == ([], [], False)
         with pytest.raises(Refusal) as refused:
             turns.play(game, self.now, seat, plain_play(game.round), True, 0)
-        assert refused.value.code == "game_on_hold"
+        # A play by a seat that is away would end that hold, so its stale version is what counts.
+        allowed = {"game_on_hold", "stale_version" if game.seats[seat].away else None}
+        assert refused.value.code in allowed
+        assert refused.value.code == "game_on_hold" or game.hold.reason != "paused"
         latest = game.hold.until - 1 if game.hold.until else self.now + 10**9
         assert not turns.advance(game, latest).events
 

@@ -98,7 +98,7 @@ class LoadShedder:
         if is_stream and (retry := retry_later(Unavailable(reason), environ)):
             return retry(environ, start)
         body = orjson.dumps(
-            problem_document("unavailable", _OVERLOADED, {}, environ["SCRIPT_NAME"])
+            problem_document("unavailable", _OVERLOADED, {}, environ.get("SCRIPT_NAME", ""))
         )
         start("503 Service Unavailable", [*_HEADERS, ("Content-Length", str(len(body)))])
         return [] if environ["REQUEST_METHOD"] == "HEAD" else [body]

@@ -117,12 +117,14 @@ def parse_json(data: bytes) -> Any:
 
     Raises ValueError. Not `json.loads`, which takes lone surrogates, and recurses.
     """
+    if not data.strip():
+        raise ValueError("it is empty")
     try:
         return orjson.loads(data.decode(json.detect_encoding(data)))
     except orjson.JSONDecodeError as error:
         raise ValueError(f"{error.msg} at line {error.lineno}, column {error.colno}") from None
     except UnicodeDecodeError as error:
-        raise ValueError(f"it is not UTF-8 at byte {error.start}") from None
+        raise ValueError(f"byte {error.start} is not {error.encoding.upper()}") from None
 
 
 def _receive(environ: WSGIEnvironment) -> bytes:

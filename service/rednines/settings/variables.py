@@ -179,8 +179,8 @@ def parse_setting(name: str, text: str, file: Path | None = None) -> Any:
 
 def wrong_setting(name: str, file: Path | None, fault: str) -> SettingError:
     variable = PREFIX + name.upper()
-    place = f"{variable}_FILE: {file}" if file else f"{variable} ({flag(name)})"
-    return SettingError(f"{place}: {fault}.")
+    place = f"{variable}_FILE: {file}:" if file else f"{variable} ({flag(name)})"
+    return SettingError(f"{place} {fault}.")
 
 
 def _first_fault(messages: Any, path: str = "") -> str:

@@ -7,9 +7,9 @@ import time
 from itertools import pairwise
 
 from tests.load.bench import wire
-from tests.load.bench.rig import WITHOUT_JOBS, Rig
+from tests.load.bench.rig import Rig
 from tests.load.bench.rows import at_least, at_most
-from tests.support.servers import KEY, METRICS_TOKEN
+from tests.support.servers import KEY, METRICS_TOKEN, WITHOUT_JOBS
 
 _TURN_MILLIS = 3000
 _BOT_DELAY_MILLIS = 400

@@ -12,8 +12,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from tests.load.bench import games, wire
-from tests.load.bench.rig import WITHOUT_JOBS, Rig
+from tests.load.bench.rig import Rig
 from tests.load.bench.rows import Row
+from tests.support.servers import WITHOUT_JOBS
 from tests.support.waiting import wait_until
 
 _WARM_UP_PLAYS = 2

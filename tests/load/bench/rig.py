@@ -12,8 +12,6 @@ import psutil
 
 from tests.support.servers import ROOT, Instance, RedisServer, free_port
 
-WITHOUT_JOBS = [sys.executable, "-P", ROOT / "tests/load/bench/serve_without_jobs.py"]
-
 
 class Cost(NamedTuple):
     requests: int

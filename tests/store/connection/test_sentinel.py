@@ -37,7 +37,6 @@ def port_used_by(client):
 
 def test_a_replica_is_refused_and_the_next_sentinel_is_tried(start):
     master, replica = start(), start(f"replicaof 127.0.0.1 {free_port()}")
-    replica.do("ACL", "SETUSER", "default", "-role", "-info")
     assert port_used_by(client_of(start, replica.port, master.port)[0]) == master.port
     with pytest.raises(Unavailable, match="names it as the master, but it is a replica"):
         client_of(start, replica.port)[0].call("GET", "key")

@@ -75,9 +75,8 @@ async function attempt(url, options, signal) {
   try {
     const response = await fetch(url, { ...options, signal: limit.signal });
     const { status, headers } = response;
-    // Date has whole seconds, so it only corrects a device that is plainly wrong.
-    const ahead = Date.parse(headers.get("Date")) + 500 - Date.now();
-    skew = Math.abs(ahead) > 2000 ? ahead : 0;
+    // A proxy's own error has no such header.
+    if (headers.has("X-Service-Time")) skew = Date.parse(headers.get("X-Service-Time")) - Date.now();
     const content = headers.get("Content-Type")?.includes("json") ? await response.json() : null;
     return { status, content, wait: Number(headers.get("Retry-After")) };
   } catch {

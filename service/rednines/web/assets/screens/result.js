@@ -9,7 +9,7 @@ import { lostSeat } from "../ui/history.js";
 import { nameOf, who } from "../ui/names.js";
 import { roundScoring, standings } from "../ui/scores.js";
 import { showScreen } from "../ui/shell.js";
-import { count, listed } from "../ui/words.js";
+import { listed } from "../ui/words.js";
 
 export function drawResult(session) {
   const { game, feed } = session;
@@ -44,18 +44,14 @@ function outcome({ game, isHost }, hasStarted) {
       ? ["The game was ended", `${host} stopped it early, so nobody wins.`]
       : ["The game was cancelled", `${host} called it off before it started.`];
   }
+  if (game.end_reason === "expired") return ["The game has expired", "It stood still for too long."];
   if (game.status === "abandoned") return ["Everyone has left"];
-  const winners = game.winners.map((seat) => game.seats[seat]);
-  const names = winners.map(({ seat, left }) =>
-    left ? `${nameOf(game, seat)}’s bot` : who(game, seat),
-  );
+  const names = game.winners.map((seat) => who(game, seat));
   const verb = names.length > 1 ? "share the win" : names[0] === "You" ? "win" : "wins";
-  const notes = winners.map(({ seat, left, away_turns }) =>
-    left
-      ? `${nameOf(game, seat)} left, and a bot played the rest of the game.`
-      : away_turns > 0 && `${who(game, seat)} missed ${count(away_turns, "turn")} while away.`,
-  );
-  return [`${listed(names)} ${verb}`, ...notes];
+  const notes = game.seats
+    .filter(({ forfeited }) => forfeited)
+    .map(({ seat, left }) => `${who(game, seat)} forfeited by ${left ? "leaving" : "absence"}.`);
+  return [names.length ? `${listed(names)} ${verb}` : "Nobody wins", ...notes];
 }
 
 function drawRematch({ game, feed, actions }) {

@@ -58,7 +58,9 @@ export function roundScoring(game, events) {
 
 /** The rounds wrap onto more lines where they must, so that none is out of sight. */
 export function standings(game) {
-  const seats = [...game.seats].sort((one, other) => one.score - other.score);
+  const seats = [...game.seats].sort(
+    (one, other) => one.place - other.place || one.score - other.score,
+  );
   const rounds = (texts) =>
     html(
       "span",
