@@ -9,89 +9,50 @@ import inspect
 import json
 import logging
 import socket
-import subprocess
-import sys
 from pathlib import Path
 
 import gunicorn.workers
 import pytest
-from flask import Flask, Response
-from prometheus_client import values
-from werkzeug.test import Client
 
 from rednines import logs
-from rednines.api.replies import Reply
-from rednines.metrics.shared import SharedValues, Value
 from rednines.server import master, worker
 from tests.server.helpers import plain_gunicorn
+from tests.support.servers import ROOT
 from tests.support.waiting import wait_until
 
-HEADERS = [("Content-Type", "application/json"), ("Content-Length", "2"), ("ETag", '"1"')]
 
-
-def test_reply_sets_all_that_the_constructor_it_skips_would_set():
-    reply, usual = Reply(201, HEADERS, b"{}"), Response(b"{}", 201, HEADERS)
-    assert vars(reply) == vars(usual)
-
-
-@pytest.mark.parametrize("method", ["GET", "HEAD"])
-@pytest.mark.parametrize("closes", [False, True])
-def test_reply_is_sent_as_flask_would_send_it(method, closes):
-    def sent(response):
-        app, closed = Flask(__name__), []
-        if closes:
-            response.call_on_close(lambda: closed.append(True))
-        app.get("/")(lambda: response)
-        answer = Client(app).open("/", method=method, buffered=True)
-        return answer.status, list(answer.headers), answer.data, closed
-
-    assert sent(Reply(201, HEADERS, b"{}")) == sent(Response(b"{}", 201, HEADERS))
-
-
-def test_our_value_class_has_the_methods_of_prometheuss():
-    def methods(kind):
-        found = inspect.getmembers(kind, inspect.isfunction)
-        return {name: list(inspect.signature(one).parameters) for name, one in found}
-
-    ours, theirs = methods(Value), methods(values.MutexValue)
-    named = [
-        [name for name in names if name not in ("_", "kwargs")]
-        for names in (inspect.signature(SharedValues.value).parameters, theirs.pop("__init__"))
+def patches_in(source):
+    """Where the code assigns to something that it imported from a library."""
+    nodes = list(ast.walk(ast.parse(source)))
+    imported = {
+        (name.asname or name.name).partition(".")[0]
+        for node in nodes
+        if isinstance(node, ast.Import | ast.ImportFrom)
+        for name in node.names
+        if not getattr(node, "module", name.name).startswith("rednines")
+    }
+    changed = [
+        *(n for n in nodes if isinstance(n, ast.Attribute) and not isinstance(n.ctx, ast.Load)),
+        *(n.args[0] for n in nodes if isinstance(n, ast.Call) and ast.unparse(n.func) == "setattr"),
     ]
-    assert len(named[0]) == len(named[1])
-    assert theirs.items() <= ours.items()
+    return [text for text in map(ast.unparse, changed) if text.partition(".")[0] in imported]
 
 
-COUNT = """
-import sys
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
-from prometheus_client import disable_created_metrics
-from rednines.metrics.shared import shared_values
-
-disable_created_metrics()
-registry = CollectorRegistry()
-collector = shared_values() if sys.argv[1] == "shared" else registry
-Counter("a", "A.", ["kind"], registry=registry).labels("x").inc(2)
-gauge = Gauge("b", "B.", registry=registry)
-gauge.set(5)
-gauge.dec()
-histogram = Histogram("c", "C.", ["kind"], buckets=[1, 2], registry=registry)
-for kind, amount in (("x", 0.5), ("y", 1.5), ("x", 1.5), ("x", 9)):
-    histogram.labels(kind).observe(amount)
-for family in collector.collect():
-    for sample in family.samples:
-        print(family.name, family.type, family.documentation, sample)
-"""
+def test_nothing_assigns_to_a_part_of_a_library():
+    found = [patches_in(file.read_text()) for file in (ROOT / "service").rglob("*.py")]
+    assert len(found) > 100
+    assert not any(found)
 
 
-def test_prometheus_counts_in_our_value_class_as_in_its_own(tmp_path):
-    def counted(where):
-        command, env = [sys.executable, "-c", COUNT, where], {"TMPDIR": str(tmp_path)}
-        return sorted(subprocess.check_output(command, env=env, text=True).splitlines())
-
-    own = counted("own")
-    assert len(own) == 12
-    assert counted("shared") == own
+@pytest.mark.parametrize(
+    "source",
+    [
+        "from gunicorn.http import wsgi\nwsgi.Response = Ours",
+        "import gunicorn.http\nsetattr(gunicorn.http, 'Response', Ours)",
+    ],
+)
+def test_a_patch_would_be_found(source):
+    assert patches_in(source)
 
 
 def subclasses_of_gunicorn():
@@ -110,7 +71,9 @@ def test_each_method_that_we_override_is_gunicorns_and_is_called_by_it():
     source = "".join(file.read_text() for file in Path(gunicorn.__file__).parent.rglob("*.py"))
     for kind in kinds:
         for name, ours in vars(kind).items():
-            if inspect.isfunction(ours) and not name.startswith("_"):
+            if name == "server_class":  # gunicorn leaves it None, for a subclass to give.
+                assert (kind.__base__.server_class, "self.server_class(" in source) == (None, True)
+            elif inspect.isfunction(ours) and not name.startswith("_"):
                 theirs = inspect.signature(getattr(kind.__base__, name))
                 assert list(inspect.signature(ours).parameters) == list(theirs.parameters), name
                 assert f"self.{name}" in source, name

@@ -13,6 +13,7 @@ from gevent import monkey
 from rednines import logs
 from rednines.api.middleware import ServingApplication
 from rednines.application.service import Service
+from rednines.folders import metrics_folder
 from rednines.jobs.runner import start_jobs
 from rednines.preflight import check_redis, check_settings
 from rednines.settings import Settings, read_settings
@@ -23,6 +24,9 @@ def create_app() -> Flask:
     settings = read_settings()
     logs.configure(settings)
     check_settings(settings)
+    if not metrics_folder():
+        message = "Set PROMETHEUS_MULTIPROC_DIR, or /metrics will lack the workers' counts."
+        logs.event(logging.WARNING, f"prometheus_client was imported first. {message}")
     try:
         check_redis(settings)
     except Unavailable as error:

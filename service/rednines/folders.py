@@ -1,6 +1,7 @@
 """Folders of the user who runs the service."""
 
 import os
+import shutil
 import stat
 import sys
 import tempfile
@@ -22,13 +23,15 @@ def private_temp_folder(name: str) -> Path:
 
 
 def choose_metrics_folder(master: int) -> Path | None:
-    """Call it before prometheus_client is imported. Returns None if the operator chose one."""
-    if os.environ.get(_METRICS_VARIABLE):
-        metrics_folder()
+    """None if the operator chose one, or if prometheus_client has already started without one."""
+    if metrics_folder() or "prometheus_client" in sys.modules:
         return None
     # In memory if possible: the files are mapped, so a full disk would kill the workers.
-    place = _MEMORY if os.access(_MEMORY, os.W_OK) else tempfile.gettempdir()
-    os.environ[_METRICS_VARIABLE] = str(Path(place, f"{_OURS}metrics-{master}"))
+    place = _MEMORY if os.access(_MEMORY, os.W_OK) else Path(tempfile.gettempdir())
+    for left in place.glob(f"{_OURS}metrics-*"):
+        if (pid := left.name.rpartition("-")[2]).isdecimal() and has_ended(int(pid)):
+            shutil.rmtree(left, ignore_errors=True)
+    os.environ[_METRICS_VARIABLE] = str(place / f"{_OURS}metrics-{master}")
     return metrics_folder()
 
 
@@ -39,6 +42,15 @@ def metrics_folder() -> Path | None:
     folder = Path(given)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return _made_private(folder) if folder.name.startswith(_OURS) else folder
+
+
+def has_ended(pid: int) -> bool:
+    """Whether this user has no such process."""
+    try:
+        os.kill(pid, 0)
+    except (OSError, OverflowError):
+        return True
+    return False
 
 
 def printable(path: Path) -> str:

@@ -8,7 +8,7 @@ from prometheus_client import Counter, Gauge, Histogram, generate_latest, multip
 from prometheus_client.metrics_core import Metric
 from prometheus_client.registry import Collector
 
-from rednines.folders import metrics_folder
+from rednines.folders import has_ended, metrics_folder
 from rednines.table.events import Change
 
 SHED_REASONS = ("queue_full", "waited_too_long", "records_busy", "client_gone")
@@ -50,15 +50,13 @@ class Metrics:
         """After a cleaner has been at the folder. The counts in those files start again."""
         folder = metrics_folder()
         if folder and len(list(folder.glob(f"*_{os.getpid()}.db"))) < _FILES_OF_A_WORKER:
-            values.close_all_multiprocess_files()  # type: ignore[no-untyped-call]
+            values.ValueClass.close_all_files()
             self._declare()
 
     def exposition(self, shared: Iterable[Metric]) -> bytes:
         """The text for Prometheus: this instance's counts, and `shared` figures read from Redis."""
         self.reopen_removed_files()
-        _forget_gauges_of_dead_workers()
-        counted = multiprocess.MultiProcessCollector(None).collect()  # type: ignore[no-untyped-call]
-        return generate_latest(_Given([*counted, *shared]))
+        return generate_latest(_Given([*_counted_by_all_workers(), *shared]))
 
     def _declare(self) -> None:
         self.shed = _counter("shed_requests", "Requests dropped under overload.", "reason")
@@ -109,12 +107,11 @@ def _counter(name: str, meaning: str, *labels: str) -> Counter:
     return Counter(f"rednines_{name}", meaning, labels, registry=None)
 
 
-def _forget_gauges_of_dead_workers() -> None:
-    """Here and not in a hook of the master's, which plain gunicorn would not have."""
-    folder = metrics_folder()
-    for file in folder.glob("gauge_livesum_*.db") if folder else ():
-        pid = int(file.stem.rpartition("_")[2])
-        try:
-            os.kill(pid, 0)
-        except OSError:
+def _counted_by_all_workers() -> list[Metric]:
+    if not (folder := metrics_folder()):
+        return []
+    # Here and not in a hook of the master's, which plain gunicorn would not have.
+    for file in folder.glob("gauge_livesum_*.db"):
+        if has_ended(pid := int(file.stem.rpartition("_")[2])):
             multiprocess.mark_process_dead(pid)  # type: ignore[no-untyped-call]
+    return list(multiprocess.MultiProcessCollector(None).collect())  # type: ignore[no-untyped-call]

@@ -8,7 +8,7 @@ from tests.support.notation import OUT_IN_ONE, QUICK_DEAL, cards_to_lay
 from tests.support.servers import KEY, NEXT_KEY, OTHER_KEY
 
 CALLERS = ("none", "wrong", "seat", "other seat", "other game", "host", "key", "other key")
-# The game is a tenant's, with default options but `hints` and `rematch`; routes that name a seat name seat 0.
+# The game is a tenant's, with `hints` and `rematch` on. Routes that name a seat name seat 0.
 # fmt: off
 STATUSES = {
     #                    none wrong seat other other host key  other

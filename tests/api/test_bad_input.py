@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from tests.support.client import BOT, HUMAN, code, ok
+from tests.support.client import BOT, HUMAN, code, new_key, ok
 from tests.support.contract import OPERATIONS, check_document, codes_seen
 from tests.support.notation import QUICK_DEAL, laid
 from tests.support.servers import KEY
@@ -242,6 +242,30 @@ POST = b"POST /v1/games HTTP/1.1\r\nHost: x\r\nContent-Type: application/json\r\
 )
 def test_broken_http_is_a_problem_too(instance, request_):
     assert _exchange(instance, request_) == "malformed_request"
+
+
+def test_a_long_url_is_told_so(instance):
+    assert _exchange(instance, b"GET /" + b"a" * 5000 + b" HTTP/1.1\r\n\r\n") == "uri_too_long"
+
+
+def test_a_join_whose_body_is_cut_off_takes_no_seat_and_can_be_repeated(api, instance):
+    table, key = api.create([{}, {}, {}, {"kind": "open"}]), new_key()
+    head = POST.replace(b"/v1/games", f"{table.path}/seats".encode())
+    head += f"Idempotency-Key: {key}\r\nContent-Length: 14\r\n\r\n".encode()
+    for sent in (b"", b"{}"):
+        with socket.create_connection(("127.0.0.1", instance.port), timeout=60) as connection:
+            connection.sendall(head + sent)
+            connection.shutdown(socket.SHUT_WR)
+            assert b"shorter than its Content-Length" in connection.makefile("rb").read()
+
+    joined = ok(table.post("/seats", body={"name": "Ann"}, once=key), 201)
+    assert joined["game"]["seats"][3]["name"] == "Ann"
+
+
+def test_a_wrong_body_is_told_before_a_seat_that_no_human_holds(api):
+    table = api.create([{}, {"kind": "bot"}, {}, {}], KEY)
+    assert code(table.post("/plays", KEY, {"cards": 1}, seat=1)) == "invalid_request"
+    assert code(table.post("/plays", KEY, {"cards": []}, seat=1)) == "seat_not_human"
 
 
 def test_a_body_that_never_comes_is_given_up(instance):

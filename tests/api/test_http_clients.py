@@ -14,6 +14,7 @@ from rednines.api.stream import KEEP_ALIVE_SECONDS
 from tests.support.client import BOT, HUMAN, OPEN, code, is_repeat, next_view, ok, refusal
 from tests.support.contract import OPERATIONS
 from tests.support.notation import OUT_IN_ONE, QUICK_DEAL, cards_to_lay
+from tests.support.onlooker import millis
 from tests.support.servers import KEY
 
 NAMES = ["Åsa", "Zoë", "a\u2028b", "🂡 李"]
@@ -200,3 +201,12 @@ def test_every_answer_has_a_date_that_a_page_may_read(api):
     for response in (table.get(), table.play(1, []), table.leave(1), api.get("/nothing")):
         assert abs(parsedate_to_datetime(response.headers["Date"]).timestamp() - time.time()) < 60
         assert "Date" in response.headers["Access-Control-Expose-Headers"].split(", ")
+
+
+def test_every_answer_has_the_time_that_deadlines_go_by(api):
+    table = api.create(options={"turn_seconds": 60})
+    deadline = millis(table.created["game"]["round"]["deadline"])
+    unchanged = table.get(headers={"If-None-Match": table.get().headers["ETag"]})
+    for response in (table.get(), unchanged, table.play(1, []), api.get("/nothing")):
+        assert 0 < deadline - millis(response.headers["X-Service-Time"]) <= 60_000
+        assert "X-Service-Time" in response.headers["Access-Control-Expose-Headers"].split(", ")

@@ -3,12 +3,14 @@
 import copy
 import json
 import random
+import subprocess
 
 import pytest
 
+from tests.server.helpers import one_line
 from tests.support.client import BOT, HUMAN, OPEN, ok
 from tests.support.notation import QUICK_DEAL
-from tests.support.servers import rednines
+from tests.support.servers import BIN, rednines
 from tests.support.waiting import wait_until
 
 
@@ -119,3 +121,35 @@ def test_no_damage_makes_it_crash(verify, record):
             del holder[key]
         verdicts.add(verify(damaged)[0])
     assert verdicts == {0, 1, 2}
+
+
+def with_nested_type(record):
+    text = json.dumps(record | {"events": [record["events"][0] | {"type": "here"}]})
+    return text.replace('"here"', "[" * 1010 + "]" * 1010)
+
+
+def with_empty_events(count):
+    return lambda record: json.dumps(record | {"events": "here"}).replace(
+        '"here"', f"[{'{},' * count}{{}}]"
+    )
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (with_empty_events(10**6), "more than 1,000,000 values"),
+        (with_empty_events(10**7), "more than 1,000,000 values"),
+        (with_empty_events(200_000), "more than 100,000 events"),
+        (with_empty_events(90_000), "damaged at '/events/0/"),
+        (with_nested_type, "'/events/0' is nested more than 20 deep"),
+        (lambda record: json.dumps(record | {"format": "1"}), "`format` is not a whole number"),
+        (lambda record: json.dumps(record["game"]), "`format` is missing"),
+        (lambda record: json.dumps(record | {"events": {}}), "`events` is not a list"),
+        (lambda record: json.dumps(record | {"deals": 7}), "damaged at '/deals'"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_is_no_record_is_told_the_field_or_the_limit_within_1_gb(record, spoil, cause):
+    command = ["sh", "-c", 'ulimit -v 1000000 && exec "$0" verify -', BIN / "rednines"]
+    result = subprocess.run(command, input=spoil(record), capture_output=True, text=True)
+    assert cause in one_line(result)

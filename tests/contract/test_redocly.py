@@ -3,56 +3,50 @@ import json
 
 import pytest
 
+from tests.contract.breaks import ALLOWED, CONFIG, breaks_between
 from tests.contract.tools import CONTRACT_PATH, OPENAPI
 from tests.support.contract import CONTRACT
-
-CONFIG = ("--config", OPENAPI / "redocly.yaml")
-
-
-def compare(node, old, new, status):
-    return node.run("redocly", "diff", old, new, *CONFIG, "--fail-on", "major", status=status)
+from tests.support.servers import ROOT
 
 
 @pytest.fixture
-def changed(tmp_path):
-    def write(change):
-        contract = copy.deepcopy(CONTRACT)
-        change(contract["components"]["schemas"])
-        path = tmp_path / "changed.json"
-        path.write_text(json.dumps(contract))
-        return path
+def breaks_of(node, tmp_path):
+    """What a change to the contract's components would break."""
 
-    return write
+    def compare(change):
+        contract = copy.deepcopy(CONTRACT)
+        change(contract["components"]["schemas"], contract["paths"])
+        (tmp_path / "changed.json").write_text(json.dumps(contract))
+        return breaks_between(node, CONTRACT_PATH, tmp_path / "changed.json", tmp_path)
+
+    return compare
 
 
 def test_lint_finds_nothing(node):
     assert "is valid" in node.run("redocly", "lint", CONTRACT_PATH, *CONFIG)
 
 
-def test_the_contract_breaks_nothing_that_the_last_release_promised(node):
-    compare(node, OPENAPI / "baseline.json", CONTRACT_PATH, status=0)
+def test_the_contract_breaks_only_what_the_changelog_gives_an_upgrade_step_for(node, tmp_path):
+    found = breaks_between(node, OPENAPI / "baseline.json", CONTRACT_PATH, tmp_path)
+    assert found == ALLOWED.keys()
+    latest = (ROOT / "docs/changelog.md").read_text().split("\n## ")[1]
+    assert [words for words in ALLOWED.values() if words not in latest] == []
 
 
-def test_a_removed_field_is_a_breaking_change(node, changed):
-    def remove(schemas):
+def test_each_kind_of_break_is_found_and_a_new_field_is_none(breaks_of):
+    def change(schemas, paths):
         del schemas["Seat"]["properties"]["card_count"]
         schemas["Seat"]["required"].remove("card_count")
-
-    assert "card_count" in compare(node, CONTRACT_PATH, changed(remove), status=1)
-
-
-def test_a_removed_request_field_is_a_breaking_change(node, changed):
-    def remove(schemas):
         del schemas["PlayRequest"]["properties"]["end_turn"]
-
-    assert "end_turn" in compare(node, CONTRACT_PATH, changed(remove), status=1)
-
-
-def test_a_new_field_is_not(node, changed):
-    def add(schemas):
+        hints = schemas["OptionsRequest"]["properties"]["hints"]
+        hints["description"] = hints["description"].replace("false", "true")
+        paths["/v1/games"]["post"]["responses"]["409"]["x-problem-codes"].append("game_full")
         schemas["Seat"]["properties"]["avatar"] = {"type": "string"}
 
-    assert "avatar" in compare(node, CONTRACT_PATH, changed(add), status=0)
+    found = " ".join(breaks_of(change))
+    for named in ("card_count", "end_turn", "OptionsRequest.hints", "createGame refuses with game"):
+        assert named in found
+    assert "avatar" not in found
 
 
 def test_the_lock_file_names_no_registry():

@@ -7,11 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from rednines.server.programs import find_server
 from tests.deploy.shipped import DEPLOY, Valkey, run
 from tests.support.client import code, new_key, ok
 from tests.support.programs import require
-from tests.support.servers import BIN, KEY, ROOT, rednines
+from tests.support.servers import BIN, KEY, ROOT, find_server, rednines
 from tests.support.waiting import wait_until
 
 INTO_THE_CONTAINER = r"^(?:docker compose .* -T redis|kubectl .* exec .*? --) (.*)$"

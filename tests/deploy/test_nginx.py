@@ -44,7 +44,7 @@ def seconds_of(directive):
 
 
 def check_own_problem(headers, problem, expected):
-    assert problem == problem_document(expected, problem["detail"])
+    assert problem == problem_document(expected, problem["detail"], {})
     assert headers["Content-Type"] == "application/problem+json"
     assert headers["Access-Control-Allow-Origin"] == "*"
     assert "X-Request-Id" in headers["Access-Control-Expose-Headers"]

@@ -4,7 +4,7 @@ import errno
 
 import pytest
 
-from tests.support.client import HUMAN, code, ok
+from tests.support.client import HUMAN, code, next_view, ok
 from tests.support.isolation import small_disk
 from tests.support.servers import KEY
 from tests.support.waiting import wait_until
@@ -25,13 +25,14 @@ def fill(disk, api):
 
 
 def test_a_server_that_stays_up_is_not_ready_and_the_log_says_why(disk, servers):
-    instance = servers.instance(servers.redis(dir=disk, appendfsync="everysec"))
+    instance = servers.instance(servers.redis(dir=disk, appendfsync="everysec"), rate_limits=None)
     table = instance.api.create()
     fill(disk, instance.api)
 
     assert code(instance.api.get("/readyz")) == "unavailable"
     wait_until(lambda: "MISCONF: Redis cannot write to its disk" in instance.log, "the reason")
-    assert table.view()["id"] == table.id
+    with table.stream(table.tokens[0]) as messages:
+        assert next_view(messages) == table.view(0)
 
     (disk / "filler").unlink()
     wait_until(lambda: instance.api.get("/readyz").is_success, "Redis to write again")

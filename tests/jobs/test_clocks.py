@@ -71,6 +71,8 @@ def test_an_instance_with_a_wrong_clock_warns_and_goes_by_that_of_redis(servers,
     for table in slow:
         deadline = moment(table.created["game"]["round"]["deadline"])
         assert started - 1 < deadline - 55 < time.time() + 1
+    shown = moment(wrong.api.get("/healthz").headers["X-Service-Time"])
+    assert started - 1 < shown < time.time() + 1
     right.kill()
 
     slow, fast = ([table.through(wrong.api) for table in tables] for tables in (slow, fast))

@@ -1,12 +1,17 @@
 """After erasePlayer, the id and the name are nowhere in Redis."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import httpx
 
-from tests.support.client import BOT, HUMAN, OPEN, new_key, ok
+from rednines.store.format import FORMAT
+from tests.support.client import BOT, HUMAN, OPEN, code, new_key, ok
+from tests.support.gate import Gate
 from tests.support.matches import quick_game
 from tests.support.receiver import ALL_TYPES, Receiver, webhooks
 from tests.support.release import command_of
-from tests.support.servers import KEY, OTHER_KEY
+from tests.support.servers import KEY, OTHER_KEY, WITHOUT_JOBS
+from tests.support.stored import shard_of
 
 ID, NAME = "user-4711", "Zebediah"
 PLAYER = {"external_id": ID, "name": NAME}
@@ -101,3 +106,31 @@ def test_a_game_that_ended_before_the_upgrade_is_found_and_erased(servers, redis
     (after,) = ok(api.get("/v1/games?status=abandoned", auth=KEY))["games"]
     assert after["expires_at"] == before["expires_at"]
     assert ok(api.get("/v1/results", auth=KEY))["games"] == []
+
+
+def test_a_rematch_that_copies_the_player_during_the_erasure_is_found_too(servers, redis, api):
+    table, gate = quick_game(api, seats=SEATS, options={"rematch": True}), Gate(redis.port)
+    erasing = servers.instance(redis_url=servers.run(gate).url, command=WITHOUT_JOBS).api
+    gate.hold_text(b'"erases":true')
+    with ThreadPoolExecutor(1) as pool:
+        counts = pool.submit(erase, erasing)
+        gate.wait_for_commit()
+        rematch_of(table, 1)
+        gate.open()
+
+    assert counts.result() == [1, 1]
+    assert (ID in redis.contents(), NAME in redis.contents()) == (False, False)
+
+
+def test_an_erasure_is_not_called_complete_while_a_newer_game_has_the_name(api, redis):
+    newer, _ = (api.create(SEATS, KEY) for _ in range(2))
+    key = shard_of(newer).game(newer.id)
+    state = redis.client.hget(key, "state")
+    changed = state.replace(b'"format":%d' % FORMAT, b'"format":999')
+    redis.client.hset(key, mapping={"state": changed, "commit": "newer"})
+
+    assert code(api.post("/v1/erasures", json={"external_id": ID}, auth=KEY)) == "unavailable"
+
+    redis.client.hset(key, "state", state)  # as when the request reaches a newer instance
+    assert erase(api) == [1]
+    assert NAME not in redis.contents()

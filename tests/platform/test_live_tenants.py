@@ -1,15 +1,19 @@
 """Tenants, keys, limits and endpoints change while two workers serve games."""
 
 import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
+from itertools import pairwise
 from threading import Event
 
 import pytest
 from standardwebhooks import Webhook
 
+from rednines.settings.tenants_file import parse_tenants
 from tests.support.client import BOT, HUMAN, Api, code, next_view
 from tests.support.matches import quick_game
+from tests.support.metrics import metric
 from tests.support.receiver import DEFAULT_TYPES, Receiver, new_secret, owed, webhooks
 from tests.support.servers import KEY, NEXT_KEY, OTHER_KEY, is_running
 from tests.support.waiting import wait_until
@@ -141,3 +145,33 @@ def test_the_keys_and_webhooks_files_are_followed_too(servers, redis, tmp_path):
     quick_game(instance.api, NEXT_KEY)
     (attempt,) = wait_until(lambda: receiver.accepted, "a delivery")
     assert Webhook(secret).verify(attempt.raw, attempt.headers)["type"] == "game_finished"
+
+
+def test_a_file_that_stays_wrong_shows_in_a_metric(servers, redis, tmp_path):
+    (file := tmp_path / "keys").write_text(f"acme:{KEY}\nzenith:{OTHER_KEY}")
+    instance = servers.instance(redis, api_keys=None, api_keys_file=file)
+    for text, is_wrong in ((f"acme {KEY}", 1), (f"# acme:{KEY}\nzenith:{OTHER_KEY}", 0)):
+        change(instance, file, text, "last good settings" if is_wrong else "tenants reloaded")
+        assert metric(instance.api, "settings_file_wrong", setting="api_keys") == is_wrong
+    assert (statuses(instance, KEY), statuses(instance, OTHER_KEY)) == ({401}, {200})
+
+
+def test_a_worker_goes_on_answering_while_it_reads_10000_tenants(servers, redis, file):
+    file.write_text(tenant("acme", KEY))
+    api = servers.instance(redis, api_keys=None, tenants_file=file).api
+    hook = f'webhooks = [{{url = "http://127.0.0.1:1", secret = "{new_secret()}"}}]'
+    others = "".join(tenant(f"t{n}", f"{KEY}-{n}", more=hook) for n in range(10_000))
+    started = time.monotonic()
+    parse_tenants(others)
+    reading = time.monotonic() - started
+
+    def longest_wait(key):
+        file.write_text(others + tenant("acme", key))
+        times = [time.monotonic()]
+        while not api.get("/v1/games?limit=1", auth=key).is_success:
+            times.append(time.monotonic())
+            assert times[-1] - times[0] < 120
+        return max(later - earlier for earlier, later in pairwise([*times, time.monotonic()]))
+
+    # The better of two, since a busy machine can delay any one answer.
+    assert any(longest_wait(key) < reading / 2 for key in (NEXT_KEY, OTHER_KEY))

@@ -1,4 +1,4 @@
-"""Whatever its players do, each of a tenant's games ends in one result that a quitter cannot win."""
+"""Whatever its players do, a tenant's game ends in one result, which no quitter wins."""
 
 import random
 from collections import Counter

@@ -3,6 +3,8 @@
 import os
 import shutil
 import subprocess
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -12,7 +14,7 @@ from rednines.server.programs import install
 from tests.server.helpers import embedded_server, one_line
 from tests.support.client import Api, code, ok
 from tests.support.programs import not_run, require
-from tests.support.servers import BIN, Instance, environment, is_running, rednines
+from tests.support.servers import BIN, KEY, Instance, environment, is_running, rednines
 from tests.support.waiting import wait_until
 
 
@@ -94,6 +96,40 @@ def test_a_socket_that_a_cleaner_removed_is_made_again(servers):
         worker.kill()
     with Api(instance.url) as api:
         wait_until(lambda: table.through(api).get().is_success, "the game")
+
+
+def test_a_locale_that_is_not_installed_does_not_stop_valkey(servers):
+    variables = {"PATH": install("valkey-server"), "LC_ALL": "xx_YY.UTF-8", "LANG": "xx_YY.UTF-8"}
+    instance = start(servers, variables, data_dir=servers.folder())
+    assert embedded_server(instance).name() == "valkey-server"
+    with Api(instance.url) as api:
+        assert api.create().view()["status"] == "playing"
+
+
+def test_an_erased_name_leaves_the_files_with_at_most_one_rewrite_a_minute(servers):
+    instance = servers.instance(workers=2)
+    folder, api = instance.settings["data_dir"], instance.api
+    names = ["Zebediah", "Quintilla", "Keep"]
+    tables = [api.create([{"name": one, "external_id": one}, {}, {}, {}], KEY) for one in names]
+
+    def stored():
+        with suppress(FileNotFoundError):  # A rewrite has just removed one.
+            files = b"".join(file.read_bytes() for file in folder.glob("appendonlydir/*"))
+            return [name for name in names[:2] if name.encode() in files]
+        return names
+
+    assert stored() == names[:2]
+    erased_at = time.monotonic()
+    ok(api.post("/v1/erasures", json={"external_id": "Zebediah"}, auth=KEY))
+    wait_until(lambda: "Zebediah" not in stored(), "the first rewrite", 120)
+    ok(tables[1].post("/seats/1/token", KEY))  # The name is in the newest file again.
+    ok(tables[1].send("DELETE", "", KEY), 204)
+    assert "Quintilla" in stored()
+    wait_until(lambda: not stored(), "the second rewrite", 120)
+
+    assert time.monotonic() - erased_at > 60
+    assert (folder / "redis.log").read_text().count("Background AOF rewrite finished") == 2
+    assert tables[2].view()["seats"][0]["name"] == "Keep"
 
 
 @pytest.fixture

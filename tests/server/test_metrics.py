@@ -1,39 +1,24 @@
-"""Counts survive the death of workers, and a cleaner that empties the temporary folder."""
+"""Who may read the metrics, and counts that outlive workers and a cleaner of their folder."""
 
-import os
-import re
 import shutil
 from contextlib import contextmanager
 from pathlib import Path
 
-import psutil
+import httpx
 import pytest
 
-from rednines.metrics import cells
 from tests.server.helpers import plain_gunicorn
-from tests.support.client import Api, next_view, ok
+from tests.support.client import Api, code, next_view, ok
 from tests.support.metrics import metric, wait_for_readers
-from tests.support.servers import Instance, is_running
+from tests.support.servers import KEY, METRICS_TOKEN, Instance, free_port, is_running
 from tests.support.waiting import wait_until
 
 
-def freeze(worker):
-    """Stop the worker, but not while it adds a cell, which would make the other wait."""
-    worker.suspend()
-    wait_until(lambda: worker.status() == psutil.STATUS_STOPPED, "the worker to stop")
-    if re.search(rf"POSIX +ADVISORY +WRITE +{worker.pid} \S+ 0 ", Path("/proc/locks").read_text()):
-        worker.resume()
-        return False
-    return True
-
-
 class Service:
-    """Two workers with a temporary folder of their own."""
+    """An instance with two workers."""
 
     def __init__(self, servers, redis, **settings):
-        self.temp = servers.folder("temp")
         self.instance = Instance(servers.folder(), redis_url=redis.url, workers=2, **settings)
-        self.instance.env["TMPDIR"] = str(self.temp)
         servers.run(self.instance)
         self.asked = 0
 
@@ -45,7 +30,7 @@ class Service:
         """A client of this worker: the other is frozen meanwhile."""
         [other] = set(self.workers()) - {worker}
         with Api(self.instance.url) as api:
-            wait_until(lambda: freeze(other), "a moment to freeze the other worker")
+            other.suspend()
             try:
                 ok(api.get("/healthz"))
             finally:
@@ -71,47 +56,54 @@ class Service:
         worker.kill()
         wait_until(lambda: not is_running(worker), "the worker to end")
 
-    def clean(self):
-        for found in self.temp.iterdir():
-            shutil.rmtree(found) if found.is_dir() else found.unlink()
-
-    def slots(self):
-        """The slots that have cells in the file of the first worker."""
-        folder = f"/proc/{self.workers()[0].pid}/fd"
-        links = {os.path.realpath(entry): entry.path for entry in os.scandir(folder)}
-        [path] = [link for target, link in links.items() if "metrics" in target.rpartition("/")[2]]
-        with Path(path).open("r+b") as file:
-            return {entry.slot for entry in cells.Cells(file.fileno()).entries()}
+    def folder(self):
+        mapped = (Path(one.path) for one in self.workers()[0].memory_maps())
+        return next(path.parent for path in mapped if path.name.startswith("counter_"))
 
 
-def test_a_cleaner_and_dying_workers_lose_no_count_and_leave_nothing(servers, redis):
-    service = Service(servers, redis)
-    for _ in range(3):
+@pytest.mark.parametrize(
+    "flags", [None, (), ("--preload",)], ids=["rednines serve", "plain gunicorn", "preloaded"]
+)
+def test_workers_add_up_through_their_deaths_and_go_on_after_a_cleaner(servers, redis, flags):
+    settings = {} if flags is None else plain_gunicorn("--workers", "2", *flags)
+    service = Service(servers, redis, **settings)
+    for _ in range(2):
         service.count_on_each_worker()
-        service.clean()
-        assert service.totals() == {service.asked}
         service.replace(service.workers()[0])
         assert service.totals() == {service.asked}
-    assert len(service.slots()) == 2
-    assert list(service.temp.iterdir()) == []
+
+    for _ in range(3):
+        shutil.rmtree(service.folder())
+        service.count_on_each_worker()
+        service.replace(service.workers()[-1])
+        service.totals()  # Each worker finds out now, if it has not yet.
+        [before] = service.totals()
+        service.count_on_each_worker()
+        assert service.totals() == {before + 2}
+    assert '"status":5' not in service.instance.log
 
 
-@pytest.mark.parametrize("flags", [(), ("--preload",)], ids=["plain", "preloaded"])
-def test_under_plain_gunicorn_the_workers_add_up_through_the_same(servers, redis, flags):
-    service = Service(servers, redis, **plain_gunicorn("--workers", "2", *flags))
-    service.count_on_each_worker()
-    service.replace(service.workers()[0])
-    service.count_on_each_worker()
-    assert len([path for path in service.temp.rglob("*") if path.is_file()]) == 1
-    service.clean()
-    assert service.totals() == {4}
+def test_the_folder_is_private_and_goes_at_a_stop_or_after_a_kill_at_the_next_start(servers, redis):
+    folders = []
+    for end in (Instance.kill, Instance.stop):
+        service = Service(servers, redis)
+        service.count_on_each_worker()
+        folders.append(service.folder())
+        assert folders[-1].stat().st_mode & 0o077 == 0
+        end(service.instance)
+    assert not any(folder.exists() for folder in folders)
 
-    # A new worker cannot find the removed file, so counts may restart. The workers agree again.
-    service.replace(service.workers()[0])
-    service.totals()
-    [before] = service.totals()
-    service.count_on_each_worker()
-    assert service.totals() == {before + 2}
+
+def test_a_program_that_has_imported_prometheus_client_itself_still_serves(servers, redis):
+    settings = plain_gunicorn("--pythonpath", folder := servers.folder())
+    (folder / "host.py").write_text(
+        "import prometheus_client, rednines; app = rednines.create_app()"
+    )
+    settings["command"][-1] = "host:app"
+    instance = servers.instance(redis, **settings)
+    instance.api.create()
+    assert metric(instance.api, "redis_up") == 1
+    assert "PROMETHEUS_MULTIPROC_DIR" in instance.log
 
 
 def test_a_gauge_forgets_a_dead_worker_and_keeps_a_living_one(servers, redis):
@@ -123,22 +115,35 @@ def test_a_gauge_forgets_a_dead_worker_and_keeps_a_living_one(servers, redis):
             assert next_view(first) == next_view(second)
             with service.only(living) as api:
                 wait_for_readers(api, 2)
-                master = service.instance.family()[0]
-                master.suspend()  # No new worker starts yet.
-                try:
-                    service.replace(dying)
-                    wait_for_readers(api, 1)
-                finally:
-                    master.resume()
+                service.replace(dying)
+                wait_for_readers(api, 1)
             [new] = set(service.workers()) - {living}
             with service.only(new) as api:
                 assert metric(api, "open_readers") == 1
 
 
-def test_with_no_room_a_new_count_is_left_out_and_the_others_go_on(tmp_path, monkeypatch):
-    monkeypatch.setattr(cells, "_FILE_BYTES", 64)
-    with (tmp_path / "cells").open("w+b") as file:
-        shared = cells.Cells(file.fileno())
-        for key in (b"first", b"second", b"third", b"first"):
-            shared.cell(key)[0] += 1
-        assert {one.key: one.value for one in shared.entries()} == {b"first": 2, b"second": 1}
+def test_the_token_alone_opens_them_and_no_web_page_may_read_them(api):
+    for wrong in (None, "wrong", KEY):
+        assert code(api.get("/metrics", auth=wrong)) == "unauthorized"
+    origin = {"Origin": "https://app.example"}
+    answers = (
+        api.get("/metrics", auth=METRICS_TOKEN, headers=origin),
+        api.get("/metrics/", auth=METRICS_TOKEN, headers=origin),
+        api.options("/metrics", headers=origin | {"Access-Control-Request-Method": "GET"}),
+    )
+    assert "rednines_stored_games" in answers[0].text
+    assert not any("Access-Control-Allow-Origin" in answer.headers for answer in answers)
+
+
+@pytest.mark.parametrize(
+    ("host", "api_keys", "status"),
+    [("127.0.0.1", None, 200), ("127.0.0.1", f"acme:{KEY}", 403), ("0.0.0.0", None, 403)],
+)
+def test_with_no_token_they_are_open_only_on_loopback_with_no_tenants(
+    servers, redis, host, api_keys, status
+):
+    port = free_port()
+    settings = {"port": port, "bind": f"{host}:{port}", "api_keys": api_keys}
+    answer = servers.instance(redis, metrics_token=None, **settings).api.get("/metrics")
+    assert answer.status_code == status
+    assert status == httpx.codes.OK or "REDNINES_METRICS_TOKEN" in answer.json()["detail"]

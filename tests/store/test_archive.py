@@ -1,6 +1,5 @@
 """A game that is over is packed, and everything about it works as before."""
 
-
 from rednines.store.keys import Keys
 from tests.store.freeze import as_shown, repeat
 from tests.store.frozen_games import PLAYERS, Recorder

@@ -37,8 +37,8 @@ def test_stored_games_open_and_their_work_is_done(servers, file):
     keys, queues = split_off_queues(frozen["keys"])
     assert {key.rpartition(":")[2] for key in queues} >= {"clocks", "bots", "outbox", "expiry"}
     restore(redis.client, keys)
-    for key, millis in frozen["lifetimes"].items():
-        redis.client.pexpire(key, millis)
+    for key, lifetime in frozen["lifetimes"].items():
+        redis.client.pexpire(key, lifetime)
     settings = {"webhooks": webhooks(receiver.endpoint(types=FIRST_TYPES))}
     instance = servers.instance(redis, command=WITHOUT_JOBS, **settings)
     api = instance.api
@@ -67,7 +67,8 @@ def test_stored_games_open_and_their_work_is_done(servers, file):
         sent = frozen["webhooks"]["delivered"][name] + _seqs(receiver.events_of(table))
         if name == "failed webhook":
             sent.insert(0, sent.pop())  # Its first event came last, when it was sent again.
-        wanted = owed(table.events(), FIRST_TYPES, table.tokens) if _manager(table) == KEY else []
+        humans = {*table.tokens, 0} if name == "forfeited" else table.tokens  # Seat 0 left on turn.
+        wanted = owed(table.events(), FIRST_TYPES, humans) if _manager(table) == KEY else []
         assert sent == _seqs(wanted), name
     assert len(receiver.accepted) == len({one.id for one in receiver.accepted})
     assert metric(api, "unreadable_games") == 0
@@ -118,14 +119,22 @@ def _thaw(file, receiver, today):
 
 def _with_whole_lifetimes(text):
     """However old the fixture is by now, its unfinished games have not expired."""
-    for game in [then["game"] for then in json.loads(text)["games"].values()]:
-        if game["status"] in ("waiting", "playing"):
+    frozen = json.loads(text)
+    for name, then in frozen["games"].items():
+        if (game := then["game"])["status"] in ("waiting", "playing"):
             stored = millis(game["expires_at"])
             moved = stored + int(time.time() * 1000) - millis(game["created_at"])
-            text = text.replace(str(stored), str(moved)).replace(
-                timestamp(stored), timestamp(moved)
-            )
-    return text
+            frozen["games"][name] = _replaced(then, timestamp(stored), timestamp(moved))
+            (key,) = [key for key in frozen["keys"] if key.endswith(f":game:{game['id']}")]
+            frozen["keys"][key] = _replaced(frozen["keys"][key], str(stored), str(moved))
+            for one in frozen.get("repeats", ()):
+                if f'"id": "{game["id"]}"' in json.dumps(one["answer"]):
+                    one["answer"] = _replaced(one["answer"], timestamp(stored), timestamp(moved))
+    return json.dumps(frozen)
+
+
+def _replaced(document, old, new):
+    return json.loads(json.dumps(document).replace(old, new))
 
 
 def _open(api, games):
@@ -146,7 +155,8 @@ def _accept_rematch(finished, rematch):
 
 
 def _manager(table):
-    return KEY if table.get(auth=KEY, seat=0).is_success else table.host
+    is_acmes = table.get(auth=KEY, seat=0).status_code in (200, 409)  # 409: the player has left
+    return KEY if is_acmes else table.host
 
 
 def _finish(table):

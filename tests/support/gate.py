@@ -17,9 +17,12 @@ class Gate(Cutter):
 
     def hold(self, event_type):
         """Hold the next commit that adds such an event, until `open`."""
+        self.hold_text(rf"[\"{event_type}\",".encode())
+
+    def hold_text(self, marker):
         for signal in (self._arrived, self._opened, self._answered):
             signal.clear()
-        self._marker = rf"[\"{event_type}\",".encode()
+        self._marker = marker
 
     def wait_for_commit(self):
         assert self._arrived.wait(30), "no such commit came"

@@ -14,8 +14,13 @@ _OWN_NETWORK = Path("/proc/thread-self/ns/net")
 
 
 class Network:
-    def __init__(self, nft):
-        self._nft, self._identity = nft, _OWN_NETWORK.readlink()
+    def __init__(self, ip, nft):
+        self._ip, self._nft, self._identity = ip, nft, _OWN_NETWORK.readlink()
+
+    def add_address(self, address):
+        """One that is still on this network's loopback device, but does not look so."""
+        assert _OWN_NETWORK.readlink() == self._identity, "this is not the test's own network"
+        subprocess.run([self._ip, "address", "add", address, "dev", "lo"], check=True)
 
     def split(self, one_side, other_side):
         """Drop all packets between the two sides' hosts, in place of any earlier split."""
@@ -52,7 +57,7 @@ def private_network():
             not_run(f"a network namespace needs root ({os.strerror(ctypes.get_errno())})")
         try:
             subprocess.run([ip, "link", "set", "lo", "up"], check=True)
-            yield Network(nft)
+            yield Network(ip, nft)
         finally:
             assert libc.setns(outside.fileno(), _CLONE_NEWNET) == 0
 

@@ -18,7 +18,7 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from rednines.server.programs import find_server
+from rednines.server.programs import servers
 from tests.support.waiting import wait_until
 
 BIN = Path(sys.executable).parent
@@ -41,6 +41,10 @@ USUAL_SETTINGS = {
 }
 
 _ports_given = set()
+
+
+def find_server():
+    return next(servers())
 
 
 @cache

@@ -10,9 +10,8 @@ import trustme
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from rednines.server.programs import find_server
 from tests.support.cutter import Cutter, commits_in
-from tests.support.servers import ROOT, RedisServer, free_port
+from tests.support.servers import ROOT, RedisServer, find_server, free_port
 from tests.support.waiting import wait_until
 
 PASSWORD = "p@ss/w+rd:with?all%of&them"

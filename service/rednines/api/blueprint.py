@@ -183,13 +183,12 @@ def _transaction_for(
 
 
 def _parse(schemas: Mapping[str, Schema], environ: WSGIEnvironment, tx: Transaction) -> list[Any]:
-    inputs = []
-    if "query" in schemas:
-        inputs.append(query := parsing.read_query(schemas["query"], environ))
-        if "seat" in query:
-            tx.caller = tx.caller._replace(acts_as=query["seat"])
+    inputs = [parsing.read_query(schemas["query"], environ)] if "query" in schemas else []
+    acts_as = inputs[0].get("seat") if inputs else None
     if "json" in schemas:
         inputs.append(parsing.read_body(schemas["json"], environ))
+    if acts_as is not None:  # Last, so that a wrong body is told before a wrong seat.
+        tx.caller = tx.caller._replace(acts_as=acts_as)
     return inputs
 
 

@@ -28,10 +28,6 @@ class InstallFailed(SettingError):
         self.reason = reason
 
 
-def find_server() -> str:
-    return next(servers())
-
-
 def servers() -> Iterator[str]:
     """The servers on PATH, and then conda-forge's, which is installed only when it is reached."""
     for name in ("valkey-server", "redis-server"):

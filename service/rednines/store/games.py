@@ -10,7 +10,7 @@ import orjson
 from cachetools import LRUCache
 
 from rednines.store import commits
-from rednines.store.connection.base import RedisClient, RedisFault, Unavailable, WritesRefused
+from rednines.store.connection.base import RedisClient, RedisFault, WritesRefused
 from rednines.store.connection.scripts import Script
 from rednines.store.format import Unreadable, decode_event, decode_game, is_outdated
 from rednines.store.format.packing import find_receipt, unpack_events
@@ -29,6 +29,7 @@ _COMMIT = Script("commit", "shard", "publish", "receipts")
 _RECEIPT = Script("receipt", "receipts")
 _FORGET = Script("forget", "shard", "publish")
 _RECENT_GAMES = 1024
+_SIGNS_OF_DAMAGE = (Unreadable, ValueError, RedisFault)
 
 
 @dataclass(slots=True, eq=False)
@@ -68,15 +69,16 @@ class GameStore:
         self, game_id: str, field: str, quota: Quota | None = None
     ) -> tuple[Snapshot | None, bytes | None]:
         """A token's quota is spent in the same round trip."""
-        commit, state, events, tokens, receipt, packed = self._fetch(game_id, field, quota)
-        snapshot = self._snapshot(game_id, commit, state, events)
+        try:
+            commit, state, events, tokens, receipt, packed = self._fetch(game_id, field, quota)
+            snapshot = self._snapshot(game_id, commit, state, events)
+            receipt = find_receipt(packed, field) if packed else receipt
+        except _SIGNS_OF_DAMAGE as error:
+            raise self._marked(_blamed(game_id, error)) from None
         # A game that is packed, or in format 1, has no list of tokens for the script.
         if snapshot and quota and not tokens and quota.whose in commits.token_list(snapshot.game):
             self._limiter.spend(quota, self._keys.of_game(game_id))
-        try:
-            return snapshot, find_receipt(packed, field) if packed else receipt
-        except ValueError:
-            raise self._marked(Unreadable(game_id)) from None
+        return snapshot, receipt
 
     def load_created_by(self, creation_key: str) -> tuple[Snapshot | None, bytes | None]:
         """The game that an idempotency key made, and the key's receipt."""
@@ -95,27 +97,28 @@ class GameStore:
         for game_id, reply in zip(game_ids, replies, strict=True):
             try:
                 if isinstance(reply, RedisFault):
-                    raise self._blamed(game_id, reply)
+                    raise reply
                 commit, state, events, *_ = reply
                 if snapshot := self._snapshot(game_id, commit, state, events, keep=False):
                     found.append(snapshot)
-            except Unreadable as unreadable:
-                found.append(unreadable)
+            except _SIGNS_OF_DAMAGE as error:
+                found.append(_blamed(game_id, error))
+        self._index.mark_unreadable([one.game_id for one in found if isinstance(one, Unreadable)])
         return found
 
     def read(self, game_id: str, after: int, limit: int) -> Page | None:
-        reply = self._run(game_id, _READ, self._keys_of(game_id), after, after + limit - 1)
-        commit, state, count, packed, stored = reply
-        snapshot = self._snapshot(game_id, commit, state, count)
-        if snapshot is None:
-            return None
         try:
+            reply = self._client.run(_READ, self._keys_of(game_id), after, after + limit - 1)
+            commit, state, count, packed, stored = reply
+            snapshot = self._snapshot(game_id, commit, state, count)
+            if snapshot is None:
+                return None
             if packed:
                 stored = unpack_events(packed, after, limit) + stored
             numbered = zip(range(after + 1, min(after + limit, count) + 1), stored, strict=True)
             return Page(snapshot, [decode_event(game_id, seq, one) for seq, one in numbered])
-        except (Unreadable, ValueError):
-            raise self._marked(Unreadable(game_id)) from None
+        except _SIGNS_OF_DAMAGE as error:
+            raise self._marked(_blamed(game_id, error)) from None
 
     def commit(
         self,
@@ -187,19 +190,11 @@ class GameStore:
         if quota:
             with suppress(WritesRefused):  # Then the request goes uncounted.
                 counted = (*keys, self._keys.of_game(game_id).limit(quota.name))
-                reply = self._run(
-                    game_id, _LOAD_AND_COUNT, counted, field, quota.whose, quota.limit
-                )
+                reply = self._client.run(_LOAD_AND_COUNT, counted, field, quota.whose, quota.limit)
                 if isinstance(reply, int):
                     raise RateLimited(quota, reply)
                 return reply
-        return self._run(game_id, _LOAD, keys, field)
-
-    def _run(self, game_id: str, script: Script, keys: Sequence[str], *arguments: str | int) -> Any:
-        try:
-            return self._client.run(script, keys, *arguments)
-        except RedisFault as fault:
-            raise self._blamed(game_id, fault) from None
+        return self._client.run(_LOAD, keys, field)
 
     def _snapshot(
         self, game_id: str, commit: bytes | None, state: bytes, events: int, keep: bool = True
@@ -218,21 +213,22 @@ class GameStore:
                 raise Unreadable(game_id)
         except Unreadable as unreadable:
             unreadable.commit = commit
-            raise self._marked(unreadable) from None
+            raise
         return known.snapshot
 
-    def _blamed(self, game_id: str, fault: RedisFault) -> Exception:
-        """A key of the wrong type is damage to its game."""
-        if fault.code != "WRONGTYPE":
-            return fault
-        unreadable = Unreadable(game_id)
-        unreadable.fault = str(fault)
-        return self._marked(unreadable)
-
     def _marked(self, unreadable: Unreadable) -> Unreadable:
-        with suppress(Unavailable):
-            self._index.mark_unreadable(unreadable.game_id)
+        self._index.mark_unreadable([unreadable.game_id])
         return unreadable
+
+
+def _blamed(game_id: str, error: Exception) -> Unreadable:
+    """A key of the wrong type is damage to its game. Any other fault of Redis's is raised again."""
+    unreadable = error if isinstance(error, Unreadable) else Unreadable(game_id)
+    if isinstance(error, RedisFault):
+        if error.code != "WRONGTYPE":
+            raise error
+        unreadable.fault = str(error)
+    return unreadable
 
 
 def _changes_nothing(change: Change, loaded: Snapshot | None) -> bool:

@@ -3,10 +3,11 @@
 import hashlib
 import heapq
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from rednines.store.connection.base import RedisClient
+from rednines.store.connection.base import RedisClient, Unavailable
 from rednines.store.connection.scripts import Script
 from rednines.store.keys import Keys
 from rednines.table.game import Game, Kind, Status
@@ -128,8 +129,10 @@ class Index:
         shard = self._keys.of_game(game.id)
         self._client.run(_DELIST, (shard.game(game.id), shard.index), commit, name + position(game))
 
-    def mark_unreadable(self, game_id: str) -> None:
-        self._client.call("ZADD", self._keys.of_game(game_id).index, 0, _UNREADABLE + game_id)
+    def mark_unreadable(self, game_ids: Sequence[str]) -> None:
+        marks = [("ZADD", self._keys.of_game(one).index, 0, _UNREADABLE + one) for one in game_ids]
+        with suppress(Unavailable):  # The next read finds them again.
+            self._client.call_each(marks)
 
     def clear_unreadable(self, game_id: str) -> None:
         self._client.call("ZREM", self._keys.of_game(game_id).index, _UNREADABLE + game_id)

@@ -131,7 +131,7 @@ PREVIEW_REQUEST = {"cards": VIEW["you"]["suggested"][:1]}
 PREVIEW = _json(
     advice.preview(_humans.game, START, 0, [(PREVIEW_REQUEST["cards"][0]["card"], None)])
 )
-HINT = _json(advice.hint(_humans.game, START, 0))
+HINT = {"cards": VIEW["you"]["suggested"]}
 RESULTS = _json(
     {"games": [summary(_finished.game, SPECTATOR)], "next_cursor": "AAZjM5kq", "has_more": False}
 )

@@ -1,0 +1,71 @@
+"""The changes between two contracts that can break a client, each under a name."""
+
+import json
+import re
+
+from tests.contract.tools import OPENAPI
+
+CONFIG = ("--config", OPENAPI / "redocly.yaml")
+
+# What may break since baseline.json, with words that the changelog must say about it.
+ALLOWED = {
+    "the default of OptionsRequest.spectators": "`spectators`",
+    "the default of OptionsRequest.rematch": "`rematch`",
+    "the default of OptionsRequest.public_join": "`public_join`",
+    "the default of OptionsRequest.sealed": "`sealed` by default",
+    "the default of CreateGameRequest.seed": "gave the `seed`",
+    "createGame refuses with already_seated": "409 `already_seated`",
+    "createGame refuses with seat_not_human": "`host_seat`",  # only with that new field
+    "requestRematch refuses with already_seated": "`already_seated` if they have taken another",
+    "getMetrics refuses with forbidden": "`/metrics` is a 403",
+    "every operation refuses with uri_too_long": "414 `uri_too_long`",
+}
+
+
+def breaks_between(node, old_path, new_path, folder):
+    """Redocly sees a change of shape. It misses a stated default, and a new refusal."""
+    report = folder / "diff.json"
+    options = ("--fail-on", "none", "--format", "json", "-o", report)
+    node.run("redocly", "diff", old_path, new_path, *CONFIG, *options)
+    changes = json.loads(report.read_text())["changes"]
+    old, new = (json.loads(path.read_text()) for path in (old_path, new_path))
+    return {
+        *(change["path"] for change in changes if change["impact"] == "major"),
+        *_changed_defaults(_defaults(old), _defaults(new)),
+        *_new_refusals(_refusals(old), _refusals(new)),
+    }
+
+
+def _defaults(contract):
+    return {
+        f"{name}.{field}": (one.get("default"), re.findall(r"(?i)default.*", one["description"]))
+        for name, schema in contract["components"]["schemas"].items()
+        if name.endswith("Request")
+        for field, one in schema.get("properties", {}).items()
+    }
+
+
+def _changed_defaults(old, new):
+    return [f"the default of {field}" for field in old if new.get(field, old[field]) != old[field]]
+
+
+def _refusals(contract):
+    def codes(response):
+        shared = contract["components"]["responses"].get(response.get("$ref", "").split("/")[-1])
+        return (shared or response).get("x-problem-codes", ())
+
+    return {
+        operation["operationId"]: {c for one in operation["responses"].values() for c in codes(one)}
+        for item in contract["paths"].values()
+        for operation in item.values()
+    }
+
+
+def _new_refusals(old, new):
+    added = {name: new[name] - old[name] for name in old.keys() & new.keys()}
+    added["every operation"] = everywhere = set.intersection(*added.values())
+    return [
+        f"{name} refuses with {code}"
+        for name, codes in added.items()
+        for code in (codes if codes is everywhere else codes - everywhere)
+    ]
