@@ -31,7 +31,7 @@ def test_ordinary_variations_work():
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_secret_can_come_from_a_file(tmp_path, encoding):
     file = tmp_path / "keys"
-    file.write_text(f"acme:{ONE}\r\nzenith:{TWO}\r\n", encoding=encoding)
+    file.write_text(f"# Ours\racme:{ONE}\r\nzenith:{TWO}\r\n", encoding=encoding)
     assert read(api_keys_file=file).api_keys == {ONE: "acme", TWO: "zenith"}
     with pytest.raises(SettingError, match="both set"):
         read(api_keys_file=file, api_keys="acme:k3")

@@ -23,7 +23,7 @@ def read_text(path: Path) -> str:
         raise ValueError("is not UTF-8 text") from None
     if not text.strip():
         raise ValueError("is empty. Put the value in it")
-    return text
+    return re.sub(r"\r\n?", "\n", text)
 
 
 def without_comments(text: str, start: str = r"(?<!\S)#") -> str:
