@@ -23,7 +23,9 @@ OF_A_CHANGE = ("Cache-Control", "Idempotency-Replayed")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 
 
-class _JsonResponse(Response):
+class _Reply(Response):
+    default_mimetype = None
+
     def get_wsgi_headers(self, environ: WSGIEnvironment) -> datastructures.Headers:
         """They are complete as they are, so Werkzeug need not copy and mend them."""
         return self.headers
@@ -39,7 +41,7 @@ def to_json(document: object, option: int | None = None) -> bytes:
 
 def respond(document: Json | bytes, headers: Headers = AS_VIEW, status: int = 200) -> Response:
     body = document if isinstance(document, bytes) else to_json(document)
-    return _JsonResponse(body, status, headers, content_type="application/json")
+    return _Reply(body, status, headers, content_type="application/json")
 
 
 def respond_with_view(tx: Transaction) -> Response:
@@ -52,9 +54,11 @@ def respond_with_tokens(tx: Transaction, document: Json, status: int = 200) -> R
 
 
 def respond_with_nothing(tx: Transaction) -> Response:
-    response = Response(status=204, headers=NO_STORE + _REPLAYED * tx.is_repeat)
-    del response.headers["Content-Type"]
-    return response
+    return _Reply(status=204, headers=NO_STORE + _REPLAYED * tx.is_repeat)
+
+
+def respond_not_modified(headers: Headers) -> Response:
+    return _Reply(status=304, headers=headers)
 
 
 def view_json(snapshot: Snapshot, viewer: Viewer) -> bytes:

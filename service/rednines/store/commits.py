@@ -6,7 +6,7 @@ from typing import Any
 from rednines.settings import Endpoint
 from rednines.store import index
 from rednines.store.archive import ARCHIVE_AFTER
-from rednines.store.format import encode_event, encode_game
+from rednines.store.format import encode_event
 from rednines.store.keys import Queue, Shard
 from rednines.store.limits import WHOSE_LENGTH
 from rednines.store.outbox import wants
@@ -28,7 +28,6 @@ def describe(
         "key": shard.game(game.id),
         "log": shard.events(game.id),
         "loaded_version": before.version if before else 0,
-        "state": encode_game(game).decode(),
         "tokens": token_list(game),
         "events": [encode_event(event).decode() for event in events],
         "endpoints": [

@@ -12,7 +12,7 @@ from cachetools import LRUCache
 from rednines.store import commits
 from rednines.store.connection.base import RedisClient, RedisFault, WritesRefused
 from rednines.store.connection.scripts import Script
-from rednines.store.format import Unreadable, decode_event, decode_game, is_outdated
+from rednines.store.format import Unreadable, decode_event, decode_game, encode_game, is_outdated
 from rednines.store.format.packing import find_receipt, unpack_events
 from rednines.store.index import Index
 from rednines.store.keys import Keys, Queue
@@ -153,7 +153,8 @@ class GameStore:
         # Redis never names its id, and so nobody ever accepts the copy.
         snapshot = Snapshot(first, commit_id)
         self._recent[first.id] = Page(snapshot, changes[0].events)
-        if not self._client.run(_COMMIT, keys, orjson.dumps(commit | {"games": games})):
+        states = [encode_game(change.game) for change in changes]
+        if not self._client.run(_COMMIT, keys, orjson.dumps(commit | {"games": games}), *states):
             return None
         for game in games:
             for queue in (Queue.CLOCKS, Queue.BOTS):

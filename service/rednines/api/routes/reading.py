@@ -9,7 +9,7 @@ from rednines.access import policies
 from rednines.api.blueprint import Blueprint
 from rednines.api.contract import examples
 from rednines.api.hangups import watch_for_hangup
-from rednines.api.replies import AS_VIEW, respond, to_json, view_json
+from rednines.api.replies import AS_VIEW, respond, respond_not_modified, to_json, view_json
 from rednines.api.schemas.queries import EventsQuery, GameQuery, StreamQuery
 from rednines.api.schemas.responses import EventPage, GameRecord, Presence
 from rednines.api.schemas.views import Game
@@ -53,7 +53,7 @@ def get_game(tx: Transaction, query: dict[str, Any]) -> Response:
     tag = etags.etag(snapshot, tx.viewer)
     headers = [*AS_VIEW, ("ETag", tag)]
     if etags.is_known(tag, request.environ.get("HTTP_IF_NONE_MATCH", "")):
-        return Response(status=304, headers=headers)
+        return respond_not_modified(headers)
     return respond(view_json(snapshot, tx.viewer), headers)
 
 

@@ -9,10 +9,8 @@ from rednines.store.connection import acl
 _KEY = "KEYS[1]"
 # Redis keeps what a script wrote before it failed. So none starts that the ACL would stop halfway.
 _GUARD = """\
-for _, command in ipairs({%s}) do
-  if not redis.acl_check_cmd(unpack(command)) then
-    return redis.error_reply("NOPERM no permissions to run the '" .. command[1] .. "' command")
-  end
+if not redis.acl_check_cmd({arguments}) then
+  return redis.error_reply("NOPERM no permissions to run the '{command}' command")
 end"""
 
 
@@ -31,8 +29,8 @@ class Script:
 
 def _guard_for(code: str) -> str:
     commands = sorted({name.lower() for name in re.findall(r"redis\.p?call\('(\w+)'", code)})
-    samples = (
-        ", ".join(word if word == _KEY else repr(word) for word in acl.sample(command, _KEY))
-        for command in commands
-    )
-    return _GUARD % ", ".join(f"{{{one}}}" for one in samples)
+    return "\n".join(_GUARD.format(command=one, arguments=_arguments(one)) for one in commands)
+
+
+def _arguments(command: str) -> str:
+    return ", ".join(word if word == _KEY else repr(word) for word in acl.sample(command, _KEY))

@@ -23,8 +23,9 @@ _LAID_TEXT = {
 }
 _LAID = {text: laid for laid, text in _LAID_TEXT.items()}
 _REQUIRED = object()
-# A play leaves these as they were, so their JSON is kept.
+# A play leaves these as they were, so the latest are kept, both encoded and decoded.
 _SELDOM_CHANGED = (tuple[Seat, ...], Options, HouseRules, RoundResult)
+_KEPT = 1024
 
 
 class UnknownField(Exception):
@@ -34,15 +35,16 @@ class UnknownField(Exception):
 class Codec(NamedTuple):
     encode: Callable[[Any], Any]
     decode: Callable[[Any], Any]
+    plain: type | None = None  # A stored value of this type needs no decoding.
 
 
 def codec_for(annotation: Any) -> Codec:
-    encode, decode = _codec_for(annotation)
-    if annotation in _SELDOM_CHANGED:
-        return Codec(
-            lru_cache(1024)(lambda value: orjson.Fragment(orjson.dumps(encode(value)))), decode
-        )
-    return Codec(encode, decode)
+    codec = _codec_for(annotation)
+    if annotation not in _SELDOM_CHANGED:
+        return codec
+    to_json = lru_cache(_KEPT)(lambda value: orjson.Fragment(orjson.dumps(codec.encode(value))))
+    from_json = lru_cache(_KEPT)(lambda text: codec.decode(orjson.loads(text)))
+    return Codec(to_json, lambda stored: from_json(orjson.dumps(stored)))
 
 
 def _codec_for(annotation: Any) -> Codec:
@@ -61,7 +63,9 @@ def _codec_for(annotation: Any) -> Codec:
         return _named_tuple(annotation)
     if origin is None and issubclass(annotation, Enum):
         return Codec(_as_it_is, {member.value: member for member in annotation}.__getitem__)
-    return Codec(_as_it_is, _whole_number if annotation is int else _checker(origin or annotation))
+    if annotation is int:
+        return Codec(_as_it_is, _whole_number)
+    return Codec(_as_it_is, _checker(origin or annotation), origin or annotation)
 
 
 def _as_it_is(value: Any) -> Any:
@@ -85,15 +89,16 @@ def _checker(expected: type) -> Callable[[Any], Any]:
 
 
 def _optional(inner: Codec) -> Codec:
-    encode, decode = inner
+    encode, decode, plain = inner
     return Codec(
         encode if encode is _as_it_is else lambda value: None if value is None else encode(value),
         lambda stored: None if stored is None else decode(stored),
+        plain,
     )
 
 
 def _sequence(item: Any) -> Codec:
-    encode, decode = codec_for(item)
+    encode, decode, _ = codec_for(item)
     return Codec(
         encode if encode is _as_it_is else lambda values: list(map(encode, values)),
         # Checking each card of each hand would double the cost of decoding.
@@ -104,10 +109,10 @@ def _sequence(item: Any) -> Codec:
 def _named_tuple(cls: Any) -> Codec:
     codecs = {name: codec_for(annotation) for name, annotation in get_type_hints(cls).items()}
     decoders = {name: codec.decode for name, codec in codecs.items()}
-    plan = [
-        (name, cls._field_defaults.get(name, _REQUIRED), codecs[name].encode)
-        for name in cls._fields
-    ]
+    plain = {name: codec.plain for name, codec in codecs.items()}
+    defaults = {name: cls._field_defaults.get(name, _REQUIRED) for name in cls._fields}
+    required = defaults.keys() - cls._field_defaults.keys()
+    plan = [(name, default, codecs[name].encode) for name, default in defaults.items()]
 
     def encode(value: Any) -> dict[str, Any]:
         return {
@@ -119,6 +124,11 @@ def _named_tuple(cls: Any) -> Codec:
     def decode(stored: dict[str, Any]) -> Any:
         if not stored.keys() <= decoders.keys():
             raise UnknownField
-        return cls(**{name: decoders[name](field) for name, field in stored.items()})
+        if not required <= stored.keys():
+            raise TypeError(cls)
+        fields = defaults.copy()  # in the tuple's order
+        for name, field in stored.items():
+            fields[name] = field if type(field) is plain[name] else decoders[name](field)
+        return tuple.__new__(cls, fields.values())
 
     return Codec(encode, decode)

@@ -1,18 +1,20 @@
 #!lua
 -- Commits one game, or a game and its rematch, if each is still as it was loaded.
 -- With a shebang, Redis refuses the whole script when it is out of memory.
--- KEYS: the shard's, then each game's. ARGV: the commit as JSON, from store/commits.py.
-local commit = cjson.decode(ARGV[1])
+-- KEYS: the shard's, then each game's. ARGV: the commit as JSON, from store/commits.py, and then
+-- each game's state, which is too large to quote and decode for nothing.
+local commit, states = cjson.decode(ARGV[1]), {unpack(ARGV, 2)}
 
 local function is_as_loaded(game)
-  local stored_id, endpoints, receipt =
-    unpack(redis.call('HMGET', game.key, 'commit', 'endpoints', game.receipt and game.receipt.field or ''))
+  local field = game.receipt and game.receipt.field or ''
+  local stored_id, endpoints, archived, receipt =
+    unpack(redis.call('HMGET', game.key, 'commit', 'endpoints', 'archived', field))
   game.has_owed = endpoints
   if stored_id ~= game.loaded_id or receipt then return false end
   if game.origin and redis.call('ZLEXCOUNT', index, '[' .. game.origin, '(' .. game.origin .. '~') > 0 then
     return false
   end
-  return count_events(game.key, game.log) == game.loaded_version
+  return count_events(archived, game.log) == game.loaded_version
 end
 
 -- Reading a key fails if it is of another type, as the write to it would.
@@ -25,7 +27,7 @@ local function check_types(game)
     redis.call('HGET', entries, game.id)
   end
   for _, set in ipairs(sets) do redis.call('ZCARD', set) end
-  redis.call('HGET', status, 'beat_at')
+  if game.needs_heartbeat or game.results or game.erases then redis.call('HGET', status, 'beat_at') end
 end
 
 -- Results are numbered in the order of their commits. Starting from the time keeps the numbers
@@ -48,8 +50,8 @@ local function owe_webhooks(game)
   end
 end
 
-local function write(game)
-  redis.call('HSET', game.key, 'commit', commit.id, 'state', game.state, 'tokens', game.tokens)
+local function write(game, state)
+  redis.call('HSET', game.key, 'commit', commit.id, 'state', state, 'tokens', game.tokens)
   if #game.events > 0 then redis.call('RPUSH', game.log, unpack(game.events)) end
   if game.receipt then keep_receipt(game.key, game.receipt) end
   owe_webhooks(game)
@@ -74,5 +76,5 @@ for _, game in ipairs(commit.games) do
   if not is_as_loaded(game) then return 0 end
   check_types(game)
 end
-for _, game in ipairs(commit.games) do write(game) end
+for number, game in ipairs(commit.games) do write(game, states[number]) end
 return 1

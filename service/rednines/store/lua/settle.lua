@@ -9,8 +9,8 @@ local member, field = id .. '|' .. endpoint, 'hook:' .. endpoint
 
 if tonumber(redis.call('ZSCORE', outbox, member)) ~= tonumber(claimed_until) then return end
 redis.call('ZREM', claimed, member)
-local commit, has_cursor, owed, expires =
-  unpack(redis.call('HMGET', game, 'commit', field, 'endpoints', 'expires'))
+local commit, has_cursor, owed, expires, archived =
+  unpack(redis.call('HMGET', game, 'commit', field, 'endpoints', 'expires', 'archived'))
 if not (commit and has_cursor) then
   redis.call('ZREM', outbox, member)
   return
@@ -28,7 +28,7 @@ if failed ~= '' then
   redis.call('ZADD', index, 0, failed)
   redis.call('HSET', game, 'failed_at', due)
 end
-if tonumber(cursor) >= count_events(game, log) then
+if tonumber(cursor) >= count_events(archived, log) then
   redis.call('HDEL', game, field)
   redis.call('ZREM', outbox, member)
   sweep_by(id, expires)

@@ -59,8 +59,8 @@ local function expire_keys(game, log, at)
 end
 
 -- The number of a game's events. The oldest may have been packed into its archive.
-local function count_events(game, log)
-  return (tonumber(redis.call('HGET', game, 'archived')) or 0) + redis.call('LLEN', log)
+local function count_events(archived, log)
+  return (tonumber(archived) or 0) + redis.call('LLEN', log)
 end
 
 -- Replaces a game's index entries. They are listed apart from it, so as to outlive its expiry.
