@@ -40,6 +40,7 @@ def test_players_see_who_has_come_and_who_has_declined(api, other_api):
     assert kinds(table, 1) == ["human", "open", "open", "bot"]
     assert rematch.story(2) == ["seat_left 1 player", "seat_left 2 platform"]
     assert refusal(decline(table, 0)) == ("already_seated", {"seat": "0"})
+    rematch.join(KEY, seat=1)
     assert code(table.post("/rematch", table.tokens[1])) == "game_full"
 
 
@@ -66,7 +67,7 @@ def test_a_rematch_that_came_to_nothing_is_replaced(api, redis, fate):
     first = table.rematch(0)
     ok(decline(table, 1, **once), 204)
     if fate == "deleted":
-        ok(first.send("DELETE", "", first.host), 204)
+        ok(first.send("DELETE", "", KEY), 204)
     elif fate == "expired":
         assert redis.client.delete(shard_of(first).game(first.id), shard_of(first).events(first.id))
     else:

@@ -43,6 +43,7 @@ def test_abort_counts_first_and_then_ends_each_game_that_is_not_over_with_a_resu
         return [table.view()["end_reason"] for table in (*own, *others, finished)]
 
     assert abort() == (0, "This would abort 4 games. Add --yes to do it.")
+    assert abort("--tenant", "acm", "--yes") == (2, "")
     assert endings() == [None, None, None, None, "completed"]
     assert abort("--tenant", "acme", "--yes") == (0, "Aborted 2 games.")
     assert endings() == ["aborted", "aborted", None, None, "completed"]

@@ -11,7 +11,7 @@ from tests.support.topologies import PASSWORD, SentinelGroup, frozen
 from tests.support.waiting import wait_until
 
 
-def test_whole_games_run_across_a_failover_under_the_acl_rules_of_1_0_0(servers, tls, receiver):
+def test_whole_games_run_across_a_failover_under_the_documented_acl(servers, tls, receiver):
     group = SentinelGroup(servers, tls, down_after=3000)
     settings = {"webhooks": webhooks(receiver.endpoint(types=ALL_TYPES)), "rate_limits": "on"}
     instances = [servers.instance(redis_url=group.url, **settings) for _ in range(2)]
@@ -21,7 +21,7 @@ def test_whole_games_run_across_a_failover_under_the_acl_rules_of_1_0_0(servers,
     crowd.play_on()
 
     group.sentinels[0].kill()
-    assert _refused(group.master) <= {"hgetall"}
+    assert not _refused(group.master)
     group.master.kill_with_nothing_unreplicated(group.replica)
     wait_until(group.replica.is_master, "the replica to take over", seconds=90)
     crowd.play_on()
@@ -36,7 +36,7 @@ def test_whole_games_run_across_a_failover_under_the_acl_rules_of_1_0_0(servers,
     assert rednines("webhooks", redis_url=group.url).stdout == "No delivery has failed.\n"
     for game in crowd.games:
         ok(api.delete(game.path, auth=KEY), 204)
-    assert _refused(group.replica, *group.sentinels[1:]) <= {"hgetall"}
+    assert not _refused(group.replica, *group.sentinels[1:])
     assert not any(PASSWORD in instance.log for instance in instances)
 
 

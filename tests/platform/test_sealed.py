@@ -88,7 +88,7 @@ def test_eight_sealed_tables_share_a_seed(servers, redis):
 
 
 def test_a_repeat_that_a_platform_passes_on_has_no_seed_after_its_player_has_left(api):
-    table = api.create([{"kind": "open"}] + [{"kind": "bot"}] * 3, KEY, SEALED)
+    table = api.create([{"kind": "open"}] + [{"kind": "bot"}] * 3, KEY, {"sealed": True})
 
     def requests():
         joined = ok(table.post("/seats", KEY, {}, "join"), 201)
@@ -100,3 +100,16 @@ def test_a_repeat_that_a_platform_passes_on_has_no_seed_after_its_player_has_lef
         ("abandoned", None)
     ] * 2
     assert ok(table.get(auth=KEY))["fairness"]["seed"]
+
+
+def test_a_key_that_names_a_seat_gets_no_seed_from_a_route_that_takes_no_seat(api):
+    table = api.create(SEATS, KEY, seed="ab" * 32)
+    answers = [
+        table.post("/seats/0/away", KEY, once="away", seat=0),
+        table.post("/abort", KEY, seat=0),
+        table.post("/seats/0/away", KEY, once="away", seat=0),
+        table.send("PATCH", "", KEY, {"listed": True}, seat=0),
+    ]
+    assert [ok(answer)["fairness"]["seed"] for answer in answers] == [None] * 4
+    assert code(table.get("/record", KEY, seat=0)) == "game_sealed"
+    assert ok(table.get("/record", KEY))["game"]["fairness"]["seed"] == "ab" * 32

@@ -28,6 +28,7 @@ class Caller(NamedTuple):
     id: str  # the network address, the token's hash, or the tenant's name
     acts_as: int | None = None  # the seat that a tenant named
     key_digest: str = ""  # of the API key that a tenant used
+    names_seat: bool = False  # even on a route that takes none
 
     @property
     def tenant(self) -> str | None:
@@ -83,7 +84,7 @@ def recognise(game: Game, caller: Caller) -> Viewer:
             raise NoSuchGame
         is_human = caller.acts_as in game.seats_of_kind(Kind.HUMAN)
         # A platform passes on what it gets for a seat, even once the player has left it.
-        opens_seal = caller.acts_as is None
+        opens_seal = not caller.names_seat
         return Viewer(caller.acts_as if is_human else None, is_tenant=True, opens_seal=opens_seal)
     elif not caller.has_token:
         return SPECTATOR

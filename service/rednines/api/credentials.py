@@ -53,12 +53,15 @@ def identify(
     if credential is None:
         return Caller(Role.ANYONE, client_address(environ, service.settings.trusted_proxies))
     try:
-        return holder_of(credential, game_id, service.tenants.roster.key_owners)
+        caller = holder_of(credential, game_id, service.tenants.roster.key_owners)
     except Refusal:
         if _PASTED_WRONGLY.search(credential):
             detail = "The credential has quotes, brackets or a second `Bearer`. Send it bare."
             raise Refusal("unauthorized", detail) from None
         raise
+    if caller.tenant and "seat" in parse_qs(query, True):
+        return caller._replace(names_seat=True)
+    return caller
 
 
 def idempotency_key(environ: WSGIEnvironment, caller: Caller) -> str | None:

@@ -44,6 +44,8 @@ def abort_all(service: Service, tenant: str | None, is_confirmed: bool) -> int:
                 status = 1
             elif not found.game.is_over and tenant in (None, found.game.tenant):
                 count += _abort(service, found.game.id) if is_confirmed else 1
+    if tenant and not count and tenant not in service.tenants.roster.names:
+        raise SettingError(f"{tenant!r} is no tenant in these settings, and has no game to abort.")
     games = f"{count} game{'s' * (count != 1)}"
     print(f"Aborted {games}." if is_confirmed else f"This would abort {games}. Add --yes to do it.")
     return status
