@@ -108,7 +108,6 @@ def test_workers_follow_the_majority_through_a_network_split(network, servers):
 
 
 def _refused(*nodes):
-    """HGETALL is optional, and a worker learns by trying whether it is allowed."""
     return {refusal["object"] for node in nodes for refusal in node.refusals()}
 
 
