@@ -10,7 +10,7 @@ from tests.support.client import ok
 from tests.support.notation import QUICK_DEAL
 from tests.support.programs import require
 from tests.support.round_trips import commands_sent
-from tests.support.servers import ROOT
+from tests.support.servers import ROOT, WITHOUT_JOBS
 
 
 def test_the_benchmark_measures_every_row_at_a_tiny_size(tmp_path):
@@ -35,10 +35,11 @@ def test_the_benchmark_measures_every_row_at_a_tiny_size(tmp_path):
 def test_a_play_takes_two_round_trips_whichever_worker_made_the_last(servers):
     """Its limit, its receipt and the checks that a game is whole are included."""
     redis = servers.redis()
-    table = servers.instance(redis, rate_limits="on").api.create(first_deal=QUICK_DEAL)
-    elsewhere = table.through(servers.instance(redis, rate_limits="on").api)
+    one, other = (servers.instance(redis, rate_limits="on", command=WITHOUT_JOBS) for _ in "ab")
+    table = one.api.create(first_deal=QUICK_DEAL)
+    elsewhere = table.through(other.api)
     ok(elsewhere.play(0, "AS", "first", end_turn=False))
     for card in ("2S", "3S"):
-        with commands_sent(redis) as commands:
+        with commands_sent(redis, jobs_run=False) as commands:
             ok(table.play(0, card, card, end_turn=False))
         assert commands == ["EVALSHA", "EVALSHA"]

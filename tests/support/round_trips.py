@@ -1,21 +1,22 @@
 import re
 from contextlib import contextmanager
 
-# The jobs' scripts: those with a shard's keys and no game's, and the look at the ACL.
-_JOBS = re.compile(r"^EVALSHA \w+ 1[01] |^EVAL .*acl_check_cmd, unpack", re.DOTALL)
+# What the jobs send: polls, scripts with a shard's keys and no game's, the look at the ACL, and
+# the search at a start for games in an earlier format.
+_JOBS = re.compile(
+    r"(ZRANGE|TIME|INFO|PING|CLIENT)\b|EVALSHA \w+ 1[01] |EVAL .*acl_check_cmd, unpack"
+    r"|GET \S+:format$|ZREVRANGEBYLEX ",
+    re.DOTALL,
+)
 
 
 @contextmanager
-def commands_sent(redis):
-    """What clients send meanwhile, but for the jobs' polls. The list is filled at the end."""
+def commands_sent(redis, jobs_run=True):
+    """What clients send meanwhile, but for the jobs' own. The list is filled at the end."""
     commands = []
     with redis.client.monitor() as monitor:
         yield commands
         redis.client.echo("done")
         while (seen := monitor.next_command())["command"] != "ECHO done":
-            name = seen["command"].split()[0].upper()
-            is_poll = name in ("ZRANGE", "TIME", "INFO", "PING", "CLIENT") or _JOBS.search(
-                seen["command"]
-            )
-            if seen["client_type"] != "lua" and not is_poll:
-                commands.append(name)
+            if seen["client_type"] != "lua" and not (jobs_run and _JOBS.match(seen["command"])):
+                commands.append(seen["command"].split()[0].upper())
