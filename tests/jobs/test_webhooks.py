@@ -1,5 +1,7 @@
+import struct
 import time
 from collections import Counter
+from socket import SO_LINGER, SOL_SOCKET
 from threading import Event
 
 import pytest
@@ -231,6 +233,37 @@ def test_a_connection_that_the_receiver_has_closed_costs_no_attempt(servers, red
 
     assert len(receiver.attempts) == receiver.connections == 3
     assert metric(api, "webhook_attempts_total", outcome="failure") == 0
+
+
+@pytest.mark.parametrize("reset", [False, True])
+def test_a_kept_connection_that_closes_under_a_webhook_costs_no_attempt(servers, redis, reset):
+    def accept_one_on_each_connection(handler):
+        if not hasattr(handler, "has_answered"):
+            handler.has_answered = True
+            return 204
+        if reset:
+            handler.connection.setsockopt(SOL_SOCKET, SO_LINGER, struct.pack("ii", 1, 0))
+            handler.connection.close()
+        return None
+
+    receiver = servers.run(Receiver(accept_one_on_each_connection))
+    api = servers.instance(redis, webhooks=webhooks(receiver.endpoint())).api
+    table = quick_game(api)
+    wait_for_empty_outbox(api)
+
+    assert receiver.events_of(table) == owed(table.events(), DEFAULT_TYPES)
+    assert len(receiver.attempts) > len(receiver.accepted) == 3
+    assert metric(api, "webhook_attempts_total", outcome="failure") == 0
+
+
+def test_a_new_connection_that_closes_under_a_webhook_costs_an_attempt(servers, redis):
+    receiver = servers.run(Receiver(lambda handler: 204 if len(receiver.attempts) > 1 else None))
+    api = servers.instance(redis, webhooks=webhooks(receiver.endpoint())).api
+    quick_game(api)
+    wait_for_empty_outbox(api)
+
+    assert len(receiver.attempts) == 4
+    assert metric(api, "webhook_attempts_total", outcome="failure") == 1
 
 
 def test_https_needs_a_certificate_that_is_trusted(servers, redis):

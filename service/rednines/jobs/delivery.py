@@ -28,6 +28,7 @@ _LONGEST_RETRY_AFTER: Millis = 8 * 3600 * 1000
 _BODY_SECONDS = 0.1
 _IDLE_SECONDS = 4  # under the 5 s after which many servers close a connection
 _ERRORS = (httpcore.NetworkError, httpcore.ProtocolError, httpcore.TimeoutException, OSError)
+_Headers = list[tuple[str, str]]
 
 
 class Failure(NamedTuple):
@@ -75,14 +76,8 @@ class WebhookClient:
         headers = [*self._headers, *_signing_headers(self.endpoint, message_id, body).items()]
         try:
             # For the whole exchange: a socket's own timeout never stops an answer that trickles.
-            with (
-                gevent.Timeout(TIMEOUT_SECONDS),
-                self._pool.stream("POST", self._url, headers=headers, content=body) as answer,
-                # Only the head counts. The body is read so that the connection can be kept.
-                suppress(*_ERRORS, gevent.Timeout),
-                gevent.Timeout(_BODY_SECONDS),
-            ):
-                answer.read()
+            with gevent.Timeout(TIMEOUT_SECONDS):
+                answer = self._post(headers, body)
         except gevent.Timeout:
             return Failure(f"no answer in {TIMEOUT_SECONDS} s")
         except httpcore.ProxyError as error:
@@ -97,8 +92,28 @@ class WebhookClient:
         wait = _retry_after(given.get(b"retry-after", b"").decode("latin-1"))
         return Failure(f"status {answer.status}", answer.status == HTTPStatus.GONE, wait)
 
+    def _post(self, headers: _Headers, body: bytes, may_repeat: bool = True) -> httpcore.Response:
+        steps: list[str] = []
+        trace = {"trace": lambda step, _: steps.append(step)}
+        try:
+            with (
+                self._pool.stream(
+                    "POST", self._url, headers=headers, content=body, extensions=trace
+                ) as answer,
+                # Only the head counts. The body is read so that the connection can be kept.
+                suppress(*_ERRORS, gevent.Timeout),
+                gevent.Timeout(_BODY_SECONDS),
+            ):
+                answer.read()
+        except (httpcore.ReadError, httpcore.RemoteProtocolError):
+            # A receiver may close a kept connection just as we write to it. That is no failure.
+            if may_repeat and "connection.connect_tcp.started" not in steps:
+                return self._post(headers, body, may_repeat=False)
+            raise
+        return answer
 
-def _login(header: str, url: Url) -> list[tuple[str, str]]:
+
+def _login(header: str, url: Url) -> _Headers:
     return [(header, url.authorization)] if url.authorization else []
 
 
