@@ -128,7 +128,7 @@ def test_an_erased_name_leaves_the_files_with_at_most_one_rewrite_a_minute(serve
     wait_until(lambda: not stored(), "the second rewrite", 120)
 
     assert time.monotonic() - erased_at > 60
-    assert (folder / "redis.log").read_text().count("Background AOF rewrite finished") == 2
+    assert (folder / "redis.log").read_text().count("append only file rewriting started") == 2
     assert tables[2].view()["seats"][0]["name"] == "Keep"
 
 
