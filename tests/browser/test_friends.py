@@ -82,7 +82,9 @@ def test_three_friends_finish_although_one_vanishes_and_the_service_restarts(ser
 
     end = table.view()
     assert re.fullmatch("([0-9a-f]{32},){2}[0-9a-f]{32}", end["fairness"]["entropy"])
-    totals = [str(score) for score in sorted(seat["score"] for seat in end["seats"])]
+    # With some deals Bo misses enough turns to forfeit, and comes last whatever the totals are.
+    standings = sorted(end["seats"], key=lambda seat: seat["place"])
+    totals = [str(seat["score"]) for seat in standings]
     for seat, player in enumerate(players):
         expect(player.page.locator("#result .standings td.total")).to_have_text(totals)
         title = player.page.locator("#result h1").inner_text()
