@@ -10,7 +10,7 @@ from rednines.api.problems import MEDIA_TYPE, problem_document
 
 ANYONE = "anyone"
 SEAT_TOKEN, HOST_TOKEN, API_KEY = "seatToken", "hostToken", "apiKey"
-TOKEN_IN_QUERY, METRICS_TOKEN = "seatTokenInQuery", "metricsToken"
+READ_KEY, TOKEN_IN_QUERY, METRICS_TOKEN = "readKey", "seatTokenInQuery", "metricsToken"
 SCHEMES = {Role.SEAT: SEAT_TOKEN, Role.HOST: HOST_TOKEN, Role.TENANT: API_KEY, Role.ANYONE: ANYONE}
 
 _BODY_FAULTS = (
@@ -87,7 +87,9 @@ def describe_plainly(
         "operationId": operation_id,
         # Some generated clients apply every listed scheme, and would put an API key in the URL.
         "security": [
-            {} if one == ANYONE else {one: []} for one in callers if one != TOKEN_IN_QUERY
+            {} if one == ANYONE else {one: []}
+            for one in callers
+            if one not in (TOKEN_IN_QUERY, READ_KEY)
         ],
         "x-problems": {str(status): _response(tuple(codes)) for status, codes in by_status.items()},
     }
