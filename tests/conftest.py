@@ -7,7 +7,7 @@ from tests.support import contract
 from tests.support.client import Api
 from tests.support.release import checkout
 from tests.support.secrets import secrets_in
-from tests.support.servers import ROOT, Instance, RedisServer
+from tests.support.servers import ROOT, TENANTS, Instance, RedisServer
 
 # `make quick` takes its tests from these files, which need nothing but Python and one Redis.
 QUICK_FILES = (
@@ -95,7 +95,7 @@ def redis(shared_servers):
 
 @pytest.fixture(scope="session")
 def instance(shared_servers, redis):
-    return shared_servers.instance(redis)
+    return shared_servers.instance(redis, tenants=TENANTS)
 
 
 @pytest.fixture(scope="session")
@@ -106,7 +106,7 @@ def api(instance):
 @pytest.fixture(scope="session")
 def other_api(shared_servers, redis):
     """A second instance on the same Redis."""
-    return shared_servers.instance(redis).api
+    return shared_servers.instance(redis, tenants=TENANTS).api
 
 
 def pytest_addoption(parser):

@@ -72,7 +72,8 @@ def start(tmp_path):
 
 
 def owner(tenants, key):
-    return tenants.roster.key_owners.get(digest(key))
+    owner = tenants.roster.key_owners.get(digest(key))
+    return owner and owner.tenant
 
 
 def reload(tenants):
@@ -91,7 +92,10 @@ def test_the_file_adds_to_the_other_settings(start, tmp_path, encoding, log):
         rate_limits="tenant_requests=7",
     )
     roster = tenants.roster
-    assert sorted(roster.key_owners.values()) == ["acme"] * 3 + ["third", "zenith.eu"]
+    assert sorted(one.tenant for one in roster.key_owners.values()) == ["acme"] * 3 + [
+        "third",
+        "zenith.eu",
+    ]
     assert [len(one.secrets) for one in roster.endpoints_of("acme")] == [1, 1, 2]
     assert (len(roster.endpoints), roster.endpoints_of(None)) == (4, ())
     names = ("acme", "zenith.eu", "third", None)

@@ -11,8 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from rednines import logs
+from rednines.access.callers import Caller, Role
 from rednines.access.tokens import digest
 from rednines.settings import Endpoint, Limits, SettingError, Settings
+from rednines.settings.tenants_file import Key
 from rednines.settings.values import HIGHEST_LIMIT
 from rednines.settings.variables import LIVE_SETTINGS, parse_setting, read_file, wrong_setting
 
@@ -28,16 +30,15 @@ class Roster:
         self.settings = settings
         self.names = {*settings.api_keys.values(), *settings.tenants}
         # By hash, so that the time that a look-up takes says nothing about a key.
-        self.key_owners = {digest(key): tenant for key, tenant in settings.api_keys.items()}
+        owners = (_owner(tenant, Key(key)) for key, tenant in settings.api_keys.items())
+        self.key_owners = {owner.key_digest: owner for owner in owners}
         self.endpoints: dict[str, Endpoint] = {}
         self._endpoints_of: dict[str | None, list[Endpoint]] = defaultdict(list)
         for number, endpoint in enumerate(settings.webhooks):
             self._add_endpoint(endpoint, "webhooks", f"[{number}]")
         for name, tenant in settings.tenants.items():
             for number, key in enumerate(tenant.keys):
-                if self.key_owners.setdefault(digest(key), name) != name:
-                    fault = f"tenants.{name}.keys[{number}] is another tenant's key too"
-                    raise wrong_setting("tenants", settings.tenants_file, fault)
+                self._add_key(_owner(name, key), f"tenants.{name}.keys[{number}]")
             for number, endpoint in enumerate(tenant.webhooks):
                 self._add_endpoint(endpoint, "tenants", f"tenants.{name}.webhooks[{number}]")
 
@@ -47,6 +48,10 @@ class Roster:
     def game_ttl_seconds(self, tenant: str | None) -> int:
         own = self.settings.tenants.get(tenant or "")
         return (own and own.game_ttl_seconds) or self.settings.game_ttl_seconds
+
+    def has_sandbox(self, tenant: str | None) -> bool:
+        own = self.settings.tenants.get(tenant or "")
+        return self.settings.is_sandbox or bool(own and own.has_sandbox)
 
     def limits(self, tenant: str | None) -> Limits | None:
         """None if rate limits are off and the tenant has none of its own."""
@@ -63,11 +68,22 @@ class Roster:
                 )
                 raise wrong_setting("webhooks", self.settings.webhooks_file, fault)
 
+    def _add_key(self, owner: Caller, path: str) -> None:
+        if (earlier := self.key_owners.setdefault(owner.key_digest, owner)) != owner:
+            fault = f"{path} is another tenant's key too"
+            if earlier.tenant == owner.tenant:
+                fault = f"{path} is listed again with another name or access. List it once"
+            raise wrong_setting("tenants", self.settings.tenants_file, fault)
+
     def _add_endpoint(self, endpoint: Endpoint, setting: str, path: str) -> None:
         if self.endpoints.setdefault(endpoint.id, endpoint) is not endpoint:
             fault = f"{path}.url is listed twice for the tenant. List it once, with all its types"
             raise wrong_setting(setting, getattr(self.settings, f"{setting}_file"), fault)
         self._endpoints_of[endpoint.tenant].append(endpoint)
+
+
+def _owner(tenant: str, key: Key) -> Caller:
+    return Caller(Role.TENANT, tenant, digest(key.secret), key.name, key.is_read_only)
 
 
 class Tenants:

@@ -2,11 +2,12 @@
 
 import re
 
-from tests.support.servers import KEY, METRICS_TOKEN, NEXT_KEY, OTHER_KEY, SECRET
+from tests.support import servers
 
+_KEYS = [value for name, value in vars(servers).items() if name.endswith("KEY")]
 _SECRETS = {
     "a token": r"(seat|host)_[\w-]{40}",
-    "a key": "|".join([KEY, NEXT_KEY, OTHER_KEY, SECRET, METRICS_TOKEN, "whsec_[\\w+/]{8}"]),
+    "a key": "|".join([*_KEYS, servers.SECRET, servers.METRICS_TOKEN, "whsec_[\\w+/]{8}"]),
     "a seed": r"[0-9a-f]{64}",
     "a hand": r"(\b[2-9TJQKA][HSDC]\b\W{1,6}){3}",
 }

@@ -29,6 +29,20 @@ WITHOUT_JOBS = [sys.executable, "-P", ROOT / "tests/load/bench/serve_without_job
 KEY = "acme-key-0123456789abcdef"
 NEXT_KEY = "acme-next-0123456789abcdef"
 OTHER_KEY = "zenith-key-0123456789abcdef"
+READ_KEY = "acme-read-0123456789abcdef"
+NAMED_KEY = "acme-named-0123456789abcdef"
+SANDBOX_KEY = "tester-key-0123456789abcdef"
+TENANTS = f"""
+[tenants.acme]
+keys = [
+    {{ name = "support", key = "{READ_KEY}", access = "read" }},
+    {{ name = "backend", key = "{NAMED_KEY}" }},
+]
+
+[tenants.tester]
+keys = ["{SANDBOX_KEY}"]
+sandbox = true
+"""
 SECRET = "secret-0123456789abcdef0123456789"
 METRICS_TOKEN = "metrics-0123456789abcdef"
 USUAL_SETTINGS = {

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rednines.access import tokens
 from rednines.rules.refusal import Refusal
 from rednines.table.game import Actor, Game, Kind
-from rednines.table.view import SPECTATOR, Viewer
+from rednines.table.view import SPECTATOR, Viewer, are_hands_public
 
 
 class Role(Enum):
@@ -26,8 +26,10 @@ class Caller(NamedTuple):
 
     role: Role
     id: str  # the network address, the token's hash, or the tenant's name
-    acts_as: int | None = None  # the seat that a tenant named
     key_digest: str = ""  # of the API key that a tenant used
+    key_name: str | None = None
+    is_read_only: bool = False
+    acts_as: int | None = None  # the seat that a tenant named
     names_seat: bool = False  # even on a route that takes none
 
     @property
@@ -53,11 +55,11 @@ class NoSuchGame(Refusal):
         super().__init__("not_found", detail)
 
 
-def holder_of(credential: str, game_id: str | None, key_owners: Mapping[str, str]) -> Caller:
+def holder_of(credential: str, game_id: str | None, key_owners: Mapping[str, Caller]) -> Caller:
     """The holder of an API key, or of a token that was made for this game."""
     digest = tokens.digest(credential)
-    if tenant := key_owners.get(digest):
-        return Caller(Role.TENANT, tenant, key_digest=digest)
+    if owner := key_owners.get(digest):
+        return owner
     if game_id is None:
         raise Refusal("unauthorized", "That is no API key of this service. Check the key.")
     if role := tokens.role_of(credential, game_id):
@@ -68,9 +70,11 @@ def holder_of(credential: str, game_id: str | None, key_owners: Mapping[str, str
     )
 
 
-def check_key_still_valid(caller: Caller, key_owners: Mapping[str, str]) -> None:
-    if caller.tenant and key_owners.get(caller.key_digest) != caller.tenant:
-        raise Refusal("unauthorized", "This API key has been removed.")
+def check_key_still_valid(caller: Caller, key_owners: Mapping[str, Caller]) -> None:
+    if caller.tenant:
+        owner = key_owners.get(caller.key_digest)
+        if owner is None or (owner.id, owner.is_read_only) != (caller.id, caller.is_read_only):
+            raise Refusal("unauthorized", "This API key has been removed or changed.")
 
 
 def recognise(game: Game, caller: Caller) -> Viewer:
@@ -82,9 +86,12 @@ def recognise(game: Game, caller: Caller) -> Viewer:
     elif caller.role is Role.TENANT:
         if game.tenant != caller.id:
             raise NoSuchGame
+        if caller.is_read_only and caller.acts_as is not None and not are_hands_public(game):
+            detail = "A read key sees no hand until the game is over and has no seal."
+            raise Refusal("forbidden", detail)
         is_human = caller.acts_as in game.seats_of_kind(Kind.HUMAN)
         # A platform passes on what it gets for a seat, even once the player has left it.
-        opens_seal = not caller.names_seat
+        opens_seal = not caller.names_seat and not caller.is_read_only
         return Viewer(caller.acts_as if is_human else None, is_tenant=True, opens_seal=opens_seal)
     elif not caller.has_token:
         return SPECTATOR

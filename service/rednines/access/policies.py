@@ -20,6 +20,7 @@ class Policy(NamedTuple):
     # Whether a token that the request itself has ended may still repeat that request.
     outlives_token: bool = False
     creates_games: bool = False
+    takes_read_key: bool = False
 
     def check(self, game: Game | None, caller: Caller) -> None:
         if caller.role not in self.roles:
@@ -29,8 +30,12 @@ class Policy(NamedTuple):
         if game and self.condition:
             self.condition(game, caller)
 
-    def check_anonymous(self, allows_anonymous_games: bool) -> None:
-        """For a caller with no credential, before anything else about its request is looked at."""
+    def check_credential(self, caller: Caller, allows_anonymous_games: bool) -> None:
+        """Before all else. A read key must not even repeat a request, which can give tokens."""
+        if caller.is_read_only and not self.takes_read_key:
+            raise Refusal("forbidden", "This key may only read. Use a key with full access.")
+        if caller.role is not Role.ANYONE:
+            return
         if Role.ANYONE not in self.roles:
             raise Refusal("unauthorized", "Send a credential as `Authorization: Bearer …`.")
         if self.creates_games and not allows_anonymous_games:
@@ -41,6 +46,12 @@ class Policy(NamedTuple):
 def _has_spectators(game: Game, caller: Caller) -> None:
     if caller.role is Role.ANYONE and not game.options.spectators:
         raise Refusal("unauthorized", "This game has no spectators. Send a token or an API key.")
+
+
+def _may_read_record(game: Game, caller: Caller) -> None:
+    _has_spectators(game, caller)
+    if caller.is_read_only and game.is_over and game.options.sealed:
+        raise Refusal("forbidden", "A read key does not get the record of a sealed game.")
 
 
 def _is_public(game: Game, caller: Caller) -> None:
@@ -68,11 +79,13 @@ def _is_owner(game: Game, caller: Caller) -> None:
 
 _ALL = (Role.SEAT, Role.HOST, Role.TENANT, Role.ANYONE)
 
-KEY_OR_ANYONE = Policy((Role.TENANT, Role.ANYONE))
-CREATORS = KEY_OR_ANYONE._replace(creates_games=True)
-WATCHERS = Policy(_ALL, _has_spectators)
+KEY_OR_ANYONE = Policy((Role.TENANT, Role.ANYONE), takes_read_key=True)
+CREATORS = Policy((Role.TENANT, Role.ANYONE), creates_games=True)
+WATCHERS = Policy(_ALL, _has_spectators, takes_read_key=True)
+RECORD_READERS = WATCHERS._replace(condition=_may_read_record)
 JOINERS = Policy(_ALL, _is_public)
 PLAYERS = Policy((Role.SEAT, Role.TENANT))
+PLAYERS_AND_SUPPORT = PLAYERS._replace(takes_read_key=True)
 PLAYERS_AND_MANAGERS = Policy((Role.SEAT, Role.HOST, Role.TENANT))
 LEAVERS = PLAYERS_AND_MANAGERS._replace(outlives_token=True)
 MANAGERS = Policy((Role.HOST, Role.TENANT))
@@ -80,6 +93,7 @@ OWNERS = Policy((Role.HOST, Role.TENANT), _is_owner)
 STARTERS = Policy((Role.HOST, Role.TENANT, Role.SEAT), _players_start)
 RESUMERS = Policy((Role.HOST, Role.TENANT, Role.SEAT), _players_manage)
 PLATFORM = Policy((Role.TENANT,))
+SUPPORT = PLATFORM._replace(takes_read_key=True)
 INTERNAL = Policy((Role.SERVICE,))
 
 

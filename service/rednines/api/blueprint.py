@@ -16,6 +16,7 @@ from rednines.access.policies import Policy
 from rednines.api import credentials, parsing, proxies
 from rednines.api.contract.operations import (
     ANYONE,
+    READ_KEY,
     SCHEMES,
     TOKEN_IN_QUERY,
     describe_operation,
@@ -67,6 +68,10 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
         if is_change and "<game_id>" in path:
             headers = (*headers, "If-Match")
         callers = [TOKEN_IN_QUERY] * token_in_query + [SCHEMES[role] for role in policy.roles]
+        if policy.takes_read_key:
+            callers.append(READ_KEY)
+        elif Role.TENANT in policy.roles:
+            refusals = ("forbidden", *refusals)
 
         def decorate(documented: View) -> View:
             view: View = inspect.unwrap(documented)
@@ -174,8 +179,9 @@ def _transaction_for(
     game_id = game_id and (game_id.strip().lower() or game_id)
     caller = credentials.identify(service, environ, game_id, token_in_query)
     environ["rednines.log_fields"] = {"caller": caller.role.value, "tenant": caller.tenant}
-    if caller.role is Role.ANYONE:
-        policy.check_anonymous(bool(service.settings.allow_anonymous))
+    if caller.key_name:
+        environ["rednines.log_fields"]["key_name"] = caller.key_name
+    policy.check_credential(caller, bool(service.settings.allow_anonymous))
     address = partial(proxies.client_address, environ, service.settings.trusted_proxies)
     tx = Transaction(service, caller, policy, game_id, address)
     tx.if_match = environ.get("HTTP_IF_MATCH")

@@ -8,7 +8,16 @@ from flask import Flask, Response
 from rednines.api.contract.document import Api
 from rednines.api.problems import answer_errors_with_problems
 from rednines.api.replies import to_json
-from rednines.api.routes import games, management, pages, platform, play, seats, service
+from rednines.api.routes import (
+    deliveries,
+    listing,
+    management,
+    pages,
+    platform,
+    play,
+    seats,
+    service,
+)
 
 
 class Application(Flask):
@@ -17,7 +26,7 @@ class Application(Flask):
         self.url_map.merge_slashes = self.url_map.redirect_defaults = False
         self.url_map.strict_slashes = False
         api = Api(self)
-        for routes in (games, play, seats, management, platform, service):
+        for routes in (listing, play, seats, management, platform, deliveries, service):
             api.register_blueprint(routes.blp)
         self.register_blueprint(pages.blp)
         answer_errors_with_problems(self)

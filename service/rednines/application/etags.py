@@ -11,11 +11,9 @@ from rednines.table.view import Viewer
 
 
 def etag(snapshot: Snapshot, viewer: Viewer) -> str:
-    kind = "p"
-    if viewer.is_tenant:
-        kind = "k"
-    elif viewer.opens_seal and snapshot.game.options.sealed:
-        kind = "h"  # The host of a sealed game sees more than a spectator does.
+    kind = "k" if viewer.is_tenant else "p"
+    if viewer.opens_seal and snapshot.game.options.sealed:
+        kind += "s"
     return f'{_start(snapshot)}{kind}{"" if viewer.seat is None else viewer.seat}"'
 
 

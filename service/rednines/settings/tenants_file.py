@@ -4,7 +4,7 @@ import re
 import tomllib
 from typing import Any, NamedTuple
 
-from marshmallow import ValidationError, fields
+from marshmallow import ValidationError, fields, post_load
 
 from rednines.settings import values
 from rednines.settings.endpoints import Endpoint, EndpointTable, endpoint
@@ -18,21 +18,48 @@ _LONG_NAME = re.compile(
 )
 
 
+class Key(NamedTuple):
+    secret: str
+    name: str | None = None  # a label, which events and logs show
+    is_read_only: bool = False
+
+
 class Tenant(NamedTuple):
     """One table of the file. What it leaves out comes from the service's settings."""
 
-    keys: tuple[str, ...]
+    keys: tuple[Key, ...]
     game_ttl_seconds: int | None
     limits: dict[str, int]
     webhooks: tuple[Endpoint, ...]
+    has_sandbox: bool
+
+
+class _KeyTable(values.Table):
+    name = values.name()
+    key = values.key(required=True)
+    access = values.choice("full", "read")
+
+    @post_load
+    def _as_key(self, given: dict[str, str], **_: Any) -> Key:
+        if given["key"] in given.get("name", ""):
+            raise ValidationError("must not hold the key, since players can see it", "name")
+        return Key(given["key"], given.get("name"), given.get("access") == "read")
+
+
+_KEY, _KEY_TABLE = values.key(), _KeyTable()
+
+
+def _read_key(given: Any) -> Any:
+    return _KEY_TABLE.load(given) if isinstance(given, dict) else Key(_KEY.deserialize(given))
 
 
 class _TenantTable(values.Table):
     # Nothing is required here or in the file, so that a comment can revoke the last key.
-    keys = values.one_or_more(values.key(), load_default=tuple)
+    keys = values.one_or_more(fields.Raw(post_load=_read_key), load_default=tuple)
     game_ttl_seconds = values.number(1, values.LONGEST_TTL_SECONDS)
     limits = fields.Nested(values.limit_table(_LIMITS), load_default=dict)
     webhooks = values.one_or_more(fields.Nested(EndpointTable), load_default=tuple)
+    sandbox = values.switch(load_default=False)
 
 
 def _check_names(tenants: Any) -> Any:
@@ -58,6 +85,7 @@ def parse_tenants(text: str) -> dict[str, Tenant]:
             given.get("game_ttl_seconds"),
             given["limits"],
             tuple(endpoint(name, one) for one in given["webhooks"]),
+            given["sandbox"],
         )
         for name, given in _File().load(_read_toml(text))["tenants"].items()
     }

@@ -127,12 +127,12 @@ def secret() -> Field:
     return text(f".{{{SHORTEST_SECRET},}}", fault)
 
 
-def key() -> Field:
+def key(**options: Any) -> Field:
     fault = (
         f"needs each key to be a text of {SHORTEST_SECRET} to 256 visible ASCII characters. "
         "Use `openssl rand -hex 32`"
     )
-    return text(f"[!-~]{{{SHORTEST_SECRET},256}}", fault)
+    return text(f"[!-~]{{{SHORTEST_SECRET},256}}", fault, **options)
 
 
 def listed(item: Field, collect: Callable[[Any], Any] = tuple) -> Field:

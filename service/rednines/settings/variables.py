@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from marshmallow import ValidationError
 
@@ -105,6 +105,7 @@ class Settings:
     log_level: Annotated[
         str, values.choice("info", "warning", "error"), "info, warning or error (info)"
     ] = "info"
+    is_sandbox: bool = False  # Only `rednines sandbox` sets it, so it has no variable.
 
     @property
     def has_tenants(self) -> bool:
@@ -112,8 +113,9 @@ class Settings:
         return bool(self.api_keys or self.tenants or self.api_keys_file or self.tenants_file)
 
 
-_KINDS = {name: hint.__metadata__[0] for name, hint in Settings.__annotations__.items()}
-MEANINGS = {name: hint.__metadata__[1] for name, hint in Settings.__annotations__.items()}
+_DECLARED = {name: get_args(hint) for name, hint in Settings.__annotations__.items()}
+_KINDS = {name: parts[1] for name, parts in _DECLARED.items() if parts}
+MEANINGS = {name: parts[2] for name, parts in _DECLARED.items() if parts}
 
 
 def read_settings(environ: Mapping[str, str] = os.environ) -> Settings:

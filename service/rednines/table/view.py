@@ -53,6 +53,11 @@ def may_open_seal(game: Game, viewer: Viewer) -> bool:
     return viewer.opens_seal or not game.options.sealed
 
 
+def are_hands_public(game: Game) -> bool:
+    """A sealed game's are not, since tables that share its seed may still be playing them."""
+    return game.is_over and not game.options.sealed
+
+
 def table_view(game: Game, is_tenant: bool) -> Json:
     """The part of a view that is the same for every viewer."""
     shown = summary(game, Viewer(is_tenant=is_tenant))

@@ -4,6 +4,7 @@ from base64 import b64encode
 from typing import Any
 
 from rednines.api.contract import examples
+from rednines.table.view import timestamp
 
 Parameter = dict[str, Any]
 
@@ -21,6 +22,10 @@ _EXAMPLES: dict[str, object] = {
     "tenant": "acme",
     "status": "playing",
     "external_id": "u42",
+    "metadata_name": "match",
+    "metadata_value": "8841",
+    "created_after": timestamp(examples.START),
+    "created_before": timestamp(examples.START + 24 * 3600 * 1000),
     # Postman sends a new UUID in its place. A real one here would be copied, and then strangers
     # with no credential would get the tokens of each other's games.
     "Idempotency-Key": "{{$guid}}",

@@ -1,4 +1,4 @@
-"""Creating, listing, changing and deleting games."""
+"""Creating, changing and deleting games."""
 
 from typing import Any
 
@@ -10,22 +10,18 @@ from rednines.api.blueprint import Blueprint
 from rednines.api.contract import examples
 from rednines.api.replies import (
     OF_A_CHANGE,
-    respond,
     respond_with_nothing,
     respond_with_tokens,
     respond_with_view,
 )
-from rednines.api.schemas.queries import ListQuery
 from rednines.api.schemas.requests import CreateGameRequest, UpdateGameRequest
-from rednines.api.schemas.responses import CreatedGame, GamePage
+from rednines.api.schemas.responses import CreatedGame
 from rednines.api.schemas.views import Game
-from rednines.application import queries
 from rednines.application.commands import creating, managing
 from rednines.application.transaction import Transaction
 from rednines.bots import DEFAULT_LEVEL
-from rednines.rules.refusal import Refusal
 from rednines.table.game import Kind, Seat
-from rednines.table.view import Viewer, summary, view
+from rednines.table.view import view
 
 blp = Blueprint("Games", __name__, description="Create, find, manage and delete games.")
 
@@ -67,43 +63,6 @@ def create_game(tx: Transaction, body: dict[str, Any]) -> Response:
     response = respond_with_tokens(tx, document, 201)
     response.location = f"{request.script_root}/v1/games/{tx.game.id}"
     return response
-
-
-@blp.operation(
-    "GET /v1/games",
-    "listGames",
-    policies.KEY_OR_ANYONE,
-    refusals=("forbidden", "invalid_cursor", "missing_parameter"),
-)
-@blp.query(ListQuery)
-@blp.answers(200, "A page of games.", GamePage, examples.GAMES, ("Cache-Control",))
-def list_games(tx: Transaction, query: dict[str, Any]) -> Response:
-    """List games
-
-    Without an API key, the lobby: listed games that have an open seat. An anonymous game leaves it
-    when its last human leaves, or after an hour with no change. With a key, the tenant's own games.
-    Paging neither skips nor repeats a game, whatever is created meanwhile. A page can be short or
-    empty: go on until `next_cursor` is null.
-    """
-    service, tenant = tx.service, tx.caller.tenant
-    status, player, on_turn = query.get("status"), query.get("external_id"), query["on_turn"]
-    policies.require_key(tx.caller, status=status, external_id=player, on_turn=on_turn or None)
-    if on_turn and not player:
-        raise Refusal(
-            "missing_parameter",
-            "on_turn=true needs external_id, to say whose turn.",
-            name="external_id",
-        )
-    page = {"cursor": query.get("cursor"), "limit": query["limit"]}
-    if tenant:
-        games, cursor = queries.games_of_tenant(
-            service.store, tenant, status=status, external_id=player, on_turn=on_turn, **page
-        )
-    else:
-        ttl = service.tenants.roster.game_ttl_seconds(None) * 1000
-        games, cursor = queries.lobby(service.store, query.get("tenant"), ttl, **page)
-    viewer = Viewer(is_tenant=tenant is not None)
-    return respond({"games": [summary(game, viewer) for game in games], "next_cursor": cursor})
 
 
 @blp.operation(

@@ -8,7 +8,7 @@ from rednines.access import policies
 from rednines.api.blueprint import Blueprint
 from rednines.api.contract import examples
 from rednines.api.replies import NO_STORE, respond
-from rednines.api.schemas.queries import ResultsQuery
+from rednines.api.schemas.lists import ResultsQuery
 from rednines.api.schemas.requests import ErasureRequest
 from rednines.api.schemas.responses import Erasure, ResultPage
 from rednines.application import queries
@@ -19,7 +19,7 @@ from rednines.table.view import Viewer, summary
 blp = Blueprint("Platform", __name__, description="Reconcile results and erase players.")
 
 
-@blp.operation("GET /v1/results", "listResults", policies.PLATFORM, refusals=("invalid_cursor",))
+@blp.operation("GET /v1/results", "listResults", policies.SUPPORT, refusals=("invalid_cursor",))
 @blp.query(ResultsQuery)
 @blp.answers(200, "A page of results.", ResultPage, examples.RESULTS, ("Cache-Control",))
 def list_results(tx: Transaction, query: dict[str, Any]) -> Response:

@@ -125,8 +125,8 @@ def get_presence(tx: Transaction) -> Response:
 @blp.operation(
     "GET /v1/games/<game_id>/record",
     "getRecord",
-    policies.WATCHERS,
-    refusals=("game_not_over", "game_sealed"),
+    policies.RECORD_READERS,
+    refusals=("forbidden", "game_not_over", "game_sealed"),
 )
 @blp.answers(200, "The record.", GameRecord, examples.RECORD, ("Cache-Control",))
 def get_record(tx: Transaction) -> Response:

@@ -159,7 +159,9 @@ def request_rematch(tx: Transaction, query: dict[str, Any]) -> Response:
     return respond_with_tokens(tx, _taken_seat(tx, rematching.requested(tx)))
 
 
-@blp.operation("GET /v1/games/<game_id>/rematch", "getRematch", policies.PLAYERS, refusals=_AS_SEAT)
+@blp.operation(
+    "GET /v1/games/<game_id>/rematch", "getRematch", policies.PLAYERS_AND_SUPPORT, refusals=_AS_SEAT
+)
 @blp.query(SeatQuery)
 @blp.answers(200, "The rematch.", GameSummary, examples.REMATCH_SUMMARY, ("Cache-Control",))
 def get_rematch(tx: Transaction, query: dict[str, Any]) -> Response:

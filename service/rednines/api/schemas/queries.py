@@ -4,16 +4,11 @@ from marshmallow import EXCLUDE, Schema, fields
 
 from rednines.api.schemas.request_fields import (
     MAX_VERSION,
-    Choice,
     QueryFlag,
     QueryInteger,
     QuerySeconds,
-    Text,
 )
-from rednines.api.schemas.requests import EXTERNAL_ID_LENGTH
 from rednines.rules.deal import MAX_SEATS
-from rednines.settings import NAME_PATTERN
-from rednines.table.game import Status
 
 
 class Query(Schema):
@@ -65,29 +60,5 @@ class LeaveQuery(Query):
     expected_version = QueryInteger("Refuse unless the game is at this version.", 0, MAX_VERSION)
     erase = QueryFlag(
         "With an API key, in any status: also remove the player's `name` and `external_id`.",
-        load_default=False,
-    )
-
-
-class ResultsQuery(Query):
-    cursor = Text("The `next_cursor` of the page before.", (0, 200), allow_none=False)
-    limit = QueryInteger("The most games to return.", 1, 100, load_default=20)
-
-
-class ListQuery(ResultsQuery):
-    tenant = Text(
-        "Without an API key: whose lobby to list. By default, that of anonymous games.",
-        (1, 64),
-        NAME_PATTERN,
-        "letters, digits, dots, dashes and underscores",
-        allow_none=False,
-    )
-    status = Choice("With an API key: only games in this status.", Status, allow_none=False)
-    external_id = Text(
-        "With an API key: only the games of this player.", EXTERNAL_ID_LENGTH, allow_none=False
-    )
-    on_turn = QueryFlag(
-        "With `external_id`: only games in which it is that player's turn, with no hold, and the "
-        "player is not away. Without `external_id`, true is a 409.",
         load_default=False,
     )
