@@ -1,5 +1,8 @@
 openapi.json:
-  # The baseline has this scheme, so it stays. No operation lists it, because a generated client
-  # that applies every listed scheme would put an API key in the URL.
+  # Only the extension `x-known-values` refers to these, so that the fields stay open strings.
   no-unused-components:
-    - "#/components/securitySchemes/seatTokenInQuery"
+    - "#/components/schemas/KnownActor"
+    - "#/components/schemas/KnownEndReason"
+    - "#/components/schemas/KnownEventType"
+    - "#/components/schemas/KnownHoldReason"
+    - "#/components/schemas/KnownProblemCode"

@@ -195,7 +195,6 @@ def test_odd_seats(api, seat):
     ("name", "value", "expected"),
     [
         ("Authorization", "", "unauthorized"),
-        ("Authorization", "Bearer", "unauthorized"),
         ("Authorization", "Token YTpi", "unauthorized"),
         ("Authorization", b"Bearer \xff\xfe", "unauthorized"),
         ("Idempotency-Key", "", "invalid_request"),

@@ -11,7 +11,7 @@ import requests
 from httpx_sse import connect_sse
 
 from rednines.api.stream import KEEP_ALIVE_SECONDS
-from tests.support.client import BOT, HUMAN, OPEN, code, is_repeat, next_view, ok, refusal
+from tests.support.client import BOT, HUMAN, OPEN, code, is_repeat, new_key, next_view, ok, refusal
 from tests.support.contract import OPERATIONS
 from tests.support.notation import OUT_IN_ONE, QUICK_DEAL, cards_to_lay
 from tests.support.onlooker import millis
@@ -187,6 +187,35 @@ def test_a_credential_that_was_pasted_wrongly_is_told_the_cause(api, header, cau
     table = api.create()
     response = table.get(headers={"Authorization": header.format(table.tokens[0])})
     assert (code(response), cause in response.json()["detail"]) == ("unauthorized", True)
+
+
+@pytest.mark.parametrize("header", ["Bearer", "bearer"])
+def test_an_empty_token_is_no_credential_and_no_more(api, header):
+    empty = {"headers": {"Authorization": header}}
+    ok(api.post("/v1/games", json={"seats": [HUMAN] * 4}, **empty), 201)
+    table, private = api.create(), api.create(key=KEY)
+    assert ok(table.get(**empty)) == ok(table.get())
+    for refused in (
+        private.get(**empty),
+        table.send("POST", "/abort", **empty),
+        api.get("/v1/results", **empty),
+        api.get("/metrics", **empty),
+    ):
+        assert code(refused) == "unauthorized"
+
+
+def test_an_empty_optional_list_is_the_same_request_as_none(api):
+    headers, body = {"Idempotency-Key": new_key()}, {"seats": [HUMAN] * 4}
+    created = ok(api.post("/v1/games", json=body | {"first_deal": []}, headers=headers), 201)
+    assert not created["game"]["fairness"]["preset"]
+    assert is_repeat(api.post("/v1/games", json=body, headers=headers))
+
+
+def test_null_for_an_optional_body_is_the_same_request_as_none(api):
+    table = api.create([HUMAN, OPEN, OPEN, BOT])
+    headers = {"Idempotency-Key": new_key(), "Content-Type": "application/json"}
+    assert ok(api.post(f"{table.path}/seats", content="null\n", headers=headers), 201)["seat"] == 1
+    assert is_repeat(api.post(f"{table.path}/seats", headers=headers))
 
 
 def test_a_misspelt_parameter_changes_nothing(api):

@@ -1,5 +1,8 @@
 """Misspelt query parameters, and bodies in the wrong encoding."""
 
+import gzip
+import zlib
+
 import pytest
 
 from tests.support.client import HUMAN, code, ok
@@ -7,6 +10,7 @@ from tests.support.contract import OPERATIONS
 from tests.support.servers import KEY
 
 JSON = {"Content-Type": "application/json"}
+SEATS = b'{"seats": [{}, {}, {}, {}]}'
 QUERY_PARAMETERS = [
     (operation_id, parameter["name"])
     for operation_id, (*_, operation) in OPERATIONS.items()
@@ -96,3 +100,18 @@ def test_a_body_in_another_encoding_is_told_the_cause(api, body, words):
 def test_an_empty_body_is_called_empty(api, body):
     response = api.post("/v1/games", content=body, headers=JSON)
     assert response.json()["detail"] == "The body is not valid JSON: it is empty."
+
+
+@pytest.mark.parametrize(
+    ("compress", "encoding"),
+    [(gzip.compress, "gzip"), (gzip.compress, ""), (zlib.compress, "deflate")],
+)
+def test_a_compressed_body_is_told_the_cause(api, compress, encoding):
+    headers = JSON | ({"Content-Encoding": encoding} if encoding else {})
+    response = api.post("/v1/games", content=compress(SEATS), headers=headers)
+    assert code(response) == "unsupported_media_type"
+    assert "`Content-Encoding`" in response.json()["detail"]
+
+
+def test_the_identity_encoding_is_none(api):
+    ok(api.post("/v1/games", content=SEATS, headers=JSON | {"Content-Encoding": "Identity"}), 201)

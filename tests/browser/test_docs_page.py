@@ -2,23 +2,31 @@
 
 from playwright.sync_api import expect
 
+from tests.support.servers import KEY
+
 
 def execute(page, operation_id):
     """Try an operation out as it is shown, and return the request that it sent."""
     operation = page.locator(f".opblock[id$='-{operation_id}']")
     operation.locator(".opblock-summary-control").click()
     operation.get_by_role("button", name="Try it out").click()
+    # Before the click, so that no request can go to the contract's default address.
+    expect(page.locator(".servers option")).to_have_text([page.url.partition("/docs")[0]])
     with page.expect_request("**/v1/**") as sent:
         operation.get_by_role("button", name="Execute").click()
     return sent.value
 
 
-def test_the_authorize_box_opens_on_the_seat_token(instance, visit):
+def test_the_one_box_for_a_credential_puts_it_in_requests(instance, visit):
     page = visit(f"{instance.url}/docs").page
     page.get_by_role("button", name="Authorize", exact=True).click()
-    scheme = page.locator(".auth-container:focus-within h4 code")
-    expect(scheme).to_have_text("seatToken")
-    expect(scheme).to_be_in_viewport()
+    expect(page.locator(".auth-container li").first).to_contain_text("seat token")
+    page.locator(".auth-container input").fill(KEY)
+    page.get_by_role("button", name="Apply credentials").click()
+    page.get_by_role("button", name="Close", exact=True).click()
+    request = execute(page, "listResults")
+    assert request.headers["authorization"] == f"Bearer {KEY}"
+    assert request.response().status == 200
 
 
 def test_requests_keep_a_proxys_path_prefix_and_send_no_optional_example(instance, visit):

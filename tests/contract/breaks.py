@@ -6,6 +6,9 @@ import re
 from tests.contract.tools import OPENAPI
 
 CONFIG = ("--config", OPENAPI / "redocly.yaml")
+_GAME = "#/paths/~1v1~1games~1{game_id}"
+_BODY = "requestBody/content/application~1json/schema"
+_RECORD = f"{_GAME}~1record/get/responses/200/content/application~1json/schema"
 
 # What may break since baseline.json, with words that the changelog must say about it.
 ALLOWED = {
@@ -19,21 +22,53 @@ ALLOWED = {
     "requestRematch refuses with already_seated": "`already_seated` if they have taken another",
     "getMetrics refuses with forbidden": "`/metrics` is a 403",
     "every operation refuses with uri_too_long": "414 `uri_too_long`",
+    "the names of the security schemes": "one security scheme",
+    "#/servers/1": "default URL",
+    f"{_RECORD}/properties/deals/items/items": "`deals`",
+    # These take more than before. Redocly sees only a new keyword.
+    f"#/paths/~1v1~1games/post/{_BODY}/properties/first_deal/then": "`[]` for an optional list",
+    **{
+        f"{_GAME}{operation}/{_BODY}/anyOf": "`null` for an optional body"
+        for operation in ("/patch", "~1ready/post", "~1seats/post")
+    },
 }
 
 
 def breaks_between(node, old_path, new_path, folder):
-    """Redocly sees a change of shape. It misses a stated default, and a new refusal."""
+    """Redocly sees a change of shape. It misses a stated default, a new refusal and a caller."""
     report = folder / "diff.json"
     options = ("--fail-on", "none", "--format", "json", "-o", report)
     node.run("redocly", "diff", old_path, new_path, *CONFIG, *options)
     changes = json.loads(report.read_text())["changes"]
     old, new = (json.loads(path.read_text()) for path in (old_path, new_path))
     return {
-        *(change["path"] for change in changes if change["impact"] == "major"),
+        *(_name_of(change["path"]) for change in changes if change["impact"] == "major"),
         *_changed_defaults(_defaults(old), _defaults(new)),
         *_new_refusals(_refusals(old), _refusals(new)),
+        *_lost_callers(_callers(old), _callers(new)),
     }
+
+
+def _name_of(path):
+    is_security = re.search(r"/security/\d+$|^#/components/securitySchemes/", path)
+    return "the names of the security schemes" if is_security else path
+
+
+def _operations(contract):
+    return {one["operationId"]: one for item in contract["paths"].values() for one in item.values()}
+
+
+def _callers(contract):
+    """Before 2.0.0, each kind of caller had a security scheme of its name."""
+    return {
+        name: set(one.get("x-callers") or (next(iter(way), "anyone") for way in one["security"]))
+        for name, one in _operations(contract).items()
+    }
+
+
+def _lost_callers(old, new):
+    kept = old.keys() & new.keys()
+    return [f"{name} is closed to {caller}" for name in kept for caller in old[name] - new[name]]
 
 
 def _defaults(contract):
@@ -55,9 +90,8 @@ def _refusals(contract):
         return (shared or response).get("x-problem-codes", ())
 
     return {
-        operation["operationId"]: {c for one in operation["responses"].values() for c in codes(one)}
-        for item in contract["paths"].values()
-        for operation in item.values()
+        name: {code for one in operation["responses"].values() for code in codes(one)}
+        for name, operation in _operations(contract).items()
     }
 
 

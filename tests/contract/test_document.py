@@ -10,9 +10,13 @@ import openapi_spec_validator
 import pytest
 
 from rednines.api.problem_types import PROBLEM_TYPES
+from rednines.settings import Settings
+from rednines.table.events import FACTS
+from rednines.table.game import Actor, EndReason, HoldReason
 from tests.contract.tools import CONTRACT_PATH, run
 from tests.support.client import code, messages_of, ok
 from tests.support.contract import CONTRACT, OPERATIONS, check_document
+from tests.support.notation import QUICK_DEAL
 from tests.support.servers import KEY, rednines
 
 SCHEMAS = CONTRACT["components"]["schemas"]
@@ -54,7 +58,9 @@ def example_of(operation_id, status):
 
 def examples_in(content):
     if "examples" in content:
-        return [example["value"] for example in content["examples"].values()]
+        shared = CONTRACT["components"]["examples"]
+        named = content["examples"].items()
+        return [(shared[name] if "$ref" in one else one)["value"] for name, one in named]
     return [content["example"]]
 
 
@@ -100,10 +106,8 @@ def test_an_operation_has_its_words_security_and_errors(operation):
     assert re.fullmatch(r"[a-z]+[A-Z]\w+", operation["operationId"])
     assert operation["summary"]
     assert operation["description"]
-    assert operation["security"]
-    schemes = {name for choice in operation["security"] for name in choice}
-    assert schemes <= CONTRACT["components"]["securitySchemes"].keys()
-    assert ("401" in operation["responses"]) == bool(schemes)
+    assert ("401" in operation["responses"]) == ({"bearer": []} in operation["security"])
+    assert ("anyone" in operation["x-callers"]) == ({} in operation["security"])
     assert all(parameter["description"] for parameter in operation.get("parameters", ()))
 
     errors = {int(status): one for status, one in operation["responses"].items() if status >= "400"}
@@ -111,6 +115,8 @@ def test_an_operation_has_its_words_security_and_errors(operation):
     for status, response in errors.items():
         assert list(response["content"]) == ["application/problem+json"]
         assert {PROBLEM_TYPES[code].status for code in response["x-problem-codes"]} == {status}
+        examples = examples_in(response["content"]["application/problem+json"])
+        assert [example["code"] for example in examples] == response["x-problem-codes"]
 
 
 @each_operation_and_the_webhook
@@ -153,17 +159,58 @@ def test_each_named_view_shows_what_its_name_says():
     }
 
 
+def test_there_is_one_security_scheme():
+    (scheme,) = CONTRACT["components"]["securitySchemes"].values()
+    assert (scheme["type"], scheme["scheme"]) == ("http", "bearer")
+
+
+@pytest.mark.parametrize(
+    ("operation_id", "callers", "words"),
+    [
+        ("getHealth", ["anyone"], "no credential"),
+        ("erasePlayer", ["apiKey"], "an API key"),
+        ("submitPlay", ["seatToken", "apiKey"], "a seat token or an API key"),
+        (
+            "leaveGame",
+            ["seatToken", "hostToken", "apiKey"],
+            "a seat token, the host token or an API key",
+        ),
+    ],
+)
+def test_an_operation_says_who_may_call_it(operation_id, callers, words):
+    *_, operation = OPERATIONS[operation_id]
+    assert operation["x-callers"] == callers
+    assert operation["description"].endswith(f"**Call it with** {words}.")
+
+
 @each_operation
-def test_an_operation_asks_for_bearer_credentials_only_and_answers_with_the_date(operation):
-    schemes = CONTRACT["components"]["securitySchemes"]
-    listed = [schemes[name] for choice in operation["security"] for name in choice]
-    assert all(scheme.get("scheme") == "bearer" for scheme in listed)
+def test_an_operation_answers_with_the_date(operation):
     assert all("Date" in response["headers"] for response in operation["responses"].values())
 
 
-@pytest.mark.parametrize("root", ["https://example.com/", "https://example.com/cards/"])
-def test_the_first_server_keeps_a_path_prefix(root):
-    assert urljoin(f"{root}openapi.json", CONTRACT["servers"][0]["url"]) == root
+def test_the_first_server_is_the_default_address_and_the_second_keeps_a_path_prefix():
+    local, relative = (server["url"] for server in CONTRACT["servers"])
+    assert local == "http://{}:{}".format(*Settings.bind)
+    assert urljoin("https://a.test/cards/openapi.json", relative) == "https://a.test/cards/"
+
+
+@pytest.mark.parametrize(
+    ("schema", "field", "values"),
+    [
+        ("GameEvent", "type", FACTS),
+        ("Webhook", "type", FACTS),
+        ("Problem", "code", PROBLEM_TYPES),
+        ("GameEvent", "by", Actor),
+        ("GameEvent", "reason", [*HoldReason, *EndReason]),
+        ("Hold", "reason", HoldReason),
+        ("Game", "end_reason", EndReason),
+    ],
+)
+def test_an_open_string_names_its_known_values_and_takes_others(schema, field, values):
+    published = SCHEMAS[schema]["properties"][field]
+    known = [value for name in schemas_reached_from(published) for value in SCHEMAS[name]["enum"]]
+    assert sorted(known) == sorted(values)
+    assert jsonschema_rs.is_valid(published | {"components": CONTRACT["components"]}, "later")
 
 
 @each_operation_and_the_webhook
@@ -176,9 +223,9 @@ def test_every_body_has_an_example_that_fits_its_schema(operation):
                 assert shown.keys() == content["x-messages"].keys()
                 for event, schema in content["x-messages"].items():
                     check_document(schema["$ref"].rpartition("/")[2], shown[event])
-            elif "$ref" in content["schema"]:
+            elif model := content["schema"].get("anyOf", [content["schema"]])[0].get("$ref"):
                 for example in examples_in(content):
-                    check_document(content["schema"]["$ref"].rpartition("/")[2], example)
+                    check_document(model.rpartition("/")[2], example)
             else:
                 jsonschema_rs.validate(content["schema"], content["example"])
 
@@ -216,6 +263,24 @@ def test_requests_allow_no_unknown_field_and_null_for_each_optional_one():
             root = {**inner, "components": CONTRACT["components"]}
             is_optional = field not in schema.get("required", ())
             assert jsonschema_rs.is_valid(root, None) == is_optional, f"{name}.{field}"
+
+
+@pytest.mark.parametrize(
+    ("hands", "is_valid"), [(0, True), (1, False), (3, False), (4, True), (17, False)]
+)
+def test_an_optional_list_may_be_empty_or_of_its_size(api, hands, is_valid):
+    body = {"seats": [{}] * 4, "first_deal": (QUICK_DEAL * 5)[:hands]}
+    schema = SCHEMAS["CreateGameRequest"] | {"components": CONTRACT["components"]}
+    assert jsonschema_rs.is_valid(schema, body) == is_valid
+    assert api.post("/v1/games", json=body).status_code == (201 if is_valid else 422)
+
+
+@each_operation
+def test_a_body_may_be_null_where_it_is_optional(operation):
+    if body := operation.get("requestBody"):
+        schema = body["content"]["application/json"]["schema"]
+        root = schema | {"components": CONTRACT["components"]}
+        assert jsonschema_rs.is_valid(root, None) != body["required"]
 
 
 def test_responses_allow_new_fields_and_always_have_the_listed_ones():

@@ -74,6 +74,17 @@ def test_the_mock_serves_each_named_view(mock):
         assert refusal.json()["code"] == "game_not_waiting"
 
 
+def test_the_mock_serves_each_refusal_of_a_play(mock):
+    codes = OPERATIONS["submitPlay"][2]["responses"]["409"]["x-problem-codes"]
+    assert len(codes) > 10
+    # Not `Api`, which would count these codes among those that the service has produced.
+    with httpx.Client(base_url=mock.url, trust_env=False) as client:
+        for code in codes:
+            headers = {"Authorization": "Bearer any", "Prefer": f"code=409, example={code}"}
+            refusal = client.post("/v1/games/any/plays", json={"cards": []}, headers=headers)
+            assert (refusal.status_code, refusal.json()["code"]) == (409, code)
+
+
 def test_the_mock_takes_every_request_of_a_plain_import(node, mock):
     """With every optional parameter on, as Postman imports a contract by default."""
     path = node.folder / "import.json"

@@ -33,7 +33,7 @@ def test_the_contract_breaks_only_what_the_changelog_gives_an_upgrade_step_for(n
     assert [words for words in ALLOWED.values() if words not in latest] == []
 
 
-def test_each_kind_of_break_is_found_and_a_new_field_is_none(breaks_of):
+def test_each_kind_of_break_is_found_and_a_new_field_or_known_value_is_none(breaks_of):
     def change(schemas, paths):
         del schemas["Seat"]["properties"]["card_count"]
         schemas["Seat"]["required"].remove("card_count")
@@ -41,11 +41,14 @@ def test_each_kind_of_break_is_found_and_a_new_field_is_none(breaks_of):
         hints = schemas["OptionsRequest"]["properties"]["hints"]
         hints["description"] = hints["description"].replace("false", "true")
         paths["/v1/games"]["post"]["responses"]["409"]["x-problem-codes"].append("game_full")
+        paths["/v1/games"]["get"]["x-callers"].remove("apiKey")
+        schemas["KnownEventType"]["enum"].append("avatar_changed")
         schemas["Seat"]["properties"]["avatar"] = {"type": "string"}
 
     found = " ".join(breaks_of(change))
     for named in ("card_count", "end_turn", "OptionsRequest.hints", "createGame refuses with game"):
         assert named in found
+    assert "listGames is closed to apiKey" in found
     assert "avatar" not in found
 
 

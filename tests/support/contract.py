@@ -29,9 +29,14 @@ codes_seen = set()
 
 
 def _strict(schema):
-    """Clients must allow new fields, but the service may send none that is undocumented."""
+    """Clients must allow new fields and values, but the service may send only documented ones."""
     if "properties" in schema:
-        return {"additionalProperties": False, **schema}
+        properties = {name: _strict(one) for name, one in schema["properties"].items()}
+        return {"additionalProperties": False, **schema, "properties": properties}
+    if "items" in schema:  # A deep list is published without its `type`.
+        return {"type": "array", **schema, "items": _strict(schema["items"])}
+    if "x-known-values" in schema:
+        return {**schema, "anyOf": [*schema["x-known-values"], {"type": "null"}]}
     return schema
 
 

@@ -26,9 +26,10 @@ def bearer(environ: WSGIEnvironment) -> str | None:
     scheme, _, credential = header.strip().partition(" ")
     if scheme.lower() in _SCHEMES_OF_PROXIES:
         return None
-    if scheme.lower() != "bearer" or not credential:
+    if scheme.lower() != "bearer":
         raise Refusal("unauthorized", "Send the credential as `Authorization: Bearer …`.")
-    return credential.strip()
+    # Some generated clients always send the header, and leave the token empty if they have none.
+    return credential.strip() or None
 
 
 def identify(

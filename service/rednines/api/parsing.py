@@ -20,6 +20,7 @@ from rednines.rules.refusal import Refusal
 MAX_BODY_BYTES = 64 * 1024
 BODY_SECONDS = 10
 _MOST_FAULTS_LISTED = 20
+_GZIP_MAGIC = b"\x1f\x8b"
 
 
 def read_query(schema: Schema, environ: WSGIEnvironment) -> Any:
@@ -101,15 +102,22 @@ def _json_body(environ: WSGIEnvironment, is_optional: bool) -> Any:
     body = _receive(environ)
     if is_optional and not body:
         return {}
+    encoding = environ.get("HTTP_CONTENT_ENCODING", "").strip().lower()
+    if encoding not in ("", "identity") or body.startswith(_GZIP_MAGIC):
+        raise Refusal(
+            "unsupported_media_type", "Send the body uncompressed, with no `Content-Encoding`."
+        )
     media_type = environ.get("CONTENT_TYPE", "").partition(";")[0].strip().lower()
     if media_type != "application/json":
         raise Refusal(
             "unsupported_media_type", "Send a JSON body with `Content-Type: application/json`."
         )
     try:
-        return parse_json(body)
+        document = parse_json(body)
     except ValueError as error:
         raise Refusal("malformed_json", f"The body is not valid JSON: {error}.") from None
+    # Some generated clients send `null` for a body that was not set.
+    return {} if is_optional and document is None else document
 
 
 def parse_json(data: bytes) -> Any:

@@ -16,8 +16,9 @@ def call(url, operation, credential, path, query, body):
     send = importlib.import_module(f"rednines_client.api.{file.parent.name}.{name}").sync_detailed
     arguments = path | query
     if body is not None:
-        model = typing.get_type_hints(send)["body"]
-        arguments["body"] = (typing.get_args(model) or [model])[0].from_dict(body)
+        hint = typing.get_type_hints(send)["body"]
+        (model,) = (one for one in typing.get_args(hint) or [hint] if hasattr(one, "from_dict"))
+        arguments["body"] = model.from_dict(body)
     with rednines_client.AuthenticatedClient(url, token=credential) as client:
         answer = send(client=client, **arguments).parsed
     return answer.to_dict() if hasattr(answer, "to_dict") else None

@@ -4,22 +4,12 @@ from email.utils import formatdate
 from typing import Any
 
 from rednines.api.contract import examples
-from rednines.api.contract.operations import (
-    API_KEY,
-    HOST_TOKEN,
-    METRICS_TOKEN,
-    SEAT_TOKEN,
-    TOKEN_IN_QUERY,
-)
+from rednines.api.contract.operations import BEARER
 from rednines.api.credentials import IDEMPOTENCY_KEY
 from rednines.rules.deal import MAX_SEATS
 from rednines.table.view import timestamp
 
 EVENT_ID_PATTERN = r"^[0-9]{0,10}$"
-
-
-def _bearer(description: str) -> dict[str, Any]:
-    return {"type": "http", "scheme": "bearer", "description": description}
 
 
 def _parameter(place: str, name: str, description: str, **schema: Any) -> dict[str, Any]:
@@ -43,30 +33,25 @@ def _header(
     }
 
 
-# Swagger UI opens its Authorize box on the last of these, so the most used one comes last.
+# One scheme for all credentials: given several, a generated client fills the first or needs all.
 SECURITY_SCHEMES = {
-    METRICS_TOKEN: _bearer("The value of `REDNINES_METRICS_TOKEN`, where the operator set one."),
-    TOKEN_IN_QUERY: {
-        "type": "apiKey",
-        "in": "query",
-        "name": "access_token",
+    BEARER: {
+        "type": "http",
+        "scheme": "bearer",
         "description": (
-            "Leave this empty: no operation asks for it. It stays for clients that name it, and "
-            "is the same as the `access_token` parameter of `streamGame`."
+            "One of these. Each operation says which it takes. An empty token is no credential.\n\n"
+            "- A **seat token**, from `createGame`, `joinGame`, `requestRematch` or "
+            "`reissueSeatToken`, sees one seat's hand and plays for it, until its player leaves or "
+            "it is reissued.\n"
+            "- The **host token**, from `createGame`, watches and manages that game and its "
+            "rematches, removes players, and deletes a game that has no tenant. It sees no hand.\n"
+            "- A platform's **API key**, from the operator, does all that a host may on the "
+            "platform's own games, and with `?seat=N` acts as a player. Keep it on a server.\n"
+            "- A **read key** is an API key that changes nothing, and sees no hand of a game in "
+            "play and no sealed seed.\n"
+            "- The **metrics token** is the operator's `REDNINES_METRICS_TOKEN`."
         ),
-    },
-    API_KEY: _bearer(
-        "A platform's key, from the operator. It does all that a host may on the platform's own "
-        "games, and with `?seat=N` acts as a player. Keep it on a server."
-    ),
-    HOST_TOKEN: _bearer(
-        "From `createGame`. It watches and manages that game and its rematches, removes players, "
-        "and deletes a game that has no tenant. It sees no hand."
-    ),
-    SEAT_TOKEN: _bearer(
-        "From `createGame`, `joinGame`, `requestRematch` or `reissueSeatToken`. It sees one seat's "
-        "hand and plays for it, until its player leaves or it is reissued."
-    ),
+    }
 }
 
 PATH_PARAMETERS = {

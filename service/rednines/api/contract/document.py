@@ -12,21 +12,25 @@ from flask import Flask
 from marshmallow import Schema, fields
 
 from rednines.api.contract import components, examples
+from rednines.api.contract.known_values import KNOWN_VALUES, with_known_values
 from rednines.api.contract.links import LINKS
 from rednines.api.contract.named import NamedTypes
-from rednines.api.contract.operations import SHARED_PROBLEMS
+from rednines.api.contract.operations import SHARED_PROBLEMS, who_may_call
 from rednines.api.contract.parameters import with_example
+from rednines.api.contract.problem_examples import problem_example
+from rednines.api.problem_types import PROBLEM_TYPES
 from rednines.api.schemas.responses import Problem, Webhook
 
 Document = dict[str, Any]
 
-# A server's URL is relative to the document's, so the first one keeps a proxy's path prefix.
+# Generators take the first. The second is relative to the document's URL, so it keeps a prefix.
 _SERVERS = [
+    {"url": "http://127.0.0.1:8000", "description": "A service on this machine: `make run`."},
     {"url": ".", "description": "The service that serves this document, under any path prefix."},
-    {"url": "/", "description": "The root of the host that serves this document."},
 ]
 # The model of each message's `data`, by the name of its event. `message` is the unnamed one.
 _STREAM_MESSAGES = {"message": "GameEvent", "view": "Game", "presence": "Presence"}
+_NEWER_KEYWORDS = ("propertyNames", "if", "then")
 
 
 class Api(flask_smorest.Api):  # type: ignore[misc]
@@ -45,7 +49,7 @@ class Api(flask_smorest.Api):  # type: ignore[misc]
                 "servers": _SERVERS,
             },
         )
-        self.ma_plugin.converter.add_attribute_function(_property_names)
+        self.ma_plugin.converter.add_attribute_function(_newer_keywords)
         for name, scheme in components.SECURITY_SCHEMES.items():
             self.spec.components.security_scheme(name, scheme)
         for name, header in components.RESPONSE_HEADERS.items():
@@ -65,13 +69,17 @@ class Api(flask_smorest.Api):  # type: ignore[misc]
                 if "requestBody" in operation:
                     _say_if_required(operation["requestBody"], document["components"]["schemas"])
         schemas = {
-            name: _finish_schema(document["components"]["schemas"][name], schema, named)
+            name: _finish_schema(name, document["components"]["schemas"][name], schema, named)
             for (schema, *_), name in self.ma_plugin.converter.refs.items()
         }
         del schemas["PaginationMetadata"]  # flask-smorest's own, which nothing here uses
-        document["components"]["schemas"] = dict(sorted((schemas | named.schemas).items()))
+        schemas |= named.schemas | KNOWN_VALUES
+        document["components"]["schemas"] = dict(sorted(schemas.items()))
         document["components"]["responses"] = {
             name: _with_times(response) for name, response in SHARED_PROBLEMS.items()
+        }
+        document["components"]["examples"] = {
+            code: problem_example(code) for code in PROBLEM_TYPES if code != "method_not_allowed"
         }
         document["tags"].append(_WEBHOOK_TAG)
         document["webhooks"] = {"gameEvent": {"post": _WEBHOOK}}
@@ -80,6 +88,7 @@ class Api(flask_smorest.Api):  # type: ignore[misc]
 
 
 def _finish_operation(path: str, operation: Document, named: NamedTypes) -> None:
+    operation["description"] += f"\n\n{who_may_call(operation['x-callers'])}"
     parameters = [
         *(components.PATH_PARAMETERS[name] for name in re.findall(r"{(\w+)}", path)),
         *operation.pop("parameters", ()),
@@ -107,9 +116,11 @@ def _finish_operation(path: str, operation: Document, named: NamedTypes) -> None
 
 
 def _say_if_required(body: Document, schemas: Document) -> None:
-    """The parser takes a missing body for `{}` if the schema requires no field."""
-    name = body["content"]["application/json"]["schema"]["$ref"].rpartition("/")[2]
-    body["required"] = "required" in schemas[name]
+    """The parser takes a missing body, or `null`, for `{}` if the schema requires no field."""
+    content = body["content"]["application/json"]
+    body["required"] = "required" in schemas[content["schema"]["$ref"].rpartition("/")[2]]
+    if not body["required"]:
+        content["schema"] = {"anyOf": [content["schema"], {"type": "null"}]}
 
 
 def _describe_messages(stream: Document) -> None:
@@ -127,14 +138,27 @@ def _with_times(response: Document) -> Document:
     return response | {"headers": times | response["headers"]}
 
 
-def _finish_schema(published: Document, schema: type[Schema], named: NamedTypes) -> Document:
-    properties = {name: named.refer(name, one) for name, one in published["properties"].items()}
+def _finish_schema(
+    schema_name: str, published: Document, schema: type[Schema], named: NamedTypes
+) -> Document:
+    properties = {
+        name: with_known_values(schema_name, name, named.refer(name, _two_lists_deep(field)))
+        for name, field in published["properties"].items()
+    }
     return {"description": _first_paragraph(schema), **published, "properties": properties}
 
 
-def _property_names(_converter: Any, field: fields.Field[Any], **_: Any) -> Document:
+def _two_lists_deep(field: Document, depth: int = 1) -> Document:
+    """A list that lies deeper has `items` but no `type`. With one, Dart's client cannot compile."""
+    if "items" not in field:
+        return field
+    kept = {key: value for key, value in field.items() if key != "type" or depth <= 2}
+    return kept | {"items": _two_lists_deep(field["items"], depth + 1)}
+
+
+def _newer_keywords(_converter: Any, field: fields.Field[Any], **_: Any) -> Document:
     """apispec passes on only the keywords of OpenAPI 3.0."""
-    return {key: value for key, value in field.metadata.items() if key == "propertyNames"}
+    return {key: value for key, value in field.metadata.items() if key in _NEWER_KEYWORDS}
 
 
 def _first_paragraph(schema: type[Schema]) -> str:

@@ -6,12 +6,22 @@ from typing import Any
 
 from rednines.access.callers import Role
 from rednines.api.problem_types import PROBLEM_TYPES
-from rednines.api.problems import MEDIA_TYPE, problem_document
+from rednines.api.problems import MEDIA_TYPE
 
+BEARER = "bearer"
 ANYONE = "anyone"
 SEAT_TOKEN, HOST_TOKEN, API_KEY = "seatToken", "hostToken", "apiKey"
 READ_KEY, TOKEN_IN_QUERY, METRICS_TOKEN = "readKey", "seatTokenInQuery", "metricsToken"
 SCHEMES = {Role.SEAT: SEAT_TOKEN, Role.HOST: HOST_TOKEN, Role.TENANT: API_KEY, Role.ANYONE: ANYONE}
+_CALLERS = {
+    SEAT_TOKEN: "a seat token",
+    TOKEN_IN_QUERY: "a seat token in `access_token`",
+    HOST_TOKEN: "the host token",
+    API_KEY: "an API key",
+    READ_KEY: "a read key",
+    METRICS_TOKEN: "the metrics token",
+    ANYONE: "no credential",
+}
 
 _BODY_FAULTS = (
     "malformed_json",
@@ -20,15 +30,6 @@ _BODY_FAULTS = (
     "unsupported_media_type",
     "invalid_request",
 )
-_EXAMPLE_PARAMS = {
-    "status": "finished",
-    "given": "externalId",
-    "meant": "external_id",
-    "seats": "4",
-    "seat": "2",
-    "limit": "100",
-    "seconds": "12",
-}
 _PROBLEM_HEADERS = {401: ["WWW-Authenticate"], 429: ["Retry-After"], 503: ["Retry-After"]}
 # Responses that read the same wherever they appear. Each operation has a 409 of its own.
 _SHARED_NAMES: dict[tuple[str, ...], str] = {
@@ -85,27 +86,21 @@ def describe_plainly(
         by_status[PROBLEM_TYPES[code].status].append(code)
     return {
         "operationId": operation_id,
-        # Some generated clients apply every listed scheme, and would put an API key in the URL.
-        "security": [
-            {} if one == ANYONE else {one: []}
-            for one in callers
-            if one not in (TOKEN_IN_QUERY, READ_KEY)
-        ],
+        # Some generators read only the first choice.
+        "security": [{BEARER: []}] * (set(callers) != {ANYONE}) + [{}] * (ANYONE in callers),
+        "x-callers": sorted(callers, key=list(_CALLERS).index),
         "x-problems": {str(status): _response(tuple(codes)) for status, codes in by_status.items()},
     }
+
+
+def who_may_call(callers: Sequence[str]) -> str:
+    *others, last = (_CALLERS[one] for one in callers)
+    return f"**Call it with** {', '.join(others)}{' or ' if others else ''}{last}."
 
 
 def _response(codes: tuple[str, ...]) -> dict[str, Any]:
     name = _SHARED_NAMES.get(codes)
     return {"$ref": f"#/components/responses/{name}"} if name else _problems(codes)
-
-
-def _example(code: str) -> dict[str, Any]:
-    problem = PROBLEM_TYPES[code]
-    params = {name: _EXAMPLE_PARAMS[name] for name in problem.params if name in _EXAMPLE_PARAMS}
-    if code in ("game_not_waiting", "game_not_over", "game_not_finished"):
-        params["status"] = "playing"
-    return problem_document(code, problem.cure, params)
 
 
 def _problems(codes: tuple[str, ...]) -> dict[str, Any]:
@@ -120,7 +115,7 @@ def _problems(codes: tuple[str, ...]) -> dict[str, Any]:
         "content": {
             MEDIA_TYPE: {
                 "schema": {"$ref": "#/components/schemas/Problem"},
-                "example": _example(codes[0]),
+                "examples": {code: {"$ref": f"#/components/examples/{code}"} for code in codes},
             }
         },
     }

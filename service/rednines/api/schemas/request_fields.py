@@ -130,10 +130,23 @@ def _load_once(schema: Schema, *items: tuple[str, object]) -> Any:
 
 
 class Items(_Described, fields.List[Any]):
+    """A list. If it is optional and needs items, `[]` is the same as leaving it out.
+
+    Some generated clients send `[]` for a list that was not set.
+    """
+
     def __init__(self, description: str, item: Any, low: int, high: int, **options: Any) -> None:
         self._size = low, high
-        published = {"minItems": low, "maxItems": high}
-        super().__init__(description, item, metadata=published, **options)
+        self._empty_is_missing = low > 0 and not options.get("required")
+        least: dict[str, Any] = {"minItems": low}
+        if self._empty_is_missing:
+            least = {"if": {"minItems": 1}, "then": least}
+        super().__init__(description, item, metadata=least | {"maxItems": high}, **options)
+
+    def deserialize(self, value: Any, attr: Any = None, data: Any = None, **kwargs: Any) -> Any:
+        if self._empty_is_missing and value == []:
+            value = missing
+        return super().deserialize(value, attr, data, **kwargs)
 
     def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> list[Any]:
         low, high = self._size

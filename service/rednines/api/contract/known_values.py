@@ -1,0 +1,48 @@
+"""The values that open strings have today, as enums that no field is bound to.
+
+Generators make constants of them, and a field stays a string, so a new value breaks no client.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+from rednines.api.problem_types import PROBLEM_TYPES
+from rednines.table.events import FACTS
+from rednines.table.game import Actor, EndReason, HoldReason
+
+Json = dict[str, Any]
+
+_KNOWN: dict[str, tuple[str, Iterable[str]]] = {
+    "KnownActor": ("an event's `by`", Actor),
+    "KnownEndReason": ("`end_reason`", EndReason),
+    "KnownEventType": ("an event's `type`", FACTS),
+    "KnownHoldReason": ("a hold's `reason`", HoldReason),
+    "KnownProblemCode": ("a problem's `code`", PROBLEM_TYPES),
+}
+# By a field's name, unless it is listed with its schema's.
+_ENUMS_OF_FIELDS = {
+    "by": ["KnownActor"],
+    "end_reason": ["KnownEndReason"],
+    "level": ["BotLevel"],
+    "type": ["KnownEventType"],
+    "GameEvent.reason": ["KnownHoldReason", "KnownEndReason"],
+    "Hold.reason": ["KnownHoldReason"],
+    "Problem.code": ["KnownProblemCode"],
+    "Problem.type": [],
+}
+
+KNOWN_VALUES = {
+    name: {
+        "description": f"Today's values of {field}, to compare it with. Others may come.",
+        "type": "string",
+        "enum": [str(value) for value in values],
+    }
+    for name, (field, values) in _KNOWN.items()
+}
+
+
+def with_known_values(schema_name: str, name: str, field: Json) -> Json:
+    enums = _ENUMS_OF_FIELDS.get(f"{schema_name}.{name}", _ENUMS_OF_FIELDS.get(name))
+    if not enums or "string" not in field.get("type", ()):
+        return field
+    return field | {"x-known-values": [{"$ref": f"#/components/schemas/{one}"} for one in enums]}
