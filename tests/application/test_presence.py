@@ -28,7 +28,7 @@ def test_streams_and_long_polls_count_while_they_are_open_and_for_10_s_after(api
         assert next_presence(watching) == []
         assert len(ok(there.get("/presence"))["seats"]) == 6
         with table.stream(table.host) as hosts, table.stream(KEY, seat=4) as keys:
-            next_view(hosts), next_view(keys), table.view(0)
+            next_view(hosts), next_view(keys)
             assert next_presence(watching) == connected(there) == [4]
 
             # Seat 1's poll outlasts the 10 s. Seat 4 has a second stream, which closes early.

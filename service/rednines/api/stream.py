@@ -3,7 +3,7 @@
 import random
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from functools import lru_cache
 from urllib.parse import parse_qs
 from wsgiref.types import WSGIEnvironment
@@ -11,6 +11,7 @@ from wsgiref.types import WSGIEnvironment
 import orjson
 from flask import Response, request
 
+from rednines.api.compression import gzipped
 from rednines.api.contract.components import EVENT_ID_PATTERN
 from rednines.api.hangups import send_timeout, watch_for_hangup
 from rednines.api.problems import InvalidRequest, log_lasting_error
@@ -32,11 +33,12 @@ KEEP_ALIVE_SECONDS = 7
 LOOK_SECONDS = 2 * KEEP_ALIVE_SECONDS
 SEND_SECONDS = 10
 _HEADERS = [*NO_STORE, ("X-Accel-Buffering", "no")]
+_GZIPPED = [("Content-Encoding", "gzip"), ("Vary", "Accept-Encoding")]
 _MEDIA_TYPE = "text/event-stream; charset=utf-8"
 
 
 def open_stream(
-    tx: Transaction, after: int | None, with_views: bool, with_presence: bool
+    tx: Transaction, after: int | None, with_views: bool, with_presence: bool, compress: bool
 ) -> Response:
     game = tx.game
     last_event_id = request.environ.get("HTTP_LAST_EVENT_ID", "")
@@ -48,7 +50,14 @@ def open_stream(
             return respond_with_nothing(tx)
     cursor = game.version if after is None else after
     body = Stream(Reader(tx), cursor, with_views, with_presence).run(request.environ)
-    return Response(body, 200, _HEADERS, content_type=_MEDIA_TYPE, direct_passthrough=True)
+    is_gzipped = compress and request.accept_encodings["gzip"] > 0
+    return Response(
+        gzipped(body) if is_gzipped else body,
+        200,
+        _HEADERS + _GZIPPED * is_gzipped,
+        content_type=_MEDIA_TYPE,
+        direct_passthrough=True,
+    )
 
 
 def retry_later(error: Exception, environ: WSGIEnvironment) -> Response | None:
@@ -77,7 +86,7 @@ class Stream:
         self._is_behind = True
         self._is_complete = False
 
-    def run(self, environ: WSGIEnvironment) -> Iterator[bytes]:
+    def run(self, environ: WSGIEnvironment) -> Generator[bytes, None, None]:
         try:
             with (
                 self._reader.connected(),

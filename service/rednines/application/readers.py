@@ -9,6 +9,7 @@ from gevent.event import Event as Signal
 
 from rednines.access.callers import check_key_still_valid, recognise
 from rednines.application import clock
+from rednines.application.queries import read_events
 from rednines.application.transaction import Transaction
 from rednines.rules.refusal import Refusal
 from rednines.store.connection.base import Unavailable, WritesRefused
@@ -47,24 +48,26 @@ class Reader:
                 yield
             finally:
                 with suppress(Unavailable):  # The leases run out by themselves.
-                    self._note_presence(self._connection, None)
+                    self._note_presence(None)
                     if self._quota:
                         self._service.store.limiter.release(self._quota, self._connection)
 
     def renew(self) -> None:
         if self._quota:
             self._service.store.limiter.hold(self._quota, self._connection, clock.now(), LEASE)
-        self._note_presence(self._connection, clock.now() + LEASE)
-
-    def note_brief_poll(self) -> None:
-        """A long poll that is answered at once shows a player who is there, too."""
-        self._note_presence("", None)
+        self._note_presence(clock.now() + LEASE)
 
     def look(self, after: int) -> Page:
         """The game now, with the events that follow `after`, or the first page of them."""
         self._signal.clear()
         page = self._feed.read_shared(after) if self._has_looked else self._feed.read_fresh(after)
         self._has_looked = True
+        self._check_caller(page.snapshot.game)
+        return page
+
+    def look_once(self, after: int, limit: int) -> Page:
+        """The same with no connection, for a caller that does not wait."""
+        page = read_events(self._service.store, self._game_id, after, limit)
         self._check_caller(page.snapshot.game)
         return page
 
@@ -94,11 +97,13 @@ class Reader:
             raise Refusal("seat_not_human", detail, seat=self.viewer.seat)
         self._seats_checked = game.seats
 
-    def _note_presence(self, connection: str, open_until: Millis | None) -> None:
+    def _note_presence(self, open_until: Millis | None) -> None:
         if self._occupant:
             presence = self._service.store.presence
             with suppress(WritesRefused):
-                presence.note(self._game_id, self._occupant, connection, clock.now(), open_until)
+                presence.note(
+                    self._game_id, self._occupant, self._connection, clock.now(), open_until
+                )
 
     def _occupant_in(self, game: Game) -> str | None:
         return None if self.viewer.seat is None else occupant(game, self.viewer.seat)

@@ -10,12 +10,12 @@ from rednines.access import policies
 from rednines.access.callers import SERVICE, Caller, NoSuchGame, Role, recognise
 from rednines.access.policies import Policy
 from rednines.access.tokens import GAME_ID, Grant, Signer, digest
-from rednines.application import etags
+from rednines.application import clock, etags
 from rednines.application.idempotency import IdempotencyKey, Receipt, secret_changed
 from rednines.application.service import Service
 from rednines.rules.refusal import Refusal
 from rednines.store.connection.base import Unavailable
-from rednines.store.games import Snapshot
+from rednines.store.games import Snapshot, Visit
 from rednines.store.limits import WHOSE_LENGTH, Quota
 from rednines.table.checks import human_at
 from rednines.table.events import Change
@@ -101,6 +101,10 @@ class Transaction:
         assert self._snapshot
         return self._snapshot
 
+    @snapshot.setter
+    def snapshot(self, later: Snapshot) -> None:
+        self._snapshot = later
+
     @property
     def game(self) -> Game:
         return self.snapshot.game
@@ -166,18 +170,15 @@ class Transaction:
     def _load(self) -> bytes | None:
         """Count the request, load its game and recognise the caller. Returns the key's receipt."""
         caller, games, field = self.caller, self.service.store.games, self.key and self.key.field
-        quota = None
         if not caller.has_token:
             self.count("requests", caller)
-        elif self._snapshot is None:  # A token is counted by the load, in the same round trip.
-            quota = self.quota("requests", caller)
         if self._game_id is None:
             self._snapshot, receipt = games.load_created_by(field) if field else (None, None)
             return receipt
         try:
             if not GAME_ID.fullmatch(self._game_id):
                 raise NoSuchGame("That is not a game's id. Send the `id` of a game, whole.")
-            snapshot, receipt = games.load_with_receipt(self._game_id, field or "", quota)
+            snapshot, receipt = games.load_with_receipt(self._game_id, field or "", self._visit())
             if snapshot is None:
                 raise NoSuchGame
             if not (receipt and self._policy.outlives_token):
@@ -189,6 +190,19 @@ class Transaction:
             raise
         self._snapshot = snapshot
         return receipt
+
+    def _visit(self) -> Visit | None:
+        """What the first load counts in its own round trip."""
+        caller = self.caller
+        if self._snapshot:
+            return None
+        if caller.has_token:
+            quota = self.quota("requests", caller)
+            if quota or caller.role is Role.SEAT:
+                return Visit(caller.id[:WHOSE_LENGTH], None, quota, clock.now())
+        elif caller.tenant and caller.acts_as is not None and not caller.is_read_only:
+            return Visit(f"@{caller.tenant}", caller.acts_as, None, clock.now())
+        return None
 
     def _check_permission(self) -> None:
         self._policy.check(self.game if self.has_game else None, self.caller)

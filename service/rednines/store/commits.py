@@ -10,6 +10,7 @@ from rednines.store.format import encode_event
 from rednines.store.keys import Queue, Shard
 from rednines.store.limits import WHOSE_LENGTH
 from rednines.store.outbox import wants
+from rednines.store.presence import occupant
 from rednines.store.queues import HEARTBEAT_AHEAD
 from rednines.table.events import Change
 from rednines.table.game import Game, Millis
@@ -28,7 +29,7 @@ def describe(
         "key": shard.game(game.id),
         "log": shard.events(game.id),
         "loaded_version": before.version if before else 0,
-        "tokens": token_list(game),
+        "tokens": caller_list(game),
         "events": [encode_event(event).decode() for event in events],
         "endpoints": [
             one.id for one in endpoints if any(wants(one, game, event) for event in events)
@@ -61,7 +62,11 @@ def next_due(game: Game, now: Millis) -> tuple[Queue, Millis] | None:
     return (Queue.CLOCKS, game.expires_at) if game.owes_result else None
 
 
-def token_list(game: Game) -> str:
-    """The start of each live token's hash, by which lua/load_and_count.lua knows whom to count."""
-    starts = [seat.token_hash.digest[:WHOSE_LENGTH] for seat in game.seats if seat.token_hash]
-    return f" {game.host_digest[:WHOSE_LENGTH]} {' '.join(starts)} "
+def caller_list(game: Game) -> str:
+    """Whom lua/visit.lua knows: the tenant, the host, and each seat's token with its occupant."""
+    seats = [
+        f"{seat.token_hash.digest[:WHOSE_LENGTH]} {occupant(game, number)}"
+        for number, seat in enumerate(game.seats)
+        if seat.token_hash
+    ]
+    return f" @{game.tenant or ''} {game.host_digest[:WHOSE_LENGTH]} {' '.join(seats)} "

@@ -4,7 +4,7 @@ import random
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 from cachetools import LRUCache
@@ -17,13 +17,14 @@ from rednines.store.format.packing import find_receipt, unpack_events
 from rednines.store.index import Index
 from rednines.store.keys import Keys, Queue
 from rednines.store.limits import Limiter, Quota, RateLimited
+from rednines.store.presence import RECENT, Presence, occupant
 from rednines.store.queues import Queues
 from rednines.table.events import Change, Event
 from rednines.table.game import Game, Millis
 from rednines.tenants import Tenants
 
 _LOAD = Script("load", "loading")
-_LOAD_AND_COUNT = Script("load_and_count", "loading", "count")
+_VISIT = Script("visit", "loading", "count", "recent", "publish")
 _READ = Script("read")
 _COMMIT = Script("commit", "shard", "publish", "receipts")
 _RECEIPT = Script("receipt", "receipts")
@@ -49,6 +50,15 @@ class Page:
     events: Sequence[Event]
 
 
+class Visit(NamedTuple):
+    """A request that its game's load counts, against a token's limit and as a seat's presence."""
+
+    whose: str  # the start of the token's hash, or @tenant
+    seat: int | None  # that a tenant acts for
+    quota: Quota | None
+    now: Millis
+
+
 class GameStore:
     """A game that is damaged or newer raises Unreadable, and is marked for the operator."""
 
@@ -59,6 +69,7 @@ class GameStore:
         self._tenants = tenants
         self._index = Index(client, keys)
         self._limiter = Limiter(client, keys)
+        self._presence = Presence(client, keys)
         # Saves decoding a state again. Redis is still asked each time which commit is the latest.
         self._recent: LRUCache[str, Page] = LRUCache(_RECENT_GAMES)
 
@@ -66,18 +77,16 @@ class GameStore:
         return self.load_with_receipt(game_id, "")[0]
 
     def load_with_receipt(
-        self, game_id: str, field: str, quota: Quota | None = None
+        self, game_id: str, field: str, visit: Visit | None = None
     ) -> tuple[Snapshot | None, bytes | None]:
-        """A token's quota is spent in the same round trip."""
         try:
-            commit, state, events, tokens, receipt, packed = self._fetch(game_id, field, quota)
+            commit, state, events, callers, receipt, packed = self._fetch(game_id, field, visit)
             snapshot = self._snapshot(game_id, commit, state, events)
             receipt = find_receipt(packed, field) if packed else receipt
         except _SIGNS_OF_DAMAGE as error:
             raise self._marked(_blamed(game_id, error)) from None
-        # A game that is packed, or in format 1, has no list of tokens for the script.
-        if snapshot and quota and not tokens and quota.whose in commits.token_list(snapshot.game):
-            self._limiter.spend(quota, self._keys.of_game(game_id))
+        if snapshot and visit and not callers:
+            self._count_afterwards(snapshot.game, visit)
         return snapshot, receipt
 
     def load_created_by(self, creation_key: str) -> tuple[Snapshot | None, bytes | None]:
@@ -186,16 +195,32 @@ class GameStore:
         shard = self._keys.of_game(game_id)
         return shard.game(game_id), shard.events(game_id)
 
-    def _fetch(self, game_id: str, field: str, quota: Quota | None) -> Any:
+    def _fetch(self, game_id: str, field: str, visit: Visit | None) -> Any:
         keys = self._keys_of(game_id)
-        if quota:
+        if visit:
+            whose, seat, quota, now = visit
+            shard = self._keys.of_game(game_id)
+            counted = (*keys, shard.limit(quota.name if quota else ""), shard.presence(game_id))
+            who = (whose, "" if seat is None else seat, quota.limit if quota else "")
+            when = (now, now + RECENT, int(self._client.is_sharded))
             with suppress(WritesRefused):  # Then the request goes uncounted.
-                counted = (*keys, self._keys.of_game(game_id).limit(quota.name))
-                reply = self._client.run(_LOAD_AND_COUNT, counted, field, quota.whose, quota.limit)
-                if isinstance(reply, int):
+                reply = self._client.run(_VISIT, counted, field, *who, *when)
+                if quota and isinstance(reply, int):
                     raise RateLimited(quota, reply)
                 return reply
         return self._client.run(_LOAD, keys, field)
+
+    def _count_afterwards(self, game: Game, visit: Visit) -> None:
+        """A game that is packed, or in format 1, has no list of callers for the script."""
+        if f" {visit.whose} " not in commits.caller_list(game):
+            return
+        if visit.quota:
+            self._limiter.spend(visit.quota, self._keys.of_game(game.id))
+        for number, seat in enumerate(game.seats):
+            token = seat.token_hash
+            if token and (number == visit.seat or token.digest.startswith(visit.whose)):
+                with suppress(WritesRefused):
+                    self._presence.note(game.id, occupant(game, number), "", visit.now, None)
 
     def _snapshot(
         self, game_id: str, commit: bytes | None, state: bytes, events: int, keep: bool = True

@@ -7,9 +7,9 @@ from rednines.table.game import Game, Millis
 
 # What is published on a game's channel when its presence may have changed.
 PRESENCE_MESSAGE = "presence"
-# A player counts as connected for this long after a connection closes.
-_RECENT: Millis = 10_000
-_NOTE = Script("presence", "publish")
+# A player counts as connected for this long after a request, or after a connection closes.
+RECENT: Millis = 10_000
+_NOTE = Script("presence", "publish", "recent")
 
 
 def occupant(game: Game, seat: int) -> str:
@@ -28,7 +28,7 @@ class Presence:
         """With no `open_until`, the connection has just closed."""
         shard = self._keys.of_game(game_id)
         keys = (shard.game(game_id), shard.presence(game_id))
-        times = (open_until or "", now + _RECENT)
+        times = (open_until or "", now + RECENT)
         self._client.run(_NOTE, keys, now, who, connection, *times, int(self._client.is_sharded))
 
     def connected_until(self, game_id: str, now: Millis) -> dict[str, Millis]:

@@ -98,7 +98,9 @@ ENTITY_TAG = f'"{VIEW["version"]}-9b1e6c04a7d2f358-p0"'
 PLAY_REQUEST = {"cards": VIEW["you"]["suggested"], "expected_version": VIEW["version"]}
 PLAYED = _json(view(_played.game, _ANN))
 _events = [event_view(event) for event in _humans.events + _played.events]
-EVENTS = _json({"events": _events, "has_more": False, "version": _played.game.version})
+EVENTS = _json(
+    {"events": _events, "has_more": False, "version": _played.game.version, "game": PLAYED}
+)
 RECORD = _json(record(_finished.game, _short.events + _finished.events, SPECTATOR))
 GAMES = _json({"games": [summary(_waiting, SPECTATOR)], "next_cursor": None})
 JOIN_REQUEST = {"name": "Bo", "entropy": "x7Kq92Lm"}

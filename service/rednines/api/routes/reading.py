@@ -14,13 +14,13 @@ from rednines.api.schemas.queries import EventsQuery, GameQuery, StreamQuery
 from rednines.api.schemas.responses import EventPage, GameRecord, Presence
 from rednines.api.schemas.views import Game
 from rednines.api.stream import LOOK_SECONDS, open_stream, retry_later
-from rednines.application import clock, etags, queries
+from rednines.application import clock, etags
 from rednines.application.readers import Reader, presence_view
 from rednines.application.transaction import Transaction
 from rednines.store.connection.base import start_budget
-from rednines.store.games import Snapshot
+from rednines.store.games import Page
 from rednines.table.record import record_head
-from rednines.table.view import event_view
+from rednines.table.view import event_view, view
 
 blp = Blueprint("Play", __name__, description="Read a game, follow it and play in it.")
 
@@ -44,33 +44,39 @@ def get_game(tx: Transaction, query: dict[str, Any]) -> Response:
     `wait` seconds with the unchanged view. It waits on a game that is over too, which is how
     players learn of a `rematch_id`.
     """
-    snapshot = tx.snapshot
-    etags.check_if_match(tx.if_match, snapshot)
-    if query.get("after_version") == snapshot.game.version and query["wait"]:
-        snapshot = _next_change(tx, query["wait"])
-    elif "after_version" in query:
-        Reader(tx).note_brief_poll()
-    tag = etags.etag(snapshot, tx.viewer)
+    etags.check_if_match(tx.if_match, tx.snapshot)
+    if query.get("after_version") == tx.game.version and query["wait"]:
+        tx.snapshot = _next_change(tx, query["wait"]).snapshot
+    tag = etags.etag(tx.snapshot, tx.viewer)
     headers = [*AS_VIEW, ("ETag", tag)]
     if etags.is_known(tag, request.environ.get("HTTP_IF_NONE_MATCH", "")):
         return respond_not_modified(headers)
-    return respond(view_json(snapshot, tx.viewer), headers)
+    return respond(view_json(tx.snapshot, tx.viewer), headers)
 
 
-@blp.operation("GET /v1/games/<game_id>/events", "listEvents", policies.WATCHERS)
+@blp.operation("GET /v1/games/<game_id>/events", "listEvents", policies.WATCHERS, refusals=_AS_SEAT)
 @blp.query(EventsQuery)
 @blp.answers(200, "A run of events.", EventPage, examples.EVENTS, ("Cache-Control",))
 def list_events(tx: Transaction, query: dict[str, Any]) -> Response:
-    """List a game's events
+    """List a game's events, or wait for the next
 
-    Events hold public facts only, with no names, and are the same for every reader.
+    Events hold public facts only, with no player's name, and are the same for every reader. With
+    `wait` and `view=true`, one ordinary request brings each change and what to draw, for a client
+    that cannot stream. Send the last `seq` as the next `after`, or `version` if that is lower.
     """
-    after = query["after"]
-    page = queries.read_events(tx.service.store, tx.game.id, after, query["limit"])
-    version = page.snapshot.game.version
-    events = [event_view(event) for event in page.events]
+    after, limit = query["after"], query["limit"]
+    if after == tx.game.version and query["wait"]:
+        page = _next_change(tx, query["wait"])
+    else:
+        page = Reader(tx).look_once(after, limit)
+    tx.snapshot, events = page.snapshot, page.events[:limit]
     return respond(
-        {"events": events, "has_more": after + len(events) < version, "version": version}
+        {
+            "events": list(map(event_view, events)),
+            "has_more": after + len(events) < tx.game.version,
+            "version": tx.game.version,
+            "game": view(tx.game, tx.viewer) if query["view"] else None,
+        }
     )
 
 
@@ -106,7 +112,7 @@ def stream_game(tx: Transaction, query: dict[str, Any]) -> Response:
     and closes, since any other status stops `EventSource` for good. A cursor beyond the game's
     version, as after a failover that lost plays, is set back and gets the view at once.
     """
-    return open_stream(tx, query.get("after"), query["view"], query["presence"])
+    return open_stream(tx, query.get("after"), query["view"], query["presence"], query["compress"])
 
 
 @blp.operation("GET /v1/games/<game_id>/presence", "getPresence", policies.WATCHERS)
@@ -114,8 +120,9 @@ def stream_game(tx: Transaction, query: dict[str, Any]) -> Response:
 def get_presence(tx: Transaction) -> Response:
     """See who is connected
 
-    A seat is connected while a stream or long poll is open for it, and for 10 s after. Presence is
-    no event and moves no version: to follow it, use `streamGame` with `presence=true`.
+    A seat is connected while a stream or long poll is open for it, and for 10 s after that or any
+    other request of its own. Presence is no event and moves no version: to follow it, use
+    `streamGame` with `presence=true`.
     """
     game = tx.game
     connected = tx.service.store.presence.connected_until(game.id, clock.now())
@@ -140,12 +147,12 @@ def get_record(tx: Transaction) -> Response:
     return respond(b",".join((head[:-1], memoryview(history)[1:])))
 
 
-def _next_change(tx: Transaction, seconds: float) -> Snapshot:
+def _next_change(tx: Transaction, seconds: float) -> Page:
     version, reader, until = tx.game.version, Reader(tx), time.monotonic() + seconds
     with reader.connected(), watch_for_hangup(request.environ, reader):
         while True:
-            snapshot, now = reader.look(version).snapshot, time.monotonic()
-            if snapshot.game.version != version or now >= until or reader.is_ended:
-                return snapshot
+            page, now = reader.look(version), time.monotonic()
+            if page.snapshot.game.version != version or now >= until or reader.is_ended:
+                return page
             reader.wait(min(until, now + LOOK_SECONDS))
             start_budget()

@@ -31,9 +31,15 @@ class GameQuery(SeatQuery):
     )
 
 
-class EventsQuery(Query):
+class EventsQuery(SeatQuery):
     after = QueryInteger("Start after the event with this `seq`.", 0, MAX_VERSION, load_default=0)
     limit = QueryInteger("The most events to return.", 1, 1000, load_default=100)
+    wait = QuerySeconds(
+        "Long poll: with no event after `after`, wait this many seconds for one.",
+        30,
+        load_default=0,
+    )
+    view = QueryFlag("True adds `game`, the caller's view.", load_default=False)
 
 
 class StreamQuery(SeatQuery):
@@ -45,6 +51,11 @@ class StreamQuery(SeatQuery):
     view = QueryFlag("False leaves out the `view` messages.", load_default=True)
     presence = QueryFlag(
         "True adds a `presence` message on connecting and on each change.", load_default=False
+    )
+    compress = QueryFlag(
+        "True sends the stream in gzip, if `Accept-Encoding` allows it. That is far "
+        "smaller, and holds back no message.",
+        load_default=False,
     )
     # `credentials` reads it, before this schema is used.
     access_token = fields.Raw(

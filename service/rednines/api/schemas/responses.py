@@ -61,6 +61,7 @@ class EventPage(ResponseSchema):
     events = items("The events, oldest first.", GameEvent)
     has_more = flag("Whether more events follow these.")
     version = integer("The `seq` of the game's latest event.")
+    game = part("The caller's view at `version`; null without `view=true`.", Game, null=True)
 
 
 class GamePage(ResponseSchema):

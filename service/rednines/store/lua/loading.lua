@@ -1,4 +1,4 @@
--- A game's commit id, state and number of events, its list of tokens, and a receipt if it has
+-- A game's commit id, state and number of events, its list of callers, and a receipt if it has
 -- that one, or else its packed receipts.
 local function load(game, log, field)
   local commit, state, archived, tokens, receipt =

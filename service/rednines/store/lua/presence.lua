@@ -9,11 +9,10 @@ redis.set_repl(redis.REPL_NONE)
 local member, is_news = occupant .. ':' .. connection, nil
 if open_until ~= '' then
   is_news = redis.call('ZADD', presence, open_until, member) == 1
+  redis.call('PEXPIRE', presence, 60000)
 else
-  local was_recent = tonumber(redis.call('ZSCORE', presence, occupant .. ':') or 0) > tonumber(now)
-  redis.call('ZADD', presence, 'GT', recent_until, occupant .. ':')
-  is_news = connection ~= '' and redis.call('ZREM', presence, member) == 1 or not was_recent
+  is_news = note_recent(presence, occupant, now, recent_until)
+  is_news = connection ~= '' and redis.call('ZREM', presence, member) == 1 or is_news
 end
 redis.call('ZREMRANGEBYSCORE', presence, '-inf', now)
-redis.call('PEXPIRE', presence, 60000)
 if is_news then publish(is_sharded == '1', game, 'presence') end
