@@ -1,11 +1,12 @@
-"""Storing the tenants' unfinished games of earlier releases again, in today's format.
+"""Bringing the tenants' games of earlier releases up to date.
 
-Those releases let Redis remove such a game when it expires, with no result. A commit prevents that.
+Those releases let Redis remove an unfinished game when it expires, with no result. A commit in
+today's format prevents that. Nor do they list a game by its metadata, which makes a search slow.
 """
 
 from collections.abc import Iterable
 
-from rednines.application import queries
+from rednines.application import listing
 from rednines.application.service import Service
 from rednines.application.transaction import change_game
 from rednines.store import index
@@ -27,19 +28,26 @@ class Upgrade:
         store = self._service.store
         if int(store.client.call("GET", store.keys.format) or 0) >= FORMAT:
             return
-        found = sum(
-            self._store_list_again(index.of_tenant(tenant, status))
-            for tenant in self._service.tenants.roster.names
-            for status in (Status.WAITING, Status.PLAYING)
-        )
+        found = 0
+        for tenant in self._service.tenants.roster.names:
+            for status in (Status.WAITING, Status.PLAYING):
+                pages = listing.pages(store, index.of_tenant(tenant, status))
+                found += sum(store_again(self._service, page) for page in pages)
+            # Not at the first look, while old instances still answer from the list that it empties.
+            if self._has_looked:
+                found += self._list_again(tenant)
         if self._has_looked and not found:
             store.client.call("SET", store.keys.format, FORMAT)
         self._has_looked = True
 
-    def _store_list_again(self, name: str) -> int:
-        return sum(
-            store_again(self._service, page) for page in queries.pages(self._service.store, name)
-        )
+    def _list_again(self, tenant: str) -> int:
+        store, count = self._service.store, 0
+        for page in listing.pages(store, (index.of_earlier_releases(tenant),)):
+            for found in page:
+                if isinstance(found, Snapshot):
+                    store.index.relist(found.game, found.commit)
+                    count += 1
+        return count
 
 
 def store_again(service: Service, games: Iterable[Snapshot | Unreadable]) -> int:

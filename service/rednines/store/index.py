@@ -4,31 +4,57 @@ import hashlib
 import heapq
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import islice
 from typing import NamedTuple
 
 from rednines.store.connection.base import RedisClient, Unavailable
 from rednines.store.connection.scripts import Script
 from rednines.store.keys import Keys
-from rednines.table.game import Game, Kind, Status
+from rednines.table.game import Game, Kind, Millis, Status
 
 _UNREADABLE = "unreadable|"
 _DELIST = Script("delist")
+_RELIST = Script("relist", "shard")
+_LAST_TIME: Millis = 10**13 - 1
+
+# Lists that are read as one. They are read in the order in which a game moves between them, so
+# that it is not missed on its way.
+Lists = tuple[str, ...]
+
+
+class Span(NamedTuple):
+    """The positions from `since` on, up to but without `before`."""
+
+    since: str = ""
+    before: str = "~"
 
 
 def lobby(tenant: str | None) -> str:
     return f"lobby:{tenant or ''}|"
 
 
-def of_tenant(tenant: str, status: str | None = None, external_id: str | None = None) -> str:
-    """The smallest list that holds all such games. It may hold others too."""
-    if external_id and status in (Status.FINISHED, Status.ABANDONED):
-        status = None  # Most of a player's games are over, so those lists would save little.
-    return f"games:{tenant}:{status or ''}:{_hashed(external_id) if external_id else ''}|"
+def of_earlier_releases(tenant: str) -> str:
+    """Where releases 1.x put every game of a tenant. They have no lists by metadata.
+
+    Today's entries use another name for all the games. So a game is here exactly as long as its
+    entries are old, even if an old instance has only just written them, and a search reads it too.
+    """
+    return f"games:{tenant}::|"
 
 
-def of_former_player(tenant: str, external_id: str) -> str:
-    return f"former:{tenant}:{_hashed(external_id)}|"
+def of_tenant(tenant: str, status: str | None = None, external_id: str | None = None) -> Lists:
+    """The smallest lists that hold all such games. They may hold others too."""
+    name = _games(tenant, status, external_id)
+    return (name,) if status or external_id else (of_earlier_releases(tenant), name)
+
+
+def with_label(tenant: str, name: str, value: str) -> Lists:
+    """The lists that hold all the games with this in their metadata, and maybe others."""
+    return of_earlier_releases(tenant), _labelled(tenant, name, value)
+
+
+def of_player(tenant: str, external_id: str) -> Lists:
+    """The games in which the player has a seat, and those that they have left."""
+    return _games(tenant, None, external_id), _former(tenant, external_id)
 
 
 def results(tenant: str) -> str:
@@ -41,7 +67,11 @@ def by_creation_key(creation_key: str) -> str:
 
 
 def position(game: Game) -> str:
-    return f"{game.created_at:013}|{game.id}"
+    return f"{_sortable(game.created_at)}|{game.id}"
+
+
+def created(since: Millis | None, before: Millis | None) -> Span:
+    return Span(_sortable(since or 0), _sortable(_LAST_TIME if before is None else before))
 
 
 def game_id_at(position: str) -> str:
@@ -60,10 +90,9 @@ def entries(game: Game) -> list[str]:
         lists.append(lobby(game.tenant))
     if tenant := game.tenant:
         players = [None, *_players(game)]
-        lists += [
-            of_tenant(tenant, status, one) for one in players for status in (None, game.status)
-        ]
-        lists += [of_former_player(tenant, one.external_id) for one in game.former_players]
+        lists += [_games(tenant, status, one) for one in players for status in (None, game.status)]
+        lists += [_former(tenant, one.external_id) for one in game.former_players]
+        lists += [_labelled(tenant, *label) for label in (game.metadata or {}).items()]
     return [name + position(game) for name in dict.fromkeys(lists)]
 
 
@@ -89,14 +118,23 @@ class Index:
         self._client = client
         self._keys = keys
 
-    def newest(self, name: str, before: str | None, count: int) -> list[str]:
-        """Positions in a list, newest first, over all the shards."""
-        bounds = (f"({name}{before or '~'}", f"[{name}", "LIMIT", 0, count)
+    def newest(self, lists: Lists, span: Span, count: int) -> list[str]:
+        """Positions in the lists, newest first, over all the shards."""
         found = self._client.call_each(
-            [("ZREVRANGEBYLEX", shard.index, *bounds) for shard in self._keys.shards]
+            [
+                ("ZREVRANGEBYLEX", key, high, low, "LIMIT", 0, count)
+                for key, low, high in self._ranges(lists, span)
+            ]
         )
-        newest = islice(heapq.merge(*found, reverse=True), count)
-        return [entry.decode().removeprefix(name) for entry in newest]
+        positions = {entry.partition(b"|")[2] for listed in found for entry in listed}
+        return [one.decode() for one in heapq.nlargest(count, positions)]
+
+    def shortest(self, choices: Sequence[Lists], span: Span) -> Lists:
+        def length(lists: Lists) -> int:
+            counts = [("ZLEXCOUNT", *one) for one in self._ranges(lists, span)]
+            return sum(self._client.call_each(counts))
+
+        return min(choices, key=length)
 
     def results_after(self, tenant: str, numbers: Sequence[int], count: int) -> list[Result]:
         """The oldest results beyond the number that is given for each shard."""
@@ -129,6 +167,12 @@ class Index:
         shard = self._keys.of_game(game.id)
         self._client.run(_DELIST, (shard.game(game.id), shard.index), commit, name + position(game))
 
+    def relist(self, game: Game, commit: str) -> None:
+        """Give a game today's entries. A commit would do so too, but would unpack its state."""
+        shard = self._keys.of_game(game.id)
+        keys = (*shard.shared_keys, shard.game(game.id))
+        self._client.run(_RELIST, keys, game.id, commit, " ".join(entries(game)))
+
     def mark_unreadable(self, game_ids: Sequence[str]) -> None:
         marks = [("ZADD", self._keys.of_game(one).index, 0, _UNREADABLE + one) for one in game_ids]
         with suppress(Unavailable):  # The next read finds them again.
@@ -138,13 +182,40 @@ class Index:
         self._client.call("ZREM", self._keys.of_game(game_id).index, _UNREADABLE + game_id)
 
     def marked_unreadable(self, count: int) -> list[str]:
-        return self.newest(_UNREADABLE, None, count)
+        return self.newest((_UNREADABLE,), Span(), count)
+
+    def _ranges(self, lists: Lists, span: Span) -> list[tuple[str, str, str]]:
+        return [
+            (shard.index, f"[{name}{span.since}", f"({name}{span.before}")
+            for name in lists
+            for shard in self._keys.shards
+        ]
+
+
+def _games(tenant: str, status: str | None, external_id: str | None) -> str:
+    if not status and not external_id:
+        return f"all:{tenant}|"
+    if external_id and status in (Status.FINISHED, Status.ABANDONED):
+        status = None  # Most of a player's games are over, so those lists would save little.
+    return f"games:{tenant}:{status or ''}:{_hashed(external_id) if external_id else ''}|"
+
+
+def _former(tenant: str, external_id: str) -> str:
+    return f"former:{tenant}:{_hashed(external_id)}|"
+
+
+def _labelled(tenant: str, name: str, value: str) -> str:
+    return f"label:{tenant}:{_hashed(f'{len(name)}:{name}{value}')}|"
 
 
 def _players(game: Game) -> list[str | None]:
     return [seat.external_id for seat in game.seats]
 
 
-def _hashed(external_id: str) -> str:
+def _sortable(time: Millis) -> str:
+    return f"{max(0, min(time, _LAST_TIME)):013}"
+
+
+def _hashed(text: str) -> str:
     """So that a platform's text is never part of a name."""
-    return hashlib.sha256(external_id.encode()).hexdigest()[:24]
+    return hashlib.sha256(text.encode()).hexdigest()[:24]

@@ -5,15 +5,27 @@ from typing import Any
 from flask import Response
 
 from rednines.access import policies
+from rednines.access.callers import Caller
 from rednines.api.contract import examples
 from rednines.api.replies import respond
 from rednines.api.routes.games import blp
 from rednines.api.schemas.lists import ListQuery
 from rednines.api.schemas.responses import GamePage
-from rednines.application import queries
+from rednines.application import listing
 from rednines.application.transaction import Transaction
 from rednines.rules.refusal import Refusal
 from rednines.table.view import Viewer, summary
+
+_FOR_TENANTS = (
+    *("status", "external_id", "metadata_name", "metadata_value"),
+    *("created_after", "created_before"),
+)
+# A parameter, another that it needs, and what for.
+_NEEDS = (
+    ("on_turn", "external_id", "whose turn"),
+    ("metadata_name", "metadata_value", "what to look for"),
+    ("metadata_value", "metadata_name", "where to look"),
+)
 
 
 @blp.operation(
@@ -28,26 +40,29 @@ def list_games(tx: Transaction, query: dict[str, Any]) -> Response:
     """List games
 
     Without an API key, the lobby: listed games that have an open seat. An anonymous game leaves it
-    when its last human leaves, or after an hour with no change. With a key, the tenant's own games.
-    Paging neither skips nor repeats a game, whatever is created meanwhile. A page can be short or
-    empty: go on until `next_cursor` is null.
+    when its last human leaves, or after an hour with no change. With a key, the tenant's own games
+    that pass all the filters given. Paging neither skips nor repeats a game, whatever is created
+    meanwhile. A page can be short or empty: go on until `next_cursor` is null.
     """
-    service, tenant = tx.service, tx.caller.tenant
-    status, player, on_turn = query.get("status"), query.get("external_id"), query["on_turn"]
-    policies.require_key(tx.caller, status=status, external_id=player, on_turn=on_turn or None)
-    if on_turn and not player:
-        raise Refusal(
-            "missing_parameter",
-            "on_turn=true needs external_id, to say whose turn.",
-            name="external_id",
-        )
-    page = {"cursor": query.get("cursor"), "limit": query["limit"]}
+    store, tenant = tx.service.store, tx.caller.tenant
+    filters, cursor, limit = _filters(tx.caller, query), query.get("cursor"), query["limit"]
     if tenant:
-        games, cursor = queries.games_of_tenant(
-            service.store, tenant, status=status, external_id=player, on_turn=on_turn, **page
-        )
+        page = listing.games_of_tenant(store, tenant, filters, cursor, limit)
     else:
-        ttl = service.tenants.roster.game_ttl_seconds(None) * 1000
-        games, cursor = queries.lobby(service.store, query.get("tenant"), ttl, **page)
-    viewer = Viewer(is_tenant=tenant is not None)
-    return respond({"games": [summary(game, viewer) for game in games], "next_cursor": cursor})
+        ttl = tx.service.tenants.roster.game_ttl_seconds(None) * 1000
+        page = listing.lobby(store, query.get("tenant"), ttl, cursor, limit)
+    games = [summary(game, Viewer(is_tenant=tenant is not None)) for game in page.games]
+    return respond({"games": games, "next_cursor": page.cursor})
+
+
+def _filters(caller: Caller, query: dict[str, Any]) -> listing.Filters:
+    given = {name: query[name] for name in _FOR_TENANTS if name in query}
+    if query["on_turn"]:
+        given["on_turn"] = True
+    policies.require_key(caller, **given)
+    for name, needed, why in _NEEDS:
+        if name in given and needed not in given:
+            raise Refusal("missing_parameter", f"{name} needs {needed}, to say {why}.", name=needed)
+    if "metadata_name" in given:
+        given["label"] = given.pop("metadata_name"), given.pop("metadata_value")
+    return listing.Filters(**given)

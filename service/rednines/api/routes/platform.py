@@ -1,4 +1,4 @@
-"""What a platform does across all its games: reconciling results, and erasing a player."""
+"""What a platform does across all its games: reconciling results, and a player's data."""
 
 from typing import Any
 
@@ -7,16 +7,18 @@ from flask import Response
 from rednines.access import policies
 from rednines.api.blueprint import Blueprint
 from rednines.api.contract import examples
+from rednines.api.contract.export_example import EXPORT
 from rednines.api.replies import NO_STORE, respond
-from rednines.api.schemas.lists import ResultsQuery
+from rednines.api.schemas.exports import ExportPage
+from rednines.api.schemas.lists import ExportQuery, ResultsQuery
 from rednines.api.schemas.requests import ErasureRequest
 from rednines.api.schemas.responses import Erasure, ResultPage
-from rednines.application import queries
+from rednines.application import exports, queries
 from rednines.application.commands import erasing
 from rednines.application.transaction import Transaction
 from rednines.table.view import Viewer, summary
 
-blp = Blueprint("Platform", __name__, description="Reconcile results and erase players.")
+blp = Blueprint("Platform", __name__, description="Reconcile results; export and erase players.")
 
 
 @blp.operation("GET /v1/results", "listResults", policies.SUPPORT, refusals=("invalid_cursor",))
@@ -34,6 +36,28 @@ def list_results(tx: Transaction, query: dict[str, Any]) -> Response:
     )
     shown = [summary(game, Viewer(is_tenant=True)) for game in games]
     return respond({"games": shown, "next_cursor": cursor, "has_more": has_more})
+
+
+@blp.operation("GET /v1/exports", "exportPlayer", policies.SUPPORT, refusals=("invalid_cursor",))
+@blp.query(ExportQuery)
+@blp.answers(200, "A page of the player's data.", ExportPage, EXPORT, ("Cache-Control",))
+def export_player(tx: Transaction, query: dict[str, Any]) -> Response:
+    """Export a player's data from all the tenant's games
+
+    These are the games that `erasePlayer` would change, with those that the player has left. Each
+    has their own seat, hands and plays, and no other player, `metadata` or seed, so it can be
+    handed to them as it is. A read key gets hands only of games that are over and not sealed.
+    A page has at most 25 games, and fewer if they are long: go on until `next_cursor` is null.
+    """
+    games, cursor = exports.export_player(
+        tx.service.store,
+        tx.caller.id,
+        query["external_id"],
+        query.get("cursor"),
+        query["limit"],
+        tx.caller.is_read_only,
+    )
+    return respond({"games": games, "next_cursor": cursor}, NO_STORE)
 
 
 @blp.operation("POST /v1/erasures", "erasePlayer", policies.PLATFORM, takes_key=False)

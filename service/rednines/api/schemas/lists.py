@@ -1,10 +1,19 @@
 """The query strings of the operations that page through games."""
 
 from rednines.api.schemas.queries import Query
-from rednines.api.schemas.request_fields import Choice, QueryFlag, QueryInteger, Text
+from rednines.api.schemas.request_fields import Choice, Labels, QueryFlag, QueryInteger, Text
 from rednines.api.schemas.requests import EXTERNAL_ID_LENGTH
+from rednines.api.schemas.times import Time
 from rednines.settings import NAME_PATTERN
 from rednines.table.game import Status
+
+
+class _LabelText(Text):
+    """Any text that `metadata` can hold."""
+
+    def __init__(self, description: str, longest: int) -> None:
+        super().__init__(description, (0, longest), "(?s).*", "characters", allow_none=False)
+        self.metadata = {"description": description, "maxLength": longest}
 
 
 class ResultsQuery(Query):
@@ -29,3 +38,23 @@ class ListQuery(ResultsQuery):
         "player is not away. Without `external_id`, true is a 409.",
         load_default=False,
     )
+    metadata_name = _LabelText(
+        "With an API key: only games whose `metadata` has `metadata_value` under this name. One "
+        "without the other is a 409.",
+        Labels.LONGEST_NAME,
+    )
+    metadata_value = _LabelText(
+        "The whole value under `metadata_name`, character for character.", Labels.LONGEST_VALUE
+    )
+    created_after = Time(
+        "With an API key: only games created in this millisecond or later.", allow_none=False
+    )
+    created_before = Time(
+        "With an API key: only games created before this millisecond. So the end of one period "
+        "can be the start of the next.",
+        allow_none=False,
+    )
+
+
+class ExportQuery(ResultsQuery):
+    external_id = Text("The platform's own id for the player.", EXTERNAL_ID_LENGTH, required=True)

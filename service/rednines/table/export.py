@@ -1,0 +1,106 @@
+"""What a game holds about one of a platform's players, fit to be handed to that player.
+
+It has no other player, no metadata, no key's name and no seed. Its hands are those that the player
+has seen, so it gives nothing more away of a sealed game either.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from rednines.rules.cards import sort_hand
+from rednines.table.events import Event
+from rednines.table.game import Game, Kind, Seat
+from rednines.table.view import Json, are_hands_public, laid_cards, timestamp
+
+_PLAYS = ("cards_played", "passed")
+
+# An event, and the number of the round that it happened in: None before the first.
+_InRound = tuple[Event, int | None]
+
+
+def export(game: Game, events: Sequence[Event], external_id: str, is_read_only: bool) -> Json:
+    shows_hands = are_hands_public(game) or not is_read_only
+    return {
+        "id": game.id,
+        "status": game.status,
+        "created_at": timestamp(game.created_at),
+        "ended_at": None if game.ended_at is None else timestamp(game.ended_at),
+        "end_reason": game.end_reason,
+        "hands_withheld": not shows_hands,
+        "seats": list(_seats_of(game, events, external_id, shows_hands)),
+    }
+
+
+def _seats_of(
+    game: Game, events: Sequence[Event], external_id: str, shows_hands: bool
+) -> Iterator[Json]:
+    stays = _stays(game, events)
+    started = next((one.seq for one in events if one.type == "game_started"), game.version + 1)
+    # One who left before the start is no longer in `seats`, and somebody else may be.
+    for former in game.former_players:
+        if former.external_id == external_id and former.last_version < started:
+            ended = stays[former.seat][:-1]
+            stay = next(one for one in ended if one[-1][0].seq == former.last_version)
+            seat = Seat(Kind.HUMAN, external_id=external_id, left=True)
+            yield _seat_view(former.seat, seat, (), [], stay)
+    for number, seat in enumerate(game.seats):
+        if seat.external_id == external_id:
+            # After a player has left in play, the seat's last stay is the bot's.
+            stay = stays[number][-2 if seat.left else -1]
+            hands = _hands(game, number, stay) if shows_hands else []
+            yield _seat_view(number, seat, game.round_scores[number], hands, stay)
+
+
+def _stays(game: Game, events: Sequence[Event]) -> list[list[list[_InRound]]]:
+    """By seat, the events of each occupant in turn.
+
+    They are told apart by the events, since earlier releases did not store when a player left.
+    """
+    stays: list[list[list[_InRound]]] = [[[]] for _ in game.seats]
+    round = None
+    for event in events:
+        if event.type == "round_started":
+            round = event.facts["round"]
+        elif (number := event.facts.get("seat")) is not None and event.type != "turn_started":
+            stays[number][-1].append((event, round))
+            if event.type == "seat_left":
+                stays[number].append([])
+    return stays
+
+
+def _hands(game: Game, number: int, stay: list[_InRound]) -> list[Json]:
+    """Not that of the round in which the player left, since a bot went on with those cards."""
+    rounds = game.round.number if game.round else 0
+    if game.seats[number].left:
+        rounds = (stay[-1][1] or 1) - 1
+    return [
+        {"round": round, "cards": sort_hand(game.deal(round)[number])}
+        for round in range(1, rounds + 1)
+    ]
+
+
+def _seat_view(
+    number: int, seat: Seat, round_scores: Sequence[int], hands: list[Json], stay: list[_InRound]
+) -> Json:
+    return {
+        "seat": number,
+        "name": seat.name,
+        "external_id": seat.external_id,
+        "left": seat.left,
+        "timeouts": seat.timeouts,
+        "away_turns": seat.away_turns,
+        "round_scores": round_scores,
+        "place": seat.place,
+        "forfeited": seat.forfeited,
+        "hands": hands,
+        "plays": [
+            _moment(event) | {"round": round, "cards": laid_cards(event.facts.get("cards", ()))}
+            for event, round in stay
+            if event.type in _PLAYS
+        ],
+        "events": [_moment(event) for event, _ in stay if event.type not in _PLAYS],
+    }
+
+
+def _moment(event: Event) -> Json:
+    at = timestamp(event.at)
+    return {"seq": event.seq, "type": event.type, "at": at, "by": event.facts.get("by")}
