@@ -1,8 +1,13 @@
-from dataclasses import fields
-
 import pytest
 
-from rednines.settings import Limits, SettingError, Settings, misspelt_variables, read_settings
+from rednines.settings import (
+    MEANINGS,
+    Limits,
+    SettingError,
+    Settings,
+    misspelt_variables,
+    read_settings,
+)
 from tests.support.servers import ROOT
 
 ONE, TWO = "hunter2-0123456789a", "hunter2:0123456789b"
@@ -89,9 +94,7 @@ EXAMPLES = {
 }
 
 
-@pytest.mark.parametrize(
-    "name", [one.name for one in fields(Settings) if not one.name.endswith("_file")]
-)
+@pytest.mark.parametrize("name", [name for name in MEANINGS if not name.endswith("_file")])
 def test_a_setting_that_is_quoted_as_in_an_env_file_is_read_as_meant(tmp_path, name):
     text = EXAMPLES[name]
     meant = getattr(read(**{name: text}), name)
@@ -192,8 +195,6 @@ def test_webhook_retries_start_within_five_seconds_and_last_a_day():
 
 def test_the_operations_page_has_every_setting_and_limit():
     page = (ROOT / "docs/operations.md").read_text()
-    assert [
-        one.name for one in fields(Settings) if f"`REDNINES_{one.name.upper()}`" not in page
-    ] == []
+    assert [name for name in MEANINGS if f"`REDNINES_{name.upper()}`" not in page] == []
     for name, default in Limits()._asdict().items():
         assert f"| `{name}` | {default:,} |" in page

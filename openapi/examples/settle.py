@@ -31,6 +31,8 @@ def connect(path):
 def settle(db, game_id, game, source):
     """`game` is a webhook's `data` or an item of listResults: both have the fields used here."""
     metadata = game["metadata"] or {}
+    if game["sandbox"]:
+        return  # A test made it, and could choose its result.
     if game["rematch_of"] or not metadata.keys() >= {"match", "stake"}:
         return  # A rematch, where one is offered, has the same metadata but no stake.
     match, stake = metadata["match"], int(metadata["stake"])

@@ -169,7 +169,7 @@ def test_after_a_pause_the_turn_goes_on_with_its_cards_and_its_time(api, other_a
     assert table.manage("/pause") == paused
     game = table.through(other_api).manage("/resume")
     assert table.manage("/resume") == game
-    assert table.story(5) == ["hold_started paused", "hold_ended", "turn_started 0"]
+    assert table.story(5) == ["hold_started host paused", "hold_ended host", "turn_started 0"]
     left = millis(before["round"]["deadline"]) - millis(table.events()[5]["at"])
     assert (game["round"]["pile"], clock_length(game)) == (before["round"]["pile"], left)
     assert game["round"]["turn_started_at"] == table.events()[-1]["at"]
@@ -227,7 +227,7 @@ def test_an_abort_ends_the_game_at_once_with_no_winner(api, stage):
     game = ok(table.post("/abort", table.host, once="k"))
     assert (game["status"], game["end_reason"], game["winners"]) == ("abandoned", "aborted", [])
     assert (game["hold"], game["round"], game["seats"]) == (None, None, before["seats"])
-    told = [one for one in table.story(before["version"]) if one != "hold_ended"]
+    told = [one for one in table.story(before["version"]) if one != "hold_ended host"]
     assert (told, game["ended_at"]) == (["game_abandoned host aborted"], table.events()[-1]["at"])
     assert ok(table.get("/record", table.tokens[1]))["game"] == table.view(1)
 

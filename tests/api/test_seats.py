@@ -222,7 +222,7 @@ def test_a_host_closes_the_table_to_a_stranger_whom_it_removed(api):
     assert ok(table.update(public_join=False)) == ok(table.update()) == game
     ok(table.leave(1, table.host), 204)
     assert code(table.post("/seats")) == "unauthorized"
-    assert table.story(2) == ["options_changed", "seat_left 1 host"]
+    assert table.story(2) == ["options_changed host", "seat_left 1 host"]
     assert code(table.update(rounds=1)) == "invalid_request"
 
     once = {"Idempotency-Key": "k"}

@@ -81,7 +81,8 @@ def test_the_connections_of_a_killed_instance_stop_counting_within_a_minute(serv
 
     # Rather than wait that long, bring the end of its lease forward.
     key = shard_of(table).presence(table.id)
-    ((member, until),) = redis.client.zrange(key, 0, -1, withscores=True)
+    (request, _), (member, until) = redis.client.zrange(key, 0, -1, withscores=True)
+    redis.client.zrem(key, request)
     assert until / 1000 - time.time() < 60
     redis.client.zadd(key, {member: round((time.time() + 3) * 1000)})
     with table.stream(presence=True) as watching:

@@ -80,7 +80,7 @@ def test_a_pause_against_a_timeout(sides, create, pause_wins):
         lambda table: table.post("/pause", table.host),
     )
     timeout = ["timed_out 0", "cards_played 0", "round_ended", "round_started", "turn_started 1"]
-    assert table.story(4) == [*timeout * (not pause_wins), "hold_started paused"]
+    assert table.story(4) == [*timeout * (not pause_wins), "hold_started host paused"]
     assert (game["seats"][0]["timeouts"], game) == (int(not pause_wins), table.view())
 
 

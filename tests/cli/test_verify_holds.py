@@ -43,7 +43,7 @@ def record_of(*steps, **options):
 
 
 AWAY, BACK = command(absence.mark_away, 0, Actor.HOST), command(absence.mark_back, 0)
-PAUSE, RESUME = command(management.pause, Actor.HOST), command(management.resume)
+PAUSE, RESUME = command(management.pause, Actor.HOST), command(management.resume, Actor.HOST)
 SAID_AWAY = claim("seat_away", seat=0, by="host")
 SAID_HELD = claim("hold_started", reason="paused", until=None)
 

@@ -54,7 +54,12 @@ STORED_FIELDS = {
         "is_vacated": False,
         "former_players": (),
         "allowances_used": None,
+        "position": None,
+        "is_sandbox": False,
+        "frozen_at": None,
+        "disconnections": 0,
     },
+    "Position": dict.fromkeys(("hands", "round_scores", "pile", "turn", "last_to_lay"), NEEDED),
     "HouseRules": {"rounds": 4, "auto_pass": False, "sets_on_restart": False, "version": 1},
     "Options": {
         "turn_seconds": None,

@@ -14,7 +14,7 @@ HOUR = 3_600_000
 def started_at(now, **options):
     """A game whose first turn starts at that time."""
     paused = management.pause(new_game(first_deal=QUICK_DEAL, **options).game, 0, Actor.PLATFORM)
-    return management.resume(paused.game, now).game
+    return management.resume(paused.game, now, Actor.HOST).game
 
 
 def after(game, now, **interruptions):

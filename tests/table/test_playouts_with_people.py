@@ -186,9 +186,14 @@ class Playout:
             (4, self.join),
             (0.5, lambda: attempt(seating.start)),
             (2, lambda: attempt(management.pause, by)),
-            (6 if self.is_paused else 1, lambda: attempt(management.resume)),
+            (6 if self.is_paused else 1, lambda: attempt(management.resume, Actor.HOST)),
             (0.15, lambda: attempt(management.abort, by)),
-            (0.5, lambda: attempt(management.change_options, {"listed": chance.random() < 0.5})),
+            (
+                0.5,
+                lambda: attempt(
+                    management.change_options, {"listed": chance.random() < 0.5}, Actor.HOST
+                ),
+            ),
         ]
         choices += (seat is not None) * [
             (10, lambda: attempt(seating.mark_ready, seat, chance.choice([None, "a1", "b2"]))),
@@ -204,7 +209,7 @@ class Playout:
     def play_out(self):
         """One player stays and plays. It has nothing but its own token and `players_manage`."""
         self.attempt(seating.start)
-        self.attempt(management.resume)
+        self.attempt(management.resume, Actor.HOST)
         for _ in range(5000):
             if self.game.is_over:
                 return

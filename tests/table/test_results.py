@@ -113,7 +113,7 @@ EXPIRIES = {
             .do(management.pause, Actor.HOST)
             .away(0)
             .away(1)
-            .do(management.resume)
+            .do(management.resume, Actor.HOST)
         ),
         "4* 3* 1 1",
     ),
@@ -169,7 +169,7 @@ def test_a_record_with_another_result_is_not_sound(forge, named):
 def stop_and_go(story, way):
     if way == "away":
         return story.away(0).do(absence.mark_back, 0)
-    return story.do(management.pause, Actor(way)).do(management.resume)
+    return story.do(management.pause, Actor(way)).do(management.resume, Actor.HOST)
 
 
 @pytest.mark.parametrize("way", ["away", "host"])
@@ -196,5 +196,5 @@ def test_only_a_pause_by_the_key_gives_the_whole_time_again():
     story.now = 50_000
     assert stop_and_go(story, "platform").game.deadline == 110_000
     story.now = 100_000
-    story.away(0).do(management.pause, Actor.PLATFORM).do(management.resume)
+    story.away(0).do(management.pause, Actor.PLATFORM).do(management.resume, Actor.HOST)
     assert story.do(absence.mark_back, 0).game.deadline == 160_000

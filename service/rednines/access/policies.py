@@ -21,12 +21,14 @@ class Policy(NamedTuple):
     outlives_token: bool = False
     creates_games: bool = False
     takes_read_key: bool = False
+    needs_sandbox: bool = False
 
     def check(self, game: Game | None, caller: Caller) -> None:
+        if game and self.needs_sandbox:
+            require_sandbox(game.is_sandbox)
         if caller.role not in self.roles:
-            raise Refusal(
-                "forbidden", f"This needs {' or '.join(map(_NAMES.__getitem__, self.roles))}."
-            )
+            names = (_NAMES[role] for role in self.roles if role in _NAMES)
+            raise Refusal("forbidden", f"This needs {' or '.join(names)}.")
         if game and self.condition:
             self.condition(game, caller)
 
@@ -77,6 +79,11 @@ def _is_owner(game: Game, caller: Caller) -> None:
         raise Refusal("forbidden", "Only its tenant's API key deletes this game.")
 
 
+def _manages(game: Game, caller: Caller) -> None:
+    if caller.role is Role.ANYONE:
+        raise Refusal("unauthorized", "Send the game's host token or an API key.")
+
+
 _ALL = (Role.SEAT, Role.HOST, Role.TENANT, Role.ANYONE)
 
 KEY_OR_ANYONE = Policy((Role.TENANT, Role.ANYONE), takes_read_key=True)
@@ -94,6 +101,9 @@ STARTERS = Policy((Role.HOST, Role.TENANT, Role.SEAT), _players_start)
 RESUMERS = Policy((Role.HOST, Role.TENANT, Role.SEAT), _players_manage)
 PLATFORM = Policy((Role.TENANT,))
 SUPPORT = PLATFORM._replace(takes_read_key=True)
+TESTERS = CREATORS._replace(needs_sandbox=True)
+SANDBOX_MANAGERS = MANAGERS._replace(needs_sandbox=True)
+TESTERS_AND_MANAGERS = Policy((Role.HOST, Role.TENANT, Role.ANYONE), _manages, needs_sandbox=True)
 INTERNAL = Policy((Role.SERVICE,))
 
 
@@ -103,6 +113,15 @@ def require_key(caller: Caller, **given: object) -> None:
         if value is not None and caller.role is not Role.TENANT:
             detail = f"`{name}` needs an API key. Send one, or leave it out."
             raise Refusal("forbidden", detail, field=name)
+
+
+def require_sandbox(is_on: bool) -> None:
+    if not is_on:
+        raise Refusal(
+            "sandbox_off",
+            "This works only under `rednines sandbox`, or for a tenant with `sandbox = true`, and "
+            "only on the games that were made there.",
+        )
 
 
 def viewer_with(game: Game, caller: Caller, seat: int, token: str) -> Viewer:

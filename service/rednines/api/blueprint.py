@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial, wraps
 from typing import Any
@@ -12,7 +13,7 @@ from flask import Response, current_app, request
 from marshmallow import Schema
 
 from rednines.access.callers import Role
-from rednines.access.policies import Policy
+from rednines.access.policies import Policy, require_sandbox
 from rednines.api import credentials, parsing, proxies
 from rednines.api.contract.operations import (
     ANYONE,
@@ -22,15 +23,20 @@ from rednines.api.contract.operations import (
     describe_operation,
     describe_plainly,
 )
+from rednines.api.hangups import hang_up
 from rednines.application.idempotency import IdempotencyKey
 from rednines.application.service import Service
 from rednines.application.transaction import Transaction
 from rednines.rules.deal import MAX_SEATS
 from rednines.rules.refusal import Refusal
 from rednines.store.connection.base import end_budget, start_budget
+from rednines.store.faults import Fault, FaultKind
 
 View = Callable[..., Response]
 Decorator = Callable[[View], View]
+
+# The operations that a sandbox's fault can meet, and whether each names a game.
+FAULTABLE: dict[str, bool] = {}
 
 
 def current_service() -> Service:
@@ -52,6 +58,7 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
         takes_key: bool | None = None,
         gives_tokens: bool = False,
         token_in_query: bool = False,
+        game_in_body: bool = False,
         trouble: Callable[[Exception, WSGIEnvironment], Response | None] | None = None,
     ) -> Decorator:
         """Serve "METHOD /path". The view gets a `Transaction`, its query and body, and the seat.
@@ -72,6 +79,10 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
             callers.append(READ_KEY)
         elif Role.TENANT in policy.roles:
             refusals = ("forbidden", *refusals)
+        if policy.needs_sandbox:
+            refusals = ("sandbox_off", *refusals)
+        else:
+            FAULTABLE[operation_id] = "<game_id>" in path
 
         def decorate(documented: View) -> View:
             view: View = inspect.unwrap(documented)
@@ -98,7 +109,10 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
                 environ["rednines.operation"] = operation_id
                 start_budget()
                 try:
+                    if game_in_body:  # A token cannot be checked until its game is known.
+                        game_id = _body(schemas["json"], environ).get("game_id")
                     tx = _transaction_for(environ, policy, game_id, token_in_query)
+                    tx.operation = None if policy.needs_sandbox else operation_id
                     return serve(tx, environ, seat)
                 except Exception as error:
                     if trouble and (response := trouble(error, environ)):
@@ -108,6 +122,8 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
                     end_budget()
                     if tx and tx.has_game:
                         _log_game(environ, tx)
+                    if tx and tx.fault:
+                        _spoil_answer(environ, tx.fault)
 
             self.add_url_rule(path, view_func=answer, methods=[method])
             return answer
@@ -181,6 +197,8 @@ def _transaction_for(
     environ["rednines.log_fields"] = {"caller": caller.role.value, "tenant": caller.tenant}
     if caller.key_name:
         environ["rednines.log_fields"]["key_name"] = caller.key_name
+    if policy.needs_sandbox and not caller.has_token:
+        require_sandbox(service.tenants.roster.has_sandbox(caller.tenant))
     policy.check_credential(caller, bool(service.settings.allow_anonymous))
     address = partial(proxies.client_address, environ, service.settings.trusted_proxies)
     tx = Transaction(service, caller, policy, game_id, address)
@@ -192,10 +210,24 @@ def _parse(schemas: Mapping[str, Schema], environ: WSGIEnvironment, tx: Transact
     inputs = [parsing.read_query(schemas["query"], environ)] if "query" in schemas else []
     acts_as = inputs[0].get("seat") if inputs else None
     if "json" in schemas:
-        inputs.append(parsing.read_body(schemas["json"], environ))
+        inputs.append(_body(schemas["json"], environ))
     if acts_as is not None:  # Last, so that a wrong body is told before a wrong seat.
         tx.caller = tx.caller._replace(acts_as=acts_as)
     return inputs
+
+
+def _body(schema: Schema, environ: WSGIEnvironment) -> Any:
+    if "rednines.body" not in environ:
+        environ["rednines.body"] = parsing.read_body(schema, environ)
+    return environ["rednines.body"]
+
+
+def _spoil_answer(environ: WSGIEnvironment, fault: Fault) -> None:
+    environ["rednines.log_fields"]["fault"] = fault.kind
+    if fault.kind == FaultKind.SLOW:
+        time.sleep(fault.seconds)
+    elif fault.kind == FaultKind.LOST_REPLY:
+        hang_up(environ)
 
 
 def _seat_number(text: str) -> int:
@@ -207,5 +239,5 @@ def _seat_number(text: str) -> int:
 def _log_game(environ: WSGIEnvironment, tx: Transaction) -> None:
     """The seat is the one that the caller was given, or else the one that it acted for."""
     seat = tx.receipt.grants[0].seat if tx.receipt.grants else tx.viewer.seat
-    environ["rednines.game_id"] = tx.game.id
+    environ["rednines.game_id"], environ["rednines.frozen_at"] = tx.game.id, tx.game.frozen_at
     environ["rednines.log_fields"].update(tenant=tx.game.tenant, seat=seat, version=tx.game.version)

@@ -15,6 +15,7 @@ from rednines.api.routes import (
     pages,
     platform,
     play,
+    sandbox,
     seats,
     service,
 )
@@ -26,7 +27,7 @@ class Application(Flask):
         self.url_map.merge_slashes = self.url_map.redirect_defaults = False
         self.url_map.strict_slashes = False
         api = Api(self)
-        for routes in (listing, play, seats, management, platform, deliveries, service):
+        for routes in (listing, play, seats, management, platform, deliveries, sandbox, service):
             api.register_blueprint(routes.blp)
         self.register_blueprint(pages.blp)
         answer_errors_with_problems(self)

@@ -67,3 +67,9 @@ def watch_for_hangup(environ: WSGIEnvironment, reader: Reader) -> Iterator[None]
     finally:
         watcher.stop()
         watcher.close()
+
+
+def hang_up(environ: WSGIEnvironment) -> None:
+    """Close the connection, so that the client never gets the answer."""
+    with suppress(KeyError, OSError):
+        environ["gunicorn.socket"].shutdown(socket.SHUT_RDWR)

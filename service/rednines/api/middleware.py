@@ -54,7 +54,8 @@ class ServingApplication(Application):
 
         def start_response(status: str, headers: Headers, exc_info: Any = None) -> Any:
             self._record(environ, status[:3], time.perf_counter() - started)
-            added = [("X-Request-Id", request_id), ("X-Service-Time", timestamp(clock.now()))]
+            now = environ.get("rednines.frozen_at") or clock.now()
+            added = [("X-Request-Id", request_id), ("X-Service-Time", timestamp(now))]
             return start(status, headers + added + self._cors_headers(environ), exc_info)
 
         if (

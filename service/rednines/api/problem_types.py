@@ -30,7 +30,13 @@ _CATALOGUE: dict[int, dict[str, tuple[str, str]]] = {
             "Send a live token of this game, or an API key, as `Authorization: Bearer …`.",
         )
     },
-    403: {"forbidden": ("This caller may not do that", "Use the credential that `detail` names.")},
+    403: {
+        "forbidden": ("This caller may not do that", "Use the credential that `detail` names."),
+        "sandbox_off": (
+            "This is no sandbox",
+            "Use `rednines sandbox`, or the key of a tenant that has `sandbox = true`.",
+        ),
+    },
     404: {"not_found": ("There is no such thing", "Check the path. Games expire when left idle.")},
     405: {"method_not_allowed": ("The route has no such method", "Use one from `Allow`.")},
     408: {"request_timeout": ("The body came too slowly", "Send the whole body within 10 s.")},
@@ -45,7 +51,7 @@ _CATALOGUE: dict[int, dict[str, tuple[str, str]]] = {
         "out_of_sequence": ("That rank does not come next", "Lay a card from `you.playable`."),
         "must_lead": ("A lead cannot be passed", "Lay any card."),
         "must_continue": ("You can still lay a card", "Lay cards until `you.can_end_turn`."),
-        "impossible_deal": ("The hands are not the deck", "Give each seat 13 cards of the deck."),
+        "impossible_deal": ("The deal or position cannot be", "Mend what `detail` names."),
         "invalid_cursor": ("The cursor is not one of ours", "Send `next_cursor` as it was given."),
         "game_full": ("The game has no open seat", "Watch it, or join another game."),
         "game_not_waiting": ("The game has already started", "Look at the view's `status`."),
@@ -63,6 +69,10 @@ _CATALOGUE: dict[int, dict[str, tuple[str, str]]] = {
             "It can still be played, aborted and deleted.",
         ),
         "missing_parameter": ("One parameter needs another", "Add the one that `detail` names."),
+        "clock_not_frozen": ("The game's clock runs", "Create a game with `frozen_time`."),
+        "unknown_state": ("There is no such state", "Use a name from `listStates`."),
+        "unknown_operation": ("No such request can meet the fault", "Use one that `detail` names."),
+        "sandbox_limit": ("That is past a limit of the sandbox", "Keep to the limit in `detail`."),
         "weak_idempotency_key": (
             "The idempotency key could be guessed",
             "With no credential, use a random (version 4) UUID.",
@@ -115,8 +125,8 @@ _PARAMS = {
     "must_continue": {"rank": "the rank needed, 1 to 13", "card": "the caller's card that fits"},
     "impossible_deal": {
         "seats": "the number of seats",
-        "extra": "if the hands have the right size, the cards to take out",
-        "missing": "and those to put in",
+        "extra": "if some cards are not the deck's, those to take out",
+        "missing": "if a `first_deal` lacks some, those to put in",
     },
     "seat_not_human": {"seat": "the seat", "kind": "who holds it, if known"},
     "seat_not_open": {"seat": "the seat"},

@@ -34,6 +34,7 @@ class Reader:
         self._game_id = tx.game.id
         self._occupant = self._occupant_in(tx.game)
         self._seats_checked = tx.game.seats
+        self._disconnections = tx.game.disconnections
         self._quota = tx.quota("streams", tx.caller)
         self._connection = secrets.token_hex(8)
         self._signal = Signal()
@@ -63,6 +64,7 @@ class Reader:
         page = self._feed.read_shared(after) if self._has_looked else self._feed.read_fresh(after)
         self._has_looked = True
         self._check_caller(page.snapshot.game)
+        self.is_ended |= page.snapshot.game.disconnections != self._disconnections
         return page
 
     def look_once(self, after: int, limit: int) -> Page:

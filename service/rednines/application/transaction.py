@@ -14,9 +14,11 @@ from rednines.application import clock, etags
 from rednines.application.idempotency import IdempotencyKey, Receipt, secret_changed
 from rednines.application.service import Service
 from rednines.rules.refusal import Refusal
+from rednines.settings import Limits
 from rednines.store.connection.base import Unavailable
+from rednines.store.faults import Fault, FaultKind, scope_of
 from rednines.store.games import Snapshot, Visit
-from rednines.store.limits import WHOSE_LENGTH, Quota
+from rednines.store.limits import WHOSE_LENGTH, Quota, RateLimited
 from rednines.table.checks import human_at
 from rednines.table.events import Change
 from rednines.table.game import Actor, Game, Millis
@@ -53,6 +55,8 @@ class Transaction:
         self.address = address  # the caller's, which few requests need
         self.key: IdempotencyKey | None = None
         self.if_match: str | None = None
+        self.operation: str | None = None  # of a request that may meet a sandbox's fault
+        self.fault: Fault | None = None
         self.viewer: Viewer = SPECTATOR
         self.receipt = Receipt()
         self.is_repeat = False
@@ -120,8 +124,8 @@ class Transaction:
         return self.viewer.seat
 
     def actor(self, seat: int | None = None) -> Actor:
-        """Who the caller is to the player in that seat."""
-        return self.caller.actor(is_own_seat=self.viewer.seat == seat)
+        """Who the caller is to the player in that seat, or with none to the game."""
+        return self.caller.actor(is_own_seat=seat in (None, self.viewer.seat))
 
     @property
     def caller_name(self) -> str:
@@ -173,6 +177,8 @@ class Transaction:
         if not caller.has_token:
             self.count("requests", caller)
         if self._game_id is None:
+            if self.service.tenants.roster.has_sandbox(caller.tenant):
+                self._meet_fault(caller.tenant, scope_of(caller))
             self._snapshot, receipt = games.load_created_by(field) if field else (None, None)
             return receipt
         try:
@@ -189,7 +195,20 @@ class Transaction:
                 self.count("requests", Caller(Role.ANYONE, self.address()))
             raise
         self._snapshot = snapshot
+        if snapshot.game.is_sandbox:
+            self._meet_fault(snapshot.game.tenant, snapshot.game.id)
         return receipt
+
+    def _meet_fault(self, tenant: str | None, scope: str) -> None:
+        """Once in a request. A fault that lets the change through is left to the HTTP layer."""
+        operation, self.operation = self.operation, None
+        if operation:
+            self.fault = self.service.store.faults.take(tenant, scope, operation, clock.now())
+        if self.fault and self.fault.kind == FaultKind.UNAVAILABLE:
+            raise Unavailable("a fault of the sandbox")
+        if self.fault and self.fault.kind == FaultKind.RATE_LIMITED:
+            usual = Quota("requests", "", Limits().token_requests)
+            raise RateLimited(self.quota("requests", self.caller) or usual, 1000)
 
     def _visit(self) -> Visit | None:
         """What the first load counts in its own round trip."""
@@ -211,7 +230,8 @@ class Transaction:
             human_at(self.game, seat)
 
     def _begin(self) -> None:
-        self.now = self.service.now()
+        self.real_time = self.service.now()
+        self.now = self.game.time_at(self.real_time) if self._snapshot else self.real_time
         self.changes, self.receipt, self._is_deleted = [], Receipt(), False
         self._loaded = {self.game.id: self._snapshot} if self._snapshot else {}
 
@@ -222,10 +242,12 @@ class Transaction:
             return games.delete(self.game.id, self.snapshot.commit)
         for change in self.changes:
             self._keep_alive(change)
+            if self.caller.key_name:
+                change.sign(self.caller.key_name)
         receipt = self.key and {"field": self.key.field, "text": self.key.encode(self.receipt)}
         if receipt and not any(change.events for change in self.changes):
             receipt["quiet_caller"] = self.caller_name
-        committed = games.commit(self.changes, self._loaded, self.now, receipt)
+        committed = games.commit(self.changes, self._loaded, self.real_time, receipt)
         if committed is None:
             return False
         self._snapshot, self.has_committed = committed, committed is not self._snapshot
@@ -238,7 +260,8 @@ class Transaction:
         game, before = change.game, self._loaded.get(change.game.id)
         if change.events or before is None or before.game.deadline != game.deadline:
             lifetime = self.service.tenants.roster.game_ttl_seconds(game.tenant) * 1000
-            busy_until = max(self.now, game.deadline or 0, game.break_until or 0)
+            ahead = () if game.frozen_at else (game.deadline or 0, game.break_until or 0)
+            busy_until = max((self.real_time, *ahead))
             change.update(expires_at=busy_until + lifetime)
 
 

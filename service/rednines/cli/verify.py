@@ -32,7 +32,7 @@ def verify(source: str, token: str | None) -> int:
         f"Compare its commitment with the one shown at the start: {game['fairness']['commitment']}"
     )
     if game["fairness"]["preset"]:
-        print("The creator gave the seed or the first deal, and so knew the cards.")
+        print("The creator gave the seed, the first deal or a position, and so knew the cards.")
     return 0
 
 

@@ -52,8 +52,10 @@ class GameTasks:
 
     def advance(self, queue: Queue, game_id: str, claimed: Claimed) -> None:
         def decide(game: Game, now: Millis) -> Change:
-            if expiry.is_due(game, now) and not claimed.interruptions.is_held:
+            if expiry.is_due(game, clock.now()) and not claimed.interruptions.is_held:
                 return expiry.expire(game, now)
+            if game.frozen_at:  # No outage and no step has touched its clock.
+                return turns.advance(game, now)
             return turns.advance(game, now, claimed.interruptions)
 
         tx = change_game(self._service, game_id, decide)
@@ -61,7 +63,7 @@ class GameTasks:
             self.sweep(queue, game_id, claimed)
         elif tx.has_committed:
             _log_commit(queue, tx.changes[0])
-        elif (due := next_due(tx.game, tx.now)) and due[0] is queue and due[1] > tx.now:
+        elif (due := next_due(tx.game, tx.real_time)) and due[0] is queue and due[1] > tx.real_time:
             # It was claimed too early, as after a step of the clock.
             shard = self._store.keys.of_game(game_id)
             self._store.queues.postpone(queue, shard, game_id, claimed.until, due[1])

@@ -14,7 +14,7 @@ from rednines.store.presence import occupant
 from rednines.store.queues import HEARTBEAT_AHEAD
 from rednines.table.events import Change
 from rednines.table.game import Game, Millis
-from rednines.table.turns import automatic_turn_at
+from rednines.table.turns import automatic_turn_at, next_change_at
 
 _TEN_YEARS: Millis = 3650 * 24 * 3600 * 1000
 
@@ -55,9 +55,10 @@ def describe(
 
 def next_due(game: Game, now: Millis) -> tuple[Queue, Millis] | None:
     """When the game next changes with no request, and the queue in which it waits for that."""
-    if (at := automatic_turn_at(game)) is not None:
+    # A frozen clock brings nothing due, but bots that have no delay still play.
+    if (at := automatic_turn_at(game)) is not None and not (at and game.frozen_at):
         return Queue.BOTS, max(at, now)
-    if at := game.hold.until if game.hold else game.deadline:
+    if not game.frozen_at and (at := next_change_at(game)):
         return Queue.CLOCKS, at
     return (Queue.CLOCKS, game.expires_at) if game.owes_result else None
 

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from rednines.rules.refusal import Refusal
 from rednines.table.events import Change
 from rednines.table.game import Game, Millis
 
@@ -11,6 +12,8 @@ LEAST_TIME: Millis = 5000
 LONGEST_GRACE: Millis = 30_000
 # The service's clock has stepped if it is off by more than this.
 LEAST_STEP: Millis = 1000
+# The years 1971 to 2199. Zero stands for no time, and lists sort by a time of 13 digits.
+_FROZEN_TIMES = range(31_536_000_000, 7_258_118_400_000)
 
 
 class Interruptions(NamedTuple):
@@ -70,6 +73,11 @@ def undo_step_back(change: Change) -> None:
         change.update(turn_started_at=now, deadline=game.deadline and now + whole)
     if (game.break_until or 0) > (longest := now + game.options.break_seconds * 1000) + LEAST_STEP:
         change.update(break_until=longest)
+
+
+def check_frozen_time(time: Millis) -> None:
+    if time not in _FROZEN_TIMES:
+        raise Refusal("sandbox_limit", "A frozen clock must stay within the years 1971 to 2199.")
 
 
 def _least_time(game: Game) -> Millis:

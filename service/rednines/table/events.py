@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from rednines.table.game import Game, Millis, Seat
+from rednines.table.game import Actor, Game, Millis, Seat
 
 # Each type, and the facts that it carries. A fact that an older event lacks is read as None.
 FACTS: dict[str, tuple[str, ...]] = {
@@ -12,7 +12,7 @@ FACTS: dict[str, tuple[str, ...]] = {
     "game_finished": ("winners", "scores"),
     "seat_taken": ("seat", "kind"),
     "seat_left": ("seat", "by"),
-    "token_reissued": ("seat",),
+    "token_reissued": ("seat", "by"),
     "round_started": ("round", "dealer"),
     "round_ended": ("result",),
     "turn_started": ("seat", "next_rank", "deadline"),
@@ -23,10 +23,12 @@ FACTS: dict[str, tuple[str, ...]] = {
     "seat_ready": ("seat",),
     "seat_away": ("seat", "by"),
     "seat_back": ("seat",),
-    "hold_started": ("reason", "until"),
-    "hold_ended": (),
-    "options_changed": (),
+    "hold_started": ("reason", "until", "by"),
+    "hold_ended": ("by",),
+    "options_changed": ("by",),
 }
+# Facts that an event has only when an API key caused it. Of the types without `by`, plays get it.
+FACTS_OF_A_KEY = ("by", "key_name")
 
 
 class Event(NamedTuple):
@@ -44,15 +46,24 @@ class Change:
     It is built step by step. The game that it started from stays as it was.
     """
 
-    def __init__(self, game: Game, now: Millis = 0) -> None:
+    def __init__(self, game: Game, now: Millis = 0, by: Actor | None = None) -> None:
         self.game = game
         self.now = now
+        self.by = by  # who asked for it, where its events say so
         self.events: list[Event] = []
         self.erases = False  # whether it removes something that must leave no trace
+        # The version after which the service took turns by itself, which nobody asked for.
+        self.automatic_after: int | None = None
 
     def emit(self, type: str, **facts: Any) -> None:
         self.update(version=self.game.version + 1, changed_at=self.now)
         self.events.append(Event(self.game.version, type, self.now, facts))
+
+    def sign(self, key_name: str) -> None:
+        """Name the key in the events that it caused."""
+        for event in self.events:
+            if event.seq <= (self.automatic_after or event.seq):
+                event.facts["key_name"] = key_name
 
     def update(self, **fields: Any) -> None:
         self.game = self.game._replace(**fields)

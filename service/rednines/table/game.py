@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from rednines.rules.deal import Deal, shuffled_deal
 from rednines.rules.house_rules import HouseRules
+from rednines.rules.position import Position
 from rednines.rules.round import Round
 from rednines.rules.scoring import RoundResult
 
@@ -32,7 +33,7 @@ class Kind(StrEnum):
 
 
 class Actor(StrEnum):
-    """Who caused a player to leave or to be away, or a game to be abandoned."""
+    """Who caused an event."""
 
     PLAYER = "player"
     OTHER_PLAYER = "other_player"
@@ -129,6 +130,7 @@ class Game(NamedTuple):
     seed: str
     seed_given: bool = False
     first_deal: Deal | None = None
+    position: Position | None = None
     metadata: dict[str, str] | None = None
     is_rematch: bool = False
     rematch_of: str | None = None
@@ -158,6 +160,9 @@ class Game(NamedTuple):
     is_vacated: bool = False  # a waiting game whose last human has left
     former_players: tuple[FormerPlayer, ...] = ()
     allowances_used: dict[str, int] | None = None
+    is_sandbox: bool = False
+    frozen_at: Millis | None = None  # the time by a sandbox game's own clock
+    disconnections: int = 0  # how often the sandbox has dropped its streams
 
     @property
     def is_over(self) -> bool:
@@ -182,10 +187,19 @@ class Game(NamedTuple):
             return []
         return [n for n, seat in enumerate(self.seats) if seat.place == 1 and not seat.forfeited]
 
+    @property
+    def first_round(self) -> int:
+        return self.position.round_number if self.position else 1
+
+    def time_at(self, real_time: Millis) -> Millis:
+        return self.frozen_at or real_time
+
     def seats_of_kind(self, *kinds: Kind) -> list[int]:
         return [number for number, seat in enumerate(self.seats) if seat.kind in kinds]
 
     def deal(self, round_number: int) -> Deal:
+        if self.position and round_number <= self.first_round:
+            return ()
         if round_number == 1 and self.first_deal:
             return self.first_deal
         return shuffled_deal(self.seed, self.entropy, len(self.seats), round_number)

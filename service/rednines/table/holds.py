@@ -8,6 +8,8 @@ from rednines.table import clocks
 from rednines.table.events import Change
 from rednines.table.game import Game, Hold, HoldReason, Kind, Status
 
+_PAUSE = Hold(HoldReason.PAUSED)
+
 
 def update(change: Change) -> None:
     game = change.game
@@ -18,11 +20,12 @@ def update(change: Change) -> None:
         return
     clocks.stop(change)
     change.update(hold=hold, turn_started_at=None)
+    by = change.by if _PAUSE in (game.hold, hold) else None
     if hold:
-        change.emit("hold_started", reason=hold.reason, until=hold.until)
+        change.emit("hold_started", reason=hold.reason, until=hold.until, by=by)
     else:
         clear_ready(change)
-        change.emit("hold_ended")
+        change.emit("hold_ended", by=by)
 
 
 def not_ready(game: Game) -> list[int]:
@@ -48,7 +51,7 @@ def _hold_of(game: Game) -> Hold | None:
     if game.status is not Status.PLAYING:
         return None
     if game.paused_at is not None:
-        return Hold(HoldReason.PAUSED)
+        return _PAUSE
     if _is_everyone_away(game):
         return Hold(HoldReason.AWAY)
     return Hold(HoldReason.BREAK, game.break_until) if game.break_until else None

@@ -14,17 +14,17 @@ def pause(game: Game, now: Millis, by: Actor) -> Change:
     checks.round_in_play(game)
     if game.paused_at is not None:
         return Change(game)
-    change = Change(game._replace(paused_at=now), now)
+    change = Change(game._replace(paused_at=now), now, by)
     if by is Actor.PLATFORM:  # A host may be playing, and must not gain time by a pause.
         clocks.reset(change)
     return turns.go_on(change)
 
 
-def resume(game: Game, now: Millis) -> Change:
+def resume(game: Game, now: Millis, by: Actor) -> Change:
     checks.round_in_play(game)
     if not game.hold:
         return Change(game)
-    return turns.go_on(Change(game._replace(paused_at=None, break_until=None), now))
+    return turns.go_on(Change(game._replace(paused_at=None, break_until=None), now, by))
 
 
 def check_player_may_resume(game: Game, now: Millis) -> None:
@@ -49,12 +49,12 @@ def abort(game: Game, now: Millis, by: Actor) -> Change:
     return change
 
 
-def change_options(game: Game, now: Millis, changes: dict[str, bool]) -> Change:
+def change_options(game: Game, now: Millis, changes: dict[str, bool], by: Actor) -> Change:
     options = game.options._replace(**changes)
     if options == game.options:
         return Change(game)
     if options.sealed and not game.options.sealed and game.is_over:
         raise checks.not_playing(game)  # Its seed is already public.
     change = Change(game._replace(options=options), now)
-    change.emit("options_changed")
+    change.emit("options_changed", by=by)
     return change

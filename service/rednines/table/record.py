@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 
+from rednines.rules.position import Position, position_of
 from rednines.rules.refusal import Refusal
 from rednines.table.events import Event
 from rednines.table.game import Game
-from rednines.table.view import Json, Viewer, event_view, may_open_seal, view
+from rednines.table.view import Json, Viewer, event_view, laid_cards, may_open_seal, view
 
 RECORD_FORMAT = 1
 
@@ -26,12 +27,33 @@ def record_head(game: Game, viewer: Viewer) -> Json:
         "rules_version": game.rules.version,
         "game": view(game, viewer),
         "first_deal_given": game.first_deal is not None,
+        "position": game.position and position_view(game.position),
     }
+
+
+def position_view(position: Position) -> Json:
+    seats = zip(position.hands, position.round_scores, strict=True)
+    return {
+        "seats": [{"hand": hand, "round_scores": scores} for hand, scores in seats],
+        "pile": laid_cards(position.pile),
+        "last_to_lay": position.last_to_lay,
+        "turn": position.turn,
+    }
+
+
+def position_from(given: Json) -> Position:
+    """From a record, or from a request, which may leave out all but the hands."""
+    return position_of(
+        [(seat["hand"], seat.get("round_scores", ())) for seat in given["seats"]],
+        [(laid["card"], laid.get("as_rank")) for laid in given.get("pile", ())],
+        given.get("turn"),
+        given.get("last_to_lay"),
+    )
 
 
 def history(game: Game, events: object) -> Json:
     """The rest of the record. `events` are the views of the events, or their JSON."""
-    rounds_dealt = game.round.number if game.round else 0
+    rounds_dealt = game.round.number if game.round else game.first_round if game.position else 0
     return {"deals": [game.deal(number) for number in range(1, rounds_dealt + 1)], "events": events}
 
 

@@ -37,6 +37,8 @@ def offer(game: Game, now: Millis, new_id: str, seed: str) -> tuple[Change, Chan
         metadata=game.metadata,
         is_rematch=True,
         rematch_of=game.id,
+        is_sandbox=game.is_sandbox,
+        frozen_at=game.frozen_at,
     )
     return change, seating.open_table(rematch)
 

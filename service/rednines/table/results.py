@@ -16,6 +16,7 @@ def finish(change: Change) -> None:
 
 def abandon(change: Change, reason: EndReason, by: Actor, stallers: Collection[int] = ()) -> None:
     """Only a game that its players ended has places: they all left, or `stallers` let it expire."""
+    change.by = by
     if reason is EndReason.DESERTED or stallers:
         _give_places(change, stallers)
     _end(change, Status.ABANDONED, reason)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from rednines.bots import DEFAULT_LEVEL
 from rednines.rules.deal import check_deal
+from rednines.rules.position import check_position
 from rednines.rules.refusal import Refusal
 from rednines.table import checks, clocks, holds, results, turns
 from rednines.table.events import Change
@@ -25,13 +26,19 @@ _KEPT_OF_A_LEAVER = ("name", "external_id", "erased", "timeouts", "away_turns")
 
 def open_table(game: Game) -> Change:
     """The first change of a new game, which may start at once."""
+    seats, position = len(game.seats), game.position
     if game.first_deal is not None:
-        check_deal(game.first_deal, len(game.seats))
+        check_deal(game.first_deal, seats)
+    if position:
+        if game.first_deal:
+            detail = "Give a `position` or a `first_deal`, not both."
+            raise Refusal("impossible_deal", detail, seats=seats)
+        check_position(position, seats, game.rules.rounds)
     for number, seat in enumerate(game.seats):
         _check_not_seated(game.seats[:number], seat.external_id)
-    seats = len(game.seats)
     change = Change(game, game.created_at)
-    change.update(round_scores=((),) * seats, own_turns=(0,) * seats, missed_turns=(0,) * seats)
+    change.update(round_scores=position.round_scores if position else ((),) * seats)
+    change.update(own_turns=(0,) * seats, missed_turns=(0,) * seats)
     change.emit("game_created")
     return _start_if_all_are_here(change)
 
@@ -122,7 +129,7 @@ def reissue(game: Game, now: Millis, number: int, token_hash: TokenHash) -> Chan
     checks.human_at(game, number)
     change = Change(game, now)
     change.update_seat(number, token_hash=token_hash)
-    change.emit("token_reissued", seat=number)
+    change.emit("token_reissued", seat=number, by=Actor.PLATFORM)
     return change
 
 
@@ -163,5 +170,5 @@ def _start(change: Change) -> Change:
     )
     holds.clear_ready(change)
     change.emit("game_started")
-    turns.deal_round(change, 1)
+    turns.deal_round(change, game.first_round)
     return turns.go_on(change, new_turn=True)

@@ -2,6 +2,7 @@
 
 from rednines import bots
 from rednines.rules.plain import plain_play
+from rednines.rules.position import round_at
 from rednines.rules.refusal import Refusal
 from rednines.rules.round import (
     Cards,
@@ -25,8 +26,15 @@ _NONE = Interruptions()
 
 
 def play(
-    game: Game, now: Millis, seat: int, cards: Cards, ends_turn: bool, expected_version: int | None
+    game: Game,
+    now: Millis,
+    seat: int,
+    cards: Cards,
+    ends_turn: bool,
+    expected_version: int | None,
+    by: Actor | None = None,
 ) -> Change:
+    """`by` is who plays, if that is not the seat's player."""
     change = Change(game, now)
     round = take_up_turn(change, seat, expected_version)
     check_not_empty(cards, ends_turn)
@@ -34,7 +42,7 @@ def play(
         change.update_seat(seat, timeouts_in_a_row=0)
     if cannot_be_passed(round):
         change.update(own_turns=_one_more(game.own_turns, seat))
-    is_turn_over = _make_play(change, round, cards, ends_turn)
+    is_turn_over = _make_play(change, round, cards, ends_turn, by)
     return go_on(change, new_turn=is_turn_over)
 
 
@@ -104,8 +112,26 @@ def automatic_turn_at(game: Game) -> Millis | None:
     return (game.turn_started_at or 0) + delay if delay else 0
 
 
+def next_change_at(game: Game) -> Millis | None:
+    """When `advance` next has something to do. Zero means at once."""
+    if (at := automatic_turn_at(game)) is not None:
+        return at
+    return game.hold.until if game.hold else game.deadline
+
+
+def hurry(game: Game, now: Millis) -> Change:
+    """Take the automatic turn that the game awaits, without its delay."""
+    change = Change(game, now)
+    _take_automatic_turn(change, checks.round_in_play(game))
+    return go_on(change, new_turn=True)
+
+
 def deal_round(change: Change, number: int) -> None:
-    round = start_round(number, change.game.deal(number), change.game.rules)
+    game = change.game
+    if game.position and number == game.first_round:
+        round = round_at(game.position, game.rules)
+    else:
+        round = start_round(number, game.deal(number), game.rules)
     change.update(round=round)
     change.emit("round_started", round=number, dealer=round.dealer)
 
@@ -136,6 +162,7 @@ def _start_turn(change: Change, round: Round) -> None:
 
 def _take_automatic_turn(change: Change, round: Round) -> None:
     seat = change.game.seats[round.turn]
+    change.automatic_after = change.automatic_after or change.game.version
     cards: Cards = ()
     if seat.level:
         cards = bots.play(seat.level, round, change.game.totals)
@@ -165,11 +192,14 @@ def _one_more(counts: tuple[int, ...], seat: int) -> tuple[int, ...]:
     return (*counts[:seat], counts[seat] + 1, *counts[seat + 1 :])
 
 
-def _make_play(change: Change, before: Round, cards: Cards, ends_turn: bool = True) -> bool:
+def _make_play(
+    change: Change, before: Round, cards: Cards, ends_turn: bool = True, by: Actor | None = None
+) -> bool:
     """True if the turn is over."""
+    who = {"seat": before.turn, "by": by} if by else {"seat": before.turn}
     round = lay_all(before, cards)
     if cards:
-        change.emit("cards_played", seat=round.turn, cards=round.pile[len(before.pile) :])
+        change.emit("cards_played", **who, cards=round.pile[len(before.pile) :])
     if ends_turn or round.is_over:
         clocks.reset(change)
     if round.is_over:
@@ -177,7 +207,7 @@ def _make_play(change: Change, before: Round, cards: Cards, ends_turn: bool = Tr
         return True
     change.update(round=end_turn(round) if ends_turn else round)
     if ends_turn and round.ending_is_a_pass:
-        change.emit("passed", seat=round.turn)
+        change.emit("passed", **who)
     return ends_turn
 
 

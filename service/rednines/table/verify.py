@@ -17,6 +17,7 @@ from rednines.rules.deal import (
 from rednines.rules.house_rules import HouseRules
 from rednines.rules.places import Place, Standing, places
 from rednines.rules.plain import plain_play
+from rednines.rules.position import Position, check_position, round_at
 from rednines.rules.refusal import Refusal
 from rednines.rules.round import (
     Round,
@@ -28,6 +29,7 @@ from rednines.rules.round import (
 )
 from rednines.rules.scoring import score_round
 from rednines.table.events import FACTS
+from rednines.table.record import position_from
 from rednines.table.view import Json, result_view
 
 _MOVES = {"turn_started", "cards_played", "passed", "timed_out", "round_started", "round_ended"}
@@ -46,16 +48,31 @@ def verify_record(record: Json) -> None:
         raise Flaw(f"the game has {len(game['seats'])} seats")
     if not max(1, len(record["deals"])) <= game["options"]["rounds"] <= MAX_ROUNDS:
         raise Flaw(f"there are {len(record['deals'])} deals for {game['options']['rounds']} rounds")
-    deals = _checked_deals(record)
+    position = _checked_position(record)
+    deals = _checked_deals(record, position)
     for seq, event in enumerate(events, 1):
         _same(f"the number of event {seq}", event["seq"], seq)
     _same("the game's version", game["version"], len(events))
-    replay = _Replay(events, game, record.get("rules_version", 1))
+    replay = _Replay(events, game, record.get("rules_version", 1), position)
     replay.run(deals)
     _check_final_view(game, replay)
 
 
-def _checked_deals(record: Json) -> list[Deal]:
+def _checked_position(record: Json) -> Position | None:
+    if not record.get("position"):
+        return None
+    game = record["game"]
+    _same("`fairness.preset` of a game with a position", game["fairness"]["preset"], True)
+    _same("`first_deal_given` of a game with a position", record["first_deal_given"], False)
+    try:
+        position = position_from(record["position"])
+        check_position(position, len(game["seats"]), game["options"]["rounds"])
+    except Refusal as refusal:
+        raise Flaw(refusal.detail) from None
+    return position
+
+
+def _checked_deals(record: Json, position: Position | None) -> list[Deal]:
     fairness, seats = record["game"]["fairness"], len(record["game"]["seats"])
     seed = fairness["seed"]
     if not re.fullmatch(r"[0-9a-f]{64}", seed or ""):
@@ -64,6 +81,9 @@ def _checked_deals(record: Json) -> list[Deal]:
         raise Flaw("the seed does not match the commitment")
     deals = [tuple(map(tuple, hands)) for hands in record["deals"]]
     for number, deal in enumerate(deals, 1):
+        if position and number <= position.round_number:
+            _same(f"the number of hands dealt in round {number}", len(deal), 0)
+            continue
         if number == 1 and record["first_deal_given"]:
             _same("`fairness.preset` of a game with a given deal", fairness["preset"], True)
             try:
@@ -115,7 +135,10 @@ class _Abandoned(Exception):
 class _Replay:
     """Walks the events in the order that the rules allow."""
 
-    def __init__(self, events: list[Json], game: Json, rules_version: int) -> None:
+    def __init__(
+        self, events: list[Json], game: Json, rules_version: int, position: Position | None
+    ) -> None:
+        self._position = position
         self.status = "finished"
         self.results: list[Json] = []
         self.round: Round | None = None
@@ -133,13 +156,18 @@ class _Replay:
         self._next = next(self._events, None)
 
     def run(self, deals: list[Deal]) -> None:
+        position = self._position
+        given_rounds = position.round_number if position else 0
         try:
             self._take("game_started")
-            for number in range(1, self.rules.rounds + 1):
+            for number in range(given_rounds or 1, self.rules.rounds + 1):
                 self._take("round_started", round=number, dealer=(number - 2) % self._seats)
                 if number > len(deals):
                     raise Flaw(f"round {number} was played, but its deal is missing")
-                self._play(start_round(number, deals[number - 1], self.rules))
+                if position and number == given_rounds:
+                    self._play(round_at(position, self.rules))
+                else:
+                    self._play(start_round(number, deals[number - 1], self.rules))
             self._finish()
         except _Abandoned:
             self._abandon()
@@ -147,11 +175,12 @@ class _Replay:
             raise Flaw(f"event {self._event['seq']} breaks the rules: {refusal.detail}") from None
         if self._next:
             raise Flaw(f"event {self._next['seq']} comes after the end of the game")
-        _same("the number of deals", len(deals), self.round.number if self.round else 0)
+        _same("the number of deals", len(deals), self.round.number if self.round else given_rounds)
 
     def round_scores(self) -> list[list[int]]:
         by_round = [[hand["score"] for hand in result["hands"]] for result in self.results]
-        return [[scores[seat] for scores in by_round] for seat in range(self._seats)]
+        earlier = self._position.round_scores if self._position else ((),) * self._seats
+        return [[*own, *(scores[seat] for scores in by_round)] for seat, own in enumerate(earlier)]
 
     def _finish(self) -> None:
         event = self._take("game_finished", scores=self._totals())

@@ -43,7 +43,7 @@ def view(game: Game, viewer: Viewer, table: Json | None = None) -> Json:
             "commitment": _commitment(game.seed),
             "entropy": game.entropy,
             "seed": game.seed if game.is_over and may_open_seal(game, viewer) else None,
-            "preset": game.seed_given or game.first_deal is not None,
+            "preset": game.seed_given or bool(game.first_deal or game.position),
         },
         "you": None if viewer.seat is None else _own_seat(game, viewer.seat),
     }
@@ -120,6 +120,7 @@ def summary(game: Game, viewer: Viewer) -> Json:
         "rematch_id": game.rematch_id,
         "rematch_of": game.rematch_of,
         "is_rematch": game.is_rematch,
+        "sandbox": game.is_sandbox,
         "metadata": game.metadata if viewer.is_tenant else None,
     }
 

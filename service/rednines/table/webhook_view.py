@@ -15,6 +15,7 @@ def webhook_view(game: Game, event: Event) -> Json:
     data = {
         "game_id": game.id,
         "rematch_of": game.rematch_of,
+        "sandbox": game.is_sandbox,
         "metadata": game.metadata,
         "external_id": _player_of(game, event),
         "seats": [

@@ -5,7 +5,10 @@ import orjson
 from rednines.access.tokens import Grant, Signer
 from rednines.rules.house_rules import STANDARD_RULES
 from rednines.rules.plain import plain_play
+from rednines.sandbox import states
+from rednines.sandbox.steps import as_one
 from rednines.table import absence, advice, management, rematches, seating, turns
+from rednines.table.defaults import with_defaults
 from rednines.table.events import Change
 from rednines.table.game import Actor, Game, Kind, Options, Seat, TokenHash
 from rednines.table.record import record
@@ -40,6 +43,25 @@ def _open(*seats: Seat, rounds: int = 4, **fields: object) -> Change:
     return seating.open_table(game._replace(**fields))  # type: ignore[arg-type]
 
 
+def _in_state(name: str) -> Game:
+    state = states.STATES[name]
+    rules, options = with_defaults(
+        state.all_options(), seats=4, has_tenant=False, has_given_seed=True
+    )
+    opened = _open(
+        *(seat._replace(token_hash=TokenHash("example", "")) for seat in state.seats(4)),
+        rules=rules,
+        options=options,
+        seed=states.SEED,
+        seed_given=True,
+        position=state.position(4),
+        created_at=states.TIME,
+        frozen_at=states.TIME,
+        is_sandbox=True,
+    )
+    return as_one(opened, state.then(opened.game)).game
+
+
 def _plain_turn(game: Game) -> Change:
     assert game.round
     return turns.play(game, START + 4000, game.round.turn, plain_play(game.round), True, None)
@@ -63,8 +85,6 @@ _humans = _open(_ann, _bo, _cy, _di)
 _played = _plain_turn(_humans.game)
 _deal = [hand.split() for hand in _SHORT_DEAL]
 _short = _open(_ann, _bo, _cy, _di, rounds=1, first_deal=_deal)
-_with_breaks = _OPTIONS._replace(break_seconds=30)
-_in_break = _plain_turn(_open(_ann, _bo, _cy, _di, options=_with_breaks, first_deal=_deal).game)
 _finished = _plain_turn(_short.game)
 _offered = rematches.offer(_finished.game, START + 9000, _REMATCH_ID, _SEED[::-1])[1].game
 _rematch = rematches.accept(
@@ -85,15 +105,26 @@ CREATED = _json(
 VIEW = _json(view(_humans.game, _ANN))
 # The first is the one that Swagger UI shows, and that a mock serves unless asked for another.
 NAMED_VIEWS = {
-    name: {"summary": words, "value": _json(view(game, _ANN))}
-    for name, words, game in (
-        ("yourTurn", "It is your turn", _humans.game),
-        ("anothersTurn", "It is another player's turn", _played.game),
-        ("waiting", "The table waits for players", _joined),
-        ("break", "A break between two rounds", _in_break.game),
-        ("finished", "The game is finished", _finished.game),
-    )
+    name: {"summary": states.STATES[state].sentence, "value": _json(view(_in_state(state), _ANN))}
+    for name, state in {
+        "yourTurn": "your turn",
+        "anothersTurn": "another's turn",
+        "waiting": "waiting for players",
+        "break": "a break",
+        "finished": "finished",
+        "yourLead": "your lead",
+        "youMustPass": "you must pass",
+        "youHoldARedNine": "you hold a red nine",
+        "youCanGoOut": "you can go out",
+        "yourClockIsAboutToRunOut": "your clock is about to run out",
+        "paused": "paused",
+        "youAreAway": "you are away",
+        "aborted": "aborted",
+    }.items()
 }
+STATE_VALUES = states.values_of(
+    _in_state("your turn"), {seat: _token(seat) for seat in (None, 0, 1, 2, 3)}
+)
 ENTITY_TAG = f'"{VIEW["version"]}-9b1e6c04a7d2f358-p0"'
 PLAY_REQUEST = {"cards": VIEW["you"]["suggested"], "expected_version": VIEW["version"]}
 PLAYED = _json(view(_played.game, _ANN))
@@ -119,11 +150,13 @@ READY_REQUEST = {"entropy": "p4Wm81Zt"}
 READY = _json(view(seating.mark_ready(_joined, START + 2500, 0, "p4Wm81Zt").game, _ANN))
 UPDATE_REQUEST = {"listed": False, "public_join": False}
 UPDATED = _json(
-    view(management.change_options(_joined, START + 2500, UPDATE_REQUEST).game, SPECTATOR)
+    view(
+        management.change_options(_joined, START + 2500, UPDATE_REQUEST, Actor.HOST).game, SPECTATOR
+    )
 )
 _paused = management.pause(_played.game, START + 5000, Actor.HOST).game
 PAUSED = _json(view(_paused, SPECTATOR))
-RESUMED = _json(view(management.resume(_paused, START + 65_000).game, SPECTATOR))
+RESUMED = _json(view(management.resume(_paused, START + 65_000, Actor.HOST).game, SPECTATOR))
 ABORTED = _json(view(management.abort(_played.game, START + 5000, Actor.HOST).game, SPECTATOR))
 _away = absence.mark_away(_played.game, START + 5000, 0, Actor.PLAYER).game
 AWAY = _json(view(_away, _ANN))

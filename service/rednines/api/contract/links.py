@@ -52,6 +52,9 @@ LINKS: dict[str, dict[str, Link]] = {
         "pause": _from_creation("pauseGame", "Pause it."),
         "resume": _from_creation("resumeGame", "End a pause or a break."),
         "abort": _from_creation("abortGame", "End it with no winner."),
+        "clock": _from_creation("advanceClock", "In a sandbox: move its frozen clock on."),
+        "autoplay": _from_creation("autoplay", "In a sandbox: play it on."),
+        "disconnect": _from_creation("dropStreams", "In a sandbox: end its streams."),
         "delete": _from_creation("deleteGame", "Delete it."),
     },
     "getGame": {

@@ -21,6 +21,7 @@ from rednines.application.commands import creating, managing
 from rednines.application.transaction import Transaction
 from rednines.bots import DEFAULT_LEVEL
 from rednines.table.game import Kind, Seat
+from rednines.table.record import position_from
 from rednines.table.view import view
 
 blp = Blueprint("Games", __name__, description="Create, find, manage and delete games.")
@@ -31,7 +32,14 @@ blp = Blueprint("Games", __name__, description="Create, find, manage and delete 
     "createGame",
     policies.CREATORS,
     gives_tokens=True,
-    refusals=("forbidden", "impossible_deal", "already_seated", "seat_not_human"),
+    refusals=(
+        "forbidden",
+        "impossible_deal",
+        "already_seated",
+        "seat_not_human",
+        "sandbox_off",
+        "sandbox_limit",
+    ),
 )
 @blp.body(CreateGameRequest, examples.CREATE_REQUEST)
 @blp.answers(
@@ -53,6 +61,8 @@ def create_game(tx: Transaction, body: dict[str, Any]) -> Response:
         metadata=body.get("metadata"),
         seed=body["seed"].lower() if "seed" in body else None,
         first_deal=tuple(map(tuple, body["first_deal"])) if "first_deal" in body else None,
+        position=position_from(body["position"]) if "position" in body else None,
+        frozen_at=body.get("frozen_time"),
     )
     tokens = tx.tokens(tx.game.id)
     document = {

@@ -62,7 +62,9 @@ def preview_play(tx: Transaction, query: dict[str, Any], body: dict[str, Any]) -
     It answers as `submitPlay` would with `end_turn` false, refusals included, but stores nothing
     and tells nobody. Build a turn with it, take cards back, and then send one play.
     """
-    return respond(advice.preview(tx.game, clock.now(), tx.acting_seat(), _cards(body)))
+    return respond(
+        advice.preview(tx.game, tx.game.time_at(clock.now()), tx.acting_seat(), _cards(body))
+    )
 
 
 @blp.operation(
@@ -75,7 +77,7 @@ def get_hint(tx: Transaction, query: dict[str, Any]) -> Response:
 
     It needs the option `hints`. The bot sees only what the caller sees.
     """
-    return respond(advice.hint(tx.game, clock.now(), tx.acting_seat()))
+    return respond(advice.hint(tx.game, tx.game.time_at(clock.now()), tx.acting_seat()))
 
 
 def _cards(body: dict[str, Any]) -> Cards:

@@ -17,12 +17,14 @@ from rednines.api.schemas.request_fields import (
     Request,
     Text,
 )
+from rednines.api.schemas.times import Time
 from rednines.bots import LEVELS
 from rednines.rules.cards import ACE, KING
-from rednines.rules.deal import HAND_SIZE, MAX_SEATS, MIN_SEATS
+from rednines.rules.deal import HAND_SIZE, MAX_ROUNDS, MAX_SEATS, MIN_SEATS
 from rednines.table.game import Kind
 
 EXTERNAL_ID_LENGTH = (1, 128)
+_LARGEST_DECK = HAND_SIZE * MAX_SEATS
 
 
 def _name() -> Text:
@@ -43,6 +45,55 @@ class SeatRequest(Request):
     level = Choice("How well a bot plays: `easy`, or `standard` (the default).", LEVELS)
     name = _name()
     external_id = _external_id()
+
+
+class PositionSeatRequest(Request):
+    """One seat of a position."""
+
+    hand = Items("Its 1 to 13 cards.", CardText("A card."), 0, _LARGEST_DECK, required=True)
+    round_scores = Items(
+        "Its scores in the rounds before: as many for every seat, and fewer than `rounds`. By "
+        "default there are none.",
+        Integer("A round's score.", 0, 1_000_000, required=True),
+        0,
+        MAX_ROUNDS,
+    )
+
+
+class PileCardRequest(Request):
+    """A card on the pile. An item of `round.pile` can be sent as it is."""
+
+    card = CardText("The card.")
+    as_rank = Integer("The rank that it stands for. By default, its own.", ACE, KING)
+
+
+class PositionRequest(Request):
+    """The start of a turn in the middle of a game. Cards that it does not name are out of play."""
+
+    seats = Items(
+        "One for each seat of the game.",
+        Part("A seat.", PositionSeatRequest, required=True),
+        0,
+        MAX_SEATS,
+        required=True,
+    )
+    pile = Items(
+        "The pile, oldest first; its order is not checked. By default it is empty.",
+        Part("A card.", PileCardRequest, required=True),
+        0,
+        _LARGEST_DECK,
+    )
+    turn = Integer(
+        "The seat on turn; by default the round's leader. It leads if the pile is empty, ends in a "
+        "king, or was last laid on by this seat.",
+        0,
+        MAX_SEATS - 1,
+    )
+    last_to_lay = Integer(
+        "The seat that laid the pile's last card. By default, the one before `turn`.",
+        0,
+        MAX_SEATS - 1,
+    )
 
 
 class CreateGameRequest(Request):
@@ -75,6 +126,15 @@ class CreateGameRequest(Request):
         Items("A hand.", CardText("A card."), HAND_SIZE, HAND_SIZE, required=True),
         MIN_SEATS,
         MAX_SEATS,
+    )
+    position = Part(
+        "For tutorials, puzzles and tests: start here, in place of a `first_deal`. Later rounds "
+        "are dealt from the seed. Sets `fairness.preset`.",
+        PositionRequest,
+    )
+    frozen_time = Time(
+        "In a sandbox only: the game's clock stands at this time, from 1971 to 2199, until "
+        "`advanceClock` moves it."
     )
 
 

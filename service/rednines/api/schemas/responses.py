@@ -42,10 +42,11 @@ class GameEvent(ResponseSchema):
     game_id = text("The id of the rematch.", optional=True)
     by = text(
         "Who did it, if known: today `player`, `other_player`, `host`, `platform`, `operator` or "
-        "`clock`.",
+        "`clock`. A hold has it for a pause, and a play only if an API key made it.",
         null=True,
         optional=True,
     )
+    key_name = text("On any event that an API key with a name caused: that name.", optional=True)
     reason = text(
         "As the view's `hold.reason` or `end_reason`; null if unknown. A `hold_started` replaces "
         "any earlier hold, and `hold_ended` means that there is none.",
@@ -137,6 +138,22 @@ class CreatedGame(ResponseSchema):
     seat_tokens = items("A token for each human seat.", SeatToken)
 
 
+class PositionSeat(ResponseSchema):
+    """A seat as a position gave it."""
+
+    hand = items("Its cards.", card())
+    round_scores = items("Its scores in the rounds before.", integer("A round's score."))
+
+
+class Position(ResponseSchema):
+    """Where a game started, with every default filled in."""
+
+    seats = items("The seats, in order of play.", PositionSeat)
+    pile = items("The pile, oldest first.", LaidCard)
+    last_to_lay = integer("The seat that laid the pile's last card.")
+    turn = integer("The seat on turn.")
+
+
 class GameRecord(ResponseSchema):
     """All that it takes to check a game that is over. `rednines verify` reads it."""
 
@@ -144,10 +161,13 @@ class GameRecord(ResponseSchema):
     rules_version = integer("The version of the rules that it was played by, today 2.", formerly=1)
     game = part("The final view.", Game)
     deals = items(
-        "The cards as dealt: `deals[round - 1][seat]`.",
+        "The cards as dealt: `deals[round - 1][seat]`. Empty up to the round of `position`.",
         items("A round's hands, in seat order.", items("A hand, in the order dealt.", card())),
     )
     first_deal_given = flag("Whether the creator gave round 1, so that the seed did not deal it.")
+    position = part(
+        "The position that it started from, if any.", Position, null=True, formerly=None
+    )
     events = items("Every event of the game.", GameEvent)
 
 
@@ -156,6 +176,7 @@ class WebhookData(ResponseSchema):
 
     game_id = text("The game's id.")
     rematch_of = text("The id of the game that this one is a rematch of.", null=True)
+    sandbox = flag("Whether the game was made in a sandbox. Never pay for such a game.")
     external_id = text(
         "The player who held the event's `seat` when it happened; null if none, or if erased.",
         null=True,

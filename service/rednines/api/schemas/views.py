@@ -123,7 +123,9 @@ class Fairness(ResponseSchema):
     seed = text(
         "64 hex digits, once the game is over; null until then, and under a seal.", null=True
     )
-    preset = flag("Whether the creator gave the seed or the first deal, and so knew the cards.")
+    preset = flag(
+        "Whether the creator gave the seed, the first deal or a position, and so knew the cards."
+    )
 
 
 class You(ResponseSchema):
@@ -176,6 +178,7 @@ class GameSummary(ResponseSchema):
     rematch_id = text("The id of the rematch, once a player has asked for one.", null=True)
     rematch_of = text("The id of the game that this is a rematch of.", null=True, formerly=None)
     is_rematch = flag("Whether this game is a rematch.")
+    sandbox = flag("Whether it was made in a sandbox. Never pay for such a game.", formerly=False)
     metadata = labels("The platform's own labels; null except to its API key.")
 
 

@@ -15,7 +15,7 @@ def pause(tx: Transaction) -> None:
 def resume(tx: Transaction) -> None:
     if tx.caller.role is Role.SEAT:
         management.check_player_may_resume(tx.game, tx.now)
-    tx.save(management.resume(tx.game, tx.now))
+    tx.save(management.resume(tx.game, tx.now, tx.actor()))
 
 
 def abort(tx: Transaction) -> None:
@@ -26,6 +26,6 @@ def update(tx: Transaction, changes: dict[str, bool]) -> None:
     if tx.game.tenant and tx.game.options.sealed and changes.get("sealed") is False:
         # The seal keeps the seed from the host of a tenant's game too.
         require_key(tx.caller, sealed=False)
-    change = management.change_options(tx.game, tx.now, changes)
+    change = management.change_options(tx.game, tx.now, changes, tx.actor())
     allowances.spend(change, allowances.UPDATES, tx.caller_name)
     tx.save(change)

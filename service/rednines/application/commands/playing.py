@@ -8,7 +8,8 @@ from rednines.table.game import Actor
 
 
 def play(tx: Transaction, cards: Cards, ends_turn: bool, expected_version: int | None) -> None:
-    tx.save(turns.play(tx.game, tx.now, tx.acting_seat(), cards, ends_turn, expected_version))
+    by = Actor.PLATFORM if tx.caller.tenant else None
+    tx.save(turns.play(tx.game, tx.now, tx.acting_seat(), cards, ends_turn, expected_version, by))
 
 
 def mark_away(tx: Transaction, seat: int) -> None:

@@ -24,7 +24,7 @@ def request(tx: Transaction) -> None:
         allowances.spend(old, allowances.REMATCHES, seat)
         _count_as_a_new_game(tx)
     token_hash = tx.signer.new_token_hash(new.game.id, seat)
-    taken = rematches.accept(tx.game, new.game, tx.now, seat, token_hash)
+    taken = rematches.accept(tx.game, new.game, new.game.time_at(tx.now), seat, token_hash)
     taken.events[:0] = new.events
     tx.save(old, taken)
     tx.hand_over(Grant(seat, _token_hash_in(taken.game, seat, tx).nonce))
@@ -43,7 +43,9 @@ def requested(tx: Transaction) -> Game:
 
 def decline(tx: Transaction) -> None:
     seat = tx.acting_seat()
-    tx.save(Change(tx.game), rematches.decline(existing(tx), tx.now, seat, tx.actor(seat)))
+    rematch = existing(tx)
+    declined = rematches.decline(rematch, rematch.time_at(tx.now), seat, tx.actor(seat))
+    tx.save(Change(tx.game), declined)
 
 
 def existing(tx: Transaction) -> Game:

@@ -12,7 +12,7 @@ from rednines.rules.scoring import RoundResult
 from rednines.store.format.codec import UnknownField, codec_for
 from rednines.store.format.migrations import MIGRATIONS, event_from_format_1
 from rednines.store.format.packing import unpack_state
-from rednines.table.events import FACTS, Event
+from rednines.table.events import FACTS, FACTS_OF_A_KEY, Event
 from rednines.table.game import Game
 
 FORMAT = 3
@@ -81,6 +81,8 @@ def decode_event(game_id: str, seq: int, data: bytes) -> Event:
         stored = orjson.loads(data)
         type, at, given = event_from_format_1(stored) if isinstance(stored[0], int) else stored
         facts = {name: given.get(name) for name in FACTS.get(type, ())}
+        if type in FACTS:
+            facts |= {name: given[name] for name in FACTS_OF_A_KEY if name in given}
         for name in _FACT_CODECS.keys() & facts:
             facts[name] = _FACT_CODECS[name].decode(facts[name])
         return Event(seq, type, int(at), facts)

@@ -52,7 +52,10 @@ end
 
 local function write(game, state)
   redis.call('HSET', game.key, 'commit', commit.id, 'state', state, 'tokens', game.tokens)
-  if #game.events > 0 then redis.call('RPUSH', game.log, unpack(game.events)) end
+  -- A sandbox can play a whole game in one commit, which is more than Lua can unpack.
+  for first = 1, #game.events, 1000 do
+    redis.call('RPUSH', game.log, unpack(game.events, first, math.min(first + 999, #game.events)))
+  end
   if game.receipt then keep_receipt(game.key, game.receipt) end
   owe_webhooks(game)
 

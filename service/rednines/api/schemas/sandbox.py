@@ -1,0 +1,102 @@
+"""The requests and answers of the sandbox."""
+
+from rednines.api.schemas.request_fields import Choice, Integer, Part, Request, Text
+from rednines.api.schemas.response_fields import ResponseSchema, integer, items, text
+from rednines.api.schemas.responses import SeatToken
+from rednines.api.schemas.seconds import Seconds
+from rednines.rules.deal import MAX_SEATS, MIN_SEATS
+from rednines.sandbox.steps import Until
+from rednines.store.faults import FaultKind
+
+
+class ClockRequest(Request):
+    """How far to move a frozen clock."""
+
+    seconds = Seconds("To the millisecond, and at most 366 days.", 366 * 24 * 3600, required=True)
+
+
+class AutoplayRequest(Request):
+    """How far to play. Give one of the two; with both, it stops at whichever comes first."""
+
+    turns = Integer("How many turns to take, whoever's they are.", 1, 10_000)
+    until = Choice(
+        "`round_end`, `game_end`, or `last_turn`: the next play ends the game, with any turns of "
+        "bots that follow it at once.",
+        Until,
+    )
+
+
+class FaultRequest(Request):
+    """A fault for coming requests. It waits 10 minutes for them."""
+
+    fault = Choice(
+        "`unavailable` and `rate_limited` are the real 503 and 429, and change nothing. With "
+        "`lost_reply` the change is made, and then the connection closes with no answer. With "
+        "`slow` it is made, and the answer comes late.",
+        FaultKind,
+        required=True,
+    )
+    operation = Text(
+        "The `operationId` that meets it. By default any outside the sandbox.", (1, 64)
+    )
+    game_id = Text(
+        "The game whose requests meet it. By default, the caller's own that name no game.", (1, 64)
+    )
+    times = Integer("How many requests meet it. Default 1.", 1, 100)
+    seconds = Seconds("For `slow`: how late the answer is. Default 1.", 60)
+
+
+class StateParamsRequest(Request):
+    """The parameters of a state."""
+
+    seats = Integer("The number of seats. Default 4.", MIN_SEATS, MAX_SEATS)
+
+
+class StateRequest(Request):
+    """A state to set up, as Pact's verifier asks for one."""
+
+    state = Text(
+        "A name from `listStates`. Empty, for an interaction with no state, it does nothing.",
+        (0, 200),
+        required=True,
+    )
+    params = Part("The state's parameters.", StateParamsRequest)
+    action = Text(
+        "`setup` (the default), or `teardown`, which does nothing.",
+        (5, 8),
+        "^(setup|teardown)$",
+        "letters: setup or teardown",
+    )
+
+
+class StateValues(ResponseSchema):
+    """What a test needs of a state, for Pact's generators. Null or empty if nothing was set up."""
+
+    game_id = text("The game's id.", null=True)
+    seat = integer("The seat that the state calls yours.", null=True)
+    token = text("That seat's token.", null=True)
+    host_token = text("The host's token, which also moves the game's clock.", null=True)
+    version = integer("The game's version.", null=True)
+    card = text("A card that the seat may lay as its whole turn; null if there is none.", null=True)
+    seat_tokens = items("A token for each human seat.", SeatToken)
+
+
+class StateParameter(ResponseSchema):
+    """A parameter of a state."""
+
+    name = text("Its name in `params`.")
+    description = text("What it sets.")
+
+
+class NamedState(ResponseSchema):
+    """A state that `setUpState` can make."""
+
+    name = text("Its name.")
+    description = text("The situation, as seat 0 meets it.")
+    params = items("Its parameters.", StateParameter)
+
+
+class StateList(ResponseSchema):
+    """The named states."""
+
+    states = items("All of them.", NamedState)

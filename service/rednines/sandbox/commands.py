@@ -1,0 +1,79 @@
+"""The sandbox's changes. However far one goes, it is a single commit, and so safe to repeat."""
+
+import time
+from collections.abc import Iterable, Iterator
+
+from rednines.application import clock
+from rednines.application.commands import creating
+from rednines.application.idempotency import Receipt
+from rednines.application.transaction import Transaction
+from rednines.rules.refusal import Refusal
+from rednines.sandbox import states, steps
+from rednines.store.faults import Fault, scope_of
+from rednines.table.events import Change
+
+# A long game takes seconds to play, so other requests get a turn this often.
+_BUSY_SECONDS = 0.005
+
+
+def advance_clock(tx: Transaction, seconds: float) -> None:
+    _save(tx, steps.advance_clock(tx.game, round(seconds * 1000)))
+
+
+def autoplay(tx: Transaction, turns: int | None, until: str | None) -> None:
+    if turns is None and until is None:
+        raise Refusal("missing_parameter", "Give `turns` or `until`.", name="until")
+    _save(tx, steps.autoplay(tx.game, tx.now, turns, until))
+
+
+def drop_streams(tx: Transaction) -> None:
+    """Through the game's state, which every reader looks at, wherever it is."""
+    tx.save(Change(tx.game._replace(disconnections=tx.game.disconnections + 1)))
+
+
+def set_up(tx: Transaction, name: str, seats: int) -> None:
+    state = states.named(name)
+    creating.create(
+        tx,
+        state.seats(seats),
+        state.all_options(),
+        seed=states.SEED,
+        position=state.position(seats),
+        frozen_at=states.TIME,
+    )
+    (created,) = tx.changes
+    steps.as_one(created, state.then(created.game))
+    if state.fault:
+        fault = Fault(state.fault, [created.game.id, scope_of(tx.caller)])
+        tx.service.store.faults.add(tx.caller.tenant, fault, 1, clock.now())
+
+
+def add_fault(
+    tx: Transaction, kind: str, operation: str | None, times: int, seconds: float
+) -> None:
+    """A fault is no part of a game, so it has a receipt of its own, which lasts as long."""
+    key, tx.key = tx.key, None
+    tx.read()
+    tenant = tx.game.tenant if tx.has_game else tx.caller.tenant
+    scope = tx.game.id if tx.has_game else scope_of(tx.caller)
+    faults = tx.service.store.faults
+    if key and (receipt := faults.receipt(key.field)):
+        tx.receipt, tx.is_repeat = key.check_repeat(receipt), True
+        return
+    fault = Fault(kind, [scope], operation, seconds)
+    faults.add(tenant, fault, times, clock.now(), key.field if key else "")
+    if key:
+        faults.keep_receipt(key.field, key.encode(Receipt()))
+
+
+def _save(tx: Transaction, changes: Iterable[Change]) -> None:
+    tx.save(steps.as_one(Change(tx.game), _giving_way(changes)))
+
+
+def _giving_way(changes: Iterable[Change]) -> Iterator[Change]:
+    busy_until = time.monotonic() + _BUSY_SECONDS
+    for change in changes:
+        yield change
+        if time.monotonic() > busy_until:
+            time.sleep(0.001)
+            busy_until = time.monotonic() + _BUSY_SECONDS

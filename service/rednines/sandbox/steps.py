@@ -1,0 +1,62 @@
+"""Moving a game on, one real change after another. Pure."""
+
+from collections.abc import Iterable, Iterator
+from enum import StrEnum
+
+from rednines.rules.plain import plain_play
+from rednines.rules.refusal import Refusal
+from rednines.table import checks, clocks, holds, management, turns
+from rednines.table.events import Change
+from rednines.table.game import Actor, Game, Millis
+
+
+class Until(StrEnum):
+    ROUND_END = "round_end"
+    LAST_TURN = "last_turn"
+    GAME_END = "game_end"
+
+
+def advance_clock(game: Game, by: Millis) -> Iterator[Change]:
+    """Each thing that falls due happens at its own time, as it would by a clock that runs."""
+    if (now := game.frozen_at) is None:
+        raise Refusal("clock_not_frozen", "Only a game that has a `frozen_time` can be advanced.")
+    end = now + by
+    clocks.check_frozen_time(end)
+    while (due := turns.next_change_at(game)) is not None and due <= end:
+        now = max(now, due)
+        yield (step := turns.advance(game, now))
+        game = step.game
+    yield Change(game._replace(frozen_at=end))
+
+
+def autoplay(game: Game, now: Millis, count: int | None, until: str | None) -> Iterator[Change]:
+    """Stops at `count` turns or at `until`, whichever is first. Bots with no delay never wait."""
+    checks.round_in_play(game)
+    taken = 0
+    while not game.is_over and (count is None or taken < count):
+        is_break = holds.is_in_break(game)
+        step = management.resume(game, now, Actor.HOST) if is_break else _turn(game, now)
+        if until == Until.LAST_TURN and step.game.is_over:
+            return
+        yield step
+        game, types = step.game, [event.type for event in step.events]
+        if until == Until.ROUND_END and "round_ended" in types:
+            return
+        # A turn whose cards were all laid earlier ends with neither of these.
+        taken += types.count("cards_played") + types.count("passed") or not is_break
+
+
+def as_one(first: Change, steps: Iterable[Change]) -> Change:
+    """`first`, with the steps that follow it."""
+    for step in steps:
+        first.game = step.game
+        first.events += step.events
+    return first
+
+
+def _turn(game: Game, now: Millis) -> Change:
+    checks.not_on_hold(game)
+    if turns.awaits_automatic_turn(game):
+        return turns.hurry(game, now)
+    round = checks.round_in_play(game)
+    return turns.play(game, now, round.turn, plain_play(round), True, None)

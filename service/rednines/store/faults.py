@@ -1,0 +1,82 @@
+"""The faults that wait for requests in a sandbox. Those of one tenant share a sorted set."""
+
+import secrets
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+import orjson
+
+from rednines.access.callers import Caller
+from rednines.access.tokens import digest
+from rednines.rules.refusal import Refusal
+from rednines.store.connection.base import RedisClient
+from rednines.store.keys import Keys
+from rednines.store.queues import millis
+from rednines.table.game import Millis
+
+KEPT: Millis = 600_000
+MOST_WAITING = 1000
+
+
+class FaultKind(StrEnum):
+    UNAVAILABLE = "unavailable"
+    RATE_LIMITED = "rate_limited"
+    LOST_REPLY = "lost_reply"
+    SLOW = "slow"
+
+
+class Fault(NamedTuple):
+    """What one request is to meet: the first of that operation, if any, in one of the scopes."""
+
+    kind: str
+    scopes: Sequence[str]  # a game's id, or `scope_of` a caller for its requests that name no game
+    operation: str | None = None
+    seconds: float = 0
+
+
+def scope_of(caller: Caller) -> str:
+    return digest(f"{caller.role.value} {caller.id}")[:16]
+
+
+class Faults:
+    """Each is scored by when it is forgotten, so the oldest is met first."""
+
+    def __init__(self, client: RedisClient, keys: Keys) -> None:
+        self._client = client
+        self._keys = keys
+
+    def add(
+        self, tenant: str | None, fault: Fault, times: int, now: Millis, name: str = ""
+    ) -> None:
+        """Faults that are added again under the same name, and still wait, are not doubled."""
+        key, name = self._key(f"of:{tenant or ''}"), name or secrets.token_hex(8)
+        self._client.call("ZREMRANGEBYSCORE", key, "-inf", now)
+        if self._client.call("ZCARD", key) + times > MOST_WAITING:
+            detail = f"At most {MOST_WAITING} faults may wait at once. Each waits 10 minutes."
+            raise Refusal("sandbox_limit", detail)
+        latest = self._client.call("ZRANGE", key, -1, -1, "WITHSCORES")
+        until = max(now + KEPT, millis(latest[1]) + 1 if latest else 0)
+        members = (orjson.dumps([name, number, *fault]) for number in range(times))
+        self._client.call("ZADD", key, *(part for member in members for part in (until, member)))
+        self._client.call("PEXPIREAT", key, until)
+
+    def take(self, tenant: str | None, scope: str, operation: str, now: Millis) -> Fault | None:
+        key = self._key(f"of:{tenant or ''}")
+        for member in self._client.call("ZRANGEBYSCORE", key, now, "+inf"):
+            fault = Fault(*orjson.loads(member)[2:])
+            fits = scope in fault.scopes and fault.operation in (None, operation)
+            # Of two requests at once, only one removes it.
+            if fits and self._client.call("ZREM", key, member):
+                return fault
+        return None
+
+    def receipt(self, name: str) -> bytes | None:
+        stored: bytes | None = self._client.call("GET", self._key(f"receipt:{name}"))
+        return stored
+
+    def keep_receipt(self, name: str, receipt: str) -> None:
+        self._client.call("SET", self._key(f"receipt:{name}"), receipt, "PX", KEPT)
+
+    def _key(self, name: str) -> str:
+        return self._keys.of_name(name).limit(f"faults:{name}")
