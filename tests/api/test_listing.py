@@ -146,6 +146,7 @@ def test_a_player_erased_from_their_games_is_nowhere_in_redis(api, redis):
 def busy_games(api):
     """Games with every kind of index entry."""
     body = {"seats": [{"external_id": "u1"}, OPEN, BOT, BOT], "options": {"listed": True}}
+    body["metadata"] = {"match": "8841", "stake": "5"}
     created = api.post("/v1/games", json=body, auth=KEY, headers={"Idempotency-Key": "k"})
     others = [api.create(key=KEY).id, api.create([BOT] * 4, KEY).id]
     return [ok(created, 201)["game"]["id"], *others]

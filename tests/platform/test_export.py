@@ -1,0 +1,226 @@
+"""exportPlayer gives what erasePlayer would find, and only what is that player's own."""
+
+import json
+from itertools import chain
+
+import pytest
+
+from rednines.application.exports import MOST_EVENTS, MOST_GAMES
+from rednines.rules.cards import sort_hand
+from rednines.store.format import FORMAT
+from tests.support.client import BOT, HUMAN, OPEN, code, new_key, ok
+from tests.support.matches import quick_game, quick_table
+from tests.support.notation import OUT_IN_ONE, QUICK_DEAL, laid
+from tests.support.pages import every_game, ids_of, pages
+from tests.support.release import start_release
+from tests.support.servers import KEY, OTHER_KEY, READ_KEY, TENANTS
+from tests.support.stored import edit_game, shard_of
+
+OTHER = {"external_id": "user-other", "name": "Somebody"}
+SEED = "5e" * 32
+
+
+@pytest.fixture(scope="module")
+def redis(module_servers):
+    return module_servers.redis(appendfsync="no")
+
+
+@pytest.fixture(scope="module")
+def api(module_servers, redis):
+    return module_servers.instance(redis, tenants=TENANTS).api
+
+
+@pytest.fixture
+def player():
+    return {"external_id": f"user |é {new_key()}", "name": "Zebediah"}
+
+
+def export(api, player, key=KEY, **query):
+    return every_game(api, "/v1/exports", key, external_id=player["external_id"], **query)
+
+
+def only_seat(api, player, key=KEY):
+    ((seat,),) = (game["seats"] for game in export(api, player, key))
+    return seat
+
+
+def types(events):
+    return [event["type"] for event in events]
+
+
+def test_it_lists_exactly_the_games_that_an_erasure_then_changes(api, redis, player):
+    seats, options = (player, OTHER, HUMAN, HUMAN), {"rematch": True}
+    waiting, left_waiting, replaced = (api.create([OPEN] * 4, KEY) for _ in range(3))
+    for table in (waiting, left_waiting, replaced):
+        table.join(KEY, **player)
+    _, left_playing, aborted = (
+        api.create(seats, KEY, metadata={"rival": "Somebody"}) for _ in "abc"
+    )
+    for table in (left_waiting, replaced, left_playing):
+        ok(table.leave(0), 204)
+    replaced.join(KEY, **OTHER)
+    ok(aborted.post("/abort", KEY))
+    reserved, accepted, declined = (quick_game(api, seats=seats, options=options) for _ in "abc")
+    reserved.rematch(1), accepted.rematch(0), declined.rematch(1)
+    ok(declined.send("DELETE", "/rematch", declined.tokens[0]), 204)
+    ok(api.create(seats, KEY).leave(0, KEY, erase=True), 204)
+    api.create([OTHER, HUMAN, HUMAN, HUMAN], KEY)
+    theirs = api.create(seats, OTHER_KEY)
+
+    def states():
+        keys = redis.client.keys("*:game:*")
+        return {key.decode().rpartition(":")[2]: redis.client.hget(key, "commit") for key in keys}
+
+    games, before = export(api, player, limit=5), states()
+    assert ids_of(export(api, player, OTHER_KEY)) == [theirs.id]
+    assert ids_of(export(api, player, READ_KEY)) == ids_of(games)
+    ok(api.post("/v1/erasures", json={"external_id": player["external_id"]}, auth=KEY))
+
+    changed = [game_id for game_id, commit in states().items() if commit != before[game_id]]
+    assert (sorted(ids_of(games)), len(games)) == (sorted(changed), 12)
+    assert {seat["external_id"] for game in games for seat in game["seats"]} == {
+        player["external_id"]
+    }
+    assert [word for word in OTHER.values() if word in json.dumps(games)] == []
+    assert export(api, player) == []
+
+
+def test_it_has_the_hands_and_plays_that_the_record_gives_that_seat(api, player):
+    table = api.create([BOT, player, BOT, BOT], KEY, {"rounds": 2}, seed=SEED)
+    table.finish()
+    record, seat = ok(table.get("/record", KEY)), only_seat(api, player)
+
+    assert seat["hands"] == [
+        {"round": number, "cards": list(sort_hand(deal[1]))}
+        for number, deal in enumerate(record["deals"], 1)
+    ]
+    plays = [
+        (event["seq"], event["at"], event.get("cards", []))
+        for event in record["events"]
+        if event["type"] in ("cards_played", "passed") and event["seat"] == 1
+    ]
+    assert [(play["seq"], play["at"], play["cards"]) for play in seat["plays"]] == plays
+    last = [one["card"] for play in seat["plays"] if play["round"] == 2 for one in play["cards"]]
+    assert sorted(last + table.view(1)["you"]["hand"]) == sorted(record["deals"][1][1])
+    shown = record["game"]["seats"][1]
+    for name in ("seat", "name", "external_id", "left", "round_scores", "place", "forfeited"):
+        assert seat[name] == shown[name]
+    assert SEED not in json.dumps(export(api, player))
+
+
+def test_a_read_key_gets_hands_only_once_they_are_public(api, player):
+    table = quick_table(api, seats=(player, HUMAN, HUMAN, HUMAN), options={"sealed": True})
+    hands = [{"round": 1, "cards": list(QUICK_DEAL[0])}]
+
+    def seen_by(key):
+        (game,) = export(api, player, key)
+        return game["seats"][0]["hands"], game["hands_withheld"]
+
+    assert (seen_by(KEY), seen_by(READ_KEY)) == ((hands, False), ([], True))
+    ok(table.update(KEY, sealed=False))
+    assert seen_by(READ_KEY) == ([], True)
+    ok(table.update(KEY, sealed=True))
+    ok(table.play(0, OUT_IN_ONE))
+    assert (seen_by(KEY), seen_by(READ_KEY)) == ((hands, False), ([], True))
+    ok(table.update(KEY, sealed=False))
+    assert seen_by(READ_KEY) == (hands, False)
+
+
+def test_a_sealed_game_that_ended_early_shows_no_round_that_was_not_dealt(api, player):
+    table = api.create([player, HUMAN, HUMAN, HUMAN], KEY, seed=SEED)
+    seen = table.view(0)["you"]["hand"]
+    ok(table.post("/abort", KEY))
+    assert only_seat(api, player)["hands"] == [{"round": 1, "cards": seen}]
+
+
+def leave_in_round_two(api, player):
+    """The player goes out in round 1. The bot then plays on, into round 3."""
+    seats, fields = [player, OTHER, BOT, BOT], {"first_deal": QUICK_DEAL, "seed": SEED}
+    table = api.create(seats, KEY, {"rounds": 3}, **fields)
+    ok(table.play(0, OUT_IN_ONE))
+    ok(table.leave(0), 204)
+    while table.take_turn()["round"]["number"] < 3:
+        pass
+
+
+def check_leaver(seat):
+    assert (seat["left"], seat["name"], types(seat["events"])) == (True, "Zebediah", ["seat_left"])
+    assert seat["hands"] == [{"round": 1, "cards": list(QUICK_DEAL[0])}]
+    assert [(play["round"], play["cards"]) for play in seat["plays"]] == [(1, laid(OUT_IN_ONE))]
+
+
+def test_a_player_who_left_in_play_gets_no_card_of_the_bot(api, player):
+    leave_in_round_two(api, player)
+    check_leaver(only_seat(api, player))
+
+
+def test_each_stay_at_a_table_has_only_its_own_events(api, player):
+    table = api.create([OPEN] * 4, KEY, seed=SEED)
+    for one in (OTHER, player, OTHER):
+        table.join(KEY, **one)
+        table.ready(0)
+        ok(table.leave(0), 204)
+    table.join(KEY, seat=0, **OTHER)
+    table.join(KEY, seat=2, **player)
+    table.manage("/start")
+    table.take_turn()
+
+    ((first, second),) = (game["seats"] for game in export(api, player))
+    assert [(one["seq"], one["type"], one["by"]) for one in first["events"]] == [
+        (5, "seat_taken", None),
+        (6, "seat_ready", None),
+        (7, "seat_left", "player"),
+    ]
+    assert (first["seat"], first["left"], first["hands"], first["plays"]) == (0, True, [], [])
+    assert (second["seat"], second["left"], types(second["events"])) == (2, False, ["seat_taken"])
+    assert second["hands"] == [{"round": 1, "cards": table.view(2)["you"]["hand"]}]
+
+
+@pytest.mark.parametrize("release", ["released", "last_release"])
+def test_it_reads_the_games_of_an_earlier_release(request, servers, release, player):
+    redis = servers.redis(appendfsync="no")
+    old = start_release(servers, request.getfixturevalue(release), redis)
+    leave_in_round_two(old.api, player)
+    quick_game(old.api, seats=(player, HUMAN, player, HUMAN))  # which those releases allowed
+    ok(quick_table(old.api, seats=(player, BOT, BOT, BOT)).leave(0), 204)
+    old.stop()
+
+    deserted, twice, left = (one["seats"] for one in export(servers.instance(redis).api, player))
+    check_leaver(*left)
+    assert [set(seat["hands"][0]["cards"]) for seat in twice] == list(map(set, QUICK_DEAL[::2]))
+    assert [(seat["hands"], types(seat["events"])) for seat in deserted] == [([], ["seat_left"])]
+
+
+def test_a_page_is_bounded_in_games_and_in_events(api, redis, player):
+    tables = [api.create([player, OPEN, BOT, BOT], KEY) for _ in range(MOST_GAMES + 2)]
+
+    def sizes():
+        query = {"external_id": player["external_id"], "limit": 100}
+        found = list(pages(api, "/v1/exports", **query))
+        assert sorted(ids_of(chain(*found))) == sorted(table.id for table in tables)
+        return list(map(len, found))
+
+    assert sizes() == [MOST_GAMES, 2]
+    long = {table.id: table for table in tables}[export(api, player)[2]["id"]]
+    redis.client.rpush(shard_of(long).events(long.id), *['["options_changed",1,{}]'] * MOST_EVENTS)
+    edit_game(redis, long, lambda game: {"version": game.version + MOST_EVENTS})
+    assert sizes() == [3, MOST_GAMES - 1]
+
+
+def test_a_damaged_game_is_left_out_but_a_newer_one_is_waited_for(api, redis, player):
+    good, bad = (api.create([player, HUMAN, HUMAN, HUMAN], KEY) for _ in "ab")
+    redis.client.lset(shard_of(bad).events(bad.id), 1, "[")
+    assert ids_of(export(api, player)) == [good.id]
+
+    key = shard_of(bad).game(bad.id)
+    state = redis.client.hget(key, "state").replace(b'"format":%d' % FORMAT, b'"format":999')
+    redis.client.hset(key, mapping={"state": state, "commit": "newer"})
+    query = {"external_id": player["external_id"]}
+    assert code(api.get("/v1/exports", params=query, auth=KEY)) == "unavailable"
+
+
+def test_a_bad_request_is_refused_by_its_cause(api):
+    assert code(api.get("/v1/exports?external_id=u1")) == "unauthorized"
+    for path in ("/v1/exports?limit=5", "/v1/exports?external_id="):
+        assert "parameter external_id" in ok(api.get(path, auth=KEY), 422)["detail"]
+    assert code(api.get("/v1/exports?external_id=u1&cursor=x", auth=KEY)) == "invalid_cursor"
