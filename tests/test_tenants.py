@@ -106,6 +106,15 @@ def test_the_file_adds_to_the_other_settings(start, tmp_path, encoding, log):
     assert (reload(tenants), tenants.roster, log) == (False, roster, [])
 
 
+def test_a_keys_table_is_read_in_any_case_and_with_stray_spaces(start):
+    table = f'{{ Name = " support", KEY = "{KEY}-a ", Access = " Read" }}'
+    roster = start(tenants_file=f"[tenants.acme]\nkeys = [{table}]\nSandbox = true").roster
+    (owner,) = roster.key_owners.values()
+    assert (owner.key_digest, owner.key_name) == (digest(f"{KEY}-a"), "support")
+    assert owner.is_read_only
+    assert [roster.has_sandbox(name) for name in ("acme", "zenith", None)] == [True, False, False]
+
+
 def test_a_tenants_own_limits_hold_when_rate_limits_are_off(start):
     roster = start(tenants_file=FILE, api_keys=f"third:{KEY}-third", rate_limits="off").roster
     limits = roster.limits("acme")
@@ -129,6 +138,17 @@ def test_a_tenants_own_limits_hold_when_rate_limits_are_off(start):
         ("streams = 5\n", "streams = ", "cut short"),
         ("-next", " next", "tenants.acme.keys[1] needs each key to be"),
         (f"{KEY}-next", "hunter2", "tenants.acme.keys[1] needs each key to be a text of 16 to"),
+        (f'"{KEY}-next"', '{ name = "a" }', "tenants.acme.keys[1].key needs each key to be"),
+        (
+            f'"{KEY}-next"',
+            f'{{ key = "{KEY}-a", access = "hunter2" }}',
+            "must be one of full, read",
+        ),
+        (f'"{KEY}-next"', f'{{ key = "{KEY}-a", acess = "read" }}', "Did you mean access"),
+        (f'"{KEY}-next"', f'{{ key = "{KEY}-a", name = "hunter2 x" }}', "keys[1].name takes names"),
+        (f'"{KEY}-next"', f'{{ key = "{KEY}-a", name = "{KEY}-a" }}', "must not hold the key"),
+        (f'"{KEY}-next"', f'{{ key = "{KEY}", access = "read" }}', "another name or access"),
+        ("game_ttl_seconds = 86400", 'sandbox = "hunter2"', "sandbox must be true or false"),
         ("-zenith", "", "tenants.zenith.eu.keys[0] is another tenant's key too"),
         ("-zenith", "-third", "tenants.zenith.eu.keys[0] is another tenant's key too"),
         (f'["{KEY}-zenith"]', "[1234]", "tenants.zenith.eu.keys[0] needs each key to be a text"),

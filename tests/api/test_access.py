@@ -5,56 +5,77 @@ import pytest
 from tests.support.client import BOT, HUMAN, OPEN, code, next_view, ok
 from tests.support.contract import OPERATIONS
 from tests.support.notation import OUT_IN_ONE, QUICK_DEAL, cards_to_lay
-from tests.support.servers import KEY, NEXT_KEY, OTHER_KEY
+from tests.support.servers import KEY, NEXT_KEY, OTHER_KEY, READ_KEY
 
-CALLERS = ("none", "wrong", "seat", "other seat", "other game", "host", "key", "other key")
+CALLERS = (
+    "none",
+    "wrong",
+    "seat",
+    "other seat",
+    "other game",
+    "host",
+    "key",
+    "other key",
+    "read key",
+)
 # The game is a tenant's, with `hints` and `rematch` on. Routes that name a seat name seat 0.
 # fmt: off
 STATUSES = {
-    #                    none wrong seat other other host key  other
-    #                                    seat  game            key
-    "createGame":       (201, 401,  401, 401,  401,  401, 201, 201),
-    "listGames":        (200, 401,  401, 401,  401,  401, 200, 200),
-    "getGame":          (401, 401,  200, 200,  401,  200, 200, 404),
-    "listEvents":       (401, 401,  200, 200,  401,  200, 200, 404),
-    "streamGame":       (401, 401,  200, 200,  401,  200, 200, 404),
-    "getRecord":        (401, 401,  200, 200,  401,  200, 200, 404),
-    "submitPlay":       (401, 401,  200, 409,  401,  403, 403, 404),
-    "deleteGame":       (401, 401,  403, 403,  401,  403, 204, 404),
-    "joinGame":         (401, 401,  403, 403,  401,  403, 201, 404),
-    "leaveGame":        (401, 401,  204, 403,  401,  204, 204, 404),
-    "reissueSeatToken": (401, 401,  403, 403,  401,  403, 200, 404),
-    "startGame":        (401, 401,  403, 403,  401,  200, 200, 404),
-    "requestRematch":   (401, 401,  200, 200,  401,  403, 403, 404),
-    "updateGame":       (401, 401,  403, 403,  401,  200, 200, 404),
-    "pauseGame":        (401, 401,  403, 403,  401,  200, 200, 404),
-    "resumeGame":       (401, 401,  403, 403,  401,  200, 200, 404),
-    "abortGame":        (401, 401,  403, 403,  401,  200, 200, 404),
-    "markAway":         (401, 401,  200, 403,  401,  200, 200, 404),
-    "markBack":         (401, 401,  200, 403,  401,  200, 200, 404),
-    "markReady":        (401, 401,  200, 200,  401,  403, 403, 404),
-    "getPresence":      (401, 401,  200, 200,  401,  200, 200, 404),
-    "getRematch":       (401, 401,  200, 200,  401,  403, 200, 404),
-    "declineRematch":   (401, 401,  204, 409,  401,  403, 403, 404),
-    "previewPlay":      (401, 401,  200, 409,  401,  403, 403, 404),
-    "getHint":          (401, 401,  200, 409,  401,  403, 403, 404),
-    "listResults":      (401, 401,  401, 401,  401,  401, 200, 200),
-    "erasePlayer":      (401, 401,  401, 401,  401,  401, 200, 200),
-    "getService":       (200,) * 8,
-    "getHealth":        (200,) * 8,
-    "getReadiness":     (200,) * 8,
-    "getMetrics":       (401,) * 8,
+    #                    none wrong seat other other host key  other read
+    #                                    seat  game            key   key
+    "createGame":       (201, 401,  401, 401,  401,  401, 201, 201, 403),
+    "listGames":        (200, 401,  401, 401,  401,  401, 200, 200, 200),
+    "getGame":          (401, 401,  200, 200,  401,  200, 200, 404, 200),
+    "listEvents":       (401, 401,  200, 200,  401,  200, 200, 404, 200),
+    "streamGame":       (401, 401,  200, 200,  401,  200, 200, 404, 200),
+    "getRecord":        (401, 401,  200, 200,  401,  200, 200, 404, 200),
+    "submitPlay":       (401, 401,  200, 409,  401,  403, 403, 404, 403),
+    "deleteGame":       (401, 401,  403, 403,  401,  403, 204, 404, 403),
+    "joinGame":         (401, 401,  403, 403,  401,  403, 201, 404, 403),
+    "leaveGame":        (401, 401,  204, 403,  401,  204, 204, 404, 403),
+    "reissueSeatToken": (401, 401,  403, 403,  401,  403, 200, 404, 403),
+    "startGame":        (401, 401,  403, 403,  401,  200, 200, 404, 403),
+    "requestRematch":   (401, 401,  200, 200,  401,  403, 403, 404, 403),
+    "updateGame":       (401, 401,  403, 403,  401,  200, 200, 404, 403),
+    "pauseGame":        (401, 401,  403, 403,  401,  200, 200, 404, 403),
+    "resumeGame":       (401, 401,  403, 403,  401,  200, 200, 404, 403),
+    "abortGame":        (401, 401,  403, 403,  401,  200, 200, 404, 403),
+    "markAway":         (401, 401,  200, 403,  401,  200, 200, 404, 403),
+    "markBack":         (401, 401,  200, 403,  401,  200, 200, 404, 403),
+    "markReady":        (401, 401,  200, 200,  401,  403, 403, 404, 403),
+    "getPresence":      (401, 401,  200, 200,  401,  200, 200, 404, 200),
+    "getRematch":       (401, 401,  200, 200,  401,  403, 200, 404, 200),
+    "declineRematch":   (401, 401,  204, 409,  401,  403, 403, 404, 403),
+    "previewPlay":      (401, 401,  200, 409,  401,  403, 403, 404, 403),
+    "getHint":          (401, 401,  200, 409,  401,  403, 403, 404, 403),
+    "listResults":      (401, 401,  401, 401,  401,  401, 200, 200, 200),
+    "erasePlayer":      (401, 401,  401, 401,  401,  401, 200, 200, 403),
+    "exportPlayer":     (401, 401,  401, 401,  401,  401, 200, 200, 200),
+    "listDeliveries":   (401, 401,  401, 401,  401,  401, 200, 200, 200),
+    "retryDeliveries":  (401, 401,  401, 401,  401,  401, 200, 200, 403),
+    # This tenant has no sandbox. tests/sandbox has one that does.
+    "advanceClock":     (403, 401,  403, 403,  401,  403, 403, 403, 403),
+    "autoplay":         (403, 401,  403, 403,  401,  403, 403, 403, 403),
+    "dropStreams":      (403, 401,  403, 403,  401,  403, 403, 403, 403),
+    "addFault":         (403, 401,  401, 401,  401,  401, 403, 403, 403),
+    "listStates":       (403, 401,  401, 401,  401,  401, 403, 403, 403),
+    "setUpState":       (403, 401,  401, 401,  401,  401, 403, 403, 403),
+    "getService":       (200,) * 9,
+    "getHealth":        (200,) * 9,
+    "getReadiness":     (200,) * 9,
+    "getMetrics":       (401,) * 9,
 }
 STATUSES_AS_SEAT_0 = {
-    "getGame":          (401, 401,  403, 403,  401,  403, 200, 404),
-    "streamGame":       (401, 401,  403, 403,  401,  403, 200, 404),
-    "submitPlay":       (401, 401,  403, 403,  401,  403, 200, 404),
-    "requestRematch":   (401, 401,  403, 403,  401,  403, 200, 404),
-    "markReady":        (401, 401,  403, 403,  401,  403, 200, 404),
-    "getRematch":       (401, 401,  403, 403,  401,  403, 200, 404),
-    "declineRematch":   (401, 401,  403, 403,  401,  403, 204, 404),
-    "previewPlay":      (401, 401,  403, 403,  401,  403, 200, 404),
-    "getHint":          (401, 401,  403, 403,  401,  403, 200, 404),
+    "listEvents":       (401, 401,  403, 403,  401,  403, 200, 404, 403),
+    "getGame":          (401, 401,  403, 403,  401,  403, 200, 404, 403),
+    "streamGame":       (401, 401,  403, 403,  401,  403, 200, 404, 200),
+    "submitPlay":       (401, 401,  403, 403,  401,  403, 200, 404, 403),
+    "requestRematch":   (401, 401,  403, 403,  401,  403, 200, 404, 403),
+    "markReady":        (401, 401,  403, 403,  401,  403, 200, 404, 403),
+    "getRematch":       (401, 401,  403, 403,  401,  403, 200, 404, 200),
+    "declineRematch":   (401, 401,  403, 403,  401,  403, 204, 404, 403),
+    "previewPlay":      (401, 401,  403, 403,  401,  403, 200, 404, 403),
+    "getHint":          (401, 401,  403, 403,  401,  403, 200, 404, 403),
 }
 # fmt: on
 BODIES = {
@@ -63,7 +84,12 @@ BODIES = {
     "previewPlay": {"cards": cards_to_lay("AS")},
     "updateGame": {"listed": True},
     "erasePlayer": {"external_id": "nobody"},
+    "advanceClock": {"seconds": 1},
+    "autoplay": {"turns": 1},
+    "addFault": {"fault": "unavailable"},
+    "setUpState": {"state": "your turn"},
 }
+QUERIES = {"exportPlayer": {"external_id": "u-private"}}
 
 
 def game_for(api, operation):
@@ -97,7 +123,7 @@ def test_the_table_has_every_route():
 
 @pytest.mark.parametrize(
     ("operation", "query", "statuses"),
-    [pytest.param(name, {}, row, id=name) for name, row in STATUSES.items()]
+    [pytest.param(name, QUERIES.get(name, {}), row, id=name) for name, row in STATUSES.items()]
     + [
         pytest.param(name, {"seat": 0}, row, id=f"{name} as 0")
         for name, row in STATUSES_AS_SEAT_0.items()
@@ -108,20 +134,35 @@ def test_who_may_do_what(api, operation, query, statuses):
     stranger = api.create(key=KEY).tokens[0]
     for caller, status in zip(CALLERS, statuses, strict=True):
         table = game_for(api, operation)
-        tokens = (None, "wrong", *table.tokens.values(), stranger, table.host, KEY, OTHER_KEY)
+        tokens = (
+            None,
+            "wrong",
+            *table.tokens.values(),
+            stranger,
+            table.host,
+            KEY,
+            OTHER_KEY,
+            READ_KEY,
+        )
         before, url = table.view(), path.format(game_id=table.id, seat=0)
         credential = tokens[CALLERS.index(caller)]
         response = api.request(
             method, url, params=query, json=BODIES.get(operation), auth=credential
         )
         assert response.status_code == status, caller
-        if status >= 400:
+        if status >= 400 or caller == "read key":
             assert table.view() == before, caller
-        if caller != "key":
+        if caller not in ("key", "read key"):
             assert "-private" not in response.text, caller
         if operation == "getGame" and status == 200:
             seat = {"seat": 0, "other seat": 1, "key": query.get("seat")}.get(caller)
             assert (response.json()["you"] or {}).get("seat") == seat, caller
+
+
+def test_the_contract_names_the_read_key_wherever_the_table_lets_it_in():
+    for name, (*_, operation) in OPERATIONS.items():
+        if "apiKey" in operation["x-callers"]:
+            assert ("readKey" in operation["x-callers"]) == (STATUSES[name][-1] == 200), name
 
 
 def test_credentials_are_checked_before_the_request_is(api):

@@ -3,8 +3,14 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
+from rednines.settings import Settings
+from rednines.store.redis_store import Store
 from tests.support.client import BOT, HUMAN, OPEN, next_view, ok
-from tests.support.servers import KEY
+from tests.support.notation import QUICK_DEAL
+from tests.support.round_trips import commands_sent
+from tests.support.servers import KEY, OTHER_KEY, READ_KEY, WITHOUT_JOBS
 from tests.support.stored import shard_of
 from tests.support.waiting import wait_until
 
@@ -88,3 +94,40 @@ def test_the_connections_of_a_killed_instance_stop_counting_within_a_minute(serv
     with table.stream(presence=True) as watching:
         assert [next_presence(watching), next_presence(watching)] == [[0], []]
     wait_until(lambda: connected(table) == [], "the seat to count as gone", seconds=1)
+
+
+@pytest.mark.parametrize("limits", ["on", "off"])
+def test_a_play_or_a_poll_counts_with_no_round_trip_of_its_own(servers, limits):
+    redis = servers.redis()
+    api = servers.instance(redis, rate_limits=limits, command=WITHOUT_JOBS).api
+    warm, table = (api.create(first_deal=QUICK_DEAL) for _ in "ab")
+    ok(warm.play(0, "AS", end_turn=False))  # so that Redis has the scripts
+    with commands_sent(redis, jobs_run=False) as commands:
+        ok(table.play(0, "AS", end_turn=False))
+        ok(table.get(auth=table.tokens[1]))
+        ok(table.get(auth=table.tokens[2], after_version=1))
+    assert commands == ["EVALSHA"] * 4
+    assert connected(table) == [0, 1, 2]
+    assert 0 < redis.client.pttl(shard_of(table).presence(table.id)) <= 10_000
+
+
+def test_only_a_seats_own_requests_count_for_it(api, other_api):
+    table = api.create([HUMAN, BOT, HUMAN, HUMAN], KEY, {"spectators": True})
+    with table.through(other_api).stream(presence=True) as watching:
+        assert next_presence(watching) == []
+        for auth in (None, table.host, table.tokens[0][:-9] + "x", READ_KEY, OTHER_KEY):
+            table.get(auth=auth, seat=0)
+        table.get(auth=KEY), table.get(auth=KEY, seat=1)
+        assert connected(table) == []
+        ok(table.get(auth=KEY, seat=2))
+        assert next_presence(watching) == [2]
+        ok(table.get("/events", table.tokens[3]))
+        assert next_presence(watching) == [2, 3]
+
+
+def test_a_poll_of_a_packed_game_counts_too(api, redis):
+    table = api.create(key=KEY, options={"spectators": True})
+    table.manage("/abort")
+    Store(Settings(redis_url=redis.url)).archive.pack(table.id)
+    table.view(1), table.get(auth=KEY, seat=2), table.get(auth=OTHER_KEY, seat=3)
+    assert connected(table) == [1, 2]

@@ -63,9 +63,13 @@ def test_the_timeouts_fit_those_of_the_service():
     assert seconds_of("proxy_read_timeout") > max(longest_poll, stream.KEEP_ALIVE_SECONDS)
 
 
-def test_a_stream_delivers_each_play_at_once(nginx):
+@pytest.mark.parametrize("compress", [False, True])
+def test_a_stream_delivers_each_play_at_once(nginx, compress):
     table, waits = nginx.api.create(), []
-    with table.stream(access_token=table.tokens[0]) as messages:
+    query = {"access_token": table.tokens[0], "compress": compress}
+    with nginx.api.stream("GET", f"{table.path}/stream", params=query) as response:
+        assert ("Content-Encoding" in response.headers) == compress
+        messages = messages_of(response.iter_lines())
         next_view(messages)
         for _ in range(30):
             version = table.take_turn()["version"]

@@ -37,8 +37,8 @@ RECORD_WAIT_SECONDS = 5
 RECORD_SEND_SECONDS = 30
 
 _PROBES = frozenset(("/healthz", "/readyz", "/metrics"))
-# Work that no game in play waits for: creates, lists, erasures and records.
-_DEFERRABLE = ("/v1/games", "/v1/results", "/v1/erasures", "/record")
+# Work that no game in play waits for: creates, lists, records, and a support desk's requests.
+_DEFERRABLE = ("/v1/games", "/results", "/record", "/erasures", "/exports", "/deliveries", "/retry")
 _OVERLOADED = "The service is overloaded, and did not start this request. Send it again."
 _HEADERS = [*NO_STORE, ("Retry-After", "1"), ("Content-Type", MEDIA_TYPE)]
 

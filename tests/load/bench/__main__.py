@@ -12,7 +12,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from tests.load.bench import clocks, counts, measures, overload, storage
+from tests.load.bench import clocks, counts, measures, overload, storage, streams
 from tests.load.bench.rows import Size
 
 # Each measure, and whether it runs interleaved trials.
@@ -23,6 +23,7 @@ MEASURES = {
     "latency": (measures.latency, True),
     "growth": (measures.growth, True),
     "streams": (measures.idle_streams, False),
+    "compressed": (streams.compressed, False),
     "redis": (storage.use, False),
     "idle": (storage.idle, False),
     "cluster": (storage.cluster, False),
