@@ -152,26 +152,30 @@ tests:
             exp_annotations:
               summary: "Games that cannot be read: 2. The log names each."
 
-  - name: an endpoint dies, and its deliveries are given up
+  - name: a small tenant's endpoint dies, and its deliveries are given up
     interval: 1m
     input_series:
-      - {series: 'rednines_webhook_attempts_total{outcome="success"}', values: 0+10x19 200x50}
-      - {series: 'rednines_webhook_attempts_total{outcome="failure"}', values: 0+1x19 20+10x50}
-      - {series: rednines_webhook_backlog, values: 1x19 2+1x50}
-      - {series: rednines_webhook_failed, values: 0x59 3x10}
+      - {series: 'rednines_webhook_attempts_total{tenant="acme",outcome="success"}', values: 0+10x19 200x50}
+      - {series: 'rednines_webhook_attempts_total{tenant="acme",outcome="failure"}', values: 0+1x19 20+10x50}
+      - {series: 'rednines_webhook_backlog{tenant="acme"}', values: 1x19 2+1x50}
+      - {series: 'rednines_webhook_failed{tenant="acme"}', values: 0x59 3x10}
+      - {series: 'rednines_webhook_attempts_total{tenant="zenith",outcome="success"}', values: 0+1000x70}
+      - {series: 'rednines_webhook_attempts_total{tenant="zenith",outcome="failure"}', values: 0+1x70}
+      - {series: 'rednines_webhook_backlog{tenant="zenith"}', values: 5x70}
+      - {series: 'rednines_webhook_failed{tenant="zenith"}', values: 0x70}
     alert_rule_test:
       - {eval_time: 19m, alertname: RedNinesWebhooksFailing}
       - {eval_time: 55m, alertname: RedNinesWebhooksGivenUp}
       - eval_time: 55m
         alertname: RedNinesWebhooksFailing
         exp_alerts:
-          - exp_labels: {severity: warning}
+          - exp_labels: {severity: warning, tenant: acme}
             exp_annotations:
-              summary: Most attempts at a webhook fail. The log gives each reason.
+              summary: Most attempts at this tenant's webhooks fail. `rednines webhooks` gives each reason.
       - eval_time: 62m
         alertname: RedNinesWebhooksGivenUp
         exp_alerts:
-          - exp_labels: {severity: warning}
+          - exp_labels: {severity: warning, tenant: acme}
             exp_annotations:
               summary: Deliveries were given up. Mend the endpoint, then run `rednines webhooks resend`.
 

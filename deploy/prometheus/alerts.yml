@@ -115,16 +115,16 @@ groups:
 
       - alert: RedNinesWebhooksFailing
         expr: |
-          sum(rate(rednines_webhook_attempts_total{outcome="failure"}[15m]))
-          / sum(rate(rednines_webhook_attempts_total[15m])) > 0.5
-          and max(rednines_webhook_backlog) > 0
+          sum by (tenant) (rate(rednines_webhook_attempts_total{outcome="failure"}[15m]))
+          / sum by (tenant) (rate(rednines_webhook_attempts_total[15m])) > 0.5
+          and on () max(rednines_webhook_backlog) > 0
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: Most attempts at a webhook fail. The log gives each reason.
+          summary: Most attempts at this tenant's webhooks fail. `rednines webhooks` gives each reason.
 
       - alert: RedNinesWebhooksGivenUp
-        expr: max(rednines_webhook_failed) > 0
+        expr: max by (tenant) (rednines_webhook_failed) > 0
         labels: {severity: warning}
         annotations:
           summary: Deliveries were given up. Mend the endpoint, then run `rednines webhooks resend`.

@@ -42,6 +42,9 @@ class Metrics:
             elif event.type == "timed_out":
                 self._timeouts.inc()
 
+    def count_attempt(self, tenant: str, is_success: bool) -> None:
+        self._attempts.labels(tenant, "success" if is_success else "failure").inc()
+
     def count_readers(self, more: int) -> None:
         self._open_readers += more
         self._readers.set(self._open_readers)
@@ -61,7 +64,9 @@ class Metrics:
     def _declare(self) -> None:
         self.shed = _counter("shed_requests", "Requests dropped under overload.", "reason")
         self.conflicts = _counter("commit_conflicts", "Commits that lost a race.")
-        self.deliveries = _counter("webhook_attempts", "Attempts at a delivery.", "outcome")
+        self._attempts = _counter(
+            "webhook_attempts", "Attempts at a delivery.", "tenant", "outcome"
+        )
         self._plays = _counter("plays", "Plays committed by submitPlay, repeats not counted.")
         self._games = _counter("games", "Games that reached a stage.", "stage")
         by_tenant = _counter("tenant_plays", "The same plays, by tenant.", "tenant")

@@ -22,21 +22,19 @@ def redis(servers):
     return servers.redis(appendfsync="everysec")
 
 
-def test_410_stops_the_sending_and_keeps_every_delivery_to_be_sent_again(servers, redis):
-    receiver = servers.run(Receiver(lambda handler: 410))
+def test_410_gives_up_that_delivery_at_once_and_no_other(servers, redis):
+    receiver = servers.run(Receiver(lambda handler: 410 if len(receiver.attempts) == 1 else 204))
     endpoints = webhooks(receiver.endpoint())
     instance = servers.instance(redis, webhooks=endpoints)
     first = quick_game(instance.api)
-    wait_until(lambda: metric(instance.api, "webhook_failed") == 3, "the first game's failures")
+    started, *rest = owed(first.events(), DEFAULT_TYPES)
+    receiver.wait_for(first, rest)
     second = quick_game(instance.api)
-    wait_until(lambda: metric(instance.api, "webhook_failed") == 6, "the second game's failures")
+    receiver.wait_for(second, owed(second.events(), DEFAULT_TYPES))
 
-    assert len(receiver.attempts) == 1
-    assert instance.log.count("webhook given up") == 6
-    receiver.answer = lambda handler: 204
+    assert instance.log.count("webhook given up") == metric(instance.api, "webhook_failed") == 1
     assert rednines("webhooks", "resend", webhooks=endpoints, redis_url=redis.url).returncode == 0
-    for table in (first, second):
-        assert receiver.events_of(table) == owed(table.events(), DEFAULT_TYPES)
+    assert receiver.events_of(first) == [*rest, started]
 
 
 def test_retries_obey_retry_after_and_do_not_come_back_together(servers, redis):
@@ -144,6 +142,7 @@ def test_after_an_outage_an_endpoint_can_skip_the_turns_that_have_passed(servers
 
     receiver.wait_for(finished, owed(finished.events(), ["game_finished"]))
     receiver.wait_for(playing, owed(playing.events(), ["turn_started"])[-1:])
+    wait_until(lambda: "failing" not in redis.contents(), "the skipped turns to leave the list")
 
 
 def test_a_damaged_game_waits_and_holds_up_no_other(servers, redis):

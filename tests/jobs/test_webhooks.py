@@ -338,11 +338,11 @@ def test_a_delivery_that_is_given_up_is_listed_and_can_be_sent_again(servers):
     assert list(attempts.values()) == [3, 3, 1]
     started, ended, _ = attempts
     assert metric(api, "webhook_failed") == 4
-    listed = [line.split() for line in command() if table.id in line]
-    host = f"127.0.0.1:{receiver.port}"
+    listed = [line.split("  ") for line in command() if table.id in line]
+    host, state = f"127.0.0.1:{receiver.port}", ("given up", "attempt 3: status 503")
     assert [[line[0], *line[2:]] for line in listed] == [
-        [started, "acme", "game_started", host],
-        [ended, "acme", "round_ended", host],
+        [started, "acme", "game_started", host, *state],
+        [ended, "acme", "round_ended", host, *state],
     ]
 
     first, second = command("resend", table.id, status=1)

@@ -1,5 +1,6 @@
 """The metrics that are not counted, but looked up at each scrape."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
@@ -10,13 +11,12 @@ from rednines.application.service import Service
 from rednines.store.backlogs import read_backlogs
 from rednines.store.connection.base import RedisFault, Unavailable
 from rednines.store.health import FAULT_KINDS, takes_commits
-from rednines.store.redis_store import Store
 
 
 def gauges(service: Service) -> list[Metric]:
     shared: list[Metric] = []
     with suppress(Unavailable, RedisFault):
-        shared = list(_of_the_deployment(service.store))
+        shared = list(_of_the_deployment(service))
     faults = {fault.kind for fault in service.redis_faults}
     return [
         _gauge("redis_up", "Whether Redis answered.", bool(shared)),
@@ -36,21 +36,32 @@ def gauges(service: Service) -> list[Metric]:
     ]
 
 
-def _of_the_deployment(store: Store) -> Iterator[Metric]:
+def _of_the_deployment(service: Service) -> Iterator[Metric]:
     """These are the same from every instance."""
+    store = service.store
     found = read_backlogs(store.client, store.keys, clock.now())
     lags = {queue.value: millis / 1000 for queue, millis in found.lags.items()}
     yield _by_label("job_lag_seconds", "How long the most overdue work has waited.", "queue", lags)
     yield _gauge("stored_games", "Games in Redis.", found.games)
-    yield _gauge(
-        "webhook_backlog", "Games and endpoints with deliveries owed.", found.webhooks_owed
+    owed, failed = (
+        _by_tenant(service, one) for one in (found.webhooks_owed, found.webhooks_failed)
     )
-    yield _gauge("webhook_failed", "Deliveries that were given up.", found.webhooks_failed)
+    yield _by_label("webhook_backlog", "Games and endpoints with deliveries owed.", "tenant", owed)
+    yield _by_label("webhook_failed", "Deliveries given up, and not made since.", "tenant", failed)
     yield _gauge("clocks_held", "Whether the operator holds the clocks.", found.are_clocks_held)
     is_writable = takes_commits(store.client, store.keys)
     yield _gauge("redis_writable", "Whether Redis would take a commit.", is_writable)
     unreadable = len(queries.unreadable_games(store))
     yield _gauge("unreadable_games", "Games that were found damaged or newer.", unreadable)
+
+
+def _by_tenant(service: Service, by_endpoint: Mapping[str, int]) -> Counter[str]:
+    """Every tenant with an endpoint has a count. That of "" is for endpoints that are not known."""
+    tenants = {one.id: one.tenant for one in service.tenants.roster.endpoints.values()}
+    counts = Counter(dict.fromkeys(tenants.values(), 0))
+    for endpoint_id, count in by_endpoint.items():
+        counts[tenants.get(endpoint_id, "")] += count
+    return counts
 
 
 def _gauge(name: str, meaning: str, value: float) -> Metric:

@@ -34,7 +34,7 @@ _Headers = list[tuple[str, str]]
 class Failure(NamedTuple):
     """Why an attempt failed, and what the receiver asked for."""
 
-    reason: str  # for the log, so it holds no text from the receiver
+    reason: str  # for the log and the tenant, so it holds no text from the receiver
     is_gone: bool = False
     retry_after: Millis = 0
 

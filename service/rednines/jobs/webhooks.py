@@ -14,11 +14,12 @@ from rednines.application.service import Service
 from rednines.jobs.delivery import TIMEOUT_SECONDS, Failure, WebhookClient
 from rednines.jobs.tasks import attempt
 from rednines.settings import Endpoint
+from rednines.store.failures import Failures
 from rednines.store.games import Page
 from rednines.store.keys import Queue
-from rednines.store.outbox import Claim, Cursor, Delivery, Pair, wants
+from rednines.store.outbox import Claim, Cursor, Delivery, Failed, Pair, wants
 from rednines.table.events import Event
-from rednines.table.game import Game, Millis
+from rednines.table.game import Millis
 
 _AT_ONCE_PER_ENDPOINT = 32
 _LONGEST_BACKLOG = 10_000
@@ -27,7 +28,6 @@ _ATTEMPT: Millis = (TIMEOUT_SECONDS + 2) * 1000
 LEASE: Millis = _ATTEMPT + 3000
 _LONGEST_SET_ASIDE: Millis = 60_000
 _TIME_TO_RELOAD: Millis = 5000
-_DISABLED_AFTER_410: Millis = 5 * 60_000
 _JITTER = 0.2
 _ENDS_ANY_TURN = {"turn_started", "hold_started", "round_ended", "game_finished", "game_abandoned"}
 _ENDS_OWN_TURN = {"seat_left", "seat_away"}
@@ -73,11 +73,10 @@ class Sender:
         self._service = service
         self._store = service.store
         self._outbox = service.store.outbox
+        self._failures = Failures(service.store)
         self._delays = service.settings.webhook_retry_seconds
         self._backlogs: dict[str, Backlog] = defaultdict(lambda: Backlog(self._serve))
         self._clients: dict[str, WebhookClient] = {}
-        # By the whole endpoint and not its id, so that a change to its settings enables it again.
-        self._disabled_until: dict[Endpoint, Millis] = {}
 
     def take(self, members: Sequence[str], claimed_until: Millis) -> None:
         """Accept pairs that were claimed from the outbox. Returns before any is delivered."""
@@ -118,9 +117,10 @@ class Sender:
         if page is None:
             self._outbox.settle(claim, cursor, clock.now())
             return
-        snapshot = page.snapshot
+        snapshot, tenant = page.snapshot, client.endpoint.tenant
+        wanted = self._to_send(client.endpoint, claim.pair, cursor, page)
         end, failed = Cursor(cursor.after + len(page.events)), None
-        for number, event in enumerate(_wanted(client.endpoint, page)):
+        for number, (event, failures) in enumerate(wanted):
             # Earlier attempts may have been at an event that is no longer wanted.
             is_retry = not number and event.seq == cursor.after + 1
             cursor = Cursor(event.seq - 1, cursor.attempts if is_retry else 0)
@@ -138,44 +138,43 @@ class Sender:
                     if (loaded := self._store.games.load(claim.pair.game_id)) is None:
                         break
                     snapshot = loaded
-            if failure := self._attempt(client, snapshot.game, event):
-                failed = self._retry_later(claim, cursor, event, failure)
-                if not failed:
+            delivery = Delivery(*claim.pair, event.seq, event.at)
+            failure = client.deliver(snapshot.game, event)
+            self._service.metrics.count_attempt(tenant, is_success=failure is None)
+            if failure:
+                due, attempts = self._next_attempt(cursor, failure), max(failures, cursor.attempts)
+                failed = Failed(tenant, delivery, event.type, attempts + 1, failure.reason, due)
+                _log(failed)
+                if due:
+                    self._outbox.settle(
+                        claim, Cursor(cursor.after, cursor.attempts + 1), due, failed
+                    )
                     return
+            elif failures:
+                self._failures.clear(tenant, delivery)
         self._outbox.settle(claim, end, clock.now(), failed)
 
-    def _attempt(self, client: WebhookClient, game: Game, event: Event) -> Failure | None:
-        endpoint = client.endpoint
-        if clock.now() < self._disabled_until.get(endpoint, 0):
-            return Failure("not sent after status 410", is_gone=True)
-        failure = client.deliver(game, event)
-        self._service.metrics.deliveries.labels("failure" if failure else "success").inc()
-        if failure and failure.is_gone:
-            self._disabled_until[endpoint] = clock.now() + _DISABLED_AFTER_410
-        return failure
+    def _to_send(
+        self, endpoint: Endpoint, pair: Pair, cursor: Cursor, page: Page
+    ) -> list[tuple[Event, int]]:
+        """The events of a page that are owed, each with how often it has failed."""
+        wanted = _wanted(endpoint, page)
+        if not cursor.attempts and cursor.reached is None:
+            return [(event, 0) for event in wanted]
+        deliveries = {one.seq: Delivery(*pair, one.seq, one.at) for one in page.events}
+        failures = self._failures.attempts_at([*deliveries.values()])
+        for unwanted in failures.keys() - {deliveries[event.seq] for event in wanted}:
+            self._failures.clear(endpoint.tenant, unwanted)
+        counted = [(event, failures.get(deliveries[event.seq], 0)) for event in wanted]
+        return [(event, n) for event, n in counted if n or event.seq > (cursor.reached or 0)]
 
-    def _retry_later(
-        self, claim: Claim, cursor: Cursor, event: Event, failure: Failure
-    ) -> Delivery | None:
-        """Returns the delivery if that was its last attempt."""
-        delivery, attempts = Delivery(*claim.pair, event.seq, event.at), cursor.attempts + 1
-        is_last = failure.is_gone or attempts > len(self._delays)
-        logs.event(
-            logging.WARNING,
-            "webhook given up" if is_last else "webhook failed",
-            game_id=delivery.game_id,
-            delivery=delivery.id,
-            type=event.type,
-            attempt=attempts,
-            reason=failure.reason,
-        )
-        if is_last:
-            return delivery
+    def _next_attempt(self, cursor: Cursor, failure: Failure) -> Millis | None:
+        """None if that was the delivery's last."""
+        if failure.is_gone or cursor.attempts >= len(self._delays):
+            return None
         wait = max(self._delays[cursor.attempts] * 1000, failure.retry_after)
         # Deliveries that failed together should not all come back together.
-        due = clock.now() + int(wait * random.uniform(1, 1 + _JITTER))
-        self._outbox.settle(claim, Cursor(cursor.after, attempts), due)
-        return None
+        return clock.now() + int(wait * random.uniform(1, 1 + _JITTER))
 
     def _set_aside(self, claim: Claim) -> None:
         """Put off an endpoint that this worker does not know: it is very new, or was removed.
@@ -190,7 +189,8 @@ class Sender:
                 due += min(max(age // 10, 500), _LONGEST_SET_ASIDE)
             else:
                 cursor = Cursor(page.snapshot.game.version)
-                logs.event(logging.WARNING, "webhooks dropped", **claim.pair._asdict())
+                about = {"tenant": page.snapshot.game.tenant, **claim.pair._asdict()}
+                logs.event(logging.WARNING, "webhooks dropped", **about)
         self._outbox.settle(claim, cursor, due)
 
     def _owed(self, pair: Pair, limit: int) -> tuple[Cursor, Page | None]:
@@ -198,6 +198,19 @@ class Sender:
         if cursor is None:
             return Cursor(0), None
         return cursor, self._store.games.read(pair.game_id, cursor.after, limit)
+
+
+def _log(failed: Failed) -> None:
+    logs.event(
+        logging.WARNING,
+        "webhook failed" if failed.due else "webhook given up",
+        tenant=failed.tenant,
+        game_id=failed.delivery.game_id,
+        delivery=failed.delivery.id,
+        type=failed.type,
+        attempt=failed.attempts,
+        reason=failed.error,
+    )
 
 
 def _wanted(endpoint: Endpoint, page: Page) -> list[Event]:

@@ -1,21 +1,25 @@
 """Figures of the whole deployment, read in one round trip."""
 
+from collections import Counter
 from typing import Any, NamedTuple
 
 from rednines.store.connection.base import Command, RedisClient
 from rednines.store.keys import Keys, Queue, Shard
-from rednines.store.outbox import FAILED_RANGE
+from rednines.store.outbox import GIVEN_UP_RANGE
 from rednines.store.queues import millis
 from rednines.table.game import Millis
 
 _FIRST = (0, 0, "WITHSCORES")
+# A scrape looks at no more of a shard's deliveries than this, to tell whose they are.
+MOST_ATTRIBUTED = 1000
 
 
 class Backlogs(NamedTuple):
     lags: dict[Queue, Millis]  # how long the work that is most overdue has waited
     games: int
-    webhooks_owed: int
-    webhooks_failed: int
+    # By endpoint id. Those that were not looked at are under "".
+    webhooks_owed: Counter[str]
+    webhooks_failed: Counter[str]
     are_clocks_held: bool
 
 
@@ -29,12 +33,22 @@ def read_backlogs(client: RedisClient, keys: Keys, now: Millis) -> Backlogs:
     def lag(*names: str) -> Millis:
         return now - min([now, *(millis(one[1]) for name in names for one in all_of(name) if one)])
 
+    def by_endpoint(name: str, place: int) -> Counter[str]:
+        members = [member for some in all_of(f"some {name}") for member in some]
+        counts = Counter(member.split(b"|")[place].decode() for member in members)
+        # Only from a full sample: otherwise the two commands differ by what changed between them.
+        totals = zip(all_of(name), all_of(f"some {name}"), strict=True)
+        counts[""] = sum(
+            max(n - len(some), 0) for n, some in totals if len(some) == MOST_ATTRIBUTED
+        )
+        return counts
+
     return Backlogs(
         # A delivery can wait out many leases, so its lag counts from its first claim.
         {queue: lag(queue) for queue in Queue} | {Queue.OUTBOX: lag(Queue.OUTBOX, "claimed")},
         sum(all_of("games")),
-        sum(all_of("owed")),
-        sum(all_of("failed")),
+        by_endpoint("owed", 1),
+        by_endpoint("failed", 2),
         b"1" in all_of("held"),
     )
 
@@ -45,6 +59,8 @@ def _questions(shard: Shard) -> dict[str, Command]:
         "claimed": ("ZRANGE", shard.claimed, *_FIRST),
         "games": ("ZCARD", shard.queues[Queue.EXPIRY]),
         "owed": ("ZCARD", shard.queues[Queue.OUTBOX]),
-        "failed": ("ZLEXCOUNT", shard.index, *FAILED_RANGE),
+        "some owed": ("ZRANGE", shard.queues[Queue.OUTBOX], 0, MOST_ATTRIBUTED - 1),
+        "failed": ("ZLEXCOUNT", shard.index, *GIVEN_UP_RANGE),
+        "some failed": ("ZRANGEBYLEX", shard.index, *GIVEN_UP_RANGE, "LIMIT", 0, MOST_ATTRIBUTED),
         "held": ("HGET", shard.status, "held"),
     }

@@ -1,6 +1,8 @@
 """The webhook outbox: (game, endpoint) pairs, each with a cursor into the game's event log."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
+
+import orjson
 
 from rednines.settings import Endpoint
 from rednines.store.connection.base import RedisClient
@@ -10,9 +12,8 @@ from rednines.store.queues import Queues
 from rednines.table.events import Event
 from rednines.table.game import Game, Kind, Millis
 
-_SETTLE = Script("settle", "shard")
-_CLEAR_FAILED = Script("clear_failed", "shard")
-FAILED_RANGE = ("[failed|", "(failed|~")
+_SETTLE = Script("settle", "shard", "owing")
+GIVEN_UP_RANGE = ("[failed|", "(failed|~")
 
 
 class Pair(NamedTuple):
@@ -24,6 +25,9 @@ class Pair(NamedTuple):
     @property
     def cursor_field(self) -> str:
         return f"hook:{self.endpoint_id}"
+
+    def record_field(self, seq: int) -> str:
+        return f"failure:{self.endpoint_id}:{seq:010}"
 
 
 class Claim(NamedTuple):
@@ -38,6 +42,13 @@ class Cursor(NamedTuple):
 
     after: int  # the last event that needs nothing more
     attempts: int = 0  # at the next event that the endpoint wants
+    # After a retry, where the cursor had been. Up to there, only what has failed is sent.
+    reached: int | None = None
+
+    @classmethod
+    def of(cls, stored: bytes, reached: bytes | None = None) -> Self:
+        after, attempts = map(int, stored.split())
+        return cls(after, attempts, int(reached) if reached else None)
 
 
 class Delivery(NamedTuple):
@@ -51,6 +62,56 @@ class Delivery(NamedTuple):
     @property
     def id(self) -> str:
         return f"msg_{self.game_id}_{self.endpoint_id}_{self.seq}_{self.at}"
+
+    @property
+    def pair(self) -> Pair:
+        return Pair(self.game_id, self.endpoint_id)
+
+    @property
+    def record_field(self) -> str:
+        return self.pair.record_field(self.seq)
+
+    @property
+    def given_up_entry(self) -> str:
+        return "|".join(["failed", *map(str, self)])
+
+    def entry(self, tenant: str) -> str:
+        """Its member of the index while it is failing."""
+        return f"{list_of(tenant, self.game_id)}{self.endpoint_id}|{self.seq:010}|{self.at}"
+
+    @classmethod
+    def of(cls, entry: str) -> Self:
+        """From either kind of entry."""
+        *_, game_id, endpoint_id, seq, at = entry.split("|")
+        return cls(game_id, endpoint_id, int(seq), int(at))
+
+
+class Failed(NamedTuple):
+    """A delivery that has failed and not yet succeeded."""
+
+    tenant: str
+    delivery: Delivery
+    type: str
+    attempts: int
+    error: str
+    due: Millis | None  # None once it is given up
+
+    def for_lua(self) -> bytes:
+        record = {"type": self.type, "attempts": self.attempts, "error": self.error}
+        return orjson.dumps(
+            {
+                "tenant": self.tenant,
+                "entry": self.delivery.entry(self.tenant),
+                "field": self.delivery.record_field,
+                "record": orjson.dumps(record).decode(),
+                "given_up": not self.due and self.delivery.given_up_entry,
+            }
+        )
+
+
+def list_of(tenant: str | None, game_id: str | None) -> str:
+    """The start of the entries of all failing deliveries, of a tenant's, or of one game's."""
+    return "|".join([*filter(None, ("failing", tenant, game_id)), ""])
 
 
 def wants(endpoint: Endpoint, game: Game, event: Event) -> bool:
@@ -67,11 +128,12 @@ class Outbox:
 
     def cursor(self, pair: Pair) -> Cursor | None:
         key = self._keys.of_game(pair.game_id).game(pair.game_id)
-        stored = self._client.call("HGET", key, pair.cursor_field)
-        return Cursor(*map(int, stored.split())) if stored else None
+        fields = (pair.cursor_field, f"reached:{pair.endpoint_id}")
+        stored, reached = self._client.call("HMGET", key, *fields)
+        return Cursor.of(stored, reached) if stored else None
 
     def settle(
-        self, claim: Claim, cursor: Cursor, due: Millis, failed: Delivery | None = None
+        self, claim: Claim, cursor: Cursor, due: Millis, failed: Failed | None = None
     ) -> str | None:
         """Move the cursor and say when to go on, which is also the new end of the claim.
 
@@ -79,25 +141,9 @@ class Outbox:
         """
         game_id, shard = claim.pair.game_id, self._keys.of_game(claim.pair.game_id)
         keys = (*shard.shared_keys, shard.game(game_id), shard.events(game_id))
-        entry = _entry(failed) if failed else ""
-        commit = self._client.run(_SETTLE, keys, *claim.pair, claim.until, *cursor, due, entry)
+        moved = (cursor.after, cursor.attempts, due, failed.for_lua() if failed else "")
+        commit = self._client.run(_SETTLE, keys, *claim.pair, claim.until, *moved)
         if commit is None:
             return None
         self._queues.on_due(shard, Queue.OUTBOX, due)
         return str(commit.decode())
-
-    def failed(self) -> list[Delivery]:
-        """The deliveries that were given up, in order within each game."""
-        commands = [("ZRANGEBYLEX", shard.index, *FAILED_RANGE) for shard in self._keys.shards]
-        entries = [entry for found in self._client.call_each(commands) for entry in found]
-        parts = (entry.decode().split("|") for entry in entries)
-        return sorted(Delivery(game, to, int(seq), int(at)) for _, game, to, seq, at in parts)
-
-    def clear_failed(self, delivery: Delivery) -> None:
-        game_id, shard = delivery.game_id, self._keys.of_game(delivery.game_id)
-        keys = (*shard.shared_keys, shard.game(game_id))
-        self._client.run(_CLEAR_FAILED, keys, game_id, _entry(delivery))
-
-
-def _entry(delivery: Delivery) -> str:
-    return "|".join(["failed", *map(str, delivery)])

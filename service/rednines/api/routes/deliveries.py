@@ -1,5 +1,63 @@
 """A tenant's webhooks that are failing."""
 
+from typing import Any
+
+from flask import Response
+
+from rednines.access import policies
 from rednines.api.blueprint import Blueprint
+from rednines.api.contract import examples
+from rednines.api.replies import NO_STORE, respond
+from rednines.api.schemas.deliveries import DeliveriesQuery, DeliveryPage, Retry, RetryRequest
+from rednines.application import deliveries
+from rednines.application.transaction import Transaction
+from rednines.table.view import timestamp
 
 blp = Blueprint("Deliveries", __name__, description="See and retry webhooks that have failed.")
+
+_DELIVERY = {
+    "id": f"msg_{examples.VIEW['id']}_3f9a1c7e52b0_212_{examples.START}",
+    "game_id": examples.VIEW["id"],
+    "type": "game_finished",
+    "host": "acme.example",
+    "attempts": 3,
+    "last_error": "status 503",
+    "next_attempt_at": timestamp(examples.START + 45_000),
+}
+_PAGE = {"deliveries": [_DELIVERY], "next_cursor": None}
+_RETRY = {"retried": 1, "has_more": False}
+
+
+@blp.operation(
+    "GET /v1/deliveries", "listDeliveries", policies.SUPPORT, refusals=("invalid_cursor",)
+)
+@blp.query(DeliveriesQuery)
+@blp.answers(200, "A page of deliveries.", DeliveryPage, _PAGE, ("Cache-Control",))
+def list_deliveries(tx: Transaction, query: dict[str, Any]) -> Response:
+    """List the webhooks that are failing
+
+    The tenant's deliveries that have failed at least once and not yet succeeded, given up or not.
+    A game's later events wait behind one that is still being tried, and are not listed. A game
+    that the tenant does not have has none. A page can be short or empty: go on until `next_cursor`
+    is null.
+    """
+    found, cursor = deliveries.page(
+        tx.service, tx.caller.id, query.get("game_id"), query.get("cursor"), query["limit"]
+    )
+    shown = [deliveries.shown(tx.service, one) for one in found]
+    return respond({"deliveries": shown, "next_cursor": cursor})
+
+
+@blp.operation("POST /v1/deliveries/retry", "retryDeliveries", policies.PLATFORM, takes_key=False)
+@blp.body(RetryRequest, {})
+@blp.answers(200, "How far the retry got.", Retry, _RETRY, ("Cache-Control",))
+def retry_deliveries(tx: Transaction, body: dict[str, Any]) -> Response:
+    """Send the webhooks that are failing again now
+
+    Makes what `listDeliveries` lists due now, but for those of a removed endpoint. Each keeps its
+    `webhook-id` and gets all its attempts again, and a game's go in order. One call handles at most
+    500: while `has_more`, call again within a minute, and it goes on where it stopped. It is safe
+    to repeat, and so needs no idempotency key.
+    """
+    retried, has_more = deliveries.retry(tx.service, tx.caller.id, body.get("game_id"))
+    return respond({"retried": retried, "has_more": has_more}, NO_STORE)

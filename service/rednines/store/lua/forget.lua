@@ -7,8 +7,8 @@ local id, condition, now, is_sharded = unpack(ARGV)
 local FAILED_KEPT = 7 * 24 * 3600 * 1000
 local failed_from, failed_to = '[failed|' .. id .. '|', '(failed|' .. id .. '|~'
 -- pcall, so that a key of the wrong type can be removed too.
-local stored = redis.pcall('HMGET', game, 'commit', 'endpoints', 'expires', 'failed_at')
-local commit, owed, expires, failed_at = unpack(stored, 1, 4)
+local stored = redis.pcall('HMGET', game, 'commit', 'endpoints', 'expires', 'failed_at', 'tenant')
+local commit, owed, expires, failed_at, tenant = unpack(stored, 1, 5)
 
 local function needed_until()
   local time = tonumber(expires)
@@ -55,5 +55,9 @@ end
 if condition ~= 'expired' then note_erasure(id) end
 redis.call('ZREM', index, 'unreadable|' .. id)
 redis.call('ZREMRANGEBYLEX', index, failed_from, failed_to)
+if tenant then
+  local failing = 'failing|' .. tenant .. '|' .. id .. '|'
+  redis.call('ZREMRANGEBYLEX', index, '[' .. failing, '(' .. failing .. '~')
+end
 set_entries(id, '')
 return 1

@@ -1,0 +1,98 @@
+"""Webhooks that have failed: listing them, and making them due again."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import urlsplit
+
+from rednines.access.tokens import GAME_ID
+from rednines.application.service import Service
+from rednines.rules.refusal import Refusal
+from rednines.store.failures import Failures, Unrecorded
+from rednines.store.format import Unreadable
+from rednines.store.outbox import Delivery, Failed
+from rednines.table.view import timestamp
+
+RETRIES_PER_REQUEST = 500
+UNKNOWN = "unknown"
+_PAGE = 500
+_DELIVERY_ID = re.compile(rf"msg_({GAME_ID.pattern})_([0-9a-f]{{12}})_([0-9]{{1,10}})_(-?[0-9]+)")
+
+
+def page(
+    service: Service, tenant: str, game_id: str | None, cursor: str | None, limit: int
+) -> tuple[list[Failed], str | None]:
+    """The cursor is the id of the last delivery looked at, so it stays valid whatever changes."""
+    after = _delivery_at(cursor, game_id).entry(tenant) if cursor else None
+    found, last = Failures(service.store).page(tenant, game_id, after, limit)
+    return found, last and Delivery.of(last).id
+
+
+def of_all_tenants(service: Service) -> Iterator[Failed]:
+    failures, after = Failures(service.store), None
+    while True:
+        found, after = failures.page(None, None, after, _PAGE)
+        yield from found
+        if after is None:
+            return
+
+
+def retry(service: Service, tenant: str, game_id: str | None) -> tuple[int, bool]:
+    """How many deliveries are now due, and whether the list goes on.
+
+    A call goes on where the last one stopped. Otherwise those that fail again at once would come
+    first each time, and the rest would never be reached.
+    """
+    failures, endpoints = Failures(service.store), service.tenants.roster.endpoints
+    after = failures.place_of_retry(tenant, game_id)
+    found, last = failures.page(tenant, game_id, after, RETRIES_PER_REQUEST)
+    deliveries = [one.delivery for one in found if one.delivery.endpoint_id in endpoints]
+    retried = failures.make_due(deliveries, service.now())
+    failures.keep_place_of_retry(tenant, game_id, last)
+    return retried, last is not None
+
+
+def shown(service: Service, failed: Failed) -> dict[str, Any]:
+    endpoint = service.tenants.roster.endpoints.get(failed.delivery.endpoint_id)
+    return {
+        "id": failed.delivery.id,
+        "game_id": failed.delivery.game_id,
+        "type": failed.type,
+        # The host alone, since a URL's path or query may be a secret. Its text has no login.
+        "host": endpoint and urlsplit(endpoint.url.text).netloc,
+        "attempts": failed.attempts,
+        "last_error": failed.error,
+        "next_attempt_at": timestamp(failed.due) if failed.due else None,
+    }
+
+
+def adopt_old_failures(service: Service) -> int:
+    """Put what failed under earlier releases into the tenants' lists. Returns how many."""
+    failures, now = Failures(service.store), service.now()
+    described = (_described(service, old, now) for old in failures.unrecorded())
+    return sum(failures.adopt(failed, now) for failed in described if failed)
+
+
+def _described(service: Service, old: Unrecorded, now: int) -> Failed | None:
+    try:
+        read = service.store.games.read(old.pair.game_id, old.seq - 1, 1)
+    except Unreadable:
+        endpoint = service.tenants.roster.endpoints.get(old.pair.endpoint_id)
+        if not (endpoint and old.at):
+            return None
+        tenant, type, at = endpoint.tenant, UNKNOWN, old.at
+    else:
+        if not (read and read.events):
+            return None
+        tenant, type, at = read.snapshot.game.tenant or "", read.events[0].type, read.events[0].at
+    delivery = Delivery(*old.pair, old.seq, at)
+    return Failed(tenant, delivery, type, old.attempts, UNKNOWN, None if old.at else now)
+
+
+def _delivery_at(cursor: str, game_id: str | None) -> Delivery:
+    found = _DELIVERY_ID.fullmatch(cursor)
+    if not found or game_id not in (None, found[1]):
+        raise Refusal(
+            "invalid_cursor", "Send a `next_cursor` exactly as given, with the same `game_id`."
+        )
+    return Delivery(found[1], found[2], int(found[3]), int(found[4]))

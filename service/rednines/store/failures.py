@@ -1,0 +1,158 @@
+"""Deliveries that have failed and not yet succeeded.
+
+Each has a record in its game's hash, and an entry in its tenant's list in the index. One that has
+been given up has a second entry, under its game, which is all that earlier releases kept.
+"""
+
+import heapq
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import Any, NamedTuple
+
+import orjson
+
+from rednines.store.connection.base import Command, RedisFault, WritesRefused
+from rednines.store.connection.scripts import Script
+from rednines.store.keys import Queue
+from rednines.store.outbox import GIVEN_UP_RANGE, Cursor, Delivery, Failed, Pair, list_of
+from rednines.store.queues import millis
+from rednines.store.redis_store import Store
+from rednines.table.game import Millis
+
+_FAILURE = Script("failure")
+_REWIND = Script("rewind", "shard", "owing")
+_CLEAR = Script("clear_failed", "shard")
+_ADOPT = Script("adopt_failure", "shard", "owing")
+_PLACE_KEPT: Millis = 60_000
+_AT_ONCE = 500
+
+
+class Unrecorded(NamedTuple):
+    """A failure under an earlier release. Only one that was given up has its event's time."""
+
+    pair: Pair
+    seq: int
+    attempts: int
+    at: Millis | None = None
+
+
+class Failures:
+    def __init__(self, store: Store) -> None:
+        self._client = store.client
+        self._keys = store.keys
+        self._queues = store.queues
+
+    def page(
+        self, tenant: str | None, game_id: str | None, after: str | None, count: int
+    ) -> tuple[list[Failed], str | None]:
+        """By game, endpoint and event, with the entry to go on after. No tenant means all."""
+        name = list_of(tenant, game_id)
+        bounds = (f"({after or name}", f"({name}~", "LIMIT", 0, count + 1)
+        shards = [self._keys.of_game(game_id)] if game_id else self._keys.shards
+        found = self._client.call_each([("ZRANGEBYLEX", one.index, *bounds) for one in shards])
+        entries = [entry.decode() for entry in islice(heapq.merge(*found), count + 1)]
+        return list(self._read(entries[:count])), entries[-2] if len(entries) > count else None
+
+    def attempts_at(self, deliveries: Sequence[Delivery]) -> dict[Delivery, int]:
+        """For those of one game's deliveries that have failed, how often."""
+        if not deliveries:
+            return {}
+        key = self._game_key(deliveries[0].game_id)
+        records = self._client.call("HMGET", key, *(one.record_field for one in deliveries))
+        found = zip(deliveries, records, strict=True)
+        return {one: orjson.loads(record)["attempts"] for one, record in found if record}
+
+    def make_due(self, deliveries: Sequence[Delivery], now: Millis) -> int:
+        """Returns how many. A pair's later failures follow its first, so they are due as well."""
+        firsts = {one.pair: one.seq for one in sorted(deliveries, reverse=True)}
+        replies = self._each(
+            [
+                _eval(_REWIND, self._script_keys(pair.game_id), *pair, seq, now)
+                for pair, seq in firsts.items()
+            ]
+        )
+        due = {pair for pair, reply in zip(firsts, replies, strict=True) if reply == 1}
+        for pair in due:
+            self._queues.on_due(self._keys.of_game(pair.game_id), Queue.OUTBOX, now)
+        return sum(one.pair in due for one in deliveries)
+
+    def clear(self, tenant: str, delivery: Delivery) -> None:
+        names = (delivery.record_field, delivery.entry(tenant), delivery.given_up_entry)
+        self._client.run(_CLEAR, self._script_keys(delivery.game_id), delivery.game_id, *names)
+
+    def place_of_retry(self, tenant: str, game_id: str | None) -> str | None:
+        """The entry at which the last retry of this list stopped, if that was just now."""
+        place = self._client.call("GET", self._place_key(tenant, game_id))
+        return place.decode() if place else None
+
+    def keep_place_of_retry(self, tenant: str, game_id: str | None, entry: str | None) -> None:
+        key = self._place_key(tenant, game_id)
+        self._client.call(*(("SET", key, entry, "PX", _PLACE_KEPT) if entry else ("DEL", key)))
+
+    def unrecorded(self) -> Iterator[Unrecorded]:
+        """This looks at all that is owed or given up, so it is not for a request."""
+        for shard in self._keys.shards:
+            found = []
+            for entry in self._client.call("ZRANGEBYLEX", shard.index, *GIVEN_UP_RANGE):
+                delivery = Delivery.of(entry.decode())
+                found.append(Unrecorded(delivery.pair, delivery.seq, 1, delivery.at))
+            owed = self._client.call("ZRANGE", shard.queues[Queue.OUTBOX], 0, -1)
+            pairs = [Pair(*member.decode().split("|")) for member in owed]
+            cursors = self._fields([(pair.game_id, pair.cursor_field) for pair in pairs])
+            for pair, stored in zip(pairs, cursors, strict=True):
+                if isinstance(stored, bytes) and (cursor := Cursor.of(stored)).attempts:
+                    found.append(Unrecorded(pair, cursor.after + 1, cursor.attempts))
+            records = self._fields(
+                [(one.pair.game_id, one.pair.record_field(one.seq)) for one in found]
+            )
+            yield from (one for one, record in zip(found, records, strict=True) if not record)
+
+    def adopt(self, failed: Failed, now: Millis) -> bool:
+        game_id, endpoint_id = failed.delivery.pair
+        keys = self._script_keys(game_id)
+        return bool(self._client.run(_ADOPT, keys, endpoint_id, failed.for_lua(), now))
+
+    def _read(self, entries: Sequence[str]) -> Iterator[Failed]:
+        listed = [(entry.split("|")[1], Delivery.of(entry)) for entry in entries]
+        replies = self._each([self._question(one) for _, one in listed])
+        for (tenant, one), reply in zip(listed, replies, strict=True):
+            if reply is None:
+                with suppress(WritesRefused):
+                    self.clear(tenant, one)
+            elif not isinstance(reply, RedisFault):
+                record, due = reply
+                yield Failed(tenant, one, **orjson.loads(record), due=due and millis(due))
+
+    def _question(self, one: Delivery) -> Command:
+        shard = self._keys.of_game(one.game_id)
+        keys = (shard.game(one.game_id), shard.queues[Queue.OUTBOX], shard.index)
+        return _eval(_FAILURE, keys, *one.pair, one.seq, one.record_field, one.given_up_entry)
+
+    def _fields(self, fields: Sequence[tuple[str, str]]) -> list[Any]:
+        return self._each([("HGET", self._game_key(game_id), name) for game_id, name in fields])
+
+    def _each(self, commands: Sequence[Command]) -> list[Any]:
+        """A damaged game gives a RedisFault as its reply, so that it holds up no other."""
+        replies = []
+        for start in range(0, len(commands), _AT_ONCE):
+            some = commands[start : start + _AT_ONCE]
+            replies += self._client.call_each(some, faults_as_values=True)
+        for reply in replies:
+            if isinstance(reply, RedisFault) and reply.code != "WRONGTYPE":
+                raise reply
+        return replies
+
+    def _game_key(self, game_id: str) -> str:
+        return self._keys.of_game(game_id).game(game_id)
+
+    def _script_keys(self, game_id: str) -> tuple[str, ...]:
+        shard = self._keys.of_game(game_id)
+        return (*shard.shared_keys, shard.game(game_id), shard.events(game_id))
+
+    def _place_key(self, tenant: str, game_id: str | None) -> str:
+        return self._keys.of_name(tenant).limit(f"retry:{tenant}:{game_id or ''}")
+
+
+def _eval(script: Script, keys: Sequence[str], *arguments: str | int) -> Command:
+    return ("EVAL", script.text, len(keys), *keys, *arguments)

@@ -1,0 +1,10 @@
+#!lua flags=no-writes
+-- A failure's record, and when its delivery is next due unless it is given up.
+-- Returns nothing if it is neither: then it was dropped, or an earlier release has dealt with it.
+-- KEYS: game, outbox, index. ARGV: game id, endpoint, seq, the record's field, its given-up entry.
+local game, outbox, index = unpack(KEYS)
+local id, endpoint, seq, field, given_up = unpack(ARGV)
+local record, cursor = unpack(redis.call('HMGET', game, field, 'hook:' .. endpoint))
+local is_ahead = cursor and tonumber(string.match(cursor, '%d+')) < tonumber(seq)
+local due = is_ahead and redis.call('ZSCORE', outbox, id .. '|' .. endpoint)
+if record and (due or redis.call('ZSCORE', index, given_up)) then return {record, due} end
