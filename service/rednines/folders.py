@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-_METRICS_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
+METRICS_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 _MEMORY = Path("/dev/shm")
 _OURS = f"rednines-{os.getuid()}-"
 
@@ -31,13 +31,13 @@ def choose_metrics_folder(master: int) -> Path | None:
     for left in place.glob(f"{_OURS}metrics-*"):
         if (pid := left.name.rpartition("-")[2]).isdecimal() and has_ended(int(pid)):
             shutil.rmtree(left, ignore_errors=True)
-    os.environ[_METRICS_VARIABLE] = str(place / f"{_OURS}metrics-{master}")
+    os.environ[METRICS_VARIABLE] = str(place / f"{_OURS}metrics-{master}")
     return metrics_folder()
 
 
 def metrics_folder() -> Path | None:
     """Where the workers of this instance keep their counts. It is made again if it has gone."""
-    if not (given := os.environ.get(_METRICS_VARIABLE)):
+    if not (given := os.environ.get(METRICS_VARIABLE)):
         return None
     folder = Path(given)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -3,7 +3,7 @@
 import argparse
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from typing import Any
 
@@ -12,6 +12,10 @@ from rednines.settings import MEANINGS, PREFIX, SettingError, flag, read_setting
 _ABOUT_SETTINGS = (
     "Each flag is also a variable (--redis-url is REDNINES_REDIS_URL), and a variable with _FILE "
     "at its end names a file that holds the value. Defaults are in brackets."
+)
+_ABOUT_SANDBOX = (
+    "Serve throwaway games for tests, whatever the REDNINES_* variables say. With a command, run "
+    "it with REDNINES_URL and REDNINES_KEY set, and exit with its status. Without one, print them."
 )
 
 
@@ -32,6 +36,11 @@ def _run(arguments: argparse.Namespace) -> int:
         from rednines.server.serve import serve
 
         return serve(read_settings(_variables(arguments)))
+    if arguments.command == "sandbox":
+        from rednines.cli.sandbox import sandbox
+
+        words = arguments.words
+        return sandbox(_variables(arguments, {}), words[1:] if words[:1] == ["--"] else words)
     if arguments.command == "check":
         from rednines.cli.check import check
 
@@ -88,6 +97,17 @@ def _parser() -> argparse.ArgumentParser:
     _with_settings(commands, "serve", "serve games")
     _with_settings(commands, "check", "list every fault that would stop a start")
 
+    sandbox = commands.add_parser(
+        "sandbox",
+        help="serve throwaway games for tests",
+        usage="%(prog)s [options] [-- COMMAND...]",
+        description=_ABOUT_SANDBOX,
+    )
+    sandbox.add_argument("--bind", metavar="HOST:PORT", help="where (127.0.0.1, on a free port)")
+    sandbox.add_argument("--workers", metavar="N", help="worker processes (1)")
+    sandbox.add_argument("--log-level", metavar="LEVEL", help="info logs each request (warning)")
+    sandbox.add_argument("words", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
+
     verify = commands.add_parser("verify", help="check the record of a game")
     verify.add_argument("record", metavar="FILE-OR-URL", help="the record, or - for standard input")
     verify.add_argument("--token", help="a token or key to fetch a URL with (REDNINES_TOKEN)")
@@ -124,11 +144,13 @@ def _with_settings(commands: Any, name: str, purpose: str) -> argparse.ArgumentP
     return parser
 
 
-def _variables(arguments: argparse.Namespace) -> dict[str, str]:
+def _variables(
+    arguments: argparse.Namespace, base: Mapping[str, str] = os.environ
+) -> dict[str, str]:
     """The environment, in which each flag has taken the place of its variable."""
-    environ = dict(os.environ)
+    environ = dict(base)
     for name in MEANINGS:
-        if (given := getattr(arguments, name)) is not None:
+        if (given := getattr(arguments, name, None)) is not None:
             variable = PREFIX + name.upper()
             environ[variable] = given
             environ.pop(f"{variable}_FILE", None)

@@ -7,6 +7,7 @@ import hashlib
 import logging
 import os
 import re
+import shutil
 import signal
 import socket
 import subprocess
@@ -46,7 +47,7 @@ class EmbeddedServer:
     def _socket(self) -> Path:
         """In the data folder, unless that path is too long for a socket or cannot be in a URL."""
         path = self.folder.resolve() / "redis.sock"
-        if len(bytes(path)) <= _LONGEST_SOCKET_PATH and printable(path) == str(path):
+        if _suits_a_socket(path):
             return path
         return private_temp_folder(hashlib.sha256(bytes(path)).hexdigest()[:12]) / "redis.sock"
 
@@ -196,6 +197,28 @@ class EmbeddedServer:
                         "If it is damaged, restore a backup"
                     )
         return "Read redis.log there"
+
+
+def new_temp_folder() -> Path:
+    """A private data folder that can hold its own socket, however long the path in TMPDIR is."""
+    prefix = "rednines-sandbox-"
+    try:
+        usual = Path(tempfile.gettempdir()).resolve()
+        suits = _suits_a_socket(usual / f"{prefix}12345678/redis.sock")
+        return Path(tempfile.mkdtemp(prefix=prefix, dir=usual if suits else "/tmp"))
+    except OSError as error:
+        raise SettingError(f"Cannot make a temporary folder: {error}. Set TMPDIR.") from None
+
+
+def remove_temp_folder(folder: Path) -> None:
+    """First ends a server that a killed service has left there, as happens outside Linux."""
+    with suppress(OSError, SettingError), (folder / "redis.lock").open("rb") as lock:
+        _evict_holder(lock.fileno())
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def _suits_a_socket(path: Path) -> bool:
+    return len(bytes(path)) <= _LONGEST_SOCKET_PATH and printable(path) == str(path)
 
 
 def _evict_holder(lock: int) -> None:

@@ -1,6 +1,7 @@
 """gunicorn's master process, set up for many long connections and a quick, orderly end."""
 
 import gc
+from collections.abc import Callable
 from typing import Any
 
 from gunicorn.app.base import BaseApplication
@@ -19,7 +20,8 @@ def run_gunicorn(
     listener: int,
     connections: int,
     embedded: EmbeddedServer | None,
-    banner: str,
+    on_listening: Callable[[], None],
+    is_wanted: Callable[[], bool],
 ) -> None:
     options = {
         "bind": f"fd://{listener}",
@@ -35,9 +37,9 @@ def run_gunicorn(
         "proc_name": "rednines",
         "on_starting": lambda _: logs.configure(settings),
         "on_reload": lambda _: logs.configure(settings),
-        "when_ready": lambda _: print(banner, flush=True),
+        "when_ready": lambda _: on_listening(),
     }
-    _Master(_Application(settings, options, embedded is not None), embedded).run()
+    _Master(_Application(settings, options, embedded is not None), embedded, is_wanted).run()
 
 
 class _Application(BaseApplication):  # type: ignore[misc]
@@ -62,11 +64,19 @@ class _Application(BaseApplication):  # type: ignore[misc]
 
 
 class _Master(Arbiter):  # type: ignore[misc]
-    def __init__(self, application: _Application, embedded: EmbeddedServer | None) -> None:
+    def __init__(
+        self,
+        application: _Application,
+        embedded: EmbeddedServer | None,
+        is_wanted: Callable[[], bool],
+    ) -> None:
         self._embedded = embedded
+        self._is_wanted = is_wanted
         super().__init__(application)
 
     def manage_workers(self) -> None:
+        if not self._is_wanted():
+            self.handle_int()
         if self._embedded:
             self._embedded.revive()
         # A worker that starts while a file of tenants is broken inherits the last good one.

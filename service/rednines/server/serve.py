@@ -5,9 +5,11 @@ import multiprocessing
 import os
 import resource
 import shutil
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import partial
 
 from rednines import logs
 from rednines.folders import choose_metrics_folder, printable
@@ -23,7 +25,12 @@ _OTHER_CONNECTIONS = 5_000
 _OTHER_FILES = 256
 
 
-def serve(settings: Settings) -> int:
+def serve(
+    settings: Settings,
+    on_listening: Callable[[str, int], None] | None = None,
+    is_wanted: Callable[[], bool] = lambda: True,
+) -> int:
+    """`on_listening` takes the place of the banner. `is_wanted` is asked about once a second."""
     logs.configure(settings)
     with ExitStack() as stack:
         embedded = None if settings.redis_url else EmbeddedServer(settings.data_dir)
@@ -49,8 +56,8 @@ def serve(settings: Settings) -> int:
         # Workers are forked inside this block, and must not clean up as they leave it.
         cleanup, master = stack.pop_all(), os.getpid()
         try:
-            banner = _banner(host, port, embedded)
-            run_gunicorn(settings, listener.detach(), connections, embedded, banner)
+            announce = partial(on_listening or partial(_print_banner, embedded), host, port)
+            run_gunicorn(settings, listener.detach(), connections, embedded, announce, is_wanted)
         finally:
             if os.getpid() == master:
                 cleanup.close()
@@ -104,12 +111,17 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _banner(host: str, port: int, embedded: EmbeddedServer | None) -> str:
-    shown = in_url(host)
-    local = "localhost" if ipaddress.ip_address(host).is_unspecified else shown
+def local_address(host: str, port: int) -> str:
+    """Where a program on this machine finds the service."""
+    return f"{'localhost' if ipaddress.ip_address(host).is_unspecified else in_url(host)}:{port}"
+
+
+def _print_banner(embedded: EmbeddedServer | None, host: str, port: int) -> None:
     lines = [
-        f"Red Nines is listening on http://{shown}:{port}",
-        f"  Play:  http://{local}:{port}/play",
-        f"  Docs:  http://{local}:{port}/docs",
+        f"Red Nines is listening on http://{in_url(host)}:{port}",
+        f"  Play:  http://{local_address(host, port)}/play",
+        f"  Docs:  http://{local_address(host, port)}/docs",
     ]
-    return "\n".join([*lines, f"  Games: {printable(embedded.folder)}"] if embedded else lines)
+    if embedded:
+        lines.append(f"  Games: {printable(embedded.folder)}")
+    print("\n".join(lines), flush=True)

@@ -1,0 +1,154 @@
+"""`rednines sandbox`: a throwaway service, which lasts as long as a command or until a signal."""
+
+import multiprocessing
+import os
+import secrets
+import signal
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
+from http.client import HTTPConnection, HTTPException
+from multiprocessing.connection import Connection
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+from rednines.folders import METRICS_VARIABLE
+from rednines.server.embedded import new_temp_folder, remove_temp_folder
+from rednines.server.serve import local_address, serve
+from rednines.settings import PREFIX, SettingError, Settings, read_settings
+
+_DEFAULTS = {
+    "PORT": "0",
+    f"{PREFIX}BIND": "127.0.0.1",
+    f"{PREFIX}WORKERS": "1",
+    f"{PREFIX}LOG_LEVEL": "warning",
+    f"{PREFIX}ALLOW_ANONYMOUS": "true",
+    f"{PREFIX}RATE_LIMITS": "off",
+}
+_ENDING = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT}
+_STOP_SECONDS = 15
+
+
+def sandbox(flags: Mapping[str, str], command: Sequence[str]) -> int:
+    """`flags` are named as variables. The real ones are not read: they are a real service's."""
+    key = secrets.token_hex(32)
+    settings = read_settings({**_DEFAULTS, **flags, f"{PREFIX}API_KEYS": f"sandbox:{key}"})
+    # Signals are let in only where they cannot cut a start or a clean-up in half.
+    signal.pthread_sigmask(signal.SIG_BLOCK, _ENDING)
+    with closing(_Service(settings)) as service:
+        _on_signals(lambda number, _: sys.exit(128 + number))
+        try:
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, _ENDING)
+            url = service.url()
+            print(f"A Red Nines sandbox is listening on {url}", file=sys.stderr)
+            variables = {f"{PREFIX}URL": url, f"{PREFIX}KEY": key}
+            return _run(command, variables, service) if command else _wait(variables, service)
+        finally:
+            signal.pthread_sigmask(signal.SIG_BLOCK, _ENDING)
+
+
+def _wait(variables: Mapping[str, str], service: "_Service") -> int:
+    _on_signals(lambda *_: sys.exit(0))
+    print("\n".join(f"{name}={value}" for name, value in variables.items()), flush=True)
+    service.process.join()
+    raise SettingError("The sandbox's service has stopped.")
+
+
+def _run(command: Sequence[str], variables: Mapping[str, str], service: "_Service") -> int:
+    """The command's status, as a shell gives it."""
+    early: list[int] = []
+    _on_signals(lambda number, _: early.append(number))
+    try:
+        process = subprocess.Popen(command, env={**os.environ, **variables}, close_fds=False)
+    except OSError as error:
+        print(f"rednines: Cannot run {command[0]!r}: {error.strerror}.", file=sys.stderr)
+        return 127 if isinstance(error, FileNotFoundError) else 126
+
+    def pass_on(number: int, _: FrameType | None) -> None:
+        # A terminal tells the command itself, and a second Ctrl-C would cut its clean-up short.
+        if number not in (signal.SIGINT, signal.SIGQUIT) or not _has_the_terminal():
+            process.send_signal(number)
+
+    _on_signals(pass_on)
+    for number in early:
+        process.send_signal(number)
+    with suppress(OSError):
+        service.line.send(process.pid)
+    status = process.wait()
+    return status if status >= 0 else 128 - status
+
+
+def _on_signals(handler: Any) -> None:
+    for number in _ENDING:
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as by nohup
+            signal.signal(number, handler)
+
+
+def _has_the_terminal() -> bool:
+    with suppress(OSError), Path("/dev/tty").open("rb", buffering=0) as terminal:
+        return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
+    return False
+
+
+class _Service:
+    """`serve` in a child. Whichever of the two processes outlives the other cleans up."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._folder = new_temp_folder()
+        settings = replace(settings, data_dir=self._folder, is_sandbox=True)
+        self.line, theirs = multiprocessing.Pipe()
+        fork = multiprocessing.get_context("fork")
+        self.process = fork.Process(target=self._serve, args=(settings, theirs, os.getpid()))
+        self.process.start()
+        theirs.close()
+
+    def url(self) -> str:
+        """Waits for a worker's first answer, so that the start is no part of the first test."""
+        try:
+            if isinstance(address := self.line.recv(), SettingError):
+                raise address
+            with closing(HTTPConnection(address)) as connection:
+                connection.request("GET", "/healthz")
+                connection.getresponse().read()
+        except (EOFError, OSError, HTTPException):
+            raise SettingError("The sandbox's service stopped as it started.") from None
+        return f"http://{address}"
+
+    def close(self) -> None:
+        assert self.process.pid
+        if self.process.is_alive():
+            os.kill(self.process.pid, signal.SIGINT)
+            self.process.join(_STOP_SECONDS)
+        with suppress(OSError):
+            os.killpg(self.process.pid, signal.SIGKILL)  # the workers, if their master was killed
+        remove_temp_folder(self._folder)
+
+    def _serve(self, settings: Settings, line: Connection, parent: int) -> None:
+        os.setsid()  # The service must outlast a Ctrl-C, for the command's own clean-up.
+        nothing, master = os.open(os.devnull, os.O_RDWR), os.getpid()
+        os.dup2(nothing, 0)
+        os.dup2(nothing, 1)
+        for name in [name for name in os.environ if name.startswith(PREFIX)]:
+            del os.environ[name]
+        os.environ[METRICS_VARIABLE] = str(self._folder / "metrics")
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, _ENDING)
+            serve(
+                settings,
+                on_listening=lambda host, port: line.send(local_address(host, port)),
+                is_wanted=lambda: os.getppid() == parent,
+            )
+        except SettingError as error:
+            line.send(error)
+        except KeyboardInterrupt:
+            pass
+        finally:
+            if os.getpid() == master:  # Workers leave this way too.
+                remove_temp_folder(self._folder)
+                with suppress(OSError):
+                    if os.getppid() != parent and line.poll():
+                        os.kill(line.recv(), signal.SIGTERM)  # the command
