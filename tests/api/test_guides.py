@@ -22,7 +22,10 @@ def blocks(name, language):
 def test_every_route_event_and_option_has_its_row():
     for name, (method, path, _) in OPERATIONS.items():
         route = f"{method} {path.replace('/v1/games/{game_id}', '…')}"
-        assert f"| `{route}` | `{name}` |" in page("api.md") or not path.startswith("/v1/")
+        if path.startswith("/v1/sandbox/"):
+            assert f"`{name}`" in page("testing.md")
+        elif path.startswith("/v1/"):
+            assert f"| `{route}` | `{name}` |" in page("api.md")
 
     rows = re.findall(r"^\| (.*?) \|(.*?)\|", page("api.md").partition("### Events")[2], re.M)
     for type, facts in FACTS.items():

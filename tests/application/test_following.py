@@ -10,9 +10,8 @@ import pytest
 from rednines.api.compression import gzipped
 from tests.load.bench.streams import messages_of_a_game
 from tests.support.client import BOT, HUMAN, OPEN, code, next_view, ok
-from tests.support.metrics import metric
+from tests.support.metrics import wait_for_readers
 from tests.support.servers import KEY
-from tests.support.waiting import wait_until
 
 SEED = "f0" * 32
 
@@ -41,7 +40,8 @@ def test_a_compressed_stream_brings_each_play_before_the_next_is_made(api, other
         game = next_view(messages)
         while game["status"] == "playing":
             table.take_turn()
-            assert (game := next_view(messages)) == table.view(0)
+            game = next_view(messages)
+            assert game == table.view(0)
         assert not list(messages)
 
 
@@ -73,13 +73,9 @@ def quiet_api(shared_servers, redis):
 
 def waiting(pool, table, auth, after, **query):
     """A long poll for events that has started to wait."""
-
-    def readers():
-        return metric(table.api, "rednines_open_readers")
-
-    wait_until(lambda: readers() == 0, "earlier readers to go")
+    wait_for_readers(table.api, 0)
     poll = pool.submit(table.get, "/events", auth, after=after, wait=30, view=True, **query)
-    wait_until(lambda: readers() == 1, "the poll to wait")
+    wait_for_readers(table.api, 1)
     return poll
 
 

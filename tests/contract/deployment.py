@@ -53,6 +53,8 @@ class Deployment:
     def stands_fuzzing(self, caller):
         key = None if caller == "nobody" or (caller == "tokens" and self.is_open) else self.key
         arguments = [f"--exclude-path={path}" for path in self.hidden]
+        # A sandbox's faults would meet the other requests, and outlast the run.
+        arguments.append("--exclude-tag=Sandbox")
         wanted = 401 if caller == "nobody" else 200
         can_create = self.is_open or key
         run = fuzz(self.url, caller, key, arguments)

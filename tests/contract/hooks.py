@@ -12,6 +12,7 @@ from pathlib import Path
 import httpx
 import jsonschema_rs
 import schemathesis
+from schemathesis.core import NOT_SET
 from schemathesis.openapi.checks import EnsureResourceAvailability
 
 from tests.contract.prepared import prepare
@@ -21,11 +22,13 @@ from tests.support.contract import CONTRACT, OPERATIONS, check_response
 CALLER, KEY = os.environ["CONTRACT_CALLER"], os.environ.get("CONTRACT_KEY")
 JOURNAL = Path(os.environ["CONTRACT_JOURNAL"])
 EXTERNAL_ID = CONTRACT["components"]["schemas"]["ErasureRequest"]["properties"]["external_id"]
+RETRIED = CONTRACT["components"]["schemas"]["RetryRequest"]["properties"]["game_id"]
 LONGEST_WAIT = 0.05
 NO_GAME = "not-of-this-run"
 OWN_PLAYER = f"contract-{new_key()}"
 # A seat token may call these too, but only for its own seat or in some games.
 FOR_THE_HOST = ("startGame", "leaveGame", "resumeGame", "markAway", "markBack")
+MAKE_GAMES = ("createGame", "requestRematch", "setUpState")
 AS_THE_SEAT_ON_TURN = ("getGame", "submitPlay", "previewPlay", "getHint", "markReady")
 
 
@@ -45,6 +48,10 @@ def _operation_id(case):
 
 def _phase(case):
     return case.meta.phase.name.value if case.meta else None
+
+
+def _is_sandbox(case):
+    return case.path.startswith("/v1/sandbox/")
 
 
 def _newest_game():
@@ -74,7 +81,7 @@ def _credential(case):
     if "{game_id}" not in case.path or not games:
         return None
     game = games.get(_game_id(case)) or games[_newest_game()]
-    takes_seat_token = {"seatToken": []} in case.operation.definition.raw["security"]
+    takes_seat_token = "seatToken" in case.operation.definition.raw["x-callers"]
     if operation_id in FOR_THE_HOST or not takes_seat_token:
         return game.host
     return game.tokens.get(game.turn) or next(iter(game.tokens.values()), game.host)
@@ -104,6 +111,8 @@ def before_call(context, case, kwargs):
         _avoid_early_refusals(case)
     if _operation_id(case) == "erasePlayer":
         _erase_only_own_player(case.body)
+    if _operation_id(case) == "retryDeliveries":
+        _retry_only_own_game(case)
     if isinstance(case.query, dict):
         _wait_briefly(_operation_id(case), case.query)
 
@@ -111,7 +120,7 @@ def before_call(context, case, kwargs):
 def _choose_game(case):
     # These phases try each example and each edge of a schema once, so a 404 would waste them.
     is_edge = _phase(case) == "coverage" and case.meta.phase.data.parameter != "game_id"
-    if (is_edge or _phase(case) == "examples") and games:
+    if (is_edge or _phase(case) == "examples") and (games or _is_sandbox(case)):
         url = case.operation.schema.get_base_url()
         case.path_parameters["game_id"] = _prepared_game(url, _operation_id(case))
         if "Authorization" in case.headers:
@@ -124,7 +133,8 @@ def _choose_game(case):
 @cache
 def _prepared_game(url, operation_id):
     def keep(answer):
-        _write({"operation": None, "made": _learn("createGame", None, answer)})
+        maker = "createGame" if "game" in answer else "setUpState"
+        _write({"operation": None, "made": _learn(maker, None, answer)})
 
     return prepare(url, KEY, operation_id, keep)
 
@@ -141,13 +151,22 @@ def _erase_only_own_player(body):
         body["external_id"] = OWN_PLAYER
 
 
+def _retry_only_own_game(case):
+    """With no game it would retry the deliveries of other people's games too."""
+    if case.body is None or case.body is NOT_SET:
+        case.body, case.media_type = {}, "application/json"
+    if isinstance(case.body, dict) and jsonschema_rs.is_valid(RETRIED, case.body.get("game_id")):
+        case.body["game_id"] = _newest_game() if games else NO_GAME
+
+
 def _avoid_early_refusals(case):
     """The other phases draw these refusals. Here each would end a chain before it got to a play."""
     if "Idempotency-Key" in case.headers:
         case.headers["Idempotency-Key"] = new_key()
     case.headers.pop("If-Match", None)
     if _operation_id(case) == "createGame":
-        case.body.pop("first_deal", None)
+        for name in ("first_deal", "position", "frozen_time"):
+            case.body.pop(name, None)
         case.body["seed"] = case.body.get("seed") or "0" * 64  # so that the run can be repeated
         if not KEY:
             case.body.pop("metadata", None)
@@ -162,7 +181,8 @@ def _avoid_early_refusals(case):
 
 
 def _wait_briefly(operation_id, query):
-    if operation_id == "getGame" and "after_version" in query and _is_long(query.get("wait")):
+    asks_to_wait = {"getGame": "after_version", "listEvents": "wait"}.get(operation_id) in query
+    if asks_to_wait and _is_long(query.get("wait")):
         query["wait"] = LONGEST_WAIT
     # With no view and no past events, a stream has nothing to send.
     if operation_id == "streamGame" and str(query.get("view")).lower() == "false":
@@ -203,8 +223,11 @@ def _write(entry):
 
 def _learn(operation_id, game, answer):
     """Keep the tokens and the turn. Returns the id and host token of a game that is new."""
-    view, made = answer.get("game", answer), None
-    if operation_id in ("createGame", "requestRematch") and view["id"] not in games:
+    view, made = answer.get("game") or answer, None
+    if operation_id == "setUpState" and answer["game_id"]:
+        view = {"id": answer["game_id"]}
+        answer = {"host_token": answer["host_token"], "seat_tokens": answer["seat_tokens"]}
+    if operation_id in MAKE_GAMES and "id" in view and view["id"] not in games:
         games[view["id"]] = Game(answer.get("host_token") or game.host)
         made = [view["id"], games[view["id"]].host]
     if game := (games.get(view["id"]) if "id" in view else game):

@@ -13,9 +13,12 @@ from tests.contract.fuzzing import fuzz
 from tests.contract.tools import run
 from tests.support.client import HUMAN, OPEN, ok
 from tests.support.contract import OPERATIONS
-from tests.support.servers import KEY, ROOT, free_port
+from tests.support.servers import KEY, ROOT, SANDBOX_KEY, TENANTS, free_port
 
 pytestmark = pytest.mark.timeout(900)
+
+KEYS = {"apiKey", "readKey"}
+SANDBOX = {name for name, (*_, one) in OPERATIONS.items() if one["tags"] == ["Sandbox"]}
 
 
 def check(url, key="", status=0):
@@ -56,8 +59,8 @@ def test_with_credentials_the_links_lead_to_accepted_plays(checked, caller):
 
 
 def test_each_operation_succeeds_for_the_callers_that_may_use_it(checked):
-    for_keys_only = [one for *_, one in OPERATIONS.values() if one["security"] == [{"apiKey": []}]]
-    open_to_it = len(OPERATIONS.keys() - {"getMetrics"})
+    for_keys_only = [one for *_, one in OPERATIONS.values() if {*one["x-callers"]} <= KEYS]
+    open_to_it = len(OPERATIONS.keys() - {"getMetrics"} - SANDBOX)
     assert figures(checked.output, "with a tenant's key").operations == open_to_it
     assert figures(checked.output, "with tokens").operations == open_to_it - len(for_keys_only)
 
@@ -75,6 +78,14 @@ def test_other_games_are_untouched_and_its_own_are_gone(checked):
     assert {game["id"] for games in listed for game in games} == {
         table.id for table in checked.bystanders
     }
+
+
+def test_the_sandbox_keeps_to_the_contract(servers):
+    instance = servers.instance(servers.redis(appendfsync="no"), tenants=TENANTS)
+    phases = "--phases=examples,coverage,fuzzing"
+    result = fuzz(instance.url, "key", SANDBOX_KEY, ["--include-tag=Sandbox", phases])
+    assert result.passed, result.output
+    assert result.succeeded == SANDBOX
 
 
 def test_a_wrong_url_or_key_gets_one_line(instance):

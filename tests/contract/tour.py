@@ -1,7 +1,9 @@
 """A platform's calls, which between them use every operation. `call` makes one of them."""
 
+from functools import partial
+
 from tests.support.notation import QUICK_DEAL
-from tests.support.servers import METRICS_TOKEN
+from tests.support.servers import METRICS_TOKEN, SANDBOX_KEY
 
 OPTIONS = {"rounds": 2, "auto_start": False, "break_seconds": 600, "hints": True, "rematch": True}
 
@@ -19,9 +21,14 @@ def tour(call):
 
     assert call("abortGame", game_id=rematch_id)["end_reason"] == "aborted"
     assert call("listResults", limit=100)["next_cursor"]
+    assert call("listGames", metadata_name="a", metadata_value="b")["games"]
+    assert len(call("exportPlayer", external_id="tour")["games"]) == 2
+    assert call("listDeliveries", game_id=game_id)["deliveries"] == []
+    assert call("retryDeliveries", body={"game_id": game_id})["retried"] == 0
     assert call("erasePlayer", body={"external_id": "tour"})["erased"]
     for one in (game_id, rematch_id):
         call("deleteGame", game_id=one)
+    _in_a_sandbox(partial(call, credential=SANDBOX_KEY))
 
 
 def _before_the_start(call, game_id):
@@ -57,10 +64,24 @@ def _in_play(call, game_id):
 
 
 def _after_the_end(call, game_id):
-    events = call("listEvents", game_id=game_id, limit=1000)["events"]
+    events = call("listEvents", game_id=game_id, limit=1000, view=True)["events"]
     assert call("getRecord", game_id=game_id)["events"] == events
     call("streamGame", game_id=game_id, seat=0, after=0)
     rematch_id = call("requestRematch", game_id=game_id, seat=0)["game"]["id"]
     call("declineRematch", game_id=game_id, seat=1)
     assert call("getRematch", game_id=game_id, seat=0)["seats"][1]["kind"] == "open"
     return rematch_id
+
+
+def _in_a_sandbox(call):
+    state = call("listStates")["states"][1]["name"]
+    assert call("setUpState", body={"state": state, "params": {"seats": 5}})["card"]
+    position = {"seats": [{"hand": [card]} for card in ("2H", "5S", "7D", "8C")]}
+    body = {"seats": [{}] * 4, "options": {"rounds": 1}, "position": position}
+    game_id = call("createGame", body=body | {"frozen_time": "2027-01-01T12:00:00Z"})["game"]["id"]
+    call("advanceClock", game_id=game_id, body={"seconds": 1.5})
+    call("dropStreams", game_id=game_id)
+    game = call("autoplay", game_id=game_id, body={"until": "game_end"})
+    assert game["ended_at"] == "2027-01-01T12:00:01.500Z"
+    call("addFault", body={"fault": "slow", "seconds": 0.01, "game_id": game_id})
+    assert call("getRecord", game_id=game_id)["position"]["turn"] == 0
