@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.client import BOT, OPEN, ok
 from tests.support.programs import require
-from tests.support.servers import KEY, ROOT, USUAL_SETTINGS, environment
+from tests.support.servers import KEY, READ_KEY, ROOT, USUAL_SETTINGS, environment
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -46,6 +46,22 @@ def test_the_platform_guide_creates_a_table(instance):
     require("curl")
     created = shell(script, API=f"{instance.url}/v1", KEY=KEY)
     assert created["game"]["seats"][1]["external_id"] == "u42"
+
+
+def test_the_platform_guide_answers_a_support_desks_questions(instance):
+    script = next(block for block in blocks("docs/platforms.md", "sh") if "READ_KEY" in block)
+    require("curl")
+    require("jq")
+    table = instance.api.create(
+        [{"external_id": "u17"}] + [BOT] * 3, KEY, metadata={"match": "8841"}
+    )
+    table.manage("/pause")
+    variables = {"API": f"{instance.url}/v1", "KEY": KEY, "READ_KEY": READ_KEY, "GAME": table.id}
+    found, period, events, export, deliveries, retry = shell(f"({script}) | jq -s", **variables)
+    assert found["games"][0]["id"] == export["games"][0]["id"] == table.id
+    assert all(game["created_at"].startswith("2027-01-30") for game in period["games"])
+    assert events["events"][-1]["by"] == "host"
+    assert (deliveries["deliveries"], retry["has_more"]) == ([], False)
 
 
 def test_the_fairness_script_checks_a_deal(api, tmp_path):

@@ -260,8 +260,10 @@ class Transaction:
         game, before = change.game, self._loaded.get(change.game.id)
         if change.events or before is None or before.game.deadline != game.deadline:
             lifetime = self.service.tenants.roster.game_ttl_seconds(game.tenant) * 1000
-            ahead = () if game.frozen_at else (game.deadline or 0, game.break_until or 0)
-            busy_until = max((self.real_time, *ahead))
+            busy_until = max(self.real_time, game.deadline or 0, game.break_until or 0)
+            if game.frozen_at:  # Only what players see goes by its own clock.
+                busy_until = self.real_time
+                change.update(changed_at=self.real_time)
             change.update(expires_at=busy_until + lifetime)
 
 

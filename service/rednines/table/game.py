@@ -137,7 +137,7 @@ class Game(NamedTuple):
     creation_key: str | None = None  # the hash of the idempotency key that created the game
     status: Status = Status.WAITING
     version: int = 0
-    changed_at: Millis | None = None  # the time of the latest event
+    changed_at: Millis | None = None  # the real time of the latest event
     expires_at: Millis = 0
     entropy: str = ""  # fixed at the start
     round: Round | None = None  # the latest one, kept when the game is over
