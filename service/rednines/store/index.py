@@ -205,7 +205,8 @@ def _former(tenant: str, external_id: str) -> str:
 
 
 def _labelled(tenant: str, name: str, value: str) -> str:
-    return f"label:{tenant}:{_hashed(f'{len(name)}:{name}{value}')}|"
+    # A short hash saves memory. A search checks each game, so a collision costs only a read.
+    return f"label:{tenant}:{_hashed(f'{len(name)}:{name}{value}')[:10]}|"
 
 
 def _players(game: Game) -> list[str | None]:
