@@ -15,7 +15,7 @@ import httpx
 import pytest
 
 from tests.support.client import BOT, HUMAN, ok
-from tests.support.matches import quick_table
+from tests.support.matches import quick_game, quick_table
 from tests.support.metrics import metric
 from tests.support.notation import OUT_IN_ONE, QUICK_DEAL, cards_to_lay
 from tests.support.receiver import new_secret, webhooks
@@ -191,3 +191,19 @@ def test_an_erased_winner_is_not_the_house_and_a_shared_pot_adds_up(servers, red
         ("shared", "bo", -5),
         ("shared", "house", 5),
     ]
+
+
+def test_a_sandbox_game_is_never_paid(servers, redis):
+    """The tenant's sandbox is on at one instance only, as while the setting is being changed."""
+    platform = servers.run(Platform(servers.folder("platform")))
+    settings = {"webhooks": webhooks(platform.endpoint)}
+    real = servers.instance(redis, **settings)
+    sandbox = servers.instance(redis, tenants="[tenants.acme]\nsandbox = true", **settings)
+    for match, instance in (("test", sandbox), ("real", real)):
+        quick_game(instance.api, metadata={"match": match, "stake": "5"})
+
+    wait_until(lambda: metric(real.api, "webhook_backlog") == 0, "the webhooks")
+    assert platform.sources() == {"real": "webhook"}
+    platform.reconcile(real)
+    assert len(ok(real.api.get("/v1/results", auth=KEY))["games"]) == 2
+    assert platform.rows("SELECT DISTINCT match_id FROM ledger") == [("real",)]

@@ -1,7 +1,8 @@
 """The sandbox's changes. However far one goes, it is a single commit, and so safe to repeat."""
 
+import math
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from rednines.application import clock
 from rednines.application.commands import creating
@@ -14,16 +15,16 @@ from rednines.table.events import Change
 
 # A long game takes seconds to play, so other requests get a turn this often.
 _BUSY_SECONDS = 0.005
+# A game that moves by itself can overtake every attempt, so none starts later than this.
+_TRYING_SECONDS = 2
 
 
 def advance_clock(tx: Transaction, seconds: float) -> None:
-    _save(tx, steps.advance_clock(tx.game, round(seconds * 1000)))
+    _run(tx, lambda: steps.advance_clock(tx.game, round(seconds * 1000)))
 
 
 def autoplay(tx: Transaction, turns: int | None, until: str | None) -> None:
-    if turns is None and until is None:
-        raise Refusal("missing_parameter", "Give `turns` or `until`.", name="until")
-    _save(tx, steps.autoplay(tx.game, tx.now, turns, until))
+    _run(tx, lambda: steps.autoplay(tx.game, tx.now, turns, until))
 
 
 def drop_streams(tx: Transaction) -> None:
@@ -66,8 +67,24 @@ def add_fault(
         faults.keep_receipt(key.field, key.encode(Receipt()))
 
 
-def _save(tx: Transaction, changes: Iterable[Change]) -> None:
-    tx.save(steps.as_one(Change(tx.game), _giving_way(changes)))
+def _run(tx: Transaction, changes: Callable[[], Iterable[Change]]) -> None:
+    give_up_at = math.inf
+
+    def command(tx: Transaction) -> None:
+        nonlocal give_up_at
+        if time.monotonic() > give_up_at:
+            raise Refusal(
+                "sandbox_limit",
+                f"For {_TRYING_SECONDS} s the game kept changing before this was done. Ask for "
+                "less at a time, or give the game a `frozen_time` and its bots a `bot_delay_ms`.",
+            )
+        give_up_at = min(give_up_at, time.monotonic() + _TRYING_SECONDS)
+        change = Change(tx.game)
+        # The events are the players' and the clock's own, so they do not name the caller's key.
+        change.automatic_after = tx.game.version
+        tx.save(steps.as_one(change, _giving_way(changes())))
+
+    tx.run(command)
 
 
 def _giving_way(changes: Iterable[Change]) -> Iterator[Change]:

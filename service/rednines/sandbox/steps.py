@@ -7,7 +7,7 @@ from rednines.rules.plain import plain_play
 from rednines.rules.refusal import Refusal
 from rednines.table import checks, clocks, holds, management, turns
 from rednines.table.events import Change
-from rednines.table.game import Actor, Game, Millis
+from rednines.table.game import Actor, Game, Millis, Status
 
 
 class Until(StrEnum):
@@ -31,6 +31,10 @@ def advance_clock(game: Game, by: Millis) -> Iterator[Change]:
 
 def autoplay(game: Game, now: Millis, count: int | None, until: str | None) -> Iterator[Change]:
     """Stops at `count` turns or at `until`, whichever is first. Bots with no delay never wait."""
+    if count is None and until is None:
+        raise Refusal("missing_parameter", "Give `turns` or `until`.", name="until")
+    if until == Until.GAME_END and game.status is Status.FINISHED:
+        return  # Bots may have got there first.
     checks.round_in_play(game)
     taken = 0
     while not game.is_over and (count is None or taken < count):

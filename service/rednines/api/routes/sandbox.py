@@ -61,9 +61,10 @@ def advance_clock(tx: Transaction, body: dict[str, Any]) -> Response:
     """Move a frozen clock on
 
     Every timeout, end of a break and delayed bot that falls due happens before the answer, in order
-    and each at its own time. The game needs a `frozen_time`.
+    and each at its own time. The game needs a `frozen_time`. Of a caller's steps that add no event,
+    the first 250 are remembered by their `Idempotency-Key`; guard later ones with `If-Match`.
     """
-    tx.run(commands.advance_clock, body["seconds"])
+    commands.advance_clock(tx, body["seconds"])
     return respond_with_view(tx)
 
 
@@ -71,7 +72,7 @@ def advance_clock(tx: Transaction, body: dict[str, Any]) -> Response:
     "POST /games/<game_id>/autoplay",
     "autoplay",
     policies.SANDBOX_MANAGERS,
-    refusals=("missing_parameter", "game_not_playing", "game_on_hold"),
+    refusals=("missing_parameter", "game_not_playing", "game_on_hold", "sandbox_limit"),
 )
 @blp.body(AutoplayRequest, {"until": "round_end"})
 @blp.answers(200, "The caller's new view.", Game, examples.RESUMED, OF_A_CHANGE)
@@ -79,9 +80,10 @@ def autoplay(tx: Transaction, body: dict[str, Any]) -> Response:
     """Play a game on
 
     Humans make the plain play, which counts as their own turn. Bots do not wait for their delay,
-    breaks on the way are skipped, and a frozen clock stays where it is.
+    breaks on the way are skipped, and a frozen clock stays where it is. A long game that moves by
+    itself meanwhile can overtake this, which gives up after 2 s with `sandbox_limit`.
     """
-    tx.run(commands.autoplay, body.get("turns"), body.get("until"))
+    commands.autoplay(tx, body.get("turns"), body.get("until"))
     return respond_with_view(tx)
 
 
@@ -133,7 +135,11 @@ def list_states(tx: Transaction) -> Response:
 
 
 @blp.operation(
-    "POST /states", "setUpState", policies.TESTERS, gives_tokens=True, refusals=("unknown_state",)
+    "POST /states",
+    "setUpState",
+    policies.TESTERS,
+    gives_tokens=True,
+    refusals=("unknown_state", "sandbox_limit"),
 )
 @blp.body(StateRequest, {"state": "your turn", "params": {"seats": 4}})
 @blp.answers(200, "The new game and its tokens.", StateValues, examples.STATE_VALUES, OF_A_CHANGE)
