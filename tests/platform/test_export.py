@@ -13,7 +13,7 @@ from tests.support.matches import quick_game, quick_table
 from tests.support.notation import OUT_IN_ONE, QUICK_DEAL, laid
 from tests.support.pages import every_game, ids_of, pages
 from tests.support.release import start_release
-from tests.support.servers import KEY, OTHER_KEY, READ_KEY, TENANTS
+from tests.support.servers import KEY, NAMED_KEY, OTHER_KEY, READ_KEY, TENANTS
 from tests.support.stored import edit_game, shard_of
 
 OTHER = {"external_id": "user-other", "name": "Somebody"}
@@ -131,6 +131,22 @@ def test_a_sealed_game_that_ended_early_shows_no_round_that_was_not_dealt(api, p
     seen = table.view(0)["you"]["hand"]
     ok(table.post("/abort", KEY))
     assert only_seat(api, player)["hands"] == [{"round": 1, "cards": seen}]
+
+
+def test_a_game_from_a_position_has_its_hand_and_a_play_by_a_key_has_no_name(api, player):
+    seats = [{"hand": [card], "round_scores": [0, 5]} for card in ("2S", "3S", "4S", "5S")]
+    fields = {"position": {"seats": seats, "turn": 0}, "seed": SEED}
+    table = api.create([player, HUMAN, HUMAN, HUMAN], KEY, **fields)
+    ok(table.post("/plays", NAMED_KEY, {"cards": [{"card": "2S"}]}, seat=0))
+
+    seat = only_seat(api, player)
+    assert seat["hands"] == [
+        {"round": 3, "cards": ["2S"]},
+        {"round": 4, "cards": table.view(0)["you"]["hand"]},
+    ]
+    assert [(play["round"], play["by"]) for play in seat["plays"]] == [(3, "platform")]
+    assert "backend" in table.get("/events", KEY).text
+    assert "backend" not in json.dumps(seat)
 
 
 def leave_in_round_two(api, player):

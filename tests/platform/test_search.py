@@ -18,7 +18,7 @@ from tests.support.matches import quick_game, quick_table
 from tests.support.notation import OUT_IN_ONE
 from tests.support.pages import every_game, ids_of, pages
 from tests.support.release import start_release
-from tests.support.servers import KEY, OTHER_KEY, READ_KEY, TENANTS
+from tests.support.servers import KEY, OTHER_KEY, READ_KEY, SANDBOX_KEY, TENANTS
 from tests.support.stored import shard_of
 from tests.support.tables import new_game
 from tests.support.waiting import wait_until
@@ -190,6 +190,16 @@ def test_a_time_may_have_any_zone_and_any_year(api):
         assert search(api, created_before=time, **only) == [table.id] * is_later, time
         assert search(api, created_after=time, **only) == [table.id] * (not is_later), time
     assert search(api, created_after="2100-01-01T00:00:00Z", created_before=created_at) == []
+
+
+def test_games_of_one_instant_are_in_one_period_and_on_one_page_each(api):
+    start, end = "1971-01-01T00:00:00Z", "2199-01-01T00:00:00Z"
+    early, late = (
+        sorted((api.create(key=SANDBOX_KEY, frozen_time=time).id for _ in "abc"), reverse=True)
+        for time in (start, end)
+    )
+    assert search(api, SANDBOX_KEY, created_after=start, created_before=end, limit=1) == early
+    assert search(api, SANDBOX_KEY, created_after=end, limit=1) == late
 
 
 def test_a_bad_filter_is_refused_by_its_cause(api):

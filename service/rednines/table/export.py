@@ -69,13 +69,13 @@ def _stays(game: Game, events: Sequence[Event]) -> list[list[list[_InRound]]]:
 
 def _hands(game: Game, number: int, stay: list[_InRound]) -> list[Json]:
     """Not that of the round in which the player left, since a bot went on with those cards."""
-    rounds = game.round.number if game.round else 0
+    last = game.round.number if game.round else 0
     if game.seats[number].left:
-        rounds = (stay[-1][1] or 1) - 1
-    return [
-        {"round": round, "cards": sort_hand(game.deal(round)[number])}
-        for round in range(1, rounds + 1)
-    ]
+        last = (stay[-1][1] or 1) - 1
+    deals = {round: game.deal(round) for round in range(game.first_round, last + 1)}
+    if game.position and deals:
+        deals[game.first_round] = game.position.hands
+    return [{"round": round, "cards": sort_hand(deal[number])} for round, deal in deals.items()]
 
 
 def _seat_view(
