@@ -16,7 +16,7 @@ from tests.support.client import BOT, HUMAN, OPEN, code, is_repeat, new_key, nex
 from tests.support.notation import OUT_IN_ONE, QUICK_DEAL
 from tests.support.onlooker import millis
 from tests.support.receiver import Receiver, webhooks
-from tests.support.servers import SANDBOX_KEY
+from tests.support.servers import KEY, SANDBOX_KEY
 from tests.support.stored import shard_of
 from tests.support.tables import EASY_BOT, PERSON, new_game, parts
 from tests.support.waiting import wait_until
@@ -272,37 +272,57 @@ def test_a_game_that_waits_starts_at_the_time_that_its_clock_has_reached(api):
     assert table.manage("/start")["round"]["turn_started_at"] == after(DAY)
 
 
-def test_a_platform_gets_frozen_times_and_an_expiry_in_real_time(servers):
-    receiver = servers.run(Receiver())
+@pytest.fixture(scope="module")
+def platform(module_servers):
+    """An instance, and the endpoint of its two sandbox tenants. Acme's games expire at once."""
+    receiver = module_servers.run(Receiver())
     tenants = f"""
         [tenants.tester]
         keys = [{{ name = "suite", key = "{SANDBOX_KEY}" }}]
         sandbox = true
+
+        [tenants.acme]
+        sandbox = true
+        game_ttl_seconds = 1
     """
-    hooks = webhooks(receiver.endpoint("tester", ["game_finished", "game_abandoned"]))
-    redis = servers.redis()
-    api = servers.instance(redis, tenants=tenants, webhooks=hooks, game_ttl_seconds=2).api
-    past, future = (frozen(api, at=at, turn_seconds=1) for at in (NOON, FUTURE))
-    timed_out = frozen(api, at=after(DAY), rounds=1, turn_seconds=1)
-    version = timed_out.created["game"]["version"]
-    ended_at = ok(advance(timed_out, DAY, SANDBOX_KEY))["ended_at"]
-    # A key moved the clock, but it is the clock that caused these.
-    assert not [event for event in timed_out.events()[version:] if "key_name" in event]
+    ends = ["game_finished", "game_abandoned"]
+    hooks = webhooks(*(receiver.endpoint(tenant, ends) for tenant in ("tester", "acme")))
+    redis = module_servers.redis()
+    return module_servers.instance(redis, tenants=tenants, webhooks=hooks).api, receiver
+
+
+def last_word_on(table, receiver):
+    """The receiver checks the signature's time against its own clock."""
+    (event,) = wait_until(lambda: receiver.events_of(table), "the webhook")
+    assert receiver.attempts_for(table)[0].body["data"]["sandbox"]
+    return event
+
+
+def test_lists_results_and_webhooks_have_the_frozen_times(platform):
+    api, receiver = platform
+    future, past = (frozen(api, at=at, rounds=1, turn_seconds=1) for at in (FUTURE, NOON))
+    future.manage("/abort")
+    cursor = ok(api.get("/v1/results", auth=SANDBOX_KEY))["next_cursor"]
+    ended_at = ok(advance(past, DAY, SANDBOX_KEY))["ended_at"]
+    assert NOON < ended_at < after(DAY)
 
     listed = ok(api.get("/v1/games", auth=SANDBOX_KEY))["games"]
-    assert [game["id"] for game in listed] == [future.id, timed_out.id, past.id]
-    (result, *_) = ok(api.get("/v1/results", auth=SANDBOX_KEY))["games"]
-    assert (result["ended_at"], {game["sandbox"] for game in (result, *listed)}) == (
-        ended_at,
-        {True},
-    )
+    assert [(game["created_at"], game["sandbox"]) for game in listed] == [
+        (FUTURE, True),
+        (NOON, True),
+    ]
+    (result,) = ok(api.get("/v1/results", params={"cursor": cursor}, auth=SANDBOX_KEY))["games"]
+    assert (result["id"], result["ended_at"], result["sandbox"]) == (past.id, ended_at, True)
+    assert [last_word_on(table, receiver)["at"] for table in (future, past)] == [FUTURE, ended_at]
+    # The key moved the clock, but it was the clock that caused the later events.
+    signed = [event["seq"] for event in past.events() if "key_name" in event]
+    assert signed[-1] == past.created["game"]["version"]
 
-    for table, at, reason in (
-        (timed_out, ended_at, None),
-        (past, NOON, "expired"),
-        (future, FUTURE, "expired"),
-    ):
-        # The receiver checks the signature's time against its own clock.
-        (event,) = wait_until(lambda table=table: receiver.events_of(table), "the webhook")
-        body = receiver.attempts_for(table)[0].body
-        assert (event["at"], event.get("reason"), body["data"]["sandbox"]) == (at, reason, True)
+
+def test_a_frozen_game_expires_in_real_time(platform):
+    api, receiver = platform
+    options = {"turn_seconds": 3600}
+    tables = {at: api.create(key=KEY, options=options, frozen_time=at) for at in (NOON, FUTURE)}
+    for at, table in tables.items():
+        event = last_word_on(table, receiver)
+        assert (event["reason"], event["at"]) == ("expired", at)

@@ -1,8 +1,11 @@
 """Faults and dropped streams. Each is asked of one instance, and met on another."""
 
+import json
 import re
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
 
 import httpx
 import pytest
@@ -99,13 +102,15 @@ def test_a_lost_reply_leaves_exactly_one_game(api, other_api):
 def test_a_slow_answer_comes_after_its_change_and_holds_up_nobody(table, arm):
     version, once = table.view()["version"], new_key()
     arm("slow", seconds=60, operation="submitPlay")
-    body, headers = {"cards": [{"card": "AS"}], "end_turn": False}, {"Idempotency-Key": once}
-    with pytest.raises(httpx.ReadTimeout):
-        table.api.post(
-            f"{table.path}/plays", json=body, headers=headers, auth=table.tokens[0], timeout=0.3
-        )
-    wait_until(lambda: table.story(version) == ["cards_played 0"], "the play")
-    assert is_repeat(table.play(0, "AS", once, end_turn=False))
+    body = json.dumps({"cards": [{"card": "AS"}], "end_turn": False})
+    headers = {"Authorization": f"Bearer {table.tokens[0]}", "Content-Type": "application/json"}
+    with closing(HTTPConnection("127.0.0.1", table.api.base_url.port)) as slow:
+        slow.request("POST", f"{table.path}/plays", body, headers | {"Idempotency-Key": once})
+        wait_until(lambda: table.story(version) == ["cards_played 0"], "the play")
+        assert is_repeat(table.play(0, "AS", once, end_turn=False))
+        slow.sock.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            slow.sock.recv(1)
 
 
 def test_a_slow_answer_is_whole(table, arm):
@@ -227,10 +232,10 @@ def test_a_fault_is_forgotten_after_its_time(redis, table, arm):
 def test_only_so_many_faults_may_wait(api, redis, table, arm):
     for _ in range(MOST_WAITING // 100):
         arm("unavailable", times=100, operation="listEvents")
-    newest = ok(own_list(api))
+    games = set(redis.client.keys("*:game:*"))
     for refused in (add_fault(api, "slow"), set_up(api, "the next request is rate limited")):
         assert (code(refused), str(MOST_WAITING) in refused.text) == ("sandbox_limit", True)
-    assert ok(own_list(api)) == newest
+    assert set(redis.client.keys("*:game:*")) <= games
     assert code(table.get("/events")) == "unavailable"
     arm("rate_limited")
     assert statuses(table, 2) == [429, 200]
