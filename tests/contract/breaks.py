@@ -22,13 +22,19 @@ ALLOWED = {
     "requestRematch refuses with already_seated": "`already_seated` if they have taken another",
     "getMetrics refuses with forbidden": "`/metrics` is a 403",
     "every operation refuses with uri_too_long": "414 `uri_too_long`",
+    "createGame refuses with sandbox_off": "`sandbox_off`",  # only with `frozen_time`
+    "createGame refuses with sandbox_limit": "`sandbox_limit`",
+    "listEvents refuses with seat_not_human": "`listEvents` takes `seat`",
+    "listEvents refuses with forbidden": "`seat` with a token is 403",
+    "getRecord refuses with forbidden": "a sealed record",
+    "erasePlayer refuses with forbidden": "read keys",
     "the names of the security schemes": "one security scheme",
     "#/servers/1": "default URL",
     f"{_RECORD}/properties/deals/items/items": "`deals`",
     # These take more than before. Redocly sees only a new keyword.
     f"#/paths/~1v1~1games/post/{_BODY}/properties/first_deal/then": "`[]` for an optional list",
     **{
-        f"{_GAME}{operation}/{_BODY}/anyOf": "`null` for an optional body"
+        f"{_GAME}{operation}/{_BODY}/else": "`null` for an optional body"
         for operation in ("/patch", "~1ready/post", "~1seats/post")
     },
 }

@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from tests.contract.recorded import record
 from tests.contract.tools import OPENAPI, Node, run
 from tests.support.programs import require
 
@@ -15,3 +16,8 @@ def node(tmp_path_factory):
         shutil.copy(OPENAPI / name, folder)
     run(require("npm"), "ci", "--prefer-offline", cwd=folder)
     return Node(folder)
+
+
+@pytest.fixture(scope="session")
+def recorded(api):
+    return record(api)

@@ -1,6 +1,6 @@
 """A proxy on loopback that loses replies after the service has acted on the requests.
 
-It also adds a field to every JSON answer, as a later release may.
+It also adds a field to every object of every JSON answer, as a later release may.
 """
 
 import json
@@ -10,6 +10,13 @@ from threading import Thread
 
 LATER_FIELD = "field_of_a_later_release"
 _PASSED_ON = ("Authorization", "Content-Type", "Idempotency-Key", "Last-Event-ID")
+
+
+def with_later_fields(value):
+    """The field's value is a string, so that it fits a map of strings too."""
+    if isinstance(value, dict):
+        return {name: with_later_fields(one) for name, one in value.items()} | {LATER_FIELD: "new"}
+    return [with_later_fields(one) for one in value] if isinstance(value, list) else value
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -31,7 +38,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _forward(self):
         api = self.server.api
-        headers = {name: self.headers[name] for name in _PASSED_ON if name in self.headers}
+        headers = {name: self.headers[name].strip() for name in _PASSED_ON if name in self.headers}
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         request = api.build_request(self.command, self.path, headers=headers, content=body)
         self.server.answers.append(answer := api.send(request, stream=True))
@@ -44,8 +51,8 @@ class _Handler(BaseHTTPRequestHandler):
         if media_type:
             self.send_header("Content-Type", media_type)
         self.end_headers()
-        if media_type == "application/json":
-            self.wfile.write(json.dumps(answer.json() | {LATER_FIELD: 1}).encode())
+        if media_type in ("application/json", "application/problem+json"):
+            self.wfile.write(json.dumps(with_later_fields(answer.json())).encode())
             return
         with suppress(ConnectionError):
             for chunk in answer.iter_bytes():

@@ -3,64 +3,57 @@
 import json
 import re
 import subprocess
-from datetime import datetime
-from pathlib import Path
+from functools import cache
 
 import pytest
 
 from tests.contract import clients
-from tests.contract.lossy import LATER_FIELD, lossy_proxy
+from tests.contract.lossy import lossy_proxy
+from tests.contract.recorded import check_models, comparable
 from tests.contract.tools import run
 from tests.contract.tour import tour
 from tests.support.client import Table
 from tests.support.contract import CONTRACT, OPERATIONS
-from tests.support.release import command_of
+from tests.support.release import RELEASES, checkout, command_of
 from tests.support.servers import KEY, environment
 
 pytestmark = pytest.mark.timeout(900)  # The first test of a language installs its tools.
 
 # The create, a play, and one play twice over.
 FAULTS = {1: "drop", 3: "drop", 5: 502, 6: "drop"}
+LANGUAGES = ("python", "typescript", "go", "java", "dart", "csharp")
+EXAMPLES = [
+    *((language, "play", None) for language in LANGUAGES),
+    ("typescript", "follow", None),
+    *((language, "play", release) for release in RELEASES for language in ("python", "typescript")),
+    ("typescript", "follow", "1.1.0"),
+    ("go", "play", "1.1.0"),
+]
 each_caller = pytest.mark.parametrize("key", ["", KEY], ids=["anonymous", "tenant"])
 
 
 @pytest.fixture(scope="module")
-def python(tmp_path_factory):
-    return clients.python(tmp_path_factory.mktemp("python"))
+def client(request, tmp_path_factory):
+    """Gives a language's commands, built once. With a release: from its contract and examples."""
 
+    @cache
+    def build(language, release):
+        folder, sources = tmp_path_factory.mktemp(language), ()
+        if release:
+            old, contract = checkout(release, folder), folder / "openapi.json"
+            contract.write_bytes(subprocess.check_output(command_of(old, "openapi")))
+            sources = contract, old / "openapi/examples"
+        if language == "typescript":
+            return clients.typescript(request.getfixturevalue("node"), folder.name, *sources)
+        return getattr(clients, language)(folder, *sources) | {"folder": folder}
 
-@pytest.fixture(scope="module")
-def typescript(node):
-    return clients.typescript(node, "examples")
-
-
-@pytest.fixture(scope="module")
-def go(tmp_path_factory):
-    return clients.go(tmp_path_factory.mktemp("go"))
-
-
-@pytest.fixture(scope="module")
-def first_release(released, tmp_path_factory):
-    """The contract and the example clients of 1.0.0."""
-    contract = tmp_path_factory.mktemp("contract") / "openapi.json"
-    contract.write_bytes(subprocess.check_output(command_of(released, "openapi")))
-    return contract, released / "openapi/examples"
-
-
-@pytest.fixture(scope="module")
-def released_python(tmp_path_factory, first_release):
-    return clients.python(tmp_path_factory.mktemp("python"), *first_release)
-
-
-@pytest.fixture(scope="module")
-def released_typescript(node, first_release):
-    return clients.typescript(node, "released", *first_release)
+    return lambda language, release=None: build(language, release)
 
 
 def play(api, command, key):
     """Run an example through lost replies. Returns its table, its output and the proxy."""
     with lossy_proxy(api, FAULTS) as proxy:
-        output = run(*command, proxy.url, REDNINES_KEY=key, NO_PROXY="127.0.0.1")
+        output = run(*command, proxy.url, REDNINES_KEY=key)
     return Table(api, proxy.posts[0].json()), output.splitlines(), proxy
 
 
@@ -69,21 +62,11 @@ def urls_with(credential, proxy):
 
 
 @each_caller
-@pytest.mark.parametrize(
-    ("client", "example"),
-    [
-        ("python", "play"),
-        ("typescript", "play"),
-        ("typescript", "follow"),
-        ("go", "play"),
-        ("released_python", "play"),
-        ("released_typescript", "play"),
-    ],
-)
+@pytest.mark.parametrize(("language", "example", "release"), EXAMPLES)
 def test_the_example_finishes_a_game_and_no_retry_has_a_second_effect(
-    request, api, client, example, key
+    api, client, language, example, release, key
 ):
-    table, output, proxy = play(api, request.getfixturevalue(client)[example], key)
+    table, output, proxy = play(api, client(language, release)[example], key)
     winners = ", ".join(map(str, table.view()["winners"]))
     assert output[-1] == f"Game {table.id} is finished. Winners: {winners}"
 
@@ -100,8 +83,33 @@ def test_the_example_finishes_a_game_and_no_retry_has_a_second_effect(
     assert not urls_with(key or table.tokens[0], proxy)
 
 
-def test_the_stream_example_tells_each_kind_of_message_apart(api, typescript):
-    _, output, _ = play(api, typescript["follow"], KEY)
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_the_example_finishes_a_game_with_no_proxy_to_tidy_its_requests(instance, client, language):
+    """Java, for one, asks to upgrade each connection to HTTP/2."""
+    assert "is finished" in run(*client(language)["play"], instance.url, REDNINES_KEY="")
+
+
+@pytest.mark.parametrize(
+    ("language", "source"),
+    [
+        ("go", "configuration.go"),
+        ("java", "ApiClient.java"),
+        ("dart", "api_client.dart"),
+        ("csharp", "ClientUtils.cs"),
+    ],
+)
+def test_the_default_url_is_that_of_make_run(client, language, source):
+    (path,) = client(language)["folder"].rglob(source)
+    assert re.search(r"""["']http://127.0.0.1:8000["']""", path.read_text())
+
+
+@pytest.mark.parametrize("language", ["java", "dart", "csharp"])
+def test_the_models_keep_every_document_of_a_tour(client, recorded, language):
+    check_models(client(language)["echo"], recorded)
+
+
+def test_the_stream_example_tells_each_kind_of_message_apart(api, client):
+    _, output, _ = play(api, client("typescript")["follow"], KEY)
     assert [line for line in output if "Round" in line] == [f"Round {n}" for n in (1, 2, 3, 4)]
     assert any(line.startswith("Connected:") for line in output)
 
@@ -128,44 +136,39 @@ class Driver:
         return answer.json()
 
 
-def comparable(value):
-    """Clients write times in their own ways, and some leave out a field that is null."""
-    if isinstance(value, dict):
-        kept = (name for name in value if value[name] is not None and name != LATER_FIELD)
-        return {name: comparable(value[name]) for name in kept}
-    if isinstance(value, list):
-        return [comparable(inner) for inner in value]
-    is_time = isinstance(value, str) and re.match(r"\d{4}-\d\d-\d\dT", value)
-    return datetime.fromisoformat(value) if is_time else value
-
-
 def drive(command, proxy):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
     variables = environment() | {"NO_PROXY": "127.0.0.1"}
     return subprocess.Popen([*command, proxy.url], env=variables, **pipes)
 
 
-@pytest.mark.parametrize("client", ["python", "typescript", "go"])
-def test_a_client_calls_every_operation_and_puts_no_key_in_a_url(request, api, client):
-    command = request.getfixturevalue(client)["drive"]
+@pytest.mark.parametrize("language", ["python", "typescript", "go"])
+def test_a_client_calls_every_operation_and_puts_no_key_in_a_url(api, client, language):
+    command = client(language)["drive"]
     with lossy_proxy(api, {}) as proxy, drive(command, proxy) as process:
         tour(call := Driver(process, proxy))
     assert call.called == OPERATIONS.keys()
     assert not urls_with(KEY, proxy)
 
 
-def test_a_client_of_the_first_release_can_stream_though_it_sends_the_key_twice(
-    api, released_typescript
-):
+@pytest.mark.parametrize("language", ["python", "typescript", "go"])
+def test_a_client_may_leave_out_an_optional_body(api, client, language):
+    table = api.create([{"kind": "open"}] * 4, KEY)
+    with lossy_proxy(api, {}) as proxy, drive(client(language)["drive"], proxy) as process:
+        assert Driver(process, proxy)("joinGame", game_id=table.id)["seat"] == 0
+
+
+def test_a_client_of_the_first_release_can_stream_though_it_sends_the_key_twice(api, client):
     table = api.create(key=KEY, options={"rounds": 1})
     table.finish()
-    with lossy_proxy(api, {}) as proxy, drive(released_typescript["drive"], proxy) as process:
+    command = client("typescript", "1.0.0")["drive"]
+    with lossy_proxy(api, {}) as proxy, drive(command, proxy) as process:
         Driver(process, proxy)("streamGame", game_id=table.id, seat=0)
     assert urls_with(KEY, proxy)
 
 
-def test_python_has_every_operation_and_no_model_with_a_made_up_name(python):
-    package = Path(python["play"][1]).with_name("rednines_client")
+def test_python_has_every_operation_and_no_model_with_a_made_up_name(client):
+    package = client("python")["folder"] / "rednines_client"
     models = re.findall(r'^    "(\w+)",$', (package / "models/__init__.py").read_text(), re.M)
     assert set(models) == CONTRACT["components"]["schemas"].keys()
     modules = {path.stem.replace("_", "") for path in package.glob("api/*/[a-z]*.py")}

@@ -15,7 +15,7 @@ from rednines.table.events import FACTS
 from rednines.table.game import Actor, EndReason, HoldReason
 from tests.contract.tools import CONTRACT_PATH, run
 from tests.support.client import code, messages_of, ok
-from tests.support.contract import CONTRACT, OPERATIONS, check_document
+from tests.support.contract import CONTRACT, OPERATIONS, check_document, model_of
 from tests.support.notation import QUICK_DEAL
 from tests.support.servers import KEY, rednines
 
@@ -103,7 +103,7 @@ def test_operation_ids_are_distinct():
 
 @each_operation
 def test_an_operation_has_its_words_security_and_errors(operation):
-    assert re.fullmatch(r"[a-z]+[A-Z]\w+", operation["operationId"])
+    assert re.fullmatch(r"[a-z]+([A-Z][a-z]+)*", operation["operationId"])
     assert operation["summary"]
     assert operation["description"]
     assert ("401" in operation["responses"]) == ({"bearer": []} in operation["security"])
@@ -156,6 +156,14 @@ def test_each_named_view_shows_what_its_name_says():
         "waiting": ("waiting", None, False),
         "break": ("playing", "break", False),
         "finished": ("finished", None, False),
+        "yourLead": ("playing", True, True),
+        "youMustPass": ("playing", True, False),
+        "youHoldARedNine": ("playing", True, True),
+        "youCanGoOut": ("playing", True, True),
+        "yourClockIsAboutToRunOut": ("playing", True, True),
+        "paused": ("playing", "paused", False),
+        "youAreAway": ("playing", False, False),
+        "aborted": ("abandoned", None, False),
     }
 
 
@@ -223,9 +231,9 @@ def test_every_body_has_an_example_that_fits_its_schema(operation):
                 assert shown.keys() == content["x-messages"].keys()
                 for event, schema in content["x-messages"].items():
                     check_document(schema["$ref"].rpartition("/")[2], shown[event])
-            elif model := content["schema"].get("anyOf", [content["schema"]])[0].get("$ref"):
+            elif "$ref" in content["schema"]:
                 for example in examples_in(content):
-                    check_document(model.rpartition("/")[2], example)
+                    check_document(model_of(holder), example)
             else:
                 jsonschema_rs.validate(content["schema"], content["example"])
 
@@ -281,6 +289,7 @@ def test_a_body_may_be_null_where_it_is_optional(operation):
         schema = body["content"]["application/json"]["schema"]
         root = schema | {"components": CONTRACT["components"]}
         assert jsonschema_rs.is_valid(root, None) != body["required"]
+        assert not any(jsonschema_rs.is_valid(root, other) for other in ([], "", 0, False))
 
 
 def test_responses_allow_new_fields_and_always_have_the_listed_ones():

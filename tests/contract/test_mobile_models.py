@@ -1,17 +1,19 @@
-"""Kotlin and Swift, as openapi-generator writes them. They are read here, not compiled."""
+"""Kotlin and Swift, as openapi-generator writes them. Only Kotlin's models are compiled."""
 
 import re
+from functools import cache
 from typing import NamedTuple
 
 import pytest
 
-from tests.contract.tools import CONTRACT_PATH, run
+from tests.contract import clients
+from tests.contract.recorded import check_models
 from tests.support.contract import CONTRACT, OPERATIONS
-from tests.support.programs import require
-from tests.support.servers import BIN
+
+pytestmark = pytest.mark.timeout(900)  # One test installs Kotlin.
 
 SCHEMAS = CONTRACT["components"]["schemas"]
-MAPS = {"Metadata", "MetadataRequest", "ProblemParams"}
+MAPS = {name for name, one in SCHEMAS.items() if not one.keys() & {"properties", "enum"}}
 
 
 class Language(NamedTuple):
@@ -30,7 +32,7 @@ LANGUAGES = {
         "String Int Boolean OffsetDateTime List Map",
         "Map<String, String>?",
     ),
-    "swift6": Language(
+    "swift": Language(
         "Sources/*/Models/*.swift",
         "Sources/*/APIs/*.swift",
         r"^    public var _?(\w+): (.+)$",
@@ -42,9 +44,11 @@ LANGUAGES = {
 
 class Generated:
     def __init__(self, language, folder, log):
-        self.language, self.log = language, log
+        self.language, self.folder, self.log = language, folder, log
         self.models = {path.stem: path.read_text() for path in folder.glob(language.models)}
         self.apis = "".join(path.read_text() for path in folder.glob(language.apis))
+        self.sources = "".join(path.read_text() for path in folder.glob("**/[Ii]nfrastructure/*"))
+        self.sources += self.apis
 
     def fields(self, model):
         """Each field's type without its package, by the field's name in the contract."""
@@ -54,13 +58,28 @@ class Generated:
         }
 
 
-@pytest.fixture(scope="module", params=LANGUAGES)
-def generated(request, tmp_path_factory):
-    require("java")
-    folder = tmp_path_factory.mktemp(request.param)
-    generate = [BIN / "openapi-generator-cli", "generate", "-i", CONTRACT_PATH]
-    log = run(*generate, "-g", request.param, "-o", folder, cwd=folder)
-    return Generated(LANGUAGES[request.param], folder, log)
+@pytest.fixture(scope="module")
+def generate(tmp_path_factory):
+    @cache
+    def once(language):
+        folder = tmp_path_factory.mktemp(language)
+        log = clients.generate(language, folder)
+        return Generated(LANGUAGES[language], folder / "rednines", log)
+
+    return once
+
+
+@pytest.fixture(params=LANGUAGES)
+def generated(request, generate):
+    return generate(request.param)
+
+
+def test_kotlins_models_keep_every_document_of_a_tour(generate, recorded):
+    check_models(clients.kotlin(generate("kotlin").folder.parent)["echo"], recorded)
+
+
+def test_the_default_url_is_that_of_make_run(generated):
+    assert '"http://127.0.0.1:8000"' in generated.sources
 
 
 def test_every_operation_has_a_method_and_no_file_is_written_twice(generated):
@@ -72,13 +91,13 @@ def test_the_models_are_those_of_the_contract_under_its_names(generated):
     assert generated.models.keys() == SCHEMAS.keys() - MAPS
 
 
-def test_no_field_is_untyped_or_of_a_type_of_its_own(generated):
-    known = {*generated.language.plain_types.split(), *generated.models}
-    for model in generated.models:
+def test_no_field_is_untyped_or_of_a_type_of_its_own_but_the_list_three_deep(generated):
+    known, untyped = {*generated.language.plain_types.split(), *generated.models}, []
+    for model in sorted(generated.models):
         fields = generated.fields(model)
         assert fields.keys() == SCHEMAS[model].get("properties", {}).keys()
-        for name, type_ in fields.items():
-            assert set(re.findall(r"\w+", type_)) <= known, f"{model}.{name}: {type_}"
+        untyped += [name for name in fields if not set(re.findall(r"\w+", fields[name])) <= known]
+    assert untyped == ["deals"]
 
 
 def test_a_list_and_a_view_share_their_enums_and_metadata_is_a_map(generated):

@@ -9,10 +9,17 @@ from tests.support.servers import BIN, ROOT
 
 OPENAPI = ROOT / "openapi"
 CONTRACT_PATH = OPENAPI / "openapi.json"
-_OFFLINE = {"REDOCLY_TELEMETRY": "off", "REDOCLY_SUPPRESS_UPDATE_NOTICE": "true", "NO_COLOR": "1"}
+_OFFLINE = {
+    "REDOCLY_TELEMETRY": "off",
+    "REDOCLY_SUPPRESS_UPDATE_NOTICE": "true",
+    "DART_SUPPRESS_ANALYTICS": "true",
+    "DOTNET_CLI_TELEMETRY_OPTOUT": "1",
+    "NO_PROXY": "127.0.0.1",
+    "NO_COLOR": "1",
+}
 
 
-def run(*command, cwd=None, status=0, **variables):
+def run(*command, cwd=None, status=0, input=None, **variables):
     """The output of a command, which must end with this status."""
     path = {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
     result = subprocess.run(
@@ -21,7 +28,8 @@ def run(*command, cwd=None, status=0, **variables):
         env=os.environ | _OFFLINE | path | variables,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
-        text=True,
+        input=input,
+        encoding="utf-8",
     )
     assert result.returncode == status, result.stdout[-8000:]
     return result.stdout

@@ -51,6 +51,12 @@ def check_document(name, document):
     _validator(name).validate(document)
 
 
+def model_of(holder):
+    """The name of the model of a request's body or of a response."""
+    (content,) = holder["content"].values()
+    return content["schema"]["$ref"].rpartition("/")[2]
+
+
 def _operation(request):
     for method, path, operation in OPERATIONS.values():
         if method == request.method and re.fullmatch(
@@ -95,5 +101,4 @@ def check_response(response):
         assert problem["code"] in documented["x-problem-codes"], what
         _check_params(problem["params"], documented["x-problem-params"][problem["code"]], what)
     elif media_type == "application/json":
-        name = documented["content"][media_type]["schema"]["$ref"].rpartition("/")[2]
-        check_document(name, json.loads(response.read()))
+        check_document(model_of(documented), json.loads(response.read()))

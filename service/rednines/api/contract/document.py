@@ -117,10 +117,13 @@ def _finish_operation(path: str, operation: Document, named: NamedTypes) -> None
 
 def _say_if_required(body: Document, schemas: Document) -> None:
     """The parser takes a missing body, or `null`, for `{}` if the schema requires no field."""
-    content = body["content"]["application/json"]
-    body["required"] = "required" in schemas[content["schema"]["$ref"].rpartition("/")[2]]
+    schema = schemas[body["content"]["application/json"]["schema"]["$ref"].rpartition("/")[2]]
+    body["required"] = "required" in schema
     if not body["required"]:
-        content["schema"] = {"anyOf": [content["schema"], {"type": "null"}]}
+        body["description"] = "It may be left out, or be `null`."
+        # With `anyOf` or a list of types, Python's generated client cannot leave the body out.
+        schema.pop("type", None)
+        schema |= {"if": {"type": "null"}, "else": {"type": "object"}}
 
 
 def _describe_messages(stream: Document) -> None:
@@ -141,19 +144,23 @@ def _with_times(response: Document) -> Document:
 def _finish_schema(
     schema_name: str, published: Document, schema: type[Schema], named: NamedTypes
 ) -> Document:
-    properties = {
-        name: with_known_values(schema_name, name, named.refer(name, _two_lists_deep(field)))
-        for name, field in published["properties"].items()
-    }
+    properties = {}
+    for name, field in published["properties"].items():
+        finished = named.refer(name, _two_lists_deep(field), schema_name)
+        properties[name] = with_known_values(schema_name, name, finished)
     return {"description": _first_paragraph(schema), **published, "properties": properties}
 
 
 def _two_lists_deep(field: Document, depth: int = 1) -> Document:
-    """A list that lies deeper has `items` but no `type`. With one, Dart's client cannot compile."""
+    """A deeper list has `items` but no `type`, or Dart's client would not compile.
+
+    Dart reads what has no type as nullable, and `x-nullable` has it declared that way too.
+    """
     if "items" not in field:
         return field
-    kept = {key: value for key, value in field.items() if key != "type" or depth <= 2}
-    return kept | {"items": _two_lists_deep(field["items"], depth + 1)}
+    if depth > 2:
+        return {key: value for key, value in field.items() if key != "type"} | {"x-nullable": True}
+    return field | {"items": _two_lists_deep(field["items"], depth + 1)}
 
 
 def _newer_keywords(_converter: Any, field: fields.Field[Any], **_: Any) -> Document:

@@ -14,13 +14,12 @@ _ENUMS: dict[str, tuple[str, Iterable[str]]] = {
     "NewSeatKind": ("Who is to hold a seat of a new game.", (Kind.HUMAN, Kind.BOT, Kind.OPEN)),
     "BotLevel": ("How well a bot plays.", LEVELS),
 }
-_ENUM_NAMES = {frozenset(values): name for name, (_, values) in _ENUMS.items()}
 
 
-def _name_of_map(field: Json) -> tuple[str, str]:
-    if "null" not in field["type"]:
-        return "ProblemParams", "The values that a problem names."
-    return "MetadataRequest" if "maxProperties" in field else "Metadata", "A platform's own labels."
+def _name_after(owner: str, field_name: str) -> str:
+    """With its schema's name, since a bare `Action` or `State` is taken in many languages."""
+    owner, name = owner.removesuffix("Request"), field_name.title().replace("_", "")
+    return f"{name}Choice" if owner == name else owner + name
 
 
 class NamedTypes:
@@ -28,16 +27,19 @@ class NamedTypes:
 
     def __init__(self) -> None:
         self.schemas: dict[str, Json] = {}
+        self._enum_names = {frozenset(values): name for name, (_, values) in _ENUMS.items()}
 
-    def refer(self, field_name: str, field: Json) -> Json:
+    def refer(self, field_name: str, field: Json, owner: str = "") -> Json:
+        name, description = _name_after(owner, field_name), field.get("description")
         if "enum" in field:
             values = [value for value in field["enum"] if value is not None]
-            # An enum that only one option uses is named after it.
-            name = _ENUM_NAMES.get(frozenset(values)) or field_name.title().replace("_", "")
-            description = _ENUMS[name][0] if name in _ENUMS else field["description"]
+            name = self._enum_names.setdefault(frozenset(values), name)
+            description = _ENUMS[name][0] if name in _ENUMS else description
             schema = {"type": "string", "enum": [str(value) for value in values]}
         elif "additionalProperties" in field:
-            name, description = _name_of_map(field)
+            if field_name == "metadata":
+                name = "MetadataRequest" if "maxProperties" in field else "Metadata"
+                description = "A platform's own labels."
             schema = field | {"type": "object"}
         else:
             return field
