@@ -29,7 +29,7 @@ _DEFAULTS = {
     f"{PREFIX}RATE_LIMITS": "off",
 }
 _ENDING = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT}
-_STOP_SECONDS = 15
+_STOP_SECONDS = 5
 
 
 def sandbox(flags: Mapping[str, str], command: Sequence[str]) -> int:
@@ -97,7 +97,7 @@ class _Service:
     """`serve` in a child. Whichever of the two processes outlives the other cleans up."""
 
     def __init__(self, settings: Settings) -> None:
-        self._folder = new_temp_folder()
+        self._folder, self._is_up = new_temp_folder(), False
         settings = replace(settings, data_dir=self._folder, is_sandbox=True)
         self.line, theirs = multiprocessing.Pipe()
         fork = multiprocessing.get_context("fork")
@@ -115,15 +115,19 @@ class _Service:
                 connection.getresponse().read()
         except (EOFError, OSError, HTTPException):
             raise SettingError("The sandbox's service stopped as it started.") from None
+        self._is_up = True
         return f"http://{address}"
 
     def close(self) -> None:
+        """A service that is still starting has nothing to lose, and is killed at once."""
         assert self.process.pid
-        if self.process.is_alive():
+        if self._is_up and self.process.is_alive():
             os.kill(self.process.pid, signal.SIGINT)
             self.process.join(_STOP_SECONDS)
+        self.process.kill()
         with suppress(OSError):
-            os.killpg(self.process.pid, signal.SIGKILL)  # the workers, if their master was killed
+            os.killpg(self.process.pid, signal.SIGKILL)  # what it has started
+        self.process.join()
         remove_temp_folder(self._folder)
 
     def _serve(self, settings: Settings, line: Connection, parent: int) -> None:
@@ -134,9 +138,8 @@ class _Service:
         for name in [name for name in os.environ if name.startswith(PREFIX)]:
             del os.environ[name]
         os.environ[METRICS_VARIABLE] = str(self._folder / "metrics")
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, _ENDING)
         try:
-            signal.pthread_sigmask(signal.SIG_UNBLOCK, _ENDING)
             serve(
                 settings,
                 on_listening=lambda host, port: line.send(local_address(host, port)),
@@ -144,8 +147,6 @@ class _Service:
             )
         except SettingError as error:
             line.send(error)
-        except KeyboardInterrupt:
-            pass
         finally:
             if os.getpid() == master:  # Workers leave this way too.
                 remove_temp_folder(self._folder)

@@ -151,9 +151,8 @@ class EmbeddedServer:
                     # Newer servers stop if the user's locale is not installed.
                     env=os.environ | {"LC_ALL": "C"},
                     start_new_session=True,  # Ctrl-C must stop the workers first.
-                    preexec_fn=_end_with_parent,
+                    preexec_fn=lambda: _before_exec(lock),
                 )
-            os.pwrite(lock, f"{self._process.pid:<12}".encode(), 0)
         finally:
             os.close(lock)
         return self._process
@@ -213,7 +212,7 @@ def new_temp_folder() -> Path:
 def remove_temp_folder(folder: Path) -> None:
     """First ends a server that a killed service has left there, as happens outside Linux."""
     with suppress(OSError, SettingError), (folder / "redis.lock").open("rb") as lock:
-        _evict_holder(lock.fileno())
+        _evict_holder(lock.fileno(), grace_seconds=0)
     shutil.rmtree(folder, ignore_errors=True)
 
 
@@ -221,7 +220,7 @@ def _suits_a_socket(path: Path) -> bool:
     return len(bytes(path)) <= _LONGEST_SOCKET_PATH and printable(path) == str(path)
 
 
-def _evict_holder(lock: int) -> None:
+def _evict_holder(lock: int, grace_seconds: float = 1) -> None:
     """Take the lock, first ending the server that a killed service left behind."""
     started = time.monotonic()
     while True:
@@ -230,13 +229,15 @@ def _evict_holder(lock: int) -> None:
         waited = time.monotonic() - started
         if waited > _STOP_SECONDS:
             raise SettingError("An old embedded server still holds the data folder. Stop it.")
-        if waited > 1:
+        if waited > grace_seconds:
             # It leads a process group, which also holds any child that is rewriting its file.
             with suppress(ValueError, OSError):
                 os.killpg(int(os.pread(lock, 12, 0)), signal.SIGKILL)
         time.sleep(0.05)
 
 
-def _end_with_parent() -> None:
+def _before_exec(lock: int) -> None:
+    """The server signs the lock itself, since its parent may be killed at any moment."""
+    os.pwrite(lock, f"{os.getpid():<12}".encode(), 0)
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)

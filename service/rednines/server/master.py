@@ -1,6 +1,8 @@
 """gunicorn's master process, set up for many long connections and a quick, orderly end."""
 
 import gc
+import os
+import signal
 from collections.abc import Callable
 from typing import Any
 
@@ -38,6 +40,8 @@ def run_gunicorn(
         "on_starting": lambda _: logs.configure(settings),
         "on_reload": lambda _: logs.configure(settings),
         "when_ready": lambda _: on_listening(),
+        # Until it has its own handlers, a worker would miss a Ctrl-C and hold up the end.
+        "post_fork": lambda _, __: signal.signal(signal.SIGQUIT, lambda *_: os._exit(0)),
     }
     _Master(_Application(settings, options, embedded is not None), embedded, is_wanted).run()
 

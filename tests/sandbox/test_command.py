@@ -1,0 +1,244 @@
+"""`rednines sandbox` is throwaway: it touches nothing real, and leaves nothing behind."""
+
+import os
+import pty
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.support.client import Api, ok
+from tests.support.servers import BIN, KEY, environment, free_port, is_running
+from tests.support.waiting import wait_until
+
+# It prints what the sandbox itself prints when it has no command, and then waits for its input.
+REPORT = 'echo "REDNINES_URL=$REDNINES_URL"; echo "REDNINES_KEY=$REDNINES_KEY"; '
+WAITS = ("--", "sh", "-c", REPORT + "exec cat")
+
+
+class Sandbox(subprocess.Popen):
+    def __init__(self, temp, *arguments, before=(), stdin=subprocess.PIPE, **variables):
+        self.temp, self.family = temp, []
+        super().__init__(
+            [*before, BIN / "rednines", "sandbox", *arguments],
+            env=environment() | {"TMPDIR": str(temp)} | variables,
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+        )
+
+    def ready(self):
+        lines = [self.stdout.readline().strip() for _ in range(2)]
+        assert all(lines), self.stderr.read()
+        told = dict(line.split("=") for line in lines)
+        self.url, self.key = told["REDNINES_URL"], told["REDNINES_KEY"]
+        self.note_family()
+        return self
+
+    def note_family(self):
+        self.family = psutil.Process(self.pid).children(recursive=True)
+        return self.family
+
+    def redis(self):
+        return next(one for one in self.family if one.name().endswith("-server"))
+
+    def ends_cleanly(self):
+        """Its status. Nothing may be left by the time that it exits."""
+        status = self.wait(60)
+        assert self.leftovers() == []
+        return status
+
+    def leftovers(self):
+        return [*filter(is_running, self.family), *self.temp.iterdir()]
+
+
+def wait_until_it_waits(sandbox):
+    """The command can print before the sandbox has finished starting it."""
+    wait_until(lambda: sandbox.status() == psutil.STATUS_SLEEPING, "the sandbox to wait")
+
+
+@pytest.fixture
+def temp():
+    """Short, unlike pytest's own, so that the sandbox uses it."""
+    with tempfile.TemporaryDirectory() as folder:
+        yield Path(folder)
+
+
+@pytest.fixture
+def start(temp):
+    started = []
+
+    def start(*arguments, **options):
+        started.append(Sandbox(temp, *arguments, **options))
+        return started[-1]
+
+    yield start
+    for sandbox in started:
+        with sandbox:
+            sandbox.kill()
+            for process in sandbox.family:
+                with suppress(psutil.Error):
+                    process.kill()
+
+
+def test_with_no_command_it_prints_a_url_and_a_fresh_key_and_serves_until_a_signal(start):
+    port = free_port()
+    one, other = start(), start("--bind", f"127.0.0.1:{port}", "--workers", "2")
+    one.ready(), other.ready()
+    assert one.url.startswith("http://127.0.0.1:")
+    assert other.url == f"http://127.0.0.1:{port}"
+    wait_until(lambda: len(other.note_family()) == len(one.family) + 1, "a second worker")
+    with Api(one.url) as api:
+        assert api.create().view()["sandbox"] is True
+        assert api.create(key=one.key, metadata={"a": "b"}).view()["sandbox"] is True
+        assert api.get("/v1/games", auth=other.key).status_code == 401
+        for _ in range(301):  # past the usual limit
+            api.create()
+    one.send_signal(signal.SIGINT)
+    other.send_signal(signal.SIGTERM)
+    other.wait(60)  # They share the temporary folder.
+    assert (one.ends_cleanly(), other.ends_cleanly()) == (0, 0)
+
+
+def test_the_command_has_its_arguments_input_output_and_status(start):
+    script = REPORT + 'cat; echo "$@"; exit 7'
+    sandbox = start("--", "sh", "-c", script, "sh", "--", "--workers", "a b").ready()
+    with Api(sandbox.url) as api:
+        ok(api.post("/v1/sandbox/states", json={"state": "paused"}, auth=sandbox.key))
+    output, errors = sandbox.communicate("typed\n")
+    assert output == "typed\n-- --workers a b\n"
+    assert errors == f"A Red Nines sandbox is listening on {sandbox.url}\n"
+    assert sandbox.ends_cleanly() == 7
+
+
+def test_the_settings_of_a_real_service_are_neither_used_nor_hidden(start, servers, tmp_path):
+    redis = servers.redis()
+    real = {
+        "REDIS_URL": redis.url,
+        "REDNINES_REDIS_URL": redis.url,
+        "REDNINES_DATA_DIR": str(tmp_path / "data"),
+        "XDG_DATA_HOME": str(tmp_path),
+        "PROMETHEUS_MULTIPROC_DIR": str(tmp_path),
+        "REDNINES_API_KEYS": f"acme:{KEY}",
+        "REDNINES_KEY": KEY,
+        "REDNINES_ALLOW_ANONYMOUS": "false",
+        # Any of these would stop a start, or be warned of.
+        "REDNINES_TENANTS_FILE": str(tmp_path / "tenants.toml"),
+        "REDNINES_WEBHOOKS": "[",
+        "REDNINES_SECRET_KEY": "short",
+        "REDNINES_BIND": f"127.0.0.1:{redis.port}",
+        "PORT": str(redis.port),
+        "REDNINES_WORKER": "2",
+    }
+    connections = redis.client.info("stats")["total_connections_received"]
+    sandbox = start("sh", "-c", REPORT + 'cat; echo "$REDIS_URL"', **real).ready()
+    with Api(sandbox.url) as api:
+        api.create()
+        assert api.get("/v1/games", auth=KEY).status_code == 401
+    output, errors = sandbox.communicate()
+    assert (output, len(errors.splitlines()), sandbox.ends_cleanly()) == (redis.url + "\n", 1, 0)
+    assert redis.client.info("stats")["total_connections_received"] == connections
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_ends_the_command_and_then_the_service(start, number):
+    sandbox = start(*WAITS, before=("env", "--default-signal")).ready()
+    sandbox.send_signal(number)
+    assert sandbox.ends_cleanly() == 128 + number
+
+
+def test_ctrl_c_reaches_the_command_once_and_the_service_outlasts_it(start):
+    script = """
+import os, signal, urllib.request
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM])
+for name in ("REDNINES_URL", "REDNINES_KEY"):
+    print(f"{name}={os.environ[name]}", flush=True)
+for _ in range(2):
+    print(signal.sigwait([signal.SIGINT, signal.SIGTERM]).name, flush=True)
+print(urllib.request.urlopen(os.environ["REDNINES_URL"] + "/readyz").status)
+"""
+    keyboard, terminal = pty.openpty()
+    with open(keyboard, "wb", 0) as keys, open(terminal, "rb") as stdin:  # noqa: PTH123
+        options = {"before": ("setsid", "--ctty", "--wait"), "stdin": stdin, "no_proxy": "*"}
+        sandbox = start(sys.executable, "-c", script, **options).ready()
+        # Held back, so that a Ctrl-C that it passed on could not merge with the terminal's.
+        parent = sandbox.family[0]
+        wait_until_it_waits(parent)
+        parent.suspend()
+        keys.write(b"\x03")
+        assert sandbox.stdout.readline() == "SIGINT\n"
+        parent.terminate()
+        parent.resume()
+        assert sandbox.stdout.read() == "SIGTERM\n200\n"
+        assert sandbox.ends_cleanly() == 0
+
+
+def test_a_signal_during_the_start_leaves_nothing_and_runs_nothing(start):
+    sandbox = start(*WAITS)
+    wait_until(lambda: list(sandbox.temp.glob("*/redis.log")), "Redis to start")
+    sandbox.note_family()
+    sandbox.terminate()
+    assert (sandbox.wait(60), sandbox.stdout.read(), list(sandbox.temp.iterdir())) == (143, "", [])
+    wait_until(lambda: not sandbox.leftovers(), "the killed processes to end")
+
+
+def test_after_its_own_sigkill_the_service_cleans_up_and_ends_the_command(start):
+    sandbox = start(*WAITS).ready()
+    wait_until_it_waits(psutil.Process(sandbox.pid))
+    sandbox.kill()
+    wait_until(lambda: not sandbox.leftovers(), "the clean-up")
+
+
+def test_a_killed_service_is_reported_and_its_redis_is_ended(start):
+    sandbox = start().ready()
+    # A stopped server outlives its parent, as any does on a system without Linux's prctl.
+    sandbox.redis().suspend()
+    sandbox.redis().parent().kill()
+    assert sandbox.wait(60) == 2
+    assert "service has stopped" in sandbox.stderr.read()
+    wait_until(lambda: not sandbox.leftovers(), "the killed processes to end")
+
+
+@pytest.mark.parametrize(
+    ("command", "status", "said"),
+    [
+        (["no-such-program"], 127, "Cannot run 'no-such-program': No such file"),
+        ([os.devnull], 126, "Permission denied"),
+        (["sh", "-c", "kill -9 $$"], 137, ""),
+    ],
+)
+def test_a_command_that_fails_has_the_status_that_a_shell_gives(start, command, status, said):
+    sandbox = start("--", *command)
+    assert said in sandbox.stderr.read()
+    assert sandbox.ends_cleanly() == status
+
+
+def test_a_service_that_cannot_start_says_why_and_runs_nothing(start):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        flags = {
+            "already in use": ("--bind", f"127.0.0.1:{taken.getsockname()[1]}"),
+            "from 1 to 256": ("--workers", "0"),
+        }
+        for cause, flag in flags.items():
+            sandbox = start(*flag, *WAITS)
+            output, errors = sandbox.communicate()
+            assert (sandbox.ends_cleanly(), output, len(errors.splitlines())) == (2, "", 1)
+            assert cause in errors
+
+
+def test_a_temporary_path_may_be_too_long_for_a_socket(start, temp):
+    (long := temp / ("x" * 110)).mkdir()
+    sandbox = start(*WAITS, TMPDIR=str(long)).ready()
+    folder = Path(sandbox.redis().cwd())
+    sandbox.communicate()
+    long.rmdir()
+    assert (sandbox.ends_cleanly(), folder.exists()) == (0, False)
