@@ -87,7 +87,7 @@ def test_a_game_stays_until_its_result_is_delivered_or_can_be_sent_again(servers
     wait_until(lambda: owes_nothing.id not in redis.contents(), "a later game to expire")
     assert (metric(api, "webhook_backlog"), metric(api, "webhook_failed")) == (1, 1)
     assert results(api)[0] == [owing.id]
-    for key in redis.client.keys(f"*{given_up.id}"):
+    for key in redis.client.keys(f"*:[ge]*:{given_up.id}"):
         assert not 0 <= redis.client.ttl(key) < 6 * 24 * 3600
 
     servers.run(down).wait_for(owing, events[0])

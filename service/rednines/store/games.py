@@ -24,7 +24,7 @@ from rednines.table.game import Game, Millis
 from rednines.tenants import Tenants
 
 _LOAD = Script("load", "loading")
-_VISIT = Script("visit", "loading", "count", "recent", "publish")
+_VISIT = Script("visit", "loading", "count", "recent", "publish", is_dispensable=True)
 _READ = Script("read")
 _COMMIT = Script("commit", "shard", "publish", "receipts")
 _RECEIPT = Script("receipt", "receipts")

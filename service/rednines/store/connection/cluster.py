@@ -18,6 +18,7 @@ from redis.exceptions import AskError, ClusterDownError, MovedError, ResponseErr
 
 from rednines.store.connection.base import Argument, Command, RedisClient
 from rednines.store.connection.errors import ERRORS, RedisFault, Unavailable, describe
+from rednines.store.connection.scripts import DISPENSABLE
 from rednines.store.connection.standalone import StandaloneClient, address_of
 from rednines.store.connection.url import Address, RedisUrl
 
@@ -150,7 +151,7 @@ class ClusterClient(RedisClient):
             elif isinstance(reply, AskError):  # The owner is handing the slot over.
                 self._owners[slot] = node
                 node, is_asking = self._node(reply.host, reply.port, node), True
-            elif isinstance(reply, TryAgainError):
+            elif isinstance(reply, TryAgainError) and command[1] not in DISPENSABLE:
                 gevent.sleep(_MOVING_PAUSE_SECONDS)
                 node, is_asking = self._owner(slot) or self._best_node(), False
             else:

@@ -62,7 +62,10 @@ class RedisFault(Exception):
         self.code = code  # Redis's own, such as WRONGTYPE
 
 
-_KINDS = {"MISCONF": WritesRefused, "NOREPLICAS": WritesRefused, "DENIED": Protected}
+_KINDS = {
+    **dict.fromkeys(("MISCONF", "NOREPLICAS", "TRYAGAIN"), WritesRefused),
+    "DENIED": Protected,
+}
 
 
 def translate(error: Exception, command: str) -> Unavailable | RedisFault:

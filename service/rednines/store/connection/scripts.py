@@ -12,12 +12,14 @@ _GUARD = """\
 if not redis.acl_check_cmd({arguments}) then
   return redis.error_reply("NOPERM no permissions to run the '{command}' command")
 end"""
+# The hashes and texts of the scripts that their callers can do without, and so do not wait for.
+DISPENSABLE: set[object] = set()
 
 
 class Script:
     """A file of store/lua, with the files that it includes put after its first line."""
 
-    def __init__(self, name: str, *includes: str) -> None:
+    def __init__(self, name: str, *includes: str, is_dispensable: bool = False) -> None:
         self.name = f"{name}.lua"
         folder = files("rednines.store") / "lua"
         shebang, _, body = (folder / self.name).read_text().partition("\n")
@@ -25,6 +27,8 @@ class Script:
         guard = "" if "no-writes" in shebang else _guard_for(code)
         self.text = "\n".join([shebang, guard, code])
         self.sha = hashlib.sha1(self.text.encode(), usedforsecurity=False).hexdigest()
+        if is_dispensable:
+            DISPENSABLE.update((self.sha, self.text))
 
 
 def _guard_for(code: str) -> str:
