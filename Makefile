@@ -8,8 +8,8 @@ PYTEST = pytest --numprocesses $(JOBS) --dist loadfile
 C_PARSER = pip install --quiet -c deploy/requirements.txt gunicorn-h1c 2> /dev/null \
 	|| echo "gunicorn's C parser did not install, so its Python parser will be used."
 
-.PHONY: run test quick coverage lint format openapi baseline contract mock postman bots bench soak \
-	pins clean
+.PHONY: run test quick coverage lint format openapi baseline contract mock postman sdk bots bench \
+	soak pins clean
 
 ## Serve games. Flags go in ARGS: make run ARGS="--bind 127.0.0.1:9000"
 run: $(RUN)/.ready
@@ -62,6 +62,11 @@ mock: openapi/node_modules/.package-lock.json
 ## Write a Postman collection, with a whole game in it, to build/.
 postman: openapi/node_modules/.package-lock.json
 	@cd openapi && npm run --silent postman -- ../build/rednines.postman_collection.json
+
+## Pack the JavaScript SDK into build/, with types made from the contract.
+sdk: openapi/node_modules/.package-lock.json
+	@mkdir -p build
+	cd service/rednines/web/sdk && npm pack --pack-destination "$(CURDIR)/build"
 
 ## Play a million plays under kills, cut replies and slot moves. ARGS=--help lists the choices.
 soak: $(DEV)/.ready

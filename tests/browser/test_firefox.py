@@ -1,4 +1,4 @@
-"""One whole game in stock Firefox, which Playwright cannot drive."""
+"""Stock Firefox, which Playwright cannot drive."""
 
 import shutil
 import subprocess
@@ -9,6 +9,7 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.support.select import Select
 
 from rednines.server.programs import install
+from tests.browser.streams import check_compressed_streams
 from tests.browser.visitor import NOTE_REFUSED_TAPS
 from tests.support.client import ok
 from tests.support.programs import not_run, require
@@ -26,7 +27,7 @@ NEXT_STEP = """
 """
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def firefox():
     options = FirefoxOptions()
     options.binary_location = require("firefox-esr", "firefox")
@@ -73,3 +74,8 @@ def test_a_game_against_bots_in_firefox(firefox, instance):
     totals = [cell.get_property("textContent") for cell in cells]
     assert totals == [str(score) for score in sorted(seat["score"] for seat in game["seats"])]
     assert firefox.execute_script("return errors") == []
+
+
+def test_a_compressed_stream_holds_back_no_message_in_firefox(firefox, instance):
+    firefox.get(instance.url)
+    check_compressed_streams(instance.api, lambda code: firefox.execute_script(f"return {code}"))

@@ -1,4 +1,4 @@
-"""Pages for people: the reference table, the contract's browser, and the problem types."""
+"""Pages for people: the reference table, its SDK, the contract's browser, and the problem types."""
 
 from importlib.resources import files
 from pathlib import Path
@@ -57,6 +57,11 @@ def show_page(pasted: str) -> Response:
 @blp.get("/assets/<path:name>")
 def show_asset(name: str) -> Response:
     return send_from_directory(_WEB / "assets", name)
+
+
+@blp.get("/sdk/rednines.js")
+def show_sdk() -> Response:
+    return send_from_directory(_WEB / "sdk", "rednines.js")
 
 
 @blp.get("/swagger-ui/<any('swagger-ui-bundle.js', 'swagger-ui.css'):name>")

@@ -1,8 +1,8 @@
 // Opens what the address names: a game, its replay, or the start screen.
 
 import { readAddress } from "./client/address.js";
-import { connect } from "./client/api.js";
 import { keepTicket, ticketFor } from "./client/memory.js";
+import { connect } from "./client/service.js";
 import { openGame } from "./game.js";
 import { openReplay } from "./screens/replay.js";
 import { openStart } from "./screens/start.js";
@@ -19,7 +19,7 @@ async function open() {
   current?.abort();
   current = new AbortController();
   const { signal } = current;
-  const page = { request: connect(signal, showReach), signal, reopen: open };
+  const page = { client: connect(signal, showReach), signal, reopen: open };
   const { id, token, isReplay, isRules } = readAddress();
   if (id && token && token !== ticketFor(id).token)
     keepTicket(id, { token, spareToken: ticketFor(id).token });

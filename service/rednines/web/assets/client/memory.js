@@ -5,8 +5,7 @@
 // - `wasRefused`: the service refused the token, so its player is owed an explanation.
 // - `hadHost`: in a rematch, whether the game before it ended with its host seated.
 
-import { Problem } from "./api.js";
-import { uuid } from "./random.js";
+import { Problem, newKey } from "../../sdk/rednines.js";
 
 const PAST_GAMES_KEPT = 30;
 const unsaved = new Map(); // for a browser that refuses storage
@@ -57,18 +56,18 @@ export function dropToken(id, refused) {
     keepTicket(id, { token: spareToken, spareToken: undefined, wasRefused: true });
 }
 
-export const isUnanswered = (path) => Boolean(recall(`unanswered.${path}`));
+export const isUnanswered = (what) => Boolean(recall(`unanswered.${what}`));
 
 /**
- * A POST whose answer holds tokens. It is stored until `keep` has taken the answer, so a reload or
- * a second tab repeats the same request, and gets the same seat instead of another.
+ * For a request whose answer holds tokens. Its key and body are stored until `send` has kept the
+ * answer, so a reload or a second tab repeats it, and gets the same seat instead of another.
  */
-export async function postOnce(request, path, body, keep) {
-  const name = `unanswered.${path}`;
-  const options = recall(name) ?? { key: uuid(), body };
+export async function sendOnce(what, body, send) {
+  const name = `unanswered.${what}`;
+  const options = recall(name) ?? { key: newKey(), body };
   remember(name, options);
   try {
-    keep(await request("POST", path, options));
+    await send(options);
     remember(name, null);
   } catch (error) {
     if (error instanceof Problem) remember(name, null);

@@ -1,23 +1,22 @@
 // The start screen's lists: this browser's games, and the tables that anyone may join.
 
+import { isOver, mayPlay } from "../../sdk/rednines.js";
 import { addressOf } from "../client/address.js";
-import { ignoring } from "../client/api.js";
-import { mayPlay } from "../client/draft.js";
-import { isOver } from "../client/feed.js";
 import { dropTicket, dropToken, isLive, keepTicket, ticketFor, tickets } from "../client/memory.js";
+import { ignoring } from "../client/service.js";
 import { byId, html, keepChildren } from "../ui/dom.js";
 import { nameOf } from "../ui/names.js";
 import { count, listed, terms } from "../ui/words.js";
 
 const PAST_GAMES_SHOWN = 3;
 
-export const drawLists = (request, hasLobby) =>
-  Promise.all([drawOwnGames(request), hasLobby && drawLobby(request)]);
+export const drawLists = (client, hasLobby) =>
+  Promise.all([drawOwnGames(client), hasLobby && drawLobby(client)]);
 
-async function drawOwnGames(request) {
+async function drawOwnGames(client) {
   const past = tickets().filter(({ token, isOver }) => token && isOver);
   const asked = [...tickets().filter(isLive), ...past.slice(0, PAST_GAMES_SHOWN)];
-  const games = (await Promise.all(asked.map((ticket) => read(request, ticket)))).filter(Boolean);
+  const games = (await Promise.all(asked.map((ticket) => read(client, ticket)))).filter(Boolean);
   games.sort((one, other) => mayPlay(other) - mayPlay(one) || isOver(one) - isOver(other));
   drawList(
     "own-games",
@@ -26,10 +25,10 @@ async function drawOwnGames(request) {
 }
 
 /** The game's view, or null. Only the service's word that it is gone makes a ticket go. */
-async function read(request, ticket) {
+async function read(client, ticket) {
   const { id, token, hostToken } = ticket;
   try {
-    const game = await request("GET", `games/${id}`, { token: token ?? hostToken });
+    const game = await client.table(id, { token: token ?? hostToken }).request("GET", "");
     if (isOver(game) && !ticket.isOver) keepTicket(id, { isOver: true });
     return game;
   } catch (error) {
@@ -63,9 +62,9 @@ function state(game) {
   return { note, badge: hold ? "On hold" : "In play" };
 }
 
-async function drawLobby(request) {
-  const { games } = (await request("GET", "games").catch(ignoring(429))) ?? { games: [] };
-  const rows = games
+async function drawLobby(client) {
+  const page = await client.request("GET", "/v1/games").catch(ignoring(429));
+  const rows = (page?.games ?? [])
     .filter(({ id, options }) => options.public_join && !ticketFor(id).token)
     .map((game) => {
       const first = game.seats.find(({ kind }) => kind === "human");

@@ -18,10 +18,10 @@ const NO_RECORD = {
   not_found: "The game was deleted, it has expired, or the link is wrong.",
 };
 
-export async function openReplay(id, { request }) {
+export async function openReplay(id, { client }) {
   let record;
   try {
-    record = await request("GET", `games/${id}/record`, { token: ticketFor(id).token });
+    record = await client.table(id, { token: ticketFor(id).token }).request("GET", "/record");
   } catch (error) {
     if (!NO_RECORD[error.code]) throw error;
     return showMessage("There is no replay", NO_RECORD[error.code]);

@@ -1,7 +1,7 @@
 // The end of a game, and the way to the next.
 
+import { isOver } from "../../sdk/rednines.js";
 import { addressOf, replayOf } from "../client/address.js";
-import { isOver } from "../client/feed.js";
 import { ticketFor } from "../client/memory.js";
 import { offer } from "../ui/controls.js";
 import { byId, html, keepChildren, setText } from "../ui/dom.js";
@@ -12,9 +12,9 @@ import { showScreen } from "../ui/shell.js";
 import { listed } from "../ui/words.js";
 
 export function drawResult(session) {
-  const { game, feed } = session;
+  const { game, table } = session;
   const { last_round, fairness } = game;
-  const hasStarted = feed.events.some(({ type }) => type === "game_started");
+  const hasStarted = table.events.some(({ type }) => type === "game_started");
   const [title, ...notes] = outcome(session, hasStarted);
   showScreen("result", "Game over");
   setText(byId("result-title"), title);
@@ -25,7 +25,7 @@ export function drawResult(session) {
       {},
       standings(game),
       html("h2", {}, `Round ${last_round.number}`),
-      roundScoring(game, feed.events),
+      roundScoring(game, table.events),
     ),
   );
   drawRematch(session);
@@ -54,9 +54,9 @@ function outcome({ game, isHost }, hasStarted) {
   return [names.length ? `${listed(names)} ${verb}` : "Nobody wins", ...notes];
 }
 
-function drawRematch({ game, feed, actions }) {
+function drawRematch({ game, rematch, actions }) {
   const isOffered = game.you && game.status === "finished" && game.options.rematch;
-  const [state, news] = isOffered ? rematchState(game, feed.rematch) : ["none", ""];
+  const [state, news] = isOffered ? rematchState(game, rematch) : ["none", ""];
   const label = { free: "Rematch", invited: "Join the rematch" }[state];
   const mayWatch = game.rematch_id && game.options.spectators && (state === "missed" || !game.you);
   setText(byId("rematch-news"), news);

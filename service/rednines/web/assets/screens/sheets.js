@@ -28,7 +28,7 @@ export function drawMenu(session) {
 }
 
 /** The sheet opens by itself when a round has ended. In a break, its button says "ready". */
-export function drawScores({ game, previous, feed, actions }) {
+export function drawScores({ game, previous, table, actions }) {
   const last = game.last_round;
   const isAwaited = game.hold?.waiting_for.includes(game.you?.seat);
   setText(byId("scores-title"), last ? `Round ${last.number} scores` : "Scores");
@@ -37,7 +37,7 @@ export function drawScores({ game, previous, feed, actions }) {
     html(
       "div",
       {},
-      last && roundScoring(game, feed.events),
+      last && roundScoring(game, table.events),
       last?.number > 1 && html("h3", {}, "Standings"),
       last?.number !== 1 && standings(game),
     ),

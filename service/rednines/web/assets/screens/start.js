@@ -1,9 +1,9 @@
 // The first screen: a new game where the service allows one, the player's games, and the lobby.
 
+import { Problem, sleep } from "../../sdk/rednines.js";
 import { goTo } from "../client/address.js";
-import { Problem, sleep } from "../client/api.js";
 import { HOSTED } from "../client/host.js";
-import { isUnanswered, keepTicket, postOnce, recall, remember } from "../client/memory.js";
+import { isUnanswered, keepTicket, recall, remember, sendOnce } from "../client/memory.js";
 import { perform } from "../ui/controls.js";
 import { byId, html } from "../ui/dom.js";
 import { showScreen } from "../ui/shell.js";
@@ -26,12 +26,12 @@ fields.rounds.append(...numbers(1, 16));
 fields.seats.onchange = offerBots;
 offerBots();
 
-export async function openStart({ request, signal }) {
-  const { anonymous_games } = await request("GET", "service");
+export async function openStart({ client, signal }) {
+  const { anonymous_games } = await client.request("GET", "/v1/service");
   // A reload may have come between making a game and hearing of it.
   if (isUnanswered("games")) {
     try {
-      return await create(request);
+      return await create(client);
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
     }
@@ -41,18 +41,19 @@ export async function openStart({ request, signal }) {
   fields.player.value = recall("name") ?? "";
   form.onsubmit = (event) => {
     event.preventDefault();
-    perform(form, () => create(request, gameFromForm(event.submitter?.value === "friends")));
+    perform(form, () => create(client, gameFromForm(event.submitter?.value === "friends")));
   };
-  await drawLists(request, anonymous_games);
+  await drawLists(client, anonymous_games);
   showScreen("start");
   while (!signal.aborted) {
     await sleep(REFRESH_SECONDS, signal);
-    if (!document.hidden && !signal.aborted) await drawLists(request, anonymous_games);
+    if (!document.hidden && !signal.aborted) await drawLists(client, anonymous_games);
   }
 }
 
-function create(request, body) {
-  return postOnce(request, "games", body, ({ game, host_token, seat_tokens }) => {
+function create(client, body) {
+  return sendOnce("games", body, async (options) => {
+    const { game, host_token, seat_tokens } = await client.request("POST", "/v1/games", options);
     keepTicket(game.id, { token: seat_tokens[0].token, hostToken: host_token });
     goTo(game.id);
   });

@@ -1,6 +1,5 @@
 // The table in play. What may be done comes from the view and from previews: this page knows no rule.
 
-import { now } from "../client/api.js";
 import { drawClock } from "../ui/clock.js";
 import { offer, onPress, setEnabled } from "../ui/controls.js";
 import { ask } from "../ui/dialogs.js";
@@ -21,19 +20,19 @@ const SECONDS_BEFORE_RESUME = 120;
 let patienceTimer;
 
 export function drawTable(session) {
-  const { game, draft, feed, previous } = session;
+  const { game, draft, table, previous } = session;
   const { round, hold, you, options } = game;
   showScreen("table");
   setText(byId("round"), `Round ${round.number} of ${options.rounds}`);
   drawSeats(session);
-  const lastPlay = feed.events.findLast(({ cards }) => cards);
+  const lastPlay = table.events.findLast(({ cards }) => cards);
   const source = draft.steps.length ? byId("hand") : seatNode(lastPlay?.seat);
   drawPile(game, draft.state, previous && source);
   setText(byId("hold"), hold ? (HOLDS[hold.reason] ?? "On hold") : "");
-  drawHistory(game, entriesOf(feed.events));
+  drawHistory(game, entriesOf(table.events));
   onPress("latest", () => ask("history"));
 
-  drawClock({
+  drawClock(table, {
     status: status(session),
     isYours: Boolean(draft.turn),
     deadline: hold ? hold.until : round.deadline,
@@ -60,7 +59,7 @@ function status({ game, draft }) {
 }
 
 function advice(session) {
-  const { game, draft, feed } = session;
+  const { game, draft } = session;
   const { hold, round, you } = game;
   if (draft.isSending) return "Sending…";
   if (draft.turn) return prompt(draft.state, draft.steps.length > 0);
@@ -75,18 +74,18 @@ function advice(session) {
     return `Waiting for ${names.length > 3 ? count(names.length, "player") : listed(names)}.`;
   }
   const isOffline =
-    game.seats[round.turn].kind === "human" && feed.isConnected(round.turn) === false;
+    game.seats[round.turn].kind === "human" && session.isConnected(round.turn) === false;
   return isOffline ? "They are not connected." : "";
 }
 
 /** What the main button does outside the player's turn: `[label, action]`, if anything. */
 function otherAction(session) {
-  const { game, actions, feed, isHost } = session;
+  const { game, actions, table, isHost } = session;
   const { hold, you } = game;
   if (ownSeat(game)?.away) return ["I’m back", () => actions.markBack(you.seat)];
   if (hold?.waiting_for.includes(you?.seat)) return ["Ready", actions.ready];
   if (hold?.reason === "paused") {
-    const { at } = feed.events.findLast(({ type }) => type === "hold_started");
+    const { at } = table.events.findLast(({ type }) => type === "hold_started");
     return isHost || mayManage(session, at, SECONDS_BEFORE_RESUME)
       ? ["Resume", actions.resume]
       : null;
@@ -99,19 +98,19 @@ function otherAction(session) {
 
 /** Whether the player on turn has kept the table waiting long enough to be marked away. */
 function maySkip(session) {
-  const { game, feed, isHost } = session;
+  const { game, isHost } = session;
   const { turn, turn_started_at } = game.round;
   const { kind, away } = game.seats[turn];
   if (game.hold || kind !== "human" || away || turn === game.you?.seat) return false;
-  if (isHost && feed.isConnected(turn) === false) return true;
+  if (isHost && session.isConnected(turn) === false) return true;
   return mayManage(session, turn_started_at, SECONDS_BEFORE_SKIP);
 }
 
 /** Whether the viewer may act for the table by now. If not yet, the table is drawn again then. */
 function mayManage(session, since, seconds) {
-  const { game, isHost, signal } = session;
+  const { game, table, isHost, signal } = session;
   if (!isHost && !(game.you && game.options.players_manage)) return false;
-  const wait = Date.parse(since) + seconds * 1000 - now();
+  const wait = Date.parse(since) + seconds * 1000 - table.now();
   if (wait > 0) patienceTimer = setTimeout(() => signal.aborted || session.draw(), wait);
   return wait <= 0;
 }

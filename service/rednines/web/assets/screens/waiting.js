@@ -13,13 +13,13 @@ import { showMessage, showScreen } from "../ui/shell.js";
 import { count, terms } from "../ui/words.js";
 
 export function drawWaiting(session) {
-  const { game, feed, actions, isHost, hasHost } = session;
+  const { game, actions, isHost, hasHost } = session;
   const { you, options, seats } = game;
   const missing = seats.filter(({ kind }) => kind === "open" || kind === "reserved").length;
   const hasOpenSeat = seats.some(({ kind }) => kind === "open");
   const isOpen = options.public_join && hasOpenSeat;
   const isHostHere =
-    hasHost && seats[HOST_SEAT].kind === "human" && feed.isConnected(HOST_SEAT) !== false;
+    hasHost && seats[HOST_SEAT].kind === "human" && session.isConnected(HOST_SEAT) !== false;
   const mayStart = isHost || (you && (options.players_manage || game.is_rematch) && !isHostHere);
 
   const title =
@@ -58,9 +58,9 @@ export function drawWaiting(session) {
 }
 
 function nextStep(session, isOpen, mayStart) {
-  const { game, isHost, hasHost, feed } = session;
+  const { game, isHost, hasHost, table } = session;
   if (isHost) return "You are the host. Start when you like: bots take any empty seats.";
-  const hostLeft = feed.events.some(({ type, seat }) => type === "seat_left" && seat === HOST_SEAT);
+  const hostLeft = table.events.some(({ type, seat }) => type === "seat_left" && seat === HOST_SEAT);
   const host = hasHost
     ? `${nameOf(game, HOST_SEAT)} is the host.`
     : hostLeft && game.options.players_manage && "The host has left.";

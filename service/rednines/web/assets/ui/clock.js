@@ -1,7 +1,6 @@
 // Whose turn it is and how long is left: on the table, in every dialog, and in the tab's title.
 // The service, not this page, acts when the time is up.
 
-import { now } from "../client/api.js";
 import { all, setText } from "./dom.js";
 import { announce } from "./notices.js";
 
@@ -14,12 +13,12 @@ export function stopClock() {
 }
 
 /** `deadline` may be null. `seconds` is the time that there was in all. */
-export function drawClock({ status, isYours, deadline, seconds }) {
+export function drawClock(table, { status, isYours, deadline, seconds }) {
   clearInterval(timer);
   document.body.classList.toggle("your-turn", isYours);
   for (const place of all(".whose")) setText(place, status);
   const tick = () => {
-    const left = Math.min(Math.max(0, Date.parse(deadline) - now()) / 1000, seconds);
+    const left = Math.min(table.secondsUntil(deadline), seconds);
     const time = deadline ? spell(Math.ceil(left)) : "";
     const isShort = left <= Math.min(WARNING_SECONDS, seconds / 2);
     for (const clock of all(".clock")) {

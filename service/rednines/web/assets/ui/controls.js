@@ -1,6 +1,6 @@
 // Buttons that ask something of the service.
 
-import { Problem } from "../client/api.js";
+import { Problem } from "../../sdk/rednines.js";
 import { byId, html } from "./dom.js";
 import { notify } from "./notices.js";
 import { refusal } from "./words.js";

@@ -89,9 +89,9 @@ export function drawHistory(game, entries) {
 }
 
 /** Says what has happened since the view that was drawn before. */
-export function tellNews({ game, previous, feed }) {
+export function tellNews({ game, previous, table }) {
   if (game.version <= previous.version) return;
-  const news = entriesOf(feed.events).filter(({ seq }) => seq > previous.version);
+  const news = entriesOf(table.events).filter(({ seq }) => seq > previous.version);
   let isOwnTimeout = false;
   for (const entry of news.slice(-ANNOUNCED_AT_ONCE)) {
     // A seat that was left before the start has lost its name.
@@ -109,11 +109,11 @@ export function tellNews({ game, previous, feed }) {
 }
 
 /** Why someone who held a seat now only watches, if so. */
-export function lostSeat({ game, ticket, feed }) {
+export function lostSeat({ game, ticket, table }) {
   if (game.you || !ticket.wasRefused) return "";
   const isCause = ({ type, seat }) =>
     seat === ticket.seat && (type === "seat_left" || type === "token_reissued");
-  const cause = feed.events.findLast(isCause);
+  const cause = table.events.findLast(isCause);
   if (!cause) return "The seat in your link is no longer valid.";
   if (cause.type === "token_reissued") return "Your seat was moved to another device.";
   return cause.by === "player" ? "You left this game." : `The ${cause.by ?? "host"} removed you.`;

@@ -6,11 +6,11 @@ import { html, keepChildren } from "./dom.js";
 import { avatar, nameOf, nameTag } from "./names.js";
 
 export function drawRoster(list, session) {
-  const { game, feed, hasHost, isHost } = session;
+  const { game, hasHost, isHost } = session;
   const rows = game.seats.map((seat) => {
     const isYou = seat.seat === game.you?.seat;
     const isHuman = seat.kind === "human";
-    const isConnected = isHuman ? feed.isConnected(seat.seat) : undefined;
+    const isConnected = isHuman ? session.isConnected(seat.seat) : undefined;
     const tags = [
       isYou && "you",
       hasHost && seat.seat === HOST_SEAT && "host",

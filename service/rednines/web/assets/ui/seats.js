@@ -23,8 +23,9 @@ function actsOf(events) {
 }
 
 /** The viewer sits at the bottom, and play goes clockwise: up the left side and down the right. */
-export function drawSeats({ game, feed }) {
-  const acts = actsOf(feed.events);
+export function drawSeats(session) {
+  const { game, table } = session;
+  const acts = actsOf(table.events);
   const own = game.you?.seat ?? 0;
   const others = [...game.seats.slice(own + 1), ...game.seats.slice(0, own)];
   const perSide = Math.max(1, Math.round((others.length - 1) / 3.5));
@@ -43,7 +44,7 @@ export function drawSeats({ game, feed }) {
       isYou: seat.seat === game.you?.seat,
       isDealer: seat.seat === game.round.dealer,
       hasTurn: seat.seat === game.round.turn && !game.hold,
-      isConnected: seat.kind === "human" ? feed.isConnected(seat.seat) : undefined,
+      isConnected: seat.kind === "human" ? session.isConnected(seat.seat) : undefined,
     }));
     const keys = states.map((state) => JSON.stringify(state));
     keepChildren(byId(id), keys, (index) => drawSeat(game, states[index]));

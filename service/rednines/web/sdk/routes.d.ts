@@ -1,0 +1,66 @@
+// The types of each request and answer, worked out from the contract's.
+
+import type { paths } from "./contract.js";
+import type { Settings } from "./rednines.js";
+
+type GamePath = "/v1/games/{game_id}";
+
+export type Method = "GET" | "POST" | "PATCH" | "DELETE";
+
+/** The contract's paths that take this method. The stream is for `Table.follow`. */
+export type Route<M extends Method> = {
+  [R in keyof paths]: paths[R][Lowercase<M>] extends { responses: unknown } ? R : never;
+}[Exclude<keyof paths, `${GamePath}/stream`>];
+
+export type TableRoute<M extends Method> = Tail<Route<M>>;
+type Tail<R> = R extends `${GamePath}${infer Rest}` ? Rest : never;
+
+type Operation<M extends Method, R> = R extends keyof paths ? paths[R][Lowercase<M>] : never;
+
+/** A field that may be left out if nothing in it is required, and must be if it has no type. */
+type Field<Name extends string, T> = [T] extends [never]
+  ? { [_ in Name]?: never }
+  : {} extends T
+    ? { [_ in Name]?: T }
+    : { [_ in Name]: T };
+
+type Given<Op, Place extends string> = Op extends { parameters: { [_ in Place]?: infer T } }
+  ? NonNullable<T>
+  : never;
+
+type Body<Op> = Op extends { requestBody?: infer B }
+  ? NonNullable<B> extends { content: { "application/json": infer T } }
+    ? [NonNullable<B>] extends [never]
+      ? never
+      : T
+    : never
+  : never;
+
+type Fields<Op, Path> = Settings &
+  Field<"path", Path> &
+  Field<"query", Given<Op, "query">> &
+  Field<"body", Body<Op>> & {
+    /** The idempotency key. By default each request gets a new one. */
+    key?: string;
+    headers?: Record<string, string>;
+  };
+
+type Last<T> = {} extends T ? [options?: T] : [options: T];
+
+export type Options<M extends Method, R, Op = Operation<M, R>> = Last<
+  Fields<Op, Given<Op, "path">>
+>;
+
+export type TableOptions<
+  M extends Method,
+  R extends string,
+  Op = Operation<M, `${GamePath}${R}`>,
+> = Last<Fields<Op, Omit<Given<Op, "path">, "game_id">>>;
+
+type Content<Response> = Response extends { content: infer C } ? C[keyof C] : null;
+
+/** A 204 is null. So is a 304, which only a caller who sends `If-None-Match` can meet. */
+export type Answer<M extends Method, R> =
+  Operation<M, R> extends { responses: infer All }
+    ? Content<All[keyof All & (200 | 201 | 202 | 204)]>
+    : never;

@@ -1,0 +1,61 @@
+"""The SDK in Chromium: the guide's page on an origin of its own, and compressed streams."""
+
+import sys
+
+import httpx
+from playwright.sync_api import expect
+
+from tests.browser.streams import check_compressed_streams
+from tests.support.client import ok
+from tests.support.guide import snippets
+from tests.support.servers import Process, free_port
+
+# The first button is a card that fits while there is one, and then Play or Pass.
+PRESS_ON = """() => setInterval(() => document.querySelector("button")?.click(), 10)"""
+
+
+class StaticSite(Process):
+    def __init__(self, folder):
+        port = free_port()
+        self.url = f"http://127.0.0.1:{port}"
+        super().__init__([sys.executable, "-m", "http.server", "-b", "127.0.0.1", port], folder)
+
+    def answers(self):
+        try:
+            return httpx.get(self.url, trust_env=False).is_success
+        except httpx.TransportError:
+            return False
+
+
+def test_the_guides_page_finishes_a_game_from_another_origin_across_a_restart(
+    servers, redis, visit
+):
+    service, folder = servers.instance(redis), servers.folder("site")
+    (html,) = snippets("html", service.url)
+    assert len(html.splitlines()) < 40
+    (folder / "index.html").write_text(html)
+    page = visit(servers.run(StaticSite(folder)).url).page
+    news, first = page.locator("#news"), page.get_by_role("button").first
+
+    expect(first).to_be_visible()
+    before = news.inner_text()
+    with page.expect_request("**/preview") as preview:
+        first.click()
+    expect(news).not_to_have_text(before)
+    page.get_by_role("button", name="Take back").click()
+    expect(news).to_have_text(before)
+
+    service.stop()
+    with page.expect_event("requestfailed", lambda request: request.method == "POST"):
+        page.evaluate(PRESS_ON)
+    service.start()
+
+    expect(news).to_contain_text("Final scores", timeout=60_000)
+    game = ok(service.api.get(preview.value.url.removesuffix("/preview")))
+    assert game["status"] == "finished"
+    scores = ", ".join(str(seat["score"]) for seat in game["seats"])
+    expect(news).to_have_text(f"Final scores: {scores}")
+
+
+def test_a_compressed_stream_holds_back_no_message_in_chromium(instance, visit):
+    check_compressed_streams(instance.api, visit(instance.url).page.evaluate)

@@ -1,0 +1,39 @@
+import json
+import shutil
+
+import pytest
+
+from tests.contract.tools import OPENAPI, Node, run
+from tests.support.programs import require
+from tests.support.servers import ROOT
+
+SDK = "service/rednines/web/sdk"
+TOOLS = ("@types/node", "openapi-typescript", "typescript")
+
+
+@pytest.fixture(scope="session")
+def node(tmp_path_factory):
+    """Only the pinned tools that the SDK needs, since the rest take long to install."""
+    require("node")
+    folder = tmp_path_factory.mktemp("node")
+    for name in ("package-lock.json", ".npmrc", "openapi.json"):
+        shutil.copy(OPENAPI / name, folder)
+    manifest = json.loads((OPENAPI / "package.json").read_text())
+    manifest["devDependencies"] = {name: manifest["devDependencies"][name] for name in TOOLS}
+    (folder / "package.json").write_text(json.dumps(manifest))
+    run(require("npm"), "install", "--prefer-offline", cwd=folder)
+    return Node(folder)
+
+
+@pytest.fixture(scope="session")
+def project(node, tmp_path_factory):
+    """A user's project, with the packed SDK installed. Packing it runs strict tsc on it."""
+    npm = require("npm")
+    checkout, folder = tmp_path_factory.mktemp("checkout"), tmp_path_factory.mktemp("project")
+    shutil.copytree(ROOT / SDK, checkout / SDK)
+    (checkout / "openapi").symlink_to(node.folder)
+    run(npm, "pack", "--pack-destination", folder, cwd=checkout / SDK)
+    shutil.copytree(ROOT / "tests/sdk/project", folder, dirs_exist_ok=True)
+    shutil.copy(OPENAPI / ".npmrc", folder)
+    run(npm, "install", "--offline", *folder.glob("*.tgz"), cwd=folder)
+    return folder

@@ -1,0 +1,61 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { names, newGame, sit, until } from "./support.js";
+
+async function compose(t, settings) {
+  const game = await newGame();
+  const { table, sent } = sit(t, game, settings);
+  const { hand } = (await table.refresh()).you;
+  const { draft } = table;
+  const tap = (...cards) => cards.forEach((card) => draft.toggle(hand.indexOf(card)));
+  const pile = () => until(() => draft.isChecked).then(() => names(draft.state.pile));
+  return { game, table, sent, draft, tap, pile };
+}
+
+test("quick taps are checked in order, and a card that does not fit goes back", async (t) => {
+  const refusals = [];
+  const { draft, tap, pile } = await compose(t, { onRefusal: ({ code }) => refusals.push(code) });
+  tap("7S", "8S", "JS", "KS");
+  assert.equal(await draft.send(), false);
+  assert.equal(await pile(), "7S 8S");
+  assert.deepEqual(refusals, ["out_of_sequence"]);
+  draft.takeBack();
+  assert.equal(await draft.send(), false); // The eight must follow.
+  tap("8S", "7S");
+  assert.equal(await pile(), "");
+  assert.throws(() => draft.toggle(13), RangeError);
+});
+
+test("a red nine asks for its rank, and can be kept", async (t) => {
+  const ranks = [null, 12];
+  const chooseRank = async (choices) => choices[ranks.shift() - 1];
+  const { table, draft, tap, pile } = await compose(t, { chooseRank });
+  tap("9H");
+  assert.equal(await pile(), "");
+  tap("9H", "KS");
+  draft.add({ card: "AS" });
+  assert.deepEqual(await Promise.all([draft.send(), draft.send()]), [true, false]);
+  assert.deepEqual(
+    table.game.round.pile.map(({ as_rank }) => as_rank),
+    [12, 13, 1],
+  );
+  assert.deepEqual([draft.steps, draft.turn], [[], null]);
+});
+
+test("a turn is sent although the version has moved", async (t) => {
+  const { game, table, sent, draft } = await compose(t);
+  draft.replace([{ card: "7S" }, { card: "8S" }]);
+  await game.managed.request("DELETE", "/seats/{seat}", { path: { seat: 3 } });
+  assert.equal(await draft.send(), true);
+  assert.equal(sent.to("plays").length, 2);
+  assert.equal(names(table.game.round.pile), "7S 8S");
+});
+
+test("cards for a turn that has gone are not played in the next", async (t) => {
+  const { game, table, sent } = await compose(t);
+  for (const _ of game.tokens) await game.takeTurn();
+  const { version, round } = await game.managed.request("GET", "");
+  assert.equal(round.turn, 0);
+  assert.equal(await table.play([]), false);
+  assert.deepEqual([table.game.version, sent.to("plays").length], [version, 1]);
+});

@@ -1,0 +1,153 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { newGame, platform, sit, until } from "./support.js";
+
+const finish = (game) => game.sandbox("/autoplay", { until: "game_end" });
+
+for (const stream of [true, false]) {
+  const [way, operation] = stream ? ["stream", "streamGame"] : ["events", "listEvents"];
+  const isOpen = (sent, count = 1) =>
+    stream ? sent.to(way)[count - 1]?.status === 200 : sent.to(way).length > count;
+
+  test(`by ${way}, no fault makes it miss an event or hear one twice`, async (t) => {
+    const game = await newGame();
+    const { table, heard, sent, caughtUp } = sit(t, game);
+    const ending = table.follow({ stream });
+    await until(() => isOpen(sent));
+    for (const fault of ["slow", "lost_reply", "unavailable", "rate_limited"]) {
+      const before = sent.to(way).length;
+      await game.fault(fault, operation, fault === "slow" ? { seconds: 1 } : {});
+      await game.sandbox("/disconnect");
+      await game.takeTurn();
+      await until(() => sent.to(way).length > before); // This one meets the fault.
+      await game.takeTurn();
+      await game.takeTurn();
+      await caughtUp();
+      if (stream) await until(() => isOpen(sent, before + (fault === "slow" ? 1 : 2)));
+    }
+    await finish(game);
+    assert.equal((await ending).status, "finished");
+    assert.deepEqual(heard, await game.events());
+    assert.deepEqual(table.events, heard);
+  });
+
+  test(`by ${way}, it goes back with a game that has lost plays`, async (t) => {
+    // A twin that is two turns behind stands in for a replica that takes over.
+    const [game, twin] = [await newGame(), await newGame()];
+    await game.takeTurn();
+    await game.takeTurn();
+    const fetch = (url, init) => {
+      if (!table.game) return globalThis.fetch(url, init);
+      const headers = { Authorization: `Bearer ${twin.tokens[0]}` };
+      return globalThis.fetch(url.replace(game.id, twin.id), { ...init, headers });
+    };
+    const { table } = sit(t, game, { fetch });
+    const ending = table.follow({ stream });
+    await until(() => table.game?.id === twin.id);
+    assert.deepEqual(table.events, await twin.events());
+    await finish(twin);
+    await ending;
+    assert.deepEqual(table.events, await twin.events());
+  });
+
+  test(`by ${way}, it shows presence, and ends when the token dies or on an abort`, async (t) => {
+    const game = await newGame();
+    const [ann, bo] = [sit(t, game), sit(t, game, { token: game.tokens[1] })];
+    const aborted = assert.rejects(bo.table.follow({ stream }), { name: "AbortError" });
+    await until(async () => (await game.managed.request("GET", "/presence")).seats[1].connected);
+    const refused = assert.rejects(ann.table.follow({ stream, presence: true }), { status: 401 });
+    await until(() => ann.table.presence[1]?.connected);
+    assert.equal(ann.table.presence[2].connected, false);
+    await game.managed.request("POST", "/seats/{seat}/token", { path: { seat: 0 } });
+    await refused;
+    bo.leaving.abort();
+    await aborted;
+  });
+}
+
+test("a slow answer to a play does not take the view back", async (t) => {
+  const game = await newGame();
+  const { table, heard, caughtUp } = sit(t, game);
+  const ending = table.follow();
+  await caughtUp();
+  await game.fault("slow", "submitPlay", { seconds: 1 });
+  const playing = table.play([{ card: "AS" }]);
+  await until(() => table.game.round.turn === 1);
+  await game.takeTurn();
+  await caughtUp();
+  assert.equal(await playing, true);
+  assert.equal(table.game.round.turn, 2);
+  await finish(game);
+  await ending;
+  assert.deepEqual(heard, await game.events());
+});
+
+test("streams that are held back give way to long polls", async (t) => {
+  const game = await newGame();
+  const fetch = async (url, init) => {
+    const response = await globalThis.fetch(url, init);
+    return new Response(await response.arrayBuffer(), response);
+  };
+  const { table, sent, caughtUp } = sit(t, game, { fetch, timeoutSeconds: 0.5 });
+  const ending = table.follow();
+  await until(() => sent.sent.at(-1).url.includes("wait=25"));
+  await game.takeTurn();
+  await caughtUp();
+  await finish(game);
+  await ending;
+  assert.equal(sent.to("stream").length, 2);
+});
+
+test("a key follows as a seat, from a version, and through many pages", async (t) => {
+  const game = await newGame({ options: { rounds: 16 } });
+  await game.sandbox("/autoplay", { until: "last_turn" });
+  const token = process.env.REDNINES_KEY;
+  const { table, heard, sent } = sit(t, game, { token, seat: 2, after: 3 });
+  const ending = table.follow();
+  await until(() => sent.to("stream")[0]?.status === 200);
+  await game.takeTurn();
+  const { you, version } = await ending;
+  assert.equal(you.seat, 2);
+  assert.ok(version > 1003);
+  assert.deepEqual(
+    heard.map(({ seq }) => seq),
+    Array.from({ length: version - 3 }, (_, index) => index + 4),
+  );
+});
+
+test("an error in onChange is not taken for a broken stream", async (t) => {
+  const game = await newGame();
+  const onChange = ({ round }) => assert.equal(round.turn, 0, "mine");
+  const { table, sent } = sit(t, game, { onChange });
+  const failed = assert.rejects(table.follow(), { message: /^mine/ });
+  await until(() => sent.to("stream")[0]?.status === 200);
+  await game.takeTurn();
+  await failed;
+});
+
+test("the clock is the service's, whatever the device's says", async (t) => {
+  const { id } = await newGame({ options: { turn_seconds: 300 } });
+  let device = 0;
+  t.mock.method(Date, "now", () => device);
+  const table = platform.table(id);
+  const { deadline } = (await table.refresh()).round;
+  device += 100_000;
+  assert.ok(170 < table.secondsUntil(deadline) && table.secondsUntil(deadline) <= 200);
+  device += 200_000;
+  assert.equal(table.secondsUntil(deadline), 0);
+});
+
+test("a frozen clock stands still until it is advanced", async (t) => {
+  const frozen_time = "2001-02-03T04:05:06Z";
+  const game = await newGame({ frozen_time, options: { turn_seconds: 60 } });
+  const { table } = sit(t, game);
+  const ending = table.follow();
+  await until(() => table.game);
+  await game.sandbox("/clock", { seconds: 15 });
+  await until(() => table.secondsUntil(table.game.round.deadline) === 45);
+  await game.sandbox("/clock", { seconds: 50 });
+  await until(() => table.game.round.turn === 1);
+  assert.equal(table.now(), Date.parse(frozen_time) + 65_000);
+  await finish(game);
+  await ending;
+});
