@@ -29,14 +29,14 @@ LANGUAGES = {
         "src/main/**/models/*.kt",
         "src/main/**/apis/*.kt",
         r"^    val `?(\w+)`?: (.+?)(?: = null)?,?$",
-        "String Int Boolean OffsetDateTime List Map",
+        "String Int Double Boolean OffsetDateTime List Map",
         "Map<String, String>?",
     ),
     "swift": Language(
         "Sources/*/Models/*.swift",
         "Sources/*/APIs/*.swift",
         r"^    public var _?(\w+): (.+)$",
-        "String Int Bool Date",
+        "String Int Double Bool Date",
         "[String: String]?",
     ),
 }
