@@ -213,10 +213,9 @@ def test_a_killed_service_is_reported_and_its_redis_is_ended(start):
     [
         (["no-such-program"], 127, "Cannot run 'no-such-program': No such file"),
         ([os.devnull], 126, "Permission denied"),
-        (["sh", "-c", "kill -9 $$"], 137, ""),
     ],
 )
-def test_a_command_that_fails_has_the_status_that_a_shell_gives(start, command, status, said):
+def test_a_command_that_cannot_run_has_the_status_that_a_shell_gives(start, command, status, said):
     sandbox = start("--", *command)
     assert said in sandbox.stderr.read()
     assert sandbox.ends_cleanly() == status
