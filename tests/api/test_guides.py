@@ -23,7 +23,9 @@ def test_every_route_event_and_option_has_its_row():
     for name, (method, path, _) in OPERATIONS.items():
         route = f"{method} {path.replace('/v1/games/{game_id}', '…')}"
         if path.startswith("/v1/sandbox/"):
-            assert f"`{name}`" in page("testing.md")
+            assert f"| `{route.replace('/v1/sandbox', '').replace('game_id', 'id')}` |" in page(
+                "testing.md"
+            )
         elif path.startswith("/v1/"):
             assert f"| `{route}` | `{name}` |" in page("api.md")
 

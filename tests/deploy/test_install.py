@@ -77,6 +77,7 @@ def test_serve_installs_a_server_shows_its_pages_and_plays(servers, programs):
         assert "/v1/games" in api.get("/openapi.json").json()["paths"]
         check_page(api, "/docs")
         check_page(api, "/play")
+        assert api.get("/sdk/rednines.js").status_code == 200
 
 
 def test_every_file_of_the_package_is_installed(programs):

@@ -121,6 +121,7 @@ def summary(game: Game, viewer: Viewer) -> Json:
         "rematch_of": game.rematch_of,
         "is_rematch": game.is_rematch,
         "sandbox": game.is_sandbox,
+        "frozen_time": _optional_timestamp(game.frozen_at),
         "metadata": game.metadata if viewer.is_tenant else None,
     }
 

@@ -26,7 +26,8 @@ export async function until(condition) {
 /** One round for four humans, with a known deal. */
 export async function newGame({ options, ...fields } = {}) {
   const first_deal = DEAL.map((hand) => hand.split(" "));
-  const body = { seats: [{}, {}, {}, {}], first_deal, options: { rounds: 1, ...options }, ...fields };
+  options = { rounds: 1, sealed: false, ...options };
+  const body = { seats: [{}, {}, {}, {}], seed: SEED, first_deal, options, ...fields };
   const { game, seat_tokens } = await platform.request("POST", "/v1/games", { body });
   const { id } = game;
   const managed = platform.table(id);

@@ -179,6 +179,11 @@ class GameSummary(ResponseSchema):
     rematch_of = text("The id of the game that this is a rematch of.", null=True, formerly=None)
     is_rematch = flag("Whether this game is a rematch.")
     sandbox = flag("Whether it was made in a sandbox. Never pay for such a game.", formerly=False)
+    frozen_time = time(
+        "The time by a sandbox game's own clock, which stands still; otherwise null.",
+        null=True,
+        formerly=None,
+    )
     metadata = labels("The platform's own labels; null except to its API key.")
 
 

@@ -213,7 +213,8 @@ export class Table {
   #isSetBack = false;
   #isFollowing = false;
   #nextView = new AbortController();
-  #clock = new Clock();
+  /** How far the service's clock is ahead of the device's. */
+  #skew = 0;
 
   /** Use `Client.table`. @param {string} url @param {string} id @param {TableSettings} settings */
   constructor(url, id, settings) {
@@ -232,7 +233,8 @@ export class Table {
 
   /** This game's time in milliseconds, whatever the device's clock says. */
   now() {
-    return this.#clock.now();
+    const frozen = this.game?.frozen_time;
+    return frozen ? Date.parse(frozen) : Date.now() + this.#skew;
   }
 
   /** @param {string} time Such as `round.deadline` or `hold.until`. */
@@ -283,8 +285,6 @@ export class Table {
       const query = { after: this.#cursor, limit: 1000, view: true, wait };
       const page = await this.request("GET", "/events", { query });
       const game = /** @type {Game} */ (page.game);
-      if (game.sandbox && this.#clock.isFrozen === undefined)
-        await this.#clock.probe(() => this.request("GET", "/presence"));
       if (game.version < query.after) this.#setBack(game);
       page.events.forEach((event) => this.#hear(event));
       if (game.version <= this.#cursor) return this.#show(game);
@@ -355,8 +355,7 @@ export class Table {
         if (data.version < version) this.#setBack(data);
         version = data.version;
         if (version > this.#cursor) return false;
-        // Only an answer says how far a frozen clock has been moved.
-        return !isOver(this.#clock.isFrozen ? await this.refresh() : this.#show(data));
+        return !isOver(this.#show(data));
       }
     });
     if (end === "broken") await sleep(pause, call.signal);
@@ -381,7 +380,8 @@ export class Table {
       path: { ...call.path, game_id: this.id },
       query: { seat: call.seat, ...call.query },
       onResponse: (response) => {
-        this.#clock.note(response);
+        const time = Date.parse(response.headers.get("X-Service-Time") ?? "");
+        if (!Number.isNaN(time)) this.#skew = time - Date.now();
         call.onResponse?.(response);
       },
     };
@@ -435,36 +435,6 @@ export class Table {
   #tell(events = []) {
     const { signal, onChange } = this.#settings;
     if (this.game && !signal?.aborted) onChange?.(this.game, events);
-  }
-}
-
-/** The clock that judges one game's deadlines. */
-class Clock {
-  /** Whether it stands still, as a sandbox game's may. @type {boolean | undefined} */
-  isFrozen;
-  /** The latest time that an answer gave. */
-  #time = 0;
-  #skew = 0;
-
-  now() {
-    return this.isFrozen ? this.#time : Date.now() + this.#skew;
-  }
-
-  /** @param {Response} response */
-  note({ ok, headers }) {
-    const time = Date.parse(headers.get("X-Service-Time") ?? "");
-    // An error may come before the game is read, and so have the time of another clock.
-    if (!ok || Number.isNaN(time)) return;
-    this.#time = time;
-    this.#skew = time - Date.now();
-  }
-
-  /** A frozen clock gives the same time twice. @param {() => Promise<unknown>} ask */
-  async probe(ask) {
-    const before = this.#time;
-    await sleep(0.01);
-    await ask();
-    this.isFrozen = this.#time === before;
   }
 }
 
