@@ -240,3 +240,17 @@ def test_a_finished_game_can_be_stepped_through_with_every_hand_shown(api, sit):
     bo.page.get_by_role("slider").press("End")
     assert shown() == [sorted(hand["cards"]) for hand in last["hands"]]
     assert bo.overflow() == 0
+
+
+def test_the_replay_of_a_game_from_a_position_starts_there(api, sit):
+    hands = [["5S"], ["2H", "7D"], ["8C"], ["KD"]]
+    seats = [{"hand": hand, "round_scores": [3]} for hand in hands]
+    position = {"seats": seats, "pile": [{"card": "4C"}], "turn": 0}
+    table = api.create(options={"rounds": 2}, position=position)
+    table.finish()
+    bo = sit(table, 1)
+    bo.tap(bo.link("Replay"))
+    rows = bo.page.locator("#replay-hands li")
+    expect(rows).to_have_count(4)
+    assert [bo.cards(row) for row in rows.all()] == hands
+    expect(bo.page.locator("#replay-round option")).to_have_text(["Round 2"])

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from tests.load.bench import clocks, counts, measures, overload, storage, streams
+from tests.load.bench import clocks, counts, measures, overload, sandbox, storage, streams
 from tests.load.bench.rows import Size
 
 # Each measure, and whether it runs interleaved trials.
@@ -27,6 +27,7 @@ MEASURES = {
     "redis": (storage.use, False),
     "idle": (storage.idle, False),
     "cluster": (storage.cluster, False),
+    "sandbox": (sandbox.waits, False),
     "surge": (overload.surge, False),
     "records": (overload.records, False),
     "clocks": (clocks.under_load, False),

@@ -5,7 +5,7 @@ import { Client } from "rednines";
 export const url = process.env.REDNINES_URL;
 /** A tenant that has the sandbox. */
 export const platform = new Client(url, { token: process.env.REDNINES_KEY });
-export const SEED = "07".repeat(32);
+export const SEED = "09".repeat(32);
 
 // Seat 0 leads. It holds 7S 8S and a red nine, and no four.
 const DEAL = [

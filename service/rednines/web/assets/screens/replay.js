@@ -42,7 +42,9 @@ export async function openReplay(id, { client }) {
   slider.max = steps.length - 1;
   slider.oninput = () => show(slider.valueAsNumber);
   rounds.replaceChildren(
-    ...record.deals.map((_, at) => html("option", { value: at + 1 }, `Round ${at + 1}`)),
+    ...[...new Set(steps.map(({ round }) => round))].map((value) =>
+      html("option", { value }, `Round ${value}`),
+    ),
   );
   rounds.onchange = () => show(steps.findIndex(({ round }) => round === Number(rounds.value)));
   onPress("replay-back", () => show(slider.valueAsNumber - 1));
@@ -52,14 +54,16 @@ export async function openReplay(id, { client }) {
 }
 
 /** `{entry, round, hands, pile}` after each entry of the history, from the first deal on. */
-function stepsOf({ deals, events }) {
+function stepsOf({ deals, position, events }) {
   const steps = [];
   let round, hands, pile;
   for (const entry of entriesOf(events)) {
     if (entry.type === "round_started") {
       round = entry.round;
-      hands = deals[round - 1].map((hand) => [...hand].sort((a, b) => rankOf(a) - rankOf(b)));
-      pile = [];
+      const isDealt = deals[round - 1].length > 0;
+      const given = isDealt ? deals[round - 1] : position.seats.map(({ hand }) => hand);
+      hands = given.map((hand) => [...hand].sort((a, b) => rankOf(a) - rankOf(b)));
+      pile = isDealt ? [] : position.pile.slice(-CARDS_SHOWN);
     } else if (entry.cards) {
       const hand = [...hands[entry.seat]];
       for (const { card } of entry.cards) hand.splice(hand.indexOf(card), 1);
