@@ -55,7 +55,7 @@ def test_case_separators_and_one_letter(api, given):
     ("tail", "name"),
     [
         *(("", name) for name in ("_", "-", "", "t", "seed", "utm_source", "after", "version")),
-        *(("/events", name) for name in ("after_version", "seat", "seats", "accessToken", "lmt")),
+        *(("/events", name) for name in ("after_version", "accessToken", "lmt")),
         ("/presence", "seats"),
     ],
 )

@@ -1,6 +1,6 @@
 """A proxy on loopback that loses replies after the service has acted on the requests.
 
-It also adds a field to every object of every JSON answer, as a later release may.
+It also adds a field to the objects of every JSON answer, as a later release may.
 """
 
 import json
@@ -13,8 +13,11 @@ _PASSED_ON = ("Authorization", "Content-Type", "Idempotency-Key", "Last-Event-ID
 
 
 def with_later_fields(value):
-    """The field's value is a string, so that it fits a map of strings too."""
-    if isinstance(value, dict):
+    """The field's value is a string, so that it fits a map of strings too.
+
+    A laid card gets none. The contract lets a client send it back as it is, so it cannot grow.
+    """
+    if isinstance(value, dict) and value.keys() != {"card", "as_rank"}:
         return {name: with_later_fields(one) for name, one in value.items()} | {LATER_FIELD: "new"}
     return [with_later_fields(one) for one in value] if isinstance(value, list) else value
 
