@@ -218,6 +218,13 @@ def test_null_for_an_optional_body_is_the_same_request_as_none(api):
     assert is_repeat(api.post(f"{table.path}/seats", headers=headers))
 
 
+@pytest.mark.parametrize("path", ["/v1/games/any/stream", "/v1/games", "/ws"])
+def test_a_websocket_is_told_of_the_stream(api, path):
+    response = api.get(path, headers={"Connection": "Upgrade", "Upgrade": "websocket"})
+    assert code(response) == "malformed_request"
+    assert "/v1/games/{game_id}/stream" in response.json()["detail"]
+
+
 def test_a_misspelt_parameter_changes_nothing(api):
     table = api.create(key=KEY)
     refused = table.leave(0, KEY, erased=True)

@@ -153,3 +153,9 @@ def test_what_is_no_record_is_told_the_field_or_the_limit_within_1_gb(record, sp
     command = ["sh", "-c", 'ulimit -v 1000000 && exec "$0" verify -', BIN / "rednines"]
     result = subprocess.run(command, input=spoil(record), capture_output=True, text=True)
     assert cause in one_line(result)
+
+
+def test_a_card_with_a_line_break_is_no_card(verify, record):
+    deals = [[[f"{card}\n" for card in hand] for hand in deal] for deal in record["deals"]]
+    status, said = verify(record | {"deals": deals})
+    assert (status, "Not a card" in said) == (2, True)

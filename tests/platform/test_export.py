@@ -240,3 +240,8 @@ def test_a_bad_request_is_refused_by_its_cause(api):
     for path in ("/v1/exports?limit=5", "/v1/exports?external_id="):
         assert "parameter external_id" in ok(api.get(path, auth=KEY), 422)["detail"]
     assert code(api.get("/v1/exports?external_id=u1&cursor=x", auth=KEY)) == "invalid_cursor"
+
+
+def test_a_request_with_no_query_is_told_what_it_lacks(api):
+    refused = api.get("/v1/exports", auth=KEY)
+    assert (code(refused), "external_id" in refused.text) == ("invalid_request", True)

@@ -24,7 +24,7 @@ _GZIP_MAGIC = b"\x1f\x8b"
 
 
 def read_query(schema: Schema, environ: WSGIEnvironment) -> Any:
-    if not environ.get("QUERY_STRING"):
+    if not environ.get("QUERY_STRING") and _defaults(schema) is not None:
         return dict(_defaults(schema))
     query = _query(environ)
     _check_spelling(query.keys() - schema.fields.keys(), schema.fields)

@@ -22,7 +22,7 @@ _CATALOGUE: dict[int, dict[str, tuple[str, str]]] = {
             "A query parameter is misspelt",
             "Use the name that `detail` gives.",
         ),
-        "malformed_request": ("The request is not valid HTTP", "Check its first line and headers."),
+        "malformed_request": ("The request is malformed", "Check its first line and headers."),
     },
     401: {
         "unauthorized": (

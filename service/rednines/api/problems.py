@@ -90,6 +90,12 @@ def log_lasting_error(error: Unreadable | RedisFault, environ: WSGIEnvironment) 
 
 
 def _not_routed(error: HTTPException) -> Response:
+    if request.headers.get("Upgrade", "").lower() == "websocket":
+        stream = f"{request.script_root}/v1/games/{{game_id}}/stream"
+        detail = (
+            f"There is no WebSocket. GET {stream} sends a game's changes as server-sent events."
+        )
+        return _refused(Refusal("malformed_request", detail))
     if isinstance(error, MethodNotAllowed):
         allowed = ", ".join(sorted(error.valid_methods or ()))
         response = _refused(Refusal("method_not_allowed", f"This route takes {allowed}."))

@@ -57,7 +57,8 @@ def time(description: str, **options: Any) -> AnyField:
 
 def card(description: str = "A card: rank then suit, as in `AS`, `2H` or `TD`.") -> AnyField:
     is_card = validate.Regexp(r"^[2-9TJQKA][HSDC]$", error="Not a card.")
-    return fields.String(validate=is_card, **_options(description))
+    is_one_line = validate.ContainsNoneOf("\n", error="Not a card.")  # which `$` lets through
+    return fields.String(validate=[is_card, is_one_line], **_options(description))
 
 
 def choice(description: str, choices: Iterable[str], **options: Any) -> AnyField:
