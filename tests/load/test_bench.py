@@ -29,7 +29,7 @@ def test_the_benchmark_measures_every_row_at_a_tiny_size(tmp_path):
 
     with ThreadPoolExecutor(3) as pool:  # Much of a tiny run is waiting.
         rows = [row for found in pool.map(rows_of, MEASURES) for row in found]
-    assert len([row for row in rows if row["target"]]) == 20
+    assert len([row for row in rows if row["target"]]) == 31
 
 
 def test_a_play_takes_two_round_trips_whichever_worker_made_the_last(servers):

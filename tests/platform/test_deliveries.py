@@ -242,7 +242,6 @@ def test_what_failed_under_an_earlier_release_is_listed_and_retried(
     first_ids = {one.id for one in receiver.attempts} - {one.id for one in receiver.accepted}
     receiver.accepted.clear()
 
-    assert len(rednines("webhooks", redis_url=own_redis.url, **settings).stdout.splitlines()) == 4
     api = servers.instance(own_redis, **settings).api
     found = wait_for_listed(api, 4)
     assert {one["id"] for one in found} == first_ids

@@ -2,11 +2,12 @@
 
 Those releases let Redis remove an unfinished game when it expires, with no result. A commit in
 today's format prevents that. Nor do they list a game by its metadata, which makes a search slow.
+And the deliveries that failed under them are in no tenant's list.
 """
 
 from collections.abc import Iterable
 
-from rednines.application import listing
+from rednines.application import deliveries, listing
 from rednines.application.service import Service
 from rednines.application.transaction import change_game
 from rednines.store import index
@@ -28,7 +29,7 @@ class Upgrade:
         store = self._service.store
         if int(store.client.call("GET", store.keys.format) or 0) >= FORMAT:
             return
-        found = 0
+        found = deliveries.adopt_old_failures(self._service)
         for tenant in self._service.tenants.roster.names:
             for status in (Status.WAITING, Status.PLAYING):
                 pages = listing.pages(store, index.of_tenant(tenant, status))

@@ -1,4 +1,4 @@
-"""What a caller may see, as the contract's JSON. Hidden cards leave through `view` alone.
+"""What a caller may see, as the contract's JSON.
 
 Each document is built from a list of what may be shown, never by blanking out a copy of the state.
 """

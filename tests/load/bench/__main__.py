@@ -12,7 +12,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from tests.load.bench import clocks, counts, measures, overload, sandbox, storage, streams
+from tests.load.bench import clocks, counts, measures, overload, sandbox, search, storage, streams
 from tests.load.bench.rows import Size
 
 # Each measure, and whether it runs interleaved trials.
@@ -22,6 +22,7 @@ MEASURES = {
     "syscalls": (partial(counts.measure, counts.SystemCalls), False),
     "latency": (measures.latency, True),
     "growth": (measures.growth, True),
+    "search": (search.growth, True),
     "streams": (measures.idle_streams, False),
     "compressed": (streams.compressed, False),
     "redis": (storage.use, False),

@@ -63,14 +63,14 @@ class Table(NamedTuple):
         return [request("GET", f"/v1/games/{self.id}/stream", token) for token in self.tokens]
 
 
-async def create(port, count, by_card=False, seats=4):
+async def create(port, count, by_card=False, seats=4, **fields):
     """Games as a platform makes them."""
     seeds = SEEDS if seats == 4 else 1  # A large game takes long to work out.
     scripts = [script(seats, number % seeds, by_card) for number in range(count)]
 
     def creation(steps):
         people = [{"name": f"Player {n}", "external_id": str(uuid.uuid4())} for n in range(seats)]
-        body = {"seats": people, "seed": steps[0].before.seed, "metadata": {"table": "t7"}}
+        body = {"seats": people, "seed": steps[0].before.seed, "metadata": {"table": "t7"}} | fields
         return [request("POST", "/v1/games", KEY, body, Idempotency_Key=uuid.uuid4())]
 
     answers = await flat_out(port, [creation(steps) for steps in scripts], 201)

@@ -1,6 +1,7 @@
 """What the service asks of Redis: round trips, memory, idle commands and a Cluster's work."""
 
 import asyncio
+import uuid
 
 from tests.load.bench import games, wire
 from tests.load.bench.measures import play
@@ -9,40 +10,44 @@ from tests.load.bench.rows import Row, at_most
 from tests.support.round_trips import commands_sent
 from tests.support.topologies import Cluster
 
+# One script, since between commands Redis resizes its clients' buffers by more than a game's size.
+_BYTES_FREED = """
+local function used() return string.match(redis.call('INFO', 'memory'), 'used_memory:(%d+)') end
+local before = used()
+redis.call('FLUSHALL', 'SYNC')
+return before - used()
+"""
+
 
 async def use(size, tick):
+    two_entries = {"match": str(uuid.uuid4()), "stake": "5"}
+    kinds = ((True, None), (False, two_entries), (False, None))
     with Rig() as rig:
-        stores, count = [rig.redis(), rig.redis()], size.games * 4
-        for redis, by_card in zip(stores, (True, False), strict=True):
+        stores, count = [rig.redis() for _ in kinds], size.games * 4
+        for redis, (by_card, metadata) in zip(stores, kinds, strict=True):
             instance = rig.instance(redis)
-            first, *others = await games.create(instance.port, count, by_card)
+            first, *others = await games.create(instance.port, count, by_card, metadata=metadata)
             opening, *plays = first.plays()
             await wire.flat_out(instance.port, [[opening]], 200)
             with commands_sent(redis) as commands:  # while no game that is over makes work
                 await wire.flat_out(instance.port, [plays], 200)
             await play(others, instance, redis)
         await asyncio.sleep(size.seconds)
-        by_cards, by_turns = (_kilobytes_stored(redis) / count for redis in stores)
+        by_cards, labelled, by_turns = (_kilobytes_stored(redis) / count for redis in stores)
     tick()
     return [
         at_most("Redis round trips a play", len(commands) / len(plays), 2),
         at_most(f"KB in Redis for a game {size.seconds} s after its end", by_turns, 8),
         Row("the same, played one card at a time", by_cards),
+        at_most("the same by turns, with two metadata entries", labelled, 8.5),
     ]
 
 
 def _kilobytes_stored(redis):
     """What Redis frees when it is emptied."""
-
-    def memory():
-        info = redis.client.info("memory")
-        return info["used_memory"] - info["mem_aof_buffer"] - info["mem_clients_normal"]
-
     for key in redis.client.keys("*:limit:*"):  # These last a minute, not as long as a game.
         redis.client.delete(key)
-    before = memory()
-    redis.client.flushall()
-    return (before - memory()) / 1000
+    return redis.client.eval(_BYTES_FREED, 0) / 1000
 
 
 async def idle(size, tick):

@@ -129,7 +129,7 @@ class Fairness(ResponseSchema):
 
 
 class You(ResponseSchema):
-    """The caller's own seat: the only place where a hidden card ever appears."""
+    """The caller's own seat: the only part of a view that has hidden cards."""
 
     seat = integer("The caller's seat.")
     hand = items("The caller's cards, by rank.", card())
