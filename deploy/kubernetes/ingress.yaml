@@ -28,6 +28,7 @@ spec:
           - {path: /healthz, pathType: Exact, backend: *rednines}
           - {path: /readyz, pathType: Exact, backend: *rednines}
           - {path: /assets, pathType: Prefix, backend: *rednines}
+          - {path: /sdk, pathType: Prefix, backend: *rednines}
           - {path: /swagger-ui, pathType: Prefix, backend: *rednines}
           - {path: /problems, pathType: Prefix, backend: *rednines}
 ---

@@ -224,6 +224,7 @@ def test_a_key_acts_only_as_a_human(api):
     assert code(table.get(auth=KEY, seat=1)) == "seat_not_human"
     assert code(table.post("/plays", KEY, {"cards": []}, seat=1)) == "seat_not_human"
     assert code(table.post("/seats/1/token", KEY)) == "seat_not_human"
+    assert code(table.post("/plays", KEY, {"cards": []}, "a b", seat=1)) == "invalid_request"
     assert code(table.get(auth=KEY, seat=4)) == "not_found"
 
 

@@ -227,7 +227,9 @@ def test_an_abort_ends_the_game_at_once_with_no_winner(api, stage):
     game = ok(table.post("/abort", table.host, once="k"))
     assert (game["status"], game["end_reason"], game["winners"]) == ("abandoned", "aborted", [])
     assert (game["hold"], game["round"], game["seats"]) == (None, None, before["seats"])
-    told = [one for one in table.story(before["version"]) if one != "hold_ended host"]
+    told = table.story(before["version"])
+    if hold_ended := {"paused": "hold_ended host", "in a break": "hold_ended"}.get(stage):
+        assert told.pop(0) == hold_ended
     assert (told, game["ended_at"]) == (["game_abandoned host aborted"], table.events()[-1]["at"])
     assert ok(table.get("/record", table.tokens[1]))["game"] == table.view(1)
 

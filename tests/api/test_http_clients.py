@@ -15,10 +15,15 @@ from tests.support.client import BOT, HUMAN, OPEN, code, is_repeat, new_key, nex
 from tests.support.contract import OPERATIONS
 from tests.support.notation import OUT_IN_ONE, QUICK_DEAL, cards_to_lay
 from tests.support.onlooker import millis
-from tests.support.servers import KEY
+from tests.support.servers import KEY, SANDBOX_KEY
 
 NAMES = ["Åsa", "Zoë", "a\u2028b", "🂡 李"]
-BODIES = {"submitPlay": {"cards": cards_to_lay(OUT_IN_ONE)}, "updateGame": {"listed": True}}
+BODIES = {
+    "submitPlay": {"cards": cards_to_lay(OUT_IN_ONE)},
+    "updateGame": {"listed": True},
+    "advanceClock": {"seconds": 1},
+    "autoplay": {"turns": 1},
+}
 CHANGES = {
     name: (method, path)
     for name, (method, path, _) in OPERATIONS.items()
@@ -92,13 +97,17 @@ def test_httpx_sse_keeps_its_place_when_a_stream_is_put_off_or_closed(servers, r
         assert [(one.id, one.retry > 0) for one in messages if one.retry] == [("4", True)]
 
 
-def table_for(api, operation):
+def table_for(api, operation, key=KEY):
     """A game in which the operation would succeed for the key, acting as seat 0 where it must."""
     third = OPEN if operation in ("joinGame", "startGame", "markReady") else BOT
     table = api.create(
-        [HUMAN, HUMAN, third, BOT], KEY, {"rounds": 1, "rematch": True}, first_deal=QUICK_DEAL
+        [HUMAN, HUMAN, third, BOT],
+        key,
+        {"rounds": 1, "rematch": True},
+        first_deal=QUICK_DEAL,
+        frozen_time="2027-01-01T00:00:00Z" if key == SANDBOX_KEY else None,
     )
-    stale = table.get(auth=KEY).headers["ETag"]
+    stale = table.get(auth=key).headers["ETag"]
     ok(table.update(public_join=True))
     if "Rematch" in operation:
         ok(table.play(0, OUT_IN_ONE))
@@ -108,18 +117,20 @@ def table_for(api, operation):
 
 @pytest.mark.parametrize("operation", CHANGES)
 def test_a_change_with_a_stale_if_match_is_refused(api, operation):
-    (method, path), (table, stale) = CHANGES[operation], table_for(api, operation)
+    method, path = CHANGES[operation]
+    key = SANDBOX_KEY if "/sandbox/" in path else KEY
+    table, stale = table_for(api, operation, key)
     takes_a_seat = operation in ("submitPlay", "markReady", "requestRematch", "declineRematch")
 
     def send(tag):
         url = path.format(game_id=table.id, seat=0) + "?seat=0" * takes_a_seat
         headers = {"If-Match": tag, "Idempotency-Key": "k"}
-        return api.request(method, url, auth=KEY, json=BODIES.get(operation), headers=headers)
+        return api.request(method, url, auth=key, json=BODIES.get(operation), headers=headers)
 
-    current = table.get(auth=KEY).headers["ETag"]
+    current = table.get(auth=key).headers["ETag"]
     for tag in (stale, '"nonsense"', api.create().get().headers["ETag"]):
         assert code(send(tag)) == "precondition_failed"
-    assert table.get(auth=KEY).headers["ETag"] == current
+    assert table.get(auth=key).headers["ETag"] == current
     assert send(f"{stale}, W/{current}").is_success
     if operation != "deleteGame":
         assert is_repeat(send(current))

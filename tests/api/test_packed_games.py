@@ -56,5 +56,5 @@ def test_a_packed_game_reads_repeats_and_changes_as_before(api, other_api, redis
     ok(there.send("PATCH", "", KEY, {"sealed": False}, {"If-Match": before[3]}))
     table.rematch(0)
     check_repeats()
-    assert table.story(len(log)) == ["options_changed host", "rematch_created"]
+    assert table.story(len(log)) == ["options_changed platform", "rematch_created"]
     assert ok(there.get("/record"))["events"][:-2] == log

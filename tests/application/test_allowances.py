@@ -56,6 +56,9 @@ def test_each_change_to_a_game_is_known_to_be_limited():
         "resumeGame": "once for each pause and each break",
         "markBack": "once for each absence",
         "previewPlay": "it stores nothing",
+        "autoplay": "the cards run out",
+        "advanceClock": "the cards run out, and a step with no event keeps only a receipt",
+        "dropStreams": "it adds no event",
     }
     with_no_allowance = {
         name

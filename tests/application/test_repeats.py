@@ -8,7 +8,7 @@ from tests.support.client import HUMAN, OPEN, Table, code, is_repeat, new_key, o
 from tests.support.contract import OPERATIONS
 from tests.support.matches import quick_game
 from tests.support.notation import QUICK_DEAL
-from tests.support.servers import KEY
+from tests.support.servers import KEY, SANDBOX_KEY
 
 KEYED = {
     name
@@ -36,10 +36,12 @@ class Story:
 
     def __init__(self, api, seed, seen):
         self.api, self.chance, self.seen = api, random.Random(seed), seen
-        self.key, self.sent, self.table = self.chance.choice([KEY, None]), [], None
+        self.key, self.sent, self.table = self.chance.choice([KEY, SANDBOX_KEY, None]), [], None
         options = {"rounds": 1, "rematch": True, "public_join": True, "auto_start": False}
         options["spectators"] = self.chance.random() < 0.5
         body = {"seats": [HUMAN, HUMAN, OPEN, OPEN], "options": options, "first_deal": QUICK_DEAL}
+        if self.key == SANDBOX_KEY:
+            body["frozen_time"] = "2027-01-01T00:00:00Z"
         self.table = Table(api, self.send("createGame", self.key, body).json())
 
     def send(self, operation, auth, body=None, seat=0):
@@ -72,6 +74,11 @@ class Story:
             (0.5, "abortGame", manager),
             (3, "requestRematch", token),
             (2, "declineRematch", token),
+            (1, "advanceClock", manager, {"seconds": 1}),
+            (1, "autoplay", manager, {"turns": 1}),
+            (0.5, "dropStreams", manager),
+            (0.5, "addFault", manager, {"fault": "slow", "seconds": 0, "game_id": table.id}),
+            (0.5, "setUpState", self.key, {"state": "your turn"}),
         ]
         _, operation, *arguments = chance.choices(choices, [one[0] for one in choices])[0]
         answer = self.send(operation, *arguments, seat=seat)
@@ -108,12 +115,13 @@ class Story:
         ok(self.table.send("DELETE", "", self.key or self.table.host), 204)
         assert code(self.table.send("DELETE", "", self.key or self.table.host)) == "not_found"
         for sent in self.sent[1:]:
-            assert code(self.api.request(**sent.request)) == "not_found"
+            if sent.operation != "setUpState":  # which made another game
+                assert code(self.api.request(**sent.request)) == "not_found"
 
 
 def test_every_change_can_be_repeated_after_any_others(api):
     seen = Counter()
-    for seed in range(30):
+    for seed in range(36):
         Story(api, seed, seen).run()
     assert seen.keys() == {*KEYED, "refused"}, seen
 

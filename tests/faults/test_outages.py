@@ -1,5 +1,6 @@
 """Redis is down, hangs or is full."""
 
+import re
 import time
 
 import pytest
@@ -8,13 +9,18 @@ from tests.support.client import BOT, HUMAN, OPEN, at_once, code, new_key, next_
 from tests.support.contract import OPERATIONS
 from tests.support.metrics import metric
 from tests.support.notation import QUICK_DEAL
-from tests.support.servers import KEY, METRICS_TOKEN
+from tests.support.servers import KEY, METRICS_TOKEN, SANDBOX_KEY, TENANTS
 from tests.support.topologies import Cluster, SentinelGroup, frozen, killed
 from tests.support.waiting import wait_until
 
 PROMISED_SECONDS = 2
 NEED_NO_REDIS = {"getService", "getHealth", "getMetrics"}
-BODIES = {"createGame": {"seats": [HUMAN] * 4}, "submitPlay": {"cards": []}, "joinGame": {}}
+BODIES = {
+    "createGame": {"seats": [HUMAN] * 4},
+    "submitPlay": {"cards": []},
+    "joinGame": {},
+    "addFault": {"fault": "slow"},
+}
 
 
 @pytest.fixture(params=["server", "sentinel", "cluster"])
@@ -32,7 +38,7 @@ def setup(request, servers):
 
 def test_every_route_answers_in_time_while_redis_is_away_and_then_recovers(servers, setup):
     url, nodes = setup
-    api = servers.instance(redis_url=url, rate_limits="on").api
+    api = servers.instance(redis_url=url, rate_limits="on", tenants=TENANTS).api
     table = api.create(key=KEY, options={"rounds": 1})
     # Another game, since a server that only hangs still runs what it was sent.
     target = api.create(key=KEY)
@@ -46,7 +52,7 @@ def test_every_route_answers_in_time_while_redis_is_away_and_then_recovers(serve
         answer = api.request(
             method,
             path.format(game_id=target.id, seat=0),
-            auth=credentials.get(name, KEY),
+            auth=credentials.get(name, SANDBOX_KEY if "/sandbox/" in path else KEY),
             json=BODIES.get(name),
         )
         seconds = time.monotonic() - started
@@ -130,8 +136,10 @@ def test_a_full_redis_refuses_changes_whole_and_goes_on_with_reads_and_deletes(s
     assert "Idempotency-Replayed" not in table.play(0, "AS", key, end_turn=False).headers
     assert table.view()["version"] > view["version"]
     ok(api.delete(table.path, auth=KEY), 204)
-    assert _games_in(redis) == {}
+    assert (_games_in(redis), redis.client.keys("*:presence:*")) == ({}, [])
 
 
 def _games_in(redis):
-    return {key: redis.client.dump(key) for key in redis.keys_of_games() if b":limit:" not in key}
+    """Without what a load counts: the limit, and the seat's presence."""
+    keys = (key for key in redis.keys_of_games() if not re.search(b":(limit|presence):", key))
+    return {key: redis.client.dump(key) for key in keys}

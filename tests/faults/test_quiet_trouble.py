@@ -1,5 +1,7 @@
 """Redis answers, and yet something is wrong with it or with what it holds."""
 
+import re
+
 import pytest
 
 from rednines.store.keys import Queue
@@ -54,7 +56,9 @@ def test_a_shards_key_of_the_wrong_type_stops_a_commit_before_it_writes(servers,
     key, client = new_key(), redis.client
 
     def stored():
-        return {name: value for name, value in dump(client).items() if ":limit:" not in name}
+        """Without what a load counts: the limit, and the seat's presence."""
+        counts = re.compile(":(limit|presence):")
+        return {name: value for name, value in dump(client).items() if not counts.search(name)}
 
     for name in set(shard_of(table).shared_keys) - {shard_of(table).claimed}:
         saved = client.dump(name)

@@ -92,10 +92,13 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
             def serve(tx: Transaction, environ: WSGIEnvironment, seat: str | None) -> Response:
                 try:
                     in_path = {} if seat is None else {"seat": _seat_number(seat)}
-                    inputs = _parse(schemas, environ, tx)
+                    inputs = _parse(schemas, environ)
                     if has_key and (key := credentials.idempotency_key(environ, tx.caller)):
                         asked = environ["PATH_INFO"].rstrip("/"), *inputs
                         tx.key = IdempotencyKey.of(tx.caller, key, gives_tokens, *asked)
+                    # Last, so that any fault of form is told before a wrong seat.
+                    if "query" in schemas and (acts_as := inputs[0].get("seat")) is not None:
+                        tx.caller = tx.caller._replace(acts_as=acts_as)
                 except Refusal:
                     tx.read()  # A wrong credential or a limit is told first.
                     raise
@@ -206,13 +209,10 @@ def _transaction_for(
     return tx
 
 
-def _parse(schemas: Mapping[str, Schema], environ: WSGIEnvironment, tx: Transaction) -> list[Any]:
+def _parse(schemas: Mapping[str, Schema], environ: WSGIEnvironment) -> list[Any]:
     inputs = [parsing.read_query(schemas["query"], environ)] if "query" in schemas else []
-    acts_as = inputs[0].get("seat") if inputs else None
     if "json" in schemas:
         inputs.append(_body(schemas["json"], environ))
-    if acts_as is not None:  # Last, so that a wrong body is told before a wrong seat.
-        tx.caller = tx.caller._replace(acts_as=acts_as)
     return inputs
 
 
