@@ -65,7 +65,8 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
 
         `policy` says who may call it. `takes_key` is whether it takes an idempotency key, which by
         default a POST or PATCH does. `trouble` may answer an error in place of the problem
-        document. A view that changes a game runs the transaction; for any other it has been read.
+        document. With `game_in_body`, the body's `game_id` stands for a path's. A view that changes
+        a game runs the transaction; for any other it has been read.
         """
         method, path = route.split()
         has_key = method in ("POST", "PATCH") if takes_key is None else takes_key
@@ -124,6 +125,7 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
                 finally:
                     end_budget()
                     if tx and tx.has_game:
+                        environ["rednines.frozen_at"] = tx.game.frozen_at
                         _log_game(environ, tx)
                     if tx and tx.fault:
                         _spoil_answer(environ, tx.fault)
@@ -239,5 +241,5 @@ def _seat_number(text: str) -> int:
 def _log_game(environ: WSGIEnvironment, tx: Transaction) -> None:
     """The seat is the one that the caller was given, or else the one that it acted for."""
     seat = tx.receipt.grants[0].seat if tx.receipt.grants else tx.viewer.seat
-    environ["rednines.game_id"], environ["rednines.frozen_at"] = tx.game.id, tx.game.frozen_at
+    environ["rednines.game_id"] = tx.game.id
     environ["rednines.log_fields"].update(tenant=tx.game.tenant, seat=seat, version=tx.game.version)

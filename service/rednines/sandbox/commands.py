@@ -1,4 +1,4 @@
-"""The sandbox's changes. However far one goes, it is a single commit, and so safe to repeat."""
+"""The sandbox's changes. However far one goes, it is a single commit."""
 
 import math
 import time

@@ -22,7 +22,7 @@ class Request(Schema):
     }
 
 
-class _Described(fields.Field[Any]):
+class Described(fields.Field[Any]):
     """A field with a description. Unless it is required, `null` is the same as leaving it out."""
 
     default_error_messages = {  # noqa: RUF012
@@ -41,7 +41,7 @@ class _Described(fields.Field[Any]):
         return super().deserialize(value, attr, data, **kwargs)
 
 
-class Integer(_Described, fields.Integer):
+class Integer(Described, fields.Integer):
     def __init__(self, description: str, low: int, high: int, **options: Any) -> None:
         self._fault = f"must be a whole number from {low} to {high}"
         super().__init__(
@@ -54,14 +54,26 @@ class Integer(_Described, fields.Integer):
         raise ValidationError(self._fault + _quotes_hint(value))
 
 
-class Flag(_Described, fields.Boolean):
+class Seconds(Described, fields.Float):
+    def __init__(self, description: str, high: int, **options: Any) -> None:
+        self._fault = f"must be a number from 0 to {high}"
+        within = validate.Range(0, high, error=self._fault)
+        super().__init__(description, validate=within, metadata={"format": "double"}, **options)
+
+    def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> float:
+        if type(value) in (int, float):
+            return float(value)
+        raise ValidationError(self._fault + _quotes_hint(value))
+
+
+class Flag(Described, fields.Boolean):
     def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> bool:
         if type(value) is bool:
             return value
         raise ValidationError("must be true or false" + _quotes_hint(value))
 
 
-class Text(_Described, fields.String):
+class Text(Described, fields.String):
     def __init__(
         self,
         description: str,
@@ -84,7 +96,7 @@ class Text(_Described, fields.String):
         raise ValidationError(self._fault)
 
 
-class Choice(_Described, fields.String):
+class Choice(Described, fields.String):
     def __init__(self, description: str, choices: Iterable[str], **options: Any) -> None:
         self.choices = [str(choice) for choice in choices]
         super().__init__(description, validate=validate.OneOf(self.choices), **options)
@@ -110,7 +122,7 @@ class CardText(Text):
         return super()._deserialize(value, attr, data).upper().replace("10", "T")
 
 
-class Part(_Described, fields.Nested):
+class Part(Described, fields.Nested):
     """An object with a schema of its own."""
 
 
@@ -129,7 +141,7 @@ def _load_once(schema: Schema, *items: tuple[str, object]) -> Any:
     return schema.load(dict(items))
 
 
-class Items(_Described, fields.List[Any]):
+class Items(Described, fields.List[Any]):
     """A list. If it is optional and needs items, `[]` is the same as leaving it out.
 
     Some generated clients send `[]` for a list that was not set.
@@ -156,7 +168,7 @@ class Items(_Described, fields.List[Any]):
         return super()._deserialize(value, attr, data, **kwargs)
 
 
-class Labels(_Described, fields.Dict):
+class Labels(Described, fields.Dict):
     """A small map of strings, which every generated client can type."""
 
     MOST, LONGEST_NAME, LONGEST_VALUE = 32, 64, 256
@@ -192,19 +204,12 @@ class QueryInteger(Integer):
         return super()._deserialize(_number_in(value), attr, data)
 
 
-class QuerySeconds(_Described, fields.Float):
+class QuerySeconds(Seconds):
     def __init__(self, description: str, high: int, **options: Any) -> None:
-        self._fault = f"must be a number from 0 to {high}"
-        within = validate.Range(0, high, error=self._fault)
-        published = {"format": "double"}
-        super().__init__(
-            description, validate=within, allow_none=False, metadata=published, **options
-        )
+        super().__init__(description, high, allow_none=False, **options)
 
     def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> float:
-        if (number := _number_in(value)) is None:
-            raise ValidationError(self._fault)
-        return number
+        return super()._deserialize(_number_in(value), attr, data)
 
 
 class QueryFlag(Flag):

@@ -1,9 +1,8 @@
 """The requests and answers of the sandbox."""
 
-from rednines.api.schemas.request_fields import Choice, Integer, Part, Request, Text
+from rednines.api.schemas.request_fields import Choice, Integer, Part, Request, Seconds, Text
 from rednines.api.schemas.response_fields import ResponseSchema, integer, items, text
 from rednines.api.schemas.responses import SeatToken
-from rednines.api.schemas.seconds import Seconds
 from rednines.rules.deal import MAX_SEATS, MIN_SEATS
 from rednines.sandbox.steps import Until
 from rednines.store.faults import FaultKind

@@ -4,9 +4,9 @@ import re
 from datetime import datetime
 from typing import Any
 
-from marshmallow import ValidationError
+from marshmallow import ValidationError, fields
 
-from rednines.api.schemas.request_fields import Text
+from rednines.api.schemas.request_fields import Described
 from rednines.table.game import Millis
 
 # In a query, a `+` that was not escaped arrives as a space.
@@ -16,12 +16,11 @@ _RFC_3339 = re.compile(
 _FAULT = "must be a time in RFC 3339, with its zone, such as 2027-01-31T18:00:00Z"
 
 
-class Time(Text):
+class Time(Described, fields.String):
     """Loads as milliseconds since the epoch, rounded down."""
 
     def __init__(self, description: str, **options: Any) -> None:
-        super().__init__(description, (0, 0), **options)
-        self.metadata = {"description": description, "format": "date-time"}
+        super().__init__(description, metadata={"format": "date-time"}, **options)
 
     def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> Any:
         if not (found := isinstance(value, str) and _RFC_3339.fullmatch(value.strip().upper())):
