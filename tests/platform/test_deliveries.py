@@ -70,6 +70,8 @@ def test_a_receiver_that_was_down_past_its_last_attempt_gets_every_result_after_
         for one in receiver.attempts_for(tables[0])[::2]
     ]
     assert (listed(api, game_id=theirs.id), retry(api, game_id=theirs.id)) == ([], (0, False))
+    in_query = api.post("/v1/deliveries/retry", params={"game_id": theirs.id}, auth=KEY)
+    assert ok(in_query)["retried"] == 0
     assert code(api.post(RETRY, auth=READ_KEY)) == "forbidden"
     assert metric(api, "webhook_failed", tenant="acme") == 24
     assert metric(api, "webhook_attempts_total", tenant="zenith", outcome="failure") == 6

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.sandbox.helpers import NOON, add_fault, advance, autoplay, frozen, set_up
+from tests.sandbox.helpers import NOON, add_fault, frozen, set_up
 from tests.support.client import HUMAN, code, new_key, ok
 from tests.support.contract import OPERATIONS
 from tests.support.notation import QUICK_DEAL
@@ -107,9 +107,10 @@ def test_a_game_stays_what_it_was_made_as_when_its_tenant_changes(api, later_api
     assert answers_about(real.rematch(0), KEY) == {"sandbox_off"}
 
     test = later_api.create(key=KEY, options=options, frozen_time=NOON).through(api)
-    assert answers_about(test, KEY) == {"sandbox_off"}
-    ok(advance(test, 1))
-    assert ok(autoplay(test, until="game_end"))["sandbox"]
+    ok(add_fault(later_api, "unavailable", KEY, game_id=test.id), 204)
+    for auth in (KEY, test.host):
+        assert answers_about(test, auth) == {"sandbox_off"}
+    assert test.finish()["sandbox"]
     assert test.rematch(0).view()["sandbox"]
 
 

@@ -112,7 +112,9 @@ FAULTS = {
 def test_every_listed_state_is_checked_here(api):
     listed = ok(api.get("/v1/sandbox/states", auth=SANDBOX_KEY))["states"]
     assert [one["name"] for one in listed] == [*CHECKS, *FAULTS]
-    assert {param["name"] for one in listed for param in one["params"]} == {"seats"}
+    for one in listed:
+        names = [param["name"] for param in one["params"]]
+        assert names == (["seats", "operation"] if one["name"] in FAULTS else ["seats"])
 
 
 @pytest.mark.parametrize("name", [*CHECKS, *FAULTS])
@@ -156,17 +158,18 @@ def test_the_mocks_named_examples_are_the_views_of_the_states(api):
 
 
 @pytest.mark.parametrize(("name", "status"), FAULTS.items())
-def test_a_states_fault_is_met_once_by_the_game_or_by_its_creator(api, other_api, name, status):
-    once = new_key()
-    first = ok(set_up(api, name, once=once))
-    again = set_up(other_api, name, once=once)
+@pytest.mark.parametrize("operation", [None, "getGame", "listGames"])
+def test_a_states_fault_is_met_once_and_by_no_other_tests_request(
+    api, other_api, name, status, operation
+):
+    once, params = new_key(), {"operation": operation}
+    first = ok(set_up(api, name, once=once, params=params))
+    again = set_up(other_api, name, once=once, params=params)
     assert (is_repeat(again), ok(again)) == (True, first)
-    paths = ("/v1/games?limit=1", f"/v1/games/{first['game_id']}", "/v1/games?limit=1")
-    assert [other_api.get(path, auth=SANDBOX_KEY).status_code for path in paths] == [
-        status,
-        200,
-        200,
-    ]
+    paths = ["/v1/games?limit=1", f"/v1/games/{first['game_id']}"] * 2
+    met = [other_api.get(path, auth=SANDBOX_KEY).status_code for path in paths]
+    assert met == ([status, 200, 200, 200] if operation == "listGames" else [200, status, 200, 200])
+    assert code(set_up(api, name, params={"operation": "fly"})) == "unknown_operation"
 
 
 def test_a_name_may_be_typed_loosely(api):

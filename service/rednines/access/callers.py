@@ -60,6 +60,8 @@ def holder_of(credential: str, game_id: str | None, key_owners: Mapping[str, Cal
     digest = tokens.digest(credential)
     if owner := key_owners.get(digest):
         return owner
+    if game_id is None and credential.startswith(("seat_", "host_")):
+        raise Refusal("unauthorized", "A token works only where a request names its game.")
     if game_id is None:
         raise Refusal("unauthorized", "That is no API key of this service. Check the key.")
     if role := tokens.role_of(credential, game_id):

@@ -24,8 +24,6 @@ class Policy(NamedTuple):
     needs_sandbox: bool = False
 
     def check(self, game: Game | None, caller: Caller) -> None:
-        if game and self.needs_sandbox:
-            require_sandbox(game.is_sandbox)
         if caller.role not in self.roles:
             names = (_NAMES[role] for role in self.roles if role in _NAMES)
             raise Refusal("forbidden", f"This needs {' or '.join(names)}.")

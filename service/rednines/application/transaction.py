@@ -177,7 +177,7 @@ class Transaction:
         if not caller.has_token:
             self.count("requests", caller)
         if self._game_id is None:
-            if self.service.tenants.roster.has_sandbox(caller.tenant):
+            if self._has_sandbox(caller.tenant):
                 self._meet_fault(caller.tenant, scope_of(caller))
             self._snapshot, receipt = games.load_created_by(field) if field else (None, None)
             return receipt
@@ -195,7 +195,7 @@ class Transaction:
                 self.count("requests", Caller(Role.ANYONE, self.address()))
             raise
         self._snapshot = snapshot
-        if snapshot.game.is_sandbox:
+        if snapshot.game.is_sandbox and self._has_sandbox(snapshot.game.tenant):
             self._meet_fault(snapshot.game.tenant, snapshot.game.id)
         return receipt
 
@@ -223,7 +223,12 @@ class Transaction:
             return Visit(f"@{caller.tenant}", caller.acts_as, None, clock.now())
         return None
 
+    def _has_sandbox(self, tenant: str | None) -> bool:
+        return self.service.tenants.roster.has_sandbox(tenant)
+
     def _check_permission(self) -> None:
+        if self._policy.needs_sandbox and self.has_game:
+            policies.require_sandbox(self.game.is_sandbox and self._has_sandbox(self.game.tenant))
         self._policy.check(self.game if self.has_game else None, self.caller)
         if (seat := self.caller.acts_as) is not None:
             policies.require_key(self.caller, seat=seat)

@@ -32,7 +32,8 @@ def drop_streams(tx: Transaction) -> None:
     tx.save(Change(tx.game._replace(disconnections=tx.game.disconnections + 1)))
 
 
-def set_up(tx: Transaction, name: str, seats: int) -> None:
+def set_up(tx: Transaction, name: str, seats: int, operation: str | None, has_game: bool) -> None:
+    """A state's fault waits for `operation`, if any. `has_game` is whether that names a game."""
     state = states.named(name)
     creating.create(
         tx,
@@ -45,7 +46,7 @@ def set_up(tx: Transaction, name: str, seats: int) -> None:
     (created,) = tx.changes
     steps.as_one(created, state.then(created.game))
     if state.fault:
-        fault = Fault(state.fault, [created.game.id, scope_of(tx.caller)])
+        fault = Fault(state.fault, created.game.id if has_game else scope_of(tx.caller), operation)
         tx.service.store.faults.add(tx.caller.tenant, fault, 1, clock.now())
 
 
@@ -61,7 +62,7 @@ def add_fault(
     if key and (receipt := faults.receipt(key.field)):
         tx.receipt, tx.is_repeat = key.check_repeat(receipt), True
         return
-    fault = Fault(kind, [scope], operation, seconds)
+    fault = Fault(kind, scope, operation, seconds)
     faults.add(tenant, fault, times, clock.now(), key.field if key else "")
     if key:
         faults.keep_receipt(key.field, key.encode(Receipt()))

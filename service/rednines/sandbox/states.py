@@ -92,11 +92,11 @@ STATES = {
         then=lambda game: [management.abort(game, TIME, Actor.HOST)],
     ),
     "the next request is rate limited": State(
-        "It is your turn. The next request, to this game or of yours to none, gets a 429.",
+        "It is your turn. The next request to this game, or of `operation`, gets a 429.",
         fault=FaultKind.RATE_LIMITED,
     ),
     "the next request finds the service unavailable": State(
-        "It is your turn. The next request, to this game or of yours to none, gets a 503.",
+        "It is your turn. The next request to this game, or of `operation`, gets a 503.",
         fault=FaultKind.UNAVAILABLE,
     ),
 }

@@ -1,7 +1,6 @@
 """The faults that wait for requests in a sandbox. Those of one tenant share a sorted set."""
 
 import secrets
-from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -27,10 +26,10 @@ class FaultKind(StrEnum):
 
 
 class Fault(NamedTuple):
-    """What one request is to meet: the first of that operation, if any, in one of the scopes."""
+    """What one request is to meet: the first of that operation, if any, in its scope."""
 
     kind: str
-    scopes: Sequence[str]  # a game's id, or `scope_of` a caller for its requests that name no game
+    scope: str  # a game's id, or `scope_of` a caller for its requests that name no game
     operation: str | None = None
     seconds: float = 0
 
@@ -65,7 +64,7 @@ class Faults:
         key = self._key(f"of:{tenant or ''}")
         for member in self._client.call("ZRANGEBYSCORE", key, now, "+inf"):
             fault = Fault(*orjson.loads(member)[2:])
-            fits = scope in fault.scopes and fault.operation in (None, operation)
+            fits = fault.scope == scope and fault.operation in (None, operation)
             # Of two requests at once, only one removes it.
             if fits and self._client.call("ZREM", key, member):
                 return fault

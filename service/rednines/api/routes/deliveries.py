@@ -8,7 +8,13 @@ from rednines.access import policies
 from rednines.api.blueprint import Blueprint
 from rednines.api.contract import examples
 from rednines.api.replies import NO_STORE, respond
-from rednines.api.schemas.deliveries import DeliveriesQuery, DeliveryPage, Retry, RetryRequest
+from rednines.api.schemas.deliveries import (
+    DeliveriesQuery,
+    DeliveryPage,
+    Retry,
+    RetryQuery,
+    RetryRequest,
+)
 from rednines.application import deliveries
 from rednines.application.transaction import Transaction
 from rednines.table.view import timestamp
@@ -49,9 +55,10 @@ def list_deliveries(tx: Transaction, query: dict[str, Any]) -> Response:
 
 
 @blp.operation("POST /v1/deliveries/retry", "retryDeliveries", policies.PLATFORM, takes_key=False)
+@blp.query(RetryQuery)
 @blp.body(RetryRequest, {})
 @blp.answers(200, "How far the retry got.", Retry, _RETRY, ("Cache-Control",))
-def retry_deliveries(tx: Transaction, body: dict[str, Any]) -> Response:
+def retry_deliveries(tx: Transaction, query: dict[str, Any], body: dict[str, Any]) -> Response:
     """Send the webhooks that are failing again now
 
     Makes what `listDeliveries` lists due now, but for those of a removed endpoint. Each keeps its
@@ -59,5 +66,7 @@ def retry_deliveries(tx: Transaction, body: dict[str, Any]) -> Response:
     500: while `has_more`, call again within a minute, and it goes on where it stopped. It is safe
     to repeat, and so needs no idempotency key.
     """
-    retried, has_more = deliveries.retry(tx.service, tx.caller.id, body.get("game_id"))
+    # The query counts too, since ignoring it would retry every game.
+    game_id = (query | body).get("game_id")
+    retried, has_more = deliveries.retry(tx.service, tx.caller.id, game_id)
     return respond({"retried": retried, "has_more": has_more}, NO_STORE)

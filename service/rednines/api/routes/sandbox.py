@@ -1,5 +1,6 @@
 """The sandbox: a game's clock, autoplay, faults and named states."""
 
+from collections.abc import Collection
 from typing import Any
 
 from flask import Response
@@ -42,7 +43,7 @@ _PARAMS = [
 ]
 _STATES = {
     "states": [
-        {"name": name, "description": state.sentence, "params": _PARAMS}
+        {"name": name, "description": state.sentence, "params": _PARAMS[: 2 if state.fault else 1]}
         for name, state in states.STATES.items()
     ]
 }
@@ -115,11 +116,8 @@ def add_fault(tx: Transaction, body: dict[str, Any]) -> Response:
     the real one, with `retry:`.
     """
     operation, has_game = body.get("operation"), "game_id" in body
-    if operation and FAULTABLE.get(operation) != has_game:
-        tx.read()  # A wrong credential is told first.
-        names = ", ".join(name for name, names_game in FAULTABLE.items() if names_game == has_game)
-        detail = f"{'With' if has_game else 'Without'} `game_id`, `operation` is one of {names}."
-        raise Refusal("unknown_operation", detail)
+    known = [name for name, names_game in FAULTABLE.items() if names_game == has_game]
+    _check_operation(tx, operation, known, "With `game_id`" if has_game else "Without `game_id`")
     commands.add_fault(tx, body["fault"], operation, body.get("times", 1), body.get("seconds", 1))
     return respond_with_nothing(tx)
 
@@ -139,7 +137,7 @@ def list_states(tx: Transaction) -> Response:
     "setUpState",
     policies.TESTERS,
     gives_tokens=True,
-    refusals=("unknown_state", "sandbox_limit"),
+    refusals=("unknown_state", "unknown_operation", "sandbox_limit"),
 )
 @blp.body(StateRequest, {"state": "your turn", "params": {"seats": 4}})
 @blp.answers(200, "The new game and its tokens.", StateValues, examples.STATE_VALUES, OF_A_CHANGE)
@@ -152,5 +150,14 @@ def set_up_state(tx: Transaction, body: dict[str, Any]) -> Response:
     if not body["state"] or body.get("action") == "teardown":
         tx.read()
         return respond_with_tokens(tx, _NO_VALUES)
-    tx.run(commands.set_up, body["state"], body.get("params", {}).get("seats", MIN_SEATS))
+    params = body.get("params", {})
+    seats, operation = params.get("seats", MIN_SEATS), params.get("operation")
+    _check_operation(tx, operation, FAULTABLE, "Here")
+    tx.run(commands.set_up, body["state"], seats, operation, FAULTABLE.get(operation, True))
     return respond_with_tokens(tx, states.values_of(tx.game, tx.tokens(tx.game.id)))
+
+
+def _check_operation(tx: Transaction, given: str | None, known: Collection[str], when: str) -> None:
+    if given and given not in known:
+        tx.read()  # A wrong credential is told first.
+        raise Refusal("unknown_operation", f"{when}, `operation` is one of {', '.join(known)}.")

@@ -13,8 +13,11 @@ def _game_id(**options: Any) -> Text:
     return Text("Only this game's deliveries.", (35, 35), f"^{GAME_ID.pattern}$", wanted, **options)
 
 
-class DeliveriesQuery(Query):
+class RetryQuery(Query):
     game_id = _game_id(allow_none=False)
+
+
+class DeliveriesQuery(RetryQuery):
     cursor = Text("The `next_cursor` of the page before.", (0, 200), allow_none=False)
     limit = QueryInteger("The most deliveries to return.", 1, 100, load_default=20)
 

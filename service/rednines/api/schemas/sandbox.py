@@ -49,6 +49,11 @@ class StateParamsRequest(Request):
     """The parameters of a state."""
 
     seats = Integer("The number of seats. Default 4.", MIN_SEATS, MAX_SEATS)
+    operation = Text(
+        "In a state with a fault: the `operationId` that meets it, which may be one that names no "
+        "game, such as `createGame`. By default, any request to the state's game.",
+        (1, 64),
+    )
 
 
 class StateRequest(Request):
