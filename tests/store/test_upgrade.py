@@ -122,7 +122,9 @@ def test_the_last_release_takes_an_expired_game_for_newer_and_skips_no_result(
     old = start_release(servers, last_release, redis, game_ttl_seconds=8)
     table = quick_table(old.api)
     new = servers.instance(redis).api
+    old.stop()  # It could claim the expiry first, again and again, and put it off each time.
     wait_until(lambda: table.through(new).view()["end_reason"] == "expired", "the game to expire")
+    old.start()
     assert code(old.api.get("/v1/results", auth=KEY)) == "unavailable"
     assert code(table.get(auth=KEY)) == "unavailable"
 
