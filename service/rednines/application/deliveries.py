@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from rednines.access.tokens import GAME_ID
 from rednines.application.service import Service
 from rednines.rules.refusal import Refusal
-from rednines.store.failures import Failures, Unrecorded
+from rednines.store.failures import Unrecorded
 from rednines.store.format import Unreadable
 from rednines.store.outbox import Delivery, Failed
 from rednines.table.view import timestamp
@@ -24,12 +24,12 @@ def page(
 ) -> tuple[list[Failed], str | None]:
     """The cursor is the id of the last delivery looked at, so it stays valid whatever changes."""
     after = _delivery_at(cursor, game_id).entry(tenant) if cursor else None
-    found, last = Failures(service.store).page(tenant, game_id, after, limit)
+    found, last = service.store.failures.page(tenant, game_id, after, limit)
     return found, last and Delivery.of(last).id
 
 
 def of_all_tenants(service: Service) -> Iterator[Failed]:
-    failures, after = Failures(service.store), None
+    failures, after = service.store.failures, None
     while True:
         found, after = failures.page(None, None, after, _PAGE)
         yield from found
@@ -43,7 +43,7 @@ def retry(service: Service, tenant: str, game_id: str | None) -> tuple[int, bool
     A call goes on where the last one stopped. Otherwise those that fail again at once would come
     first each time, and the rest would never be reached.
     """
-    failures, endpoints = Failures(service.store), service.tenants.roster.endpoints
+    failures, endpoints = service.store.failures, service.tenants.roster.endpoints
     after = failures.place_of_retry(tenant, game_id)
     found, last = failures.page(tenant, game_id, after, RETRIES_PER_REQUEST)
     deliveries = [one.delivery for one in found if one.delivery.endpoint_id in endpoints]
@@ -68,7 +68,7 @@ def shown(service: Service, failed: Failed) -> dict[str, Any]:
 
 def adopt_old_failures(service: Service) -> int:
     """Put what failed under earlier releases into the tenants' lists. Returns how many."""
-    failures, now = Failures(service.store), service.now()
+    failures, now = service.store.failures, service.now()
     described = (_described(service, old, now) for old in failures.unrecorded())
     return sum(failures.adopt(failed, now) for failed in described if failed)
 

@@ -7,7 +7,6 @@ from rednines.application.service import Service
 from rednines.jobs.delivery import WebhookClient
 from rednines.jobs.webhooks import is_passed_turn
 from rednines.settings import SettingError
-from rednines.store.failures import Failures
 from rednines.store.format import Unreadable
 from rednines.store.outbox import Failed, Pair
 from rednines.table.view import timestamp
@@ -53,7 +52,7 @@ class _Resender:
     def __init__(self, service: Service) -> None:
         self.held_up: set[Pair] = set()
         self._service = service
-        self._failures = Failures(service.store)
+        self._failures = service.store.failures
         self._clients: dict[str, WebhookClient] = {}
 
     def resend(self, failed: Failed) -> str:

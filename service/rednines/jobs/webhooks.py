@@ -14,7 +14,6 @@ from rednines.application.service import Service
 from rednines.jobs.delivery import TIMEOUT_SECONDS, Failure, WebhookClient
 from rednines.jobs.tasks import attempt
 from rednines.settings import Endpoint
-from rednines.store.failures import Failures
 from rednines.store.games import Page
 from rednines.store.keys import Queue
 from rednines.store.outbox import Claim, Cursor, Delivery, Failed, Pair, wants
@@ -73,7 +72,7 @@ class Sender:
         self._service = service
         self._store = service.store
         self._outbox = service.store.outbox
-        self._failures = Failures(service.store)
+        self._failures = service.store.failures
         self._delays = service.settings.webhook_retry_seconds
         self._backlogs: dict[str, Backlog] = defaultdict(lambda: Backlog(self._serve))
         self._clients: dict[str, WebhookClient] = {}

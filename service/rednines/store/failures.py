@@ -12,12 +12,11 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from rednines.store.connection.base import Command, RedisFault, WritesRefused
+from rednines.store.connection.base import Command, RedisClient, RedisFault, WritesRefused
 from rednines.store.connection.scripts import Script
-from rednines.store.keys import Queue
+from rednines.store.keys import Keys, Queue
 from rednines.store.outbox import GIVEN_UP_RANGE, Cursor, Delivery, Failed, Pair, list_of
-from rednines.store.queues import millis
-from rednines.store.redis_store import Store
+from rednines.store.queues import Queues, millis
 from rednines.table.game import Millis
 
 _FAILURE = Script("failure")
@@ -38,10 +37,10 @@ class Unrecorded(NamedTuple):
 
 
 class Failures:
-    def __init__(self, store: Store) -> None:
-        self._client = store.client
-        self._keys = store.keys
-        self._queues = store.queues
+    def __init__(self, client: RedisClient, keys: Keys, queues: Queues) -> None:
+        self._client = client
+        self._keys = keys
+        self._queues = queues
 
     def page(
         self, tenant: str | None, game_id: str | None, after: str | None, count: int
@@ -68,7 +67,7 @@ class Failures:
         firsts = {one.pair: one.seq for one in sorted(deliveries, reverse=True)}
         replies = self._each(
             [
-                _eval(_REWIND, self._script_keys(pair.game_id), *pair, seq, now)
+                _REWIND.command(self._keys.for_script(pair.game_id), *pair, seq, now)
                 for pair, seq in firsts.items()
             ]
         )
@@ -79,7 +78,7 @@ class Failures:
 
     def clear(self, tenant: str, delivery: Delivery) -> None:
         names = (delivery.record_field, delivery.entry(tenant), delivery.given_up_entry)
-        self._client.run(_CLEAR, self._script_keys(delivery.game_id), delivery.game_id, *names)
+        self._client.run(_CLEAR, self._keys.for_script(delivery.game_id), delivery.game_id, *names)
 
     def place_of_retry(self, tenant: str, game_id: str | None) -> str | None:
         """The entry at which the last retry of this list stopped, if that was just now."""
@@ -110,7 +109,7 @@ class Failures:
 
     def adopt(self, failed: Failed, now: Millis) -> bool:
         game_id, endpoint_id = failed.delivery.pair
-        keys = self._script_keys(game_id)
+        keys = self._keys.for_script(game_id)
         return bool(self._client.run(_ADOPT, keys, endpoint_id, failed.for_lua(), now))
 
     def _read(self, entries: Sequence[str]) -> Iterator[Failed]:
@@ -127,7 +126,7 @@ class Failures:
     def _question(self, one: Delivery) -> Command:
         shard = self._keys.of_game(one.game_id)
         keys = (shard.game(one.game_id), shard.queues[Queue.OUTBOX], shard.index)
-        return _eval(_FAILURE, keys, *one.pair, one.seq, one.record_field, one.given_up_entry)
+        return _FAILURE.command(keys, *one.pair, one.seq, one.record_field, one.given_up_entry)
 
     def _fields(self, fields: Sequence[tuple[str, str]]) -> list[Any]:
         return self._each([("HGET", self._game_key(game_id), name) for game_id, name in fields])
@@ -146,13 +145,5 @@ class Failures:
     def _game_key(self, game_id: str) -> str:
         return self._keys.of_game(game_id).game(game_id)
 
-    def _script_keys(self, game_id: str) -> tuple[str, ...]:
-        shard = self._keys.of_game(game_id)
-        return (*shard.shared_keys, shard.game(game_id), shard.events(game_id))
-
     def _place_key(self, tenant: str, game_id: str | None) -> str:
         return self._keys.of_name(tenant).limit(f"retry:{tenant}:{game_id or ''}")
-
-
-def _eval(script: Script, keys: Sequence[str], *arguments: str | int) -> Command:
-    return ("EVAL", script.text, len(keys), *keys, *arguments)

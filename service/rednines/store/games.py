@@ -100,7 +100,7 @@ class GameStore:
 
     def load_each(self, game_ids: Sequence[str]) -> list[Snapshot | Unreadable]:
         """Those of the games that still exist."""
-        commands = [("EVAL", _LOAD.text, 2, *self._keys_of(one), "") for one in game_ids]
+        commands = [_LOAD.command(self._keys_of(one), "") for one in game_ids]
         found: list[Snapshot | Unreadable] = []
         replies = self._client.call_each(commands, faults_as_values=True)
         for game_id, reply in zip(game_ids, replies, strict=True):
@@ -187,7 +187,7 @@ class GameStore:
 
     def _forget(self, game_id: str, condition: str, now: Millis) -> bool:
         shard = self._keys.of_game(game_id)
-        keys = (*shard.shared_keys, *self._keys_of(game_id), shard.presence(game_id))
+        keys = (*self._keys.for_script(game_id), shard.presence(game_id))
         is_sharded = int(self._client.is_sharded)
         return bool(self._client.run(_FORGET, keys, game_id, condition, now, is_sharded))
 

@@ -63,7 +63,7 @@ def _faults_in(client: RedisClient, info: dict[str, str]) -> Iterator[Fault]:
 def _acl_faults(client: RedisClient, keys: Keys) -> Iterator[Fault]:
     samples = orjson.dumps([acl.sample(one, keys.shards[0].index) for one in acl.COMMANDS])
     try:
-        answers = client.call("EVAL", _DENIED.text, 0, samples)
+        answers = client.call(*_DENIED.command([], samples))
     except RedisFault as fault:
         yield Fault(
             "acl",
@@ -100,7 +100,7 @@ def takes_commits(client: RedisClient, keys: Keys) -> bool:
     """Whether every shard would."""
     try:
         shards = _one_for_each_server(client, keys)
-        client.call_each([("EVAL", _WRITABLE.text, 1, shard.status) for shard in shards])
+        client.call_each([_WRITABLE.command([shard.status]) for shard in shards])
     except (Unavailable, RedisFault):
         return False
     return True

@@ -27,7 +27,7 @@ class InterruptionStore:
         self._client.call_each([("HSET", key, *ended) for key in self._statuses])
 
     def note_step(self, now: Millis, step: Millis) -> None:
-        self._client.call_each([("EVAL", _STEP.text, 1, key, now, step) for key in self._statuses])
+        self._client.call_each([_STEP.command([key], now, step) for key in self._statuses])
 
     def last_heartbeat(self) -> Millis:
         beats = self._client.call_each([("HGET", key, "beat_at") for key in self._statuses])

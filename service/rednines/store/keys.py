@@ -63,6 +63,11 @@ class Keys:
     def of_game(self, game_id: str) -> Shard:
         return self.shards[int(game_id[0], 16)]
 
+    def for_script(self, game_id: str) -> tuple[str, ...]:
+        """The KEYS of a script that works on one game: its shard's, its hash and its events."""
+        shard = self.of_game(game_id)
+        return (*shard.shared_keys, shard.game(game_id), shard.events(game_id))
+
     def of_name(self, name: str) -> Shard:
         return self.shards[shard_number(name)]
 

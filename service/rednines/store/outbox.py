@@ -139,11 +139,11 @@ class Outbox:
 
         Returns the game's commit id, or None if nothing is left or the claim has been lost.
         """
-        game_id, shard = claim.pair.game_id, self._keys.of_game(claim.pair.game_id)
-        keys = (*shard.shared_keys, shard.game(game_id), shard.events(game_id))
+        game_id = claim.pair.game_id
+        keys = self._keys.for_script(game_id)
         moved = (cursor.after, cursor.attempts, due, failed.for_lua() if failed else "")
         commit = self._client.run(_SETTLE, keys, *claim.pair, claim.until, *moved)
         if commit is None:
             return None
-        self._queues.on_due(shard, Queue.OUTBOX, due)
+        self._queues.on_due(self._keys.of_game(game_id), Queue.OUTBOX, due)
         return str(commit.decode())

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Sequence
 from importlib.resources import files
 
 from rednines.store.connection import acl
@@ -29,6 +30,12 @@ class Script:
         self.sha = hashlib.sha1(self.text.encode(), usedforsecurity=False).hexdigest()
         if is_dispensable:
             DISPENSABLE.update((self.sha, self.text))
+
+    def command(
+        self, keys: Sequence[str], *arguments: bytes | str | int
+    ) -> tuple[bytes | str | int, ...]:
+        """With its whole text, so that it works in a batch whether or not Redis has seen it."""
+        return ("EVAL", self.text, len(keys), *keys, *arguments)
 
 
 def _guard_for(code: str) -> str:
