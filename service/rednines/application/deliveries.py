@@ -11,7 +11,7 @@ from rednines.rules.refusal import Refusal
 from rednines.store.failures import Unrecorded
 from rednines.store.format import Unreadable
 from rednines.store.outbox import Delivery, Failed
-from rednines.table.view import timestamp
+from rednines.table.view import optional_timestamp
 
 RETRIES_PER_REQUEST = 500
 UNKNOWN = "unknown"
@@ -62,7 +62,7 @@ def shown(service: Service, failed: Failed) -> dict[str, Any]:
         "host": endpoint and urlsplit(endpoint.url.text).netloc,
         "attempts": failed.attempts,
         "last_error": failed.error,
-        "next_attempt_at": timestamp(failed.due) if failed.due else None,
+        "next_attempt_at": optional_timestamp(failed.due),
     }
 
 

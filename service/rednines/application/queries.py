@@ -2,6 +2,7 @@
 
 import struct
 import zlib
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from gevent.pool import Pool
@@ -13,10 +14,12 @@ from rednines.store.format import Unreadable
 from rednines.store.games import Page, Snapshot
 from rednines.store.keys import TAGS
 from rednines.store.redis_store import Store
+from rednines.table.events import Event
 from rednines.table.game import Game
 
 _MOST_UNREADABLE = 1000
 _READS_AT_ONCE = 100
+_EVENTS_AT_ONCE = 1000
 _RESULT_NUMBERS = struct.Struct(f">{len(TAGS)}Q")
 
 
@@ -75,6 +78,15 @@ def read_events(store: Store, game_id: str, after: int, limit: int) -> Page:
     if page is None:
         raise NoSuchGame
     return page
+
+
+def event_pages(store: Store, game: Game) -> Iterator[Sequence[Event]]:
+    """The events up to the game's version, even if it has moved on since it was loaded.
+
+    In pages, so that a long game holds up neither Redis nor the worker's other requests.
+    """
+    for after in range(0, game.version, _EVENTS_AT_ONCE):
+        yield read_events(store, game.id, after, min(_EVENTS_AT_ONCE, game.version - after)).events
 
 
 def _result_numbers(tenant: str, cursor: str) -> list[int]:

@@ -4,13 +4,12 @@ import orjson
 from cachetools import LRUCache
 from gevent.lock import Semaphore
 
-from rednines.application.queries import read_events
+from rednines.application.queries import event_pages
 from rednines.store.games import Snapshot
 from rednines.store.redis_store import Store
 from rednines.table.record import history
 from rednines.table.view import event_view
 
-_PAGE = 1000
 _KEPT = 8
 
 
@@ -33,9 +32,9 @@ class Records:
             return self._rendered[name]
 
     def _render(self, snapshot: Snapshot) -> bytes:
-        game, pages = snapshot.game, []
-        # In pages, so that a long game holds up neither Redis nor the worker's other requests.
-        for after in range(0, game.version, _PAGE):
-            page = read_events(self._store, game.id, after, min(_PAGE, game.version - after))
-            pages.append(orjson.dumps(list(map(event_view, page.events)))[1:-1])
+        game = snapshot.game
+        pages = [
+            orjson.dumps(list(map(event_view, events)))[1:-1]
+            for events in event_pages(self._store, game)
+        ]
         return orjson.dumps(history(game, orjson.Fragment(b"[%b]" % b",".join(pages))))

@@ -195,7 +195,7 @@ class Transaction:
                 self.count("requests", Caller(Role.ANYONE, self.address()))
             raise
         self._snapshot = snapshot
-        if snapshot.game.is_sandbox and self._has_sandbox(snapshot.game.tenant):
+        if self._is_in_sandbox(snapshot.game):
             self._meet_fault(snapshot.game.tenant, snapshot.game.id)
         return receipt
 
@@ -226,9 +226,13 @@ class Transaction:
     def _has_sandbox(self, tenant: str | None) -> bool:
         return self.service.tenants.roster.has_sandbox(tenant)
 
+    def _is_in_sandbox(self, game: Game) -> bool:
+        """It was made in one, and its tenant still has it."""
+        return game.is_sandbox and self._has_sandbox(game.tenant)
+
     def _check_permission(self) -> None:
         if self._policy.needs_sandbox and self.has_game:
-            policies.require_sandbox(self.game.is_sandbox and self._has_sandbox(self.game.tenant))
+            policies.require_sandbox(self._is_in_sandbox(self.game))
         self._policy.check(self.game if self.has_game else None, self.caller)
         if (seat := self.caller.acts_as) is not None:
             policies.require_key(self.caller, seat=seat)

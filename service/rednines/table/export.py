@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from rednines.rules.cards import sort_hand
 from rednines.table.events import Event
 from rednines.table.game import Game, Kind, Seat
-from rednines.table.view import Json, are_hands_public, laid_cards, timestamp
+from rednines.table.view import Json, are_hands_public, laid_cards, optional_timestamp, timestamp
 
 _PLAYS = ("cards_played", "passed")
 
@@ -23,7 +23,7 @@ def export(game: Game, events: Sequence[Event], external_id: str, is_read_only: 
         "id": game.id,
         "status": game.status,
         "created_at": timestamp(game.created_at),
-        "ended_at": None if game.ended_at is None else timestamp(game.ended_at),
+        "ended_at": optional_timestamp(game.ended_at),
         "end_reason": game.end_reason,
         "hands_withheld": not shows_hands,
         "seats": list(_seats_of(game, events, external_id, shows_hands)),

@@ -105,23 +105,23 @@ def summary(game: Game, viewer: Viewer) -> Json:
             "dealer": round.dealer,
             "turn": round.turn,
             "next_rank": round.next_rank,
-            "turn_started_at": _optional_timestamp(game.turn_started_at),
-            "deadline": _optional_timestamp(game.deadline),
+            "turn_started_at": optional_timestamp(game.turn_started_at),
+            "deadline": optional_timestamp(game.deadline),
         },
         "hold": game.hold
         and {
             "reason": game.hold.reason,
-            "until": _optional_timestamp(game.hold.until),
+            "until": optional_timestamp(game.hold.until),
             "waiting_for": holds.not_ready(game) if holds.is_in_break(game) else [],
         },
         "winners": game.winners,
-        "ended_at": _optional_timestamp(game.ended_at),
+        "ended_at": optional_timestamp(game.ended_at),
         "end_reason": game.end_reason,
         "rematch_id": game.rematch_id,
         "rematch_of": game.rematch_of,
         "is_rematch": game.is_rematch,
         "sandbox": game.is_sandbox,
-        "frozen_time": _optional_timestamp(game.frozen_at),
+        "frozen_time": optional_timestamp(game.frozen_at),
         "metadata": game.metadata if viewer.is_tenant else None,
     }
 
@@ -165,7 +165,7 @@ def _to_the_second(seconds: int) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat()[:19]
 
 
-def _optional_timestamp(moment: Millis | None) -> str | None:
+def optional_timestamp(moment: Millis | None) -> str | None:
     return None if moment is None else timestamp(moment)
 
 
