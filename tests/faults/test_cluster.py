@@ -1,7 +1,10 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from redis.crc import key_slot
 
+from rednines.store.connection import client_for
+from rednines.store.connection.base import Unavailable
 from rednines.store.keys import TAGS, Keys, Queue
 from tests.support.client import at_once, code, new_key, ok
 from tests.support.crowd import HUMANS, Crowd
@@ -85,6 +88,34 @@ def test_a_play_waits_for_its_slot_to_finish_moving(servers):
     assert cluster.holder_of(table) == (target, slot)
     with table.stream(table.host, before["version"]) as messages:
         assert next(one for one in messages if one.is_event).data["type"] == "cards_played"
+
+
+def test_a_command_that_meets_a_removed_node_goes_on_to_another(servers):
+    """With no service, whose jobs would usually meet that node before any request does."""
+    cluster = Cluster(servers)
+    singly, together = client_for(cluster.url), client_for(cluster.url)
+    counts = [("INCR", shard.index) for shard in Keys("rednines").shards]
+    assert [singly.call(*count) for count in counts] == [1] * 16
+    assert together.call_each(counts) == [2] * 16
+
+    cluster.remove(leaving := cluster.masters[0], heir=cluster.masters[1])
+
+    assert [singly.call(*count) for count in counts] == [3] * 16
+    assert together.call_each(counts) == [4] * 16
+    assert leaving.client.info("errorstats")["errorstat_CLUSTERDOWN"]["count"] >= 2
+
+
+def test_a_cluster_that_is_down_is_asked_once_for_each_command(servers):
+    """Going round its nodes would add load, and a wait for the one that hangs."""
+    cluster = Cluster(servers)
+    client, shard = client_for(cluster.url), Keys("rednines").shards[0]
+    for node in cluster.masters:
+        node.do("CLUSTER", "RESET")
+
+    for asked in (3, 4, 5):
+        with pytest.raises(Unavailable, match="CLUSTERDOWN"):
+            client.call("INCR", shard.index)
+        assert cluster.errors("CLUSTERDOWN") == asked
 
 
 def test_a_master_that_hangs_stops_only_its_own_games(servers):

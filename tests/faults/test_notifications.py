@@ -1,6 +1,9 @@
 """Streams hear of commits at once, whatever happens to the Cluster's nodes."""
 
 import time
+from contextlib import nullcontext
+
+import pytest
 
 from tests.support.client import next_view
 from tests.support.topologies import Cluster
@@ -26,9 +29,12 @@ def calls(cluster, command):
     return sum(one["calls"] for one in stats if one)
 
 
-def test_a_stream_follows_its_game_off_a_node_that_is_removed(servers, tls):
+@pytest.mark.parametrize("sees_the_move", [True, False])
+def test_a_stream_follows_its_game_off_a_node_that_is_removed(servers, tls, sees_the_move):
+    """A worker that is held up gets no redirect: by then the node knows of no slots."""
     cluster = Cluster(servers, tls)
-    table = servers.instance(redis_url=cluster.url).api.create()
+    instance = servers.instance(redis_url=cluster.url)
+    table = instance.api.create()
     leaving, _ = cluster.holder_of(table)
     heir = next(node for node in cluster.masters if node is not leaving)
 
@@ -39,7 +45,8 @@ def test_a_stream_follows_its_game_off_a_node_that_is_removed(servers, tls):
             node.do("CONFIG", "RESETSTAT")
         assert hears_a_play(messages, table)
 
-        cluster.remove(leaving, heir)
+        with nullcontext() if sees_the_move else instance.held_up():
+            cluster.remove(leaving, heir)
         wait_until(lambda: channels(heir, table, "SHARDCHANNELS"), "the subscription to move")
         assert hears_a_play(messages, table)
     assert calls(cluster, "spublish") >= 2

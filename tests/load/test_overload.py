@@ -3,7 +3,6 @@
 import json
 import time
 from collections import Counter
-from contextlib import contextmanager
 from types import SimpleNamespace
 
 import gevent
@@ -34,18 +33,6 @@ def any_instance(request, servers):
     return servers.instance(redis)
 
 
-@contextmanager
-def stopped(instance):
-    workers = instance.workers()
-    for worker in workers:
-        worker.suspend()
-    try:
-        yield
-    finally:
-        for worker in workers:
-            worker.resume()
-
-
 def shed(instance, **labels):
     return metric(instance.api, "shed_requests_total", **labels)
 
@@ -66,7 +53,7 @@ def test_creates_lists_and_records_are_refused_before_any_play(any_instance, con
     over = instance.api.create(options={"rounds": 1}, first_deal=QUICK_DEAL)
     ok(over.play(0, OUT_IN_ONE))
     record = request("GET", f"{over.path}/record", over.host)
-    with stopped(instance):
+    with instance.held_up():
         deferrable = [connect(instance, (CREATE, LIST, record)[n % 3]) for n in range(900)]
         plays = [connect(instance, first_play(table)) for table in tables]
 
@@ -100,7 +87,7 @@ def test_with_a_full_queue_a_stream_is_told_to_retry_and_probes_are_answered(
     table = instance.api.create(options={"rounds": 1}, first_deal=QUICK_DEAL)
     ok(table.play(0, OUT_IN_ONE))  # So that a stream which is served ends too.
     paths = [table.path, f"{table.path}/stream"] * 10 + ["/healthz", "/readyz"]
-    with stopped(instance):
+    with instance.held_up():
         connections = [connect(instance, get(path)) for path in paths * 100]
 
     answers = [answer_on(one) for one in connections]
@@ -125,7 +112,7 @@ def test_an_ordinary_burst_is_served_beside_more_waiting_readers_than_the_queue_
         for tail in ("/stream", "/stream", "/stream", "?after_version=4&wait=30") * 25:
             connect(instance, get(table.path + tail))
         wait_for_readers(instance.api, count)
-    with stopped(instance):
+    with instance.held_up():
         burst = [connect(instance, (CREATE, get(table.path))[n % 2]) for n in range(300)]
 
     assert [answer_on(one).status for one in burst] == [201, 200] * 150
@@ -135,7 +122,7 @@ def test_an_ordinary_burst_is_served_beside_more_waiting_readers_than_the_queue_
 def test_no_game_is_made_for_a_client_that_has_gone(any_instance, connect):
     instance = any_instance
     long_create = request("POST", "/v1/games", KEY, {"seats": [HUMAN] * 4, "x": " " * 20_000})
-    with stopped(instance):
+    with instance.held_up():
         for number in range(100):
             connect(instance, long_create if number == 0 else CREATE).close()
         patient = connect(instance, CREATE)
@@ -149,7 +136,7 @@ def test_no_game_is_made_for_a_client_that_has_gone(any_instance, connect):
 def test_several_workers_take_a_surge_of_connections_out_of_the_kernel(servers, redis, connect):
     instance = servers.instance(redis, workers=2)
     wait_until(lambda: len(instance.workers()) == 2, "both workers")
-    with stopped(instance):
+    with instance.held_up():
         connections = [connect(instance, LIST) for _ in range(1500)]
     assert {outcome(answer_on(one)) for one in connections} - {503} == {200, "shed"}
 

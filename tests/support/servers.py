@@ -8,7 +8,7 @@ import socket
 import subprocess
 import sys
 import tempfile
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -215,6 +215,18 @@ class Instance(Process):
     def workers(self):
         parent, *children = self.family()
         return [child for child in children if is_running(child) and child.exe() == parent.exe()]
+
+    @contextmanager
+    def held_up(self):
+        """Its workers get no CPU meanwhile, as on a busy machine."""
+        workers = self.workers()
+        for worker in workers:
+            worker.suspend()
+        try:
+            yield
+        finally:
+            for worker in workers:
+                worker.resume()
 
 
 def is_running(process):

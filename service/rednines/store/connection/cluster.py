@@ -23,6 +23,8 @@ from rednines.store.connection.standalone import StandaloneClient, address_of
 from rednines.store.connection.url import Address, RedisUrl
 
 _MOVING_PAUSE_SECONDS = 0.03
+# MOVED, ASK, TRYAGAIN and CLUSTERDOWN say that a command did not run.
+_NOT_RUN = (AskError, TryAgainError, ClusterDownError)
 
 
 class _NotSent(redis.ConnectionError):
@@ -57,7 +59,7 @@ class _Node(StandaloneClient):
 
 
 class ClusterClient(RedisClient):
-    """Sends a command again only after MOVED, ASK or TRYAGAIN, which say that it did not run."""
+    """Sends a command again only if a node says that it did not run."""
 
     is_sharded = True
 
@@ -120,14 +122,14 @@ class ClusterClient(RedisClient):
                 return [self._send(command, until) for command in commands]
             replies = node.batches.send_apart(commands, until)
             return [
-                self._send(command, until) if isinstance(reply, AskError | TryAgainError) else reply
+                self._send(command, until) if isinstance(reply, _NOT_RUN) else reply
                 for command, reply in zip(commands, replies, strict=True)
             ]
         except ERRORS as error:
             return [error] * len(commands)
 
     def _send(self, command: Command, until: float) -> Any:
-        slot, unreachable = _slot(command), set()
+        slot, failed = _slot(command), set()
         node, is_asking = self._owner(slot) or self._best_node(), False
         while True:
             try:
@@ -136,9 +138,9 @@ class ClusterClient(RedisClient):
                 else:
                     reply = node.batches.send(command, until)
             except _NotSent:
-                if node in unreachable or time.monotonic() >= until:
+                if node in failed or time.monotonic() >= until:
                     raise
-                unreachable.add(node)
+                failed.add(node)
                 node, is_asking = self._best_node(), False
                 continue
             if not isinstance(reply, ResponseError):
@@ -154,6 +156,12 @@ class ClusterClient(RedisClient):
             elif isinstance(reply, TryAgainError) and command[1] not in DISPENSABLE:
                 gevent.sleep(_MOVING_PAUSE_SECONDS)
                 node, is_asking = self._owner(slot) or self._best_node(), False
+            elif isinstance(reply, ClusterDownError) and node not in failed:
+                # A node that was removed or cut off says this too, while the others are well.
+                failed.add(node)
+                node, is_asking = self._best_node(), False
+                if node.standing < 0:
+                    return reply
             else:
                 return reply
             if time.monotonic() >= until:
