@@ -18,6 +18,7 @@ from tests.support.servers import KEY, SECRET, rednines
 from tests.support.stored import shard_of
 from tests.support.topologies import PASSWORD, documented_user
 
+NEVER_EXPIRES = -1  # as PTTL says it
 RULES = documented_user().split()[4:]
 
 
@@ -102,7 +103,10 @@ def test_a_rule_that_is_removed_under_play_leaves_no_game_half_written(servers, 
     for table in tables:
         verify_record(ok(table.get("/record", KEY)))
         assert table.story() == tables[0].story()
-        assert all(redis.client.pttl(key) > 0 for key in redis.client.keys(f"*{table.id}"))
+        # A key can be archived or run out meanwhile, and its PTTL is then -2 or 0.
+        lifetimes = {key: redis.client.pttl(key) for key in redis.client.keys(f"*{table.id}")}
+        assert lifetimes
+        assert NEVER_EXPIRES not in lifetimes.values(), lifetimes
         queues = shard_of(table).queues
         assert table.id in str(redis.client.zrange(queues[Queue.OUTBOX], 0, -1))
         assert redis.client.zscore(queues[Queue.CLOCKS], table.id) is None

@@ -4,9 +4,10 @@ import time
 
 import pytest
 
-from tests.support.client import BOT, ok
+from tests.support.client import BOT
 from tests.support.metrics import metric
 from tests.support.onlooker import millis
+from tests.support.receiver import Receiver, webhooks
 from tests.support.servers import KEY, RedisServer, rednines
 from tests.support.shim import Shim
 from tests.support.waiting import wait_until
@@ -54,7 +55,14 @@ def test_after_a_step_of_redis_clock_every_clock_runs_and_none_is_cut_short(serv
 
 def test_while_clocks_are_held_no_turn_times_out_and_no_game_expires(servers):
     redis = servers.redis(appendfsync="everysec")
-    api = servers.instance(redis, rate_limits=None, tenants="tenants.acme.game_ttl_seconds = 2").api
+    # An expired game stays for only one more lifetime, so a look at the results could miss it.
+    receiver = servers.run(Receiver())
+    api = servers.instance(
+        redis,
+        rate_limits=None,
+        tenants="tenants.acme.game_ttl_seconds = 2",
+        webhooks=webhooks(receiver.endpoint(types=["game_abandoned"])),
+    ).api
     assert rednines("clocks", "hold", redis_url=redis.url).returncode == 0
     timed, idle = api.create(options={"turn_seconds": 2}), api.create(key=KEY)
     assert metric(api, "clocks_held") == 1
@@ -70,5 +78,7 @@ def test_while_clocks_are_held_no_turn_times_out_and_no_game_expires(servers):
     wait_until(lambda: timeouts(timed), "the clock to run again")
     first = next(event for event in timed.events() if event["type"] == "timed_out")
     assert millis(first["at"]) / 1000 >= released_at + 2
-    wait_until(lambda: ok(api.get("/v1/results", auth=KEY))["games"], "the idle game to expire")
+    (ended,) = wait_until(lambda: receiver.events_of(idle), "the idle game to expire")
+    assert ended["reason"] == "expired"
+    assert millis(ended["at"]) / 1000 >= released_at
     assert metric(api, "clocks_held") == 0

@@ -2,9 +2,11 @@
 
 import json
 import uuid
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from threading import Barrier
+from functools import partial
+from threading import Barrier, get_ident
 from typing import NamedTuple
 
 import httpx
@@ -15,6 +17,20 @@ from tests.support.notation import cards_to_lay
 HUMAN, BOT, OPEN = {}, {"kind": "bot", "level": "easy"}, {"kind": "open"}
 
 
+class _PoolPerThread(httpx.BaseTransport):
+    """A pool that threads share can close a connection as idle while one of them starts on it."""
+
+    def __init__(self, new_pool):
+        self._pools = defaultdict(new_pool)
+
+    def handle_request(self, request):
+        return self._pools[get_ident()].handle_request(request)
+
+    def close(self):
+        for pool in list(self._pools.values()):
+            pool.close()
+
+
 class Api(httpx.Client):
     """Every answer is checked against the contract. `auth` takes a token or key."""
 
@@ -22,6 +38,9 @@ class Api(httpx.Client):
         hooks = {"response": [check_response]}
         options = {"timeout": 60, "verify": False, "trust_env": False} | options
         super().__init__(base_url=url, event_hooks=hooks, **options)
+
+    def _init_transport(self, **options):
+        return _PoolPerThread(partial(super()._init_transport, **options))
 
     def _build_auth(self, auth):
         if not isinstance(auth, str):
