@@ -11,11 +11,11 @@ from tests.support.servers import free_port
 
 
 def commits_in(request, reply):
-    """For a proxy before Redis, where commits that are ready together travel together.
+    """For a proxy before Redis, where a commit travels with whatever else is ready.
 
     An error, such as NOSCRIPT or MOVED, has committed nothing.
     """
-    return request.count(b":expiry") if b":events:" in request and not reply.startswith(b"-") else 0
+    return 0 if reply.startswith(b"-") else request.count(b'"games":[')
 
 
 def is_accepted_post(request, reply):
