@@ -241,7 +241,7 @@ def test_an_abort_ends_the_game_at_once_with_no_winner(api, stage):
 
 @pytest.mark.parametrize(
     ("option", "lowest", "highest"),
-    [("break_seconds", 0, 600), ("bot_delay_ms", 0, 10_000), ("max_timeouts", 1, 100)],
+    [("break_seconds", 0, 604_800), ("bot_delay_ms", 0, 10_000), ("max_timeouts", 1, 100)],
 )
 def test_the_range_of_an_option(api, option, lowest, highest):
     for value in (lowest, highest):

@@ -1,9 +1,9 @@
-import json
 import shutil
 
 import pytest
 
-from tests.contract.tools import OPENAPI, Node, run
+from tests.contract.tools import OPENAPI, run
+from tests.support.node import install
 from tests.support.programs import require
 from tests.support.servers import ROOT
 
@@ -14,15 +14,7 @@ TOOLS = ("@types/node", "openapi-typescript", "typescript")
 @pytest.fixture(scope="session")
 def node(tmp_path_factory):
     """Only the pinned tools that the SDK needs, since the rest take long to install."""
-    require("node")
-    folder = tmp_path_factory.mktemp("node")
-    for name in ("package-lock.json", ".npmrc", "openapi.json"):
-        shutil.copy(OPENAPI / name, folder)
-    manifest = json.loads((OPENAPI / "package.json").read_text())
-    manifest["devDependencies"] = {name: manifest["devDependencies"][name] for name in TOOLS}
-    (folder / "package.json").write_text(json.dumps(manifest))
-    run(require("npm"), "install", "--prefer-offline", cwd=folder)
-    return Node(folder)
+    return install(tmp_path_factory.mktemp("node"), *TOOLS)
 
 
 @pytest.fixture(scope="session")

@@ -12,18 +12,36 @@ async function compose(t, settings) {
   return { game, table, sent, draft, tap, pile };
 }
 
-test("quick taps are checked in order, and a card that does not fit goes back", async (t) => {
-  const refusals = [];
-  const { draft, tap, pile } = await compose(t, { onRefusal: ({ code }) => refusals.push(code) });
+test("quick taps are checked in order, and a card that does not fit stops the turn", async (t) => {
+  const { draft, tap, pile, sent } = await compose(t);
   tap("7S", "8S", "JS", "KS");
   assert.equal(await draft.send(), false);
   assert.equal(await pile(), "7S 8S");
-  assert.deepEqual(refusals, ["out_of_sequence"]);
+  assert.deepEqual([draft.refusal.code, draft.steps.length], ["out_of_sequence", 3]);
+  assert.equal(await draft.send(), false); // Nor are the cards before it sent alone.
+  tap("9H"); // It takes the jack's place.
+  assert.equal(await pile(), "7S 8S 9H");
+  assert.deepEqual([names(draft.cards), draft.isComplete], ["7S 8S 9H", true]);
+  draft.takeBack();
   draft.takeBack();
   assert.equal(await draft.send(), false); // The eight must follow.
   tap("8S", "7S");
   assert.equal(await pile(), "");
   assert.throws(() => draft.toggle(13), RangeError);
+  assert.equal(sent.to("plays").length, 0);
+});
+
+test("the chosen cards outlast a pause", async (t) => {
+  const { game, table, draft, tap, pile } = await compose(t);
+  tap("7S", "8S");
+  await pile();
+  await game.managed.request("POST", "/pause");
+  await table.refresh();
+  assert.deepEqual([draft.turn, names(draft.cards)], [null, "7S 8S"]);
+  await game.managed.request("POST", "/resume");
+  await table.refresh();
+  assert.equal(await draft.send(), true);
+  assert.equal(names(table.game.round.pile), "7S 8S");
 });
 
 test("a red nine asks for its rank, and can be kept", async (t) => {

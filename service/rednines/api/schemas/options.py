@@ -9,6 +9,7 @@ from rednines.rules.house_rules import HouseRules
 from rednines.table.game import Options
 
 _OPEN_DEFAULT = "By default false in a tenant's game, and true in an anonymous one."
+_WEEK = 7 * 24 * 3600
 
 
 class OptionsRequest(Request):
@@ -18,7 +19,7 @@ class OptionsRequest(Request):
     turn_seconds = Integer(
         "A human's time for a turn, after which the plain play is made. The default is no clock.",
         1,
-        7 * 24 * 3600,
+        _WEEK,
     )
     auto_pass = Flag(
         "Pass for a seat with no card to lay. Play is quicker, but a seat that is waited for and "
@@ -42,7 +43,7 @@ class OptionsRequest(Request):
         "A hold after each round but the last, for reading the scores. It ends early once every "
         "human who is not away is ready. Default 0.",
         0,
-        600,
+        _WEEK,
     )
     bot_delay_ms = Integer(
         "Each automatic turn (a bot, an away seat, an automatic pass) comes this long after the "

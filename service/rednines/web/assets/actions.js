@@ -1,11 +1,12 @@
 // What a player can ask of the service in one game.
 
-import { entropy } from "../sdk/rednines.js";
+import { entropy, isOver } from "../sdk/rednines.js";
 import { goTo } from "./client/address.js";
 import { dropTicket, keepTicket, remember, sendOnce, ticketFor } from "./client/memory.js";
 import { ignoring } from "./client/service.js";
+import { occupancyOf } from "./ui/departures.js";
 import { confirm } from "./ui/dialogs.js";
-import { who } from "./ui/names.js";
+import { nameOf } from "./ui/names.js";
 import { notify } from "./ui/notices.js";
 
 export function gameActions(session, { client, reopen }) {
@@ -25,6 +26,27 @@ export function gameActions(session, { client, reopen }) {
     await table.refresh();
   }
 
+  /**
+   * Frees the seat, unless that no longer means what `seen` did. Only before the start can a seat
+   * change hands, so only then does a moved version matter.
+   */
+  async function vacate(seat, seen, by) {
+    while (meaningOfVacating(seat) === seen) {
+      const query = { expected_version: session.isWaiting ? table.game.version : undefined };
+      try {
+        await table.request("DELETE", "/seats/{seat}", { token: by, path: { seat }, query });
+        return true;
+      } catch (error) {
+        ignoring("stale_version")(error);
+        await table.refresh();
+      }
+    }
+    notify("The table has changed meanwhile, so nothing was done.", { isNews: true });
+    return false;
+  }
+
+  const meaningOfVacating = (seat) => `${table.game.status} ${occupancyOf(table.events, seat)}`;
+
   return {
     ready,
     play: () => draft.send(),
@@ -35,11 +57,12 @@ export function gameActions(session, { client, reopen }) {
     update: (body) => manage("PATCH", "", { body }),
 
     async hint() {
-      const { turn } = draft;
+      const { turn, steps } = draft;
       const { options, you } = table.game;
       const hint = options.hints && (await table.request("GET", "/hint"));
-      if (turn !== draft.turn) return;
+      if (turn !== draft.turn || steps !== draft.steps || draft.isSending) return;
       const cards = hint ? hint.cards : you.suggested;
+      session.hints++;
       draft.replace(cards);
       if (!cards.length) notify("The suggestion is to pass.");
     },
@@ -49,8 +72,7 @@ export function gameActions(session, { client, reopen }) {
       // Another tab may have joined since this one was drawn.
       if (!ticketFor(id).token)
         await sendOnce(`games/${id}/seats`, { name, entropy: entropy() }, async (options) => {
-          const seated = await table.request("POST", "/seats", options);
-          keepTicket(id, { token: seated.token, seat: seated.seat });
+          keepSeat(await table.request("POST", "/seats", options));
         });
       reopen();
     },
@@ -61,11 +83,18 @@ export function gameActions(session, { client, reopen }) {
         await manage("POST", "/start").catch(ignoring("game_not_waiting"));
     },
 
+    /** Takes the player's seat, or gets its token again. With no seat to have, they only visit. */
     async rematch() {
-      const { game, token: next, seat } = await table.request("POST", "/rematch");
-      keepTicket(game.id, { token: next, seat, hostToken, hadHost: session.hasHost });
+      const old = table.game;
+      const isOn = session.rematch && !isOver(session.rematch);
+      if (isOn && ticketFor(old.rematch_id).token) return goTo(old.rematch_id);
+      const refusals = ignoring("game_full", "game_not_waiting", "already_seated");
+      const seated = await table.request("POST", "/rematch").catch(refusals);
+      if (!seated) return goTo((await table.refresh()).rematch_id);
+      const { game, token } = seated;
+      keepSeat(seated, { hostToken, names: old.seats.map(({ seat }) => nameOf(old, seat)) });
       // Whoever asks for a rematch is ready for it.
-      if (game.status === "waiting") await markReady(client.table(game.id, { token: next }));
+      if (game.status === "waiting") await markReady(client.table(game.id, { token }));
       goTo(game.id);
     },
 
@@ -75,11 +104,12 @@ export function gameActions(session, { client, reopen }) {
     },
 
     async remove(seat) {
+      const seen = meaningOfVacating(seat);
       const text = session.isWaiting
         ? "Their seat becomes open. To keep them out, close the table to newcomers."
-        : "A bot takes over their hand, and they cannot come back.";
-      if (await confirm(`Remove ${who(table.game, seat)}?`, text, "Remove"))
-        await manage("DELETE", "/seats/{seat}", { path: { seat } });
+        : "A bot takes over their hand. They forfeit, and cannot come back.";
+      if (!(await confirm(`Remove ${nameOf(table.game, seat)}?`, text, "Remove"))) return;
+      if (await vacate(seat, seen, hostToken)) await table.refresh();
     },
 
     async abort() {
@@ -90,21 +120,37 @@ export function gameActions(session, { client, reopen }) {
     },
 
     async leave() {
-      const text = session.isWaiting
-        ? "You give up your seat. The others can start without you."
-        : "A bot takes over your hand, and you cannot come back.";
-      if (!(await confirm("Leave this game?", text, "Leave the game"))) return;
+      const { seat } = table.game.you;
+      const seen = meaningOfVacating(seat);
+      if (!(await confirm("Leave this game?", effectOfLeaving(session), "Leave the game"))) return;
       if (hostToken && table.game.hold?.reason === "paused") await manage("POST", "/resume");
       session.isLeaving = true;
+      let hasLeft = false;
       try {
-        const path = { seat: table.game.you.seat };
-        await table.request("DELETE", "/seats/{seat}", { path }).catch(ignoring(401, 404));
-      } catch (error) {
-        session.isLeaving = false;
-        throw error;
+        hasLeft = (await vacate(seat, seen, token).catch(ignoring(401, 404))) ?? true;
+      } finally {
+        session.isLeaving = hasLeft;
       }
+      if (!hasLeft) return;
       dropTicket(id);
       goTo(null);
     },
   };
+}
+
+function keepSeat({ game, token, seat }, fields) {
+  keepTicket(game.id, { token, seat, seatedAt: game.version, ...fields });
+}
+
+function effectOfLeaving({ game, isWaiting, isHost }) {
+  const isAlone = game.seats.filter(({ kind }) => kind === "human").length === 1;
+  if (isWaiting)
+    return isHost
+      ? "You give up your seat, and the table stays open with no host. Any player can then start it. To call it off, choose “Cancel game” instead."
+      : "You give up your seat. The others can start without you.";
+  if (isAlone) return "You are the last player, so the game ends with no winner.";
+  const effect = "A bot takes over your hand. You forfeit, and cannot come back.";
+  return isHost
+    ? `${effect} The others play on with no host, so nobody can pause or end the game.`
+    : effect;
 }

@@ -1,82 +1,30 @@
 // One game in this tab. Whenever anything changes, its screen is drawn again from the latest view.
 
 import { Problem, isOver, sleep } from "../sdk/rednines.js";
-import { gameActions } from "./actions.js";
-import { hasHost } from "./client/host.js";
-import { dropTicket, dropToken, isUnanswered, keepTicket, ticketFor } from "./client/memory.js";
+import { addressOf } from "./client/address.js";
+import {
+  dropTicket,
+  dropToken,
+  isUnanswered,
+  keepTicket,
+  stopOfferingLessons,
+  ticketFor,
+} from "./client/memory.js";
 import { ignoring } from "./client/service.js";
 import { drawResult } from "./screens/result.js";
 import { drawTable } from "./screens/table.js";
 import { drawPrivate, drawWaiting } from "./screens/waiting.js";
-import { chooseRank } from "./ui/hand.js";
-import { tellNews } from "./ui/history.js";
-import { notify } from "./ui/notices.js";
-import { keepFocus, showMessage } from "./ui/shell.js";
-import { refusal } from "./ui/words.js";
+import { Session } from "./session.js";
+import { wasCalledOff } from "./ui/outcome.js";
+import { showMessage } from "./ui/shell.js";
 
 const POLL_SECONDS = 2;
 const SLOW_POLL_SECONDS = 15;
 const QUICK_POLLS = 150; // A rematch is likely only in the first minutes after a game.
 
-/** All that the screens draw from. */
-class Session {
-  isLeaving = false;
-  /** The view that was drawn before this one. */
-  previous = null;
-
-  /** The rematch as a list shows it: null if it is gone, and undefined until it has been read. */
-  rematch = undefined;
-
-  constructor(ticket, page) {
-    this.ticket = ticket;
-    this.signal = page.signal;
-    this.table = page.client.table(ticket.id, {
-      token: ticket.token,
-      chooseRank,
-      onChange: () => this.draw(),
-      onRefusal: (problem) => notify(refusal(problem)),
-    });
-    this.draft = this.table.draft;
-    this.actions = gameActions(this, page);
-  }
-
-  get game() {
-    return this.table.game;
-  }
-
-  get isWaiting() {
-    return this.game.status === "waiting";
-  }
-
-  get isHost() {
-    return Boolean(this.ticket.hostToken);
-  }
-
-  get hasHost() {
-    return hasHost(this.game, this.table.events, this.ticket);
-  }
-
-  /** True, false, or undefined while it is not known. */
-  isConnected(seat) {
-    return seat === this.game.you?.seat || this.table.presence[seat]?.connected;
-  }
-
-  draw() {
-    const { game, ticket } = this;
-    if (game.you && game.status !== this.previous?.status)
-      keepTicket(ticket.id, { seat: game.you.seat, isOver: isOver(game) });
-    if (this.isWaiting) drawWaiting(this);
-    else if (isOver(game)) drawResult(this);
-    else drawTable(this);
-    if (this.previous) tellNews(this);
-    this.previous = game;
-    keepFocus();
-  }
-}
-
 export async function openGame(id, page) {
   const ticket = ticketFor(id);
-  const session = new Session(ticket, page);
+  const session = new Session(ticket, page, drawGame);
   const joinedElsewhere = () => !ticket.token && ticketFor(id).token && page.reopen();
   addEventListener("storage", joinedElsewhere, { signal: page.signal });
 
@@ -97,6 +45,38 @@ export async function openGame(id, page) {
     } else {
       throw error;
     }
+  }
+}
+
+function drawGame(session) {
+  const { game, previous } = session;
+  if (game.status !== previous?.status) noteStatus(session);
+  keepChosenCards(session);
+  // The game before a cancelled rematch is where its players can ask for another.
+  if (wasCalledOff(game) && ticketFor(game.rematch_of).token)
+    location.replace(addressOf(game.rematch_of));
+  else if (session.isWaiting) drawWaiting(session);
+  else if (isOver(game)) drawResult(session);
+  else drawTable(session);
+}
+
+function noteStatus({ game }) {
+  const { id, you, version } = game;
+  if (wasCalledOff(game)) dropTicket(id);
+  else if (you) keepTicket(id, { seat: you.seat, seatedAt: version, isOver: isOver(game) });
+  if (you && game.round) stopOfferingLessons();
+}
+
+/** The first time that a turn is drawn, the cards that were chosen before a reload come back. */
+function keepChosenCards({ ticket, draft }) {
+  const { turn, cards } = draft;
+  const stored = ticket.chosen;
+  if (!turn) return;
+  if (stored?.turn === turn) {
+    delete ticket.chosen;
+    draft.replace(stored.cards);
+  } else if (draft.isChecked) {
+    keepTicket(ticket.id, { chosen: { turn, cards } });
   }
 }
 

@@ -1,9 +1,10 @@
-// Opens what the address names: a game, its replay, or the start screen.
+// Opens what the address names: a game, its replay, a lesson, or the start screen.
 
 import { readAddress } from "./client/address.js";
 import { keepTicket, ticketFor } from "./client/memory.js";
 import { connect } from "./client/service.js";
 import { openGame } from "./game.js";
+import { offerLessons, openLesson } from "./lessons.js";
 import { openReplay } from "./screens/replay.js";
 import { openStart } from "./screens/start.js";
 import { onPress } from "./ui/controls.js";
@@ -20,12 +21,15 @@ async function open() {
   current = new AbortController();
   const { signal } = current;
   const page = { client: connect(signal, showReach), signal, reopen: open };
-  const { id, token, isReplay, isRules } = readAddress();
+  const { id, token, lesson, isReplay, isRules } = readAddress();
   if (id && token && token !== ticketFor(id).token)
     keepTicket(id, { token, spareToken: ticketFor(id).token });
   leaveScreen();
+  document.body.classList.toggle("in-lesson", Boolean(lesson));
   if (isRules) ask("rules");
   try {
+    if (lesson) return await openLesson(lesson, page);
+    await offerLessons(page.client);
     await (!id ? openStart(page) : isReplay ? openReplay(id, page) : openGame(id, page));
   } catch (error) {
     if (signal.aborted) return;

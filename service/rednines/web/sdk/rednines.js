@@ -23,9 +23,9 @@ export const isOver = ({ status }) => status === "finished" || status === "aband
 /** Whether the service waits for a play from the viewer. @param {Game} game */
 export const mayPlay = ({ you }) => Boolean(you && (you.playable.length || you.can_end_turn));
 
-/** A name for the viewer's turn, which outlasts other events. @param {Game | null} game */
-const turnOf = (game) =>
-  game?.round && mayPlay(game) ? `${game.round.number} ${game.round.pile.length}` : null;
+/** A name for the viewer's turn, which outlasts a hold and any other event. @param {Game} game */
+const turnOf = ({ round, you }) =>
+  round && round.turn === you?.seat ? `${round.number} ${round.pile.length}` : null;
 
 // Requests
 
@@ -195,7 +195,6 @@ async function attempt({ url, init }, call) {
  *   draft or presence changes, with the events that have come since the last call.
  * @property {(choices: LaidCard[]) => Chosen | Promise<Chosen>} [chooseRank] Is asked by the draft
  *   when a card fits as several ranks. With no answer, the card stays in the hand.
- * @property {(problem: Problem) => void} [onRefusal] Is told why the draft gave a card back.
  */
 /** @typedef {LaidCard | null | undefined} Chosen */
 /** @typedef {Settings & OwnTableSettings} TableSettings */
@@ -485,15 +484,23 @@ const fieldsOf = (message) =>
 
 // Composing a turn
 
-/** @typedef {{place: number, laid?: CardToLay | null, preview?: Schemas["Preview"]}} Step */
+/**
+ * @typedef {object} Step
+ * @property {number} place The card's index in the view's hand.
+ * @property {CardToLay | null} [laid]
+ * @property {Schemas["Preview"]} [preview]
+ * @property {Problem} [refusal]
+ */
 
 /** A turn that is built in private. The service's previews say what may follow each card. */
 export class Draft {
-  /** The chosen cards. `place` is a card's index in the view's hand. @type {Step[]} */
+  /** The chosen cards. @type {Step[]} */
   steps = [];
-  /** Names the turn that is being built. Null outside the player's turn. @type {string | null} */
+  /** Names the turn that is being built. Null while no play is awaited. @type {string | null} */
   turn = null;
   isSending = false;
+  /** @type {string | null} */
+  #turnOfSteps = null;
   #table;
   #settings;
   #onChange;
@@ -511,8 +518,9 @@ export class Draft {
 
   /** The table calls this. The cards outlive a view only within one turn. @param {Game} game */
   follow(game) {
-    if (turnOf(game) !== this.turn) this.steps = [];
-    this.turn = turnOf(game);
+    if (turnOf(game) !== this.#turnOfSteps) this.steps = [];
+    this.#turnOfSteps = turnOf(game);
+    this.turn = mayPlay(game) ? turnOf(game) : null;
   }
 
   /**
@@ -527,24 +535,37 @@ export class Draft {
   }
 
   get isChecked() {
-    return this.steps.every((step) => step.preview);
+    return this.steps.every(isAnswered);
+  }
+
+  /**
+   * Why the last chosen card was refused. It stays chosen until it is taken back or another takes
+   * its place, so that `send` never plays less than the player chose.
+   */
+  get refusal() {
+    return this.steps[this.steps.length - 1]?.refusal;
+  }
+
+  /** The chosen cards that the service has accepted. */
+  get cards() {
+    return cardsOf(this.steps.filter((step) => step.preview));
   }
 
   /** Whether the checked cards make a whole turn. With none, that is a pass. */
   get isComplete() {
-    return this.state.goes_out || Boolean(this.state.you?.can_end_turn);
+    return !this.refusal && (this.state.goes_out || Boolean(this.state.you?.can_end_turn));
   }
 
   /** Chooses the card at this place, or takes it back with all after it. @param {number} place */
   toggle(place) {
     if (!this.#hand[place]) throw new RangeError(`The hand has no card at place ${place}.`);
     const index = this.steps.findIndex((step) => step.place === place);
-    this.#set(index < 0 ? [...this.steps, { place }] : this.steps.slice(0, index));
+    this.#set(index < 0 ? [...this.#unrefused, { place }] : this.steps.slice(0, index));
   }
 
   /** Chooses one more card, such as one of `state.you.playable`. @param {CardToLay} laid */
   add(laid) {
-    this.#set(this.#with(this.steps, laid));
+    this.#set(this.#with(this.#unrefused, laid));
   }
 
   /** Chooses these cards, such as a hint's, in place of any others. @param {CardToLay[]} cards */
@@ -572,6 +593,10 @@ export class Draft {
     }
   }
 
+  get #unrefused() {
+    return this.steps.filter((step) => !step.refusal);
+  }
+
   get #hand() {
     return this.#table.game?.you?.hand ?? [];
   }
@@ -595,7 +620,7 @@ export class Draft {
   /** A tap shows at once and is checked in its turn, so a slow network loses none. */
   async #check() {
     while (!this.isChecked) {
-      const index = this.steps.findIndex((step) => !step.preview);
+      const index = this.steps.findIndex((step) => !isAnswered(step));
       const steps = this.steps.slice(0, index + 1);
       const step = steps[index];
       try {
@@ -605,9 +630,9 @@ export class Draft {
       } catch (error) {
         if (this.#settings.signal?.aborted) return;
         if (!(error instanceof Problem)) throw error;
-        if (this.steps.includes(step)) this.#settings.onRefusal?.(error);
+        step.refusal = error;
       }
-      if (!step.preview && this.steps.includes(step)) this.steps = this.steps.slice(0, index);
+      if (!step.preview && this.steps.includes(step)) this.steps = steps.filter(isAnswered);
       this.#onChange();
     }
   }
@@ -623,6 +648,9 @@ export class Draft {
     return choices.length && chooseRank ? chooseRank(choices) : { card };
   }
 }
+
+/** @param {Step} step */
+const isAnswered = ({ preview, refusal }) => Boolean(preview ?? refusal);
 
 /** @param {Step[]} steps */
 const cardsOf = (steps) => steps.flatMap(({ laid }) => laid ?? []);

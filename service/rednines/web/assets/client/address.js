@@ -4,6 +4,8 @@ export const addressOf = (id) => `#game=${id}`;
 
 export const replayOf = (id) => `${addressOf(id)}&replay`;
 
+export const lessonAt = (number) => `#lesson=${number}`;
+
 /** An invitation holds the game's id and nothing else, so it is safe to share. */
 export const invitationTo = (id) => new URL(`play${addressOf(id)}`, location.href).href;
 
@@ -11,7 +13,7 @@ export function goTo(id) {
   location.hash = id ? addressOf(id) : "";
 }
 
-/** `{id, token, isReplay, isRules}`. A seat token is taken out of the address as it is read. */
+/** What the address names. A seat token is taken out of it as it is read. */
 export function readAddress() {
   const fields = new URLSearchParams(location.hash.slice(1));
   // A link that was pasted into a sentence often ends in a full stop, a bracket or a space.
@@ -20,5 +22,6 @@ export function readAddress() {
   const id = word("game")?.toLowerCase();
   const token = word("token");
   if (fields.has("token")) history.replaceState(null, "", id ? addressOf(id) : "#");
-  return { id, token, isReplay: has("replay"), isRules: has("rules") };
+  const lesson = Number(word("lesson"));
+  return { id, token, lesson, isReplay: has("replay"), isRules: has("rules") };
 }

@@ -1,9 +1,11 @@
 // What this browser keeps: preferences, and a ticket for each game that it has a part in.
 //
 // A ticket is `{id, token?, seat?, hostToken?, isOver?}`, with these for special cases:
+// - `seatedAt`: a version at which the player held the seat, to find the event that took it away.
+// - `chosen`: `{turn, cards}` of a turn that is being built, for after a reload.
 // - `spareToken`: the token that a link replaced, in case the link's own is refused.
 // - `wasRefused`: the service refused the token, so its player is owed an explanation.
-// - `hadHost`: in a rematch, whether the game before it ended with its host seated.
+// - `names`: in a rematch, the names of those who were asked. A seat that is declined loses its name.
 
 import { Problem, newKey } from "../../sdk/rednines.js";
 
@@ -55,6 +57,10 @@ export function dropToken(id, refused) {
   if (token === refused)
     keepTicket(id, { token: spareToken, spareToken: undefined, wasRefused: true });
 }
+
+export const isNewcomer = () => !recall("knows-the-game");
+
+export const stopOfferingLessons = () => remember("knows-the-game", true);
 
 export const isUnanswered = (what) => Boolean(recall(`unanswered.${what}`));
 

@@ -4,33 +4,46 @@ import { isOver, mayPlay } from "../../sdk/rednines.js";
 import { addressOf } from "../client/address.js";
 import { dropTicket, dropToken, isLive, keepTicket, ticketFor, tickets } from "../client/memory.js";
 import { ignoring } from "../client/service.js";
+import { offer } from "../ui/controls.js";
 import { byId, html, keepChildren } from "../ui/dom.js";
 import { nameOf } from "../ui/names.js";
+import { wasCalledOff } from "../ui/outcome.js";
 import { count, listed, terms } from "../ui/words.js";
 
-const PAST_GAMES_SHOWN = 3;
+const MORE_PAST_GAMES = 10;
+let pastGamesShown = 3;
 
 export const drawLists = (client, hasLobby) =>
   Promise.all([drawOwnGames(client), hasLobby && drawLobby(client)]);
 
 async function drawOwnGames(client) {
+  const shown = pastGamesShown;
   const past = tickets().filter(({ token, isOver }) => token && isOver);
-  const asked = [...tickets().filter(isLive), ...past.slice(0, PAST_GAMES_SHOWN)];
+  const asked = [...tickets().filter(isLive), ...past.slice(0, shown)];
   const games = (await Promise.all(asked.map((ticket) => read(client, ticket)))).filter(Boolean);
-  games.sort((one, other) => mayPlay(other) - mayPlay(one) || isOver(one) - isOver(other));
-  drawList(
-    "own-games",
-    games.map((game) => ({ id: game.id, title: company(game), ...state(game) })),
-  );
+  if (shown !== pastGamesShown) return; // A longer list is on its way.
+  const rows = games.map((game) => ({ id: game.id, title: company(game), ...state(game) }));
+  const order = ({ isUrgent, isPast }) => (isUrgent ? 0 : isPast ? 2 : 1);
+  rows.sort((one, other) => order(one) - order(other));
+  drawList("own-games", rows);
+  const showMore = () => {
+    pastGamesShown += MORE_PAST_GAMES;
+    return drawOwnGames(client);
+  };
+  offer("more-games", past.length > shown && showMore);
 }
 
-/** The game's view, or null. Only the service's word that it is gone makes a ticket go. */
+/** The view with its `rematch`, or null. Only the service's word that it is gone drops a ticket. */
 async function read(client, ticket) {
   const { id, token, hostToken } = ticket;
   try {
-    const game = await client.table(id, { token: token ?? hostToken }).request("GET", "");
-    if (isOver(game) && !ticket.isOver) keepTicket(id, { isOver: true });
-    return game;
+    const table = client.table(id, { token: token ?? hostToken });
+    const game = await table.request("GET", "");
+    // A cancelled table is no past game. It is listed until its player has opened it.
+    if (isOver(game) && !ticket.isOver && !wasCalledOff(game)) keepTicket(id, { isOver: true });
+    const mayBeAsked = game.you && game.rematch_id && !ticketFor(game.rematch_id).token;
+    const rematch = mayBeAsked && (await table.request("GET", "/rematch").catch(ignoring(404)));
+    return { ...game, rematch };
   } catch (error) {
     if (error.status === 404) dropTicket(id);
     if (error.status === 401) dropToken(id, token);
@@ -48,16 +61,20 @@ function company(game) {
 }
 
 function state(game) {
-  const { status, round, options, hold, you, winners } = game;
+  const { status, round, options, hold, you, seats, winners, rematch } = game;
   const day = new Date(game.created_at).toLocaleString([], {
     dateStyle: "medium",
     timeStyle: "short",
   });
   if (status === "waiting") return { note: day, badge: "Waiting" };
-  if (status === "abandoned") return { note: day, badge: "Ended" };
+  if (rematch?.status === "waiting" && rematch.seats[you.seat].kind === "reserved")
+    return { note: day, badge: "Rematch waiting", isUrgent: true };
+  if (status === "abandoned")
+    return { note: day, badge: wasCalledOff(game) ? "Cancelled" : "Ended", isPast: true };
   if (status === "finished")
-    return { note: day, badge: winners.includes(you?.seat) ? "You won" : "Finished" };
+    return { note: day, badge: winners.includes(you?.seat) ? "You won" : "Finished", isPast: true };
   const note = `Round ${round.number} of ${options.rounds} · ${day}`;
+  if (seats[you?.seat]?.away) return { note, badge: "You are away", isUrgent: true };
   if (mayPlay(game)) return { note, badge: "Your turn", isUrgent: true };
   return { note, badge: hold ? "On hold" : "In play" };
 }

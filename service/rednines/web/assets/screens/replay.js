@@ -1,13 +1,15 @@
 // A game that is over, step by step and with every hand shown, from its record.
 
 import { addressOf } from "../client/address.js";
-import { ticketFor } from "../client/memory.js";
+import { recall, remember, ticketFor } from "../client/memory.js";
 import { rankOf } from "../client/ranks.js";
 import { chip, laidCard } from "../ui/cards.js";
 import { onPress, setEnabled } from "../ui/controls.js";
 import { byId, html } from "../ui/dom.js";
 import { entriesOf, lineOf } from "../ui/history.js";
 import { nameTag } from "../ui/names.js";
+import { outcome } from "../ui/outcome.js";
+import { roundScoring, standings } from "../ui/scores.js";
 import { showMessage, showScreen } from "../ui/shell.js";
 
 const CARDS_SHOWN = 7;
@@ -36,7 +38,8 @@ export async function openReplay(id, { client }) {
     rounds.value = steps[at].round;
     setEnabled(byId("replay-back"), at > 0);
     setEnabled(byId("replay-next"), at < steps.length - 1);
-    drawStep(record.game, steps[at]);
+    drawStep(record, steps[at]);
+    remember("replay", { id, at });
   };
   showScreen("replay", "Replay");
   slider.max = steps.length - 1;
@@ -50,10 +53,11 @@ export async function openReplay(id, { client }) {
   onPress("replay-back", () => show(slider.valueAsNumber - 1));
   onPress("replay-next", () => show(slider.valueAsNumber + 1));
   byId("replay-done").href = addressOf(id);
-  show(0);
+  const last = recall("replay");
+  show(last?.id === id ? last.at : 0);
 }
 
-/** `{entry, round, hands, pile}` after each entry of the history, from the first deal on. */
+/** `{entry, round, hands, pile}` after each entry of the history, from the first deal to the end. */
 function stepsOf({ deals, position, events }) {
   const steps = [];
   let round, hands, pile;
@@ -72,12 +76,31 @@ function stepsOf({ deals, position, events }) {
     }
     if (round) steps.push({ entry, round, hands, pile });
   }
-  return steps;
+  return round ? [...steps, { entry: { type: "end" }, round, hands, pile }] : [];
 }
 
-function drawStep(game, { entry, hands, pile }) {
-  const line = entry.type === "round_started" ? "The cards are dealt." : lineOf(entry, game);
+/** What a step says, and any scores to show in place of the hands. */
+function tell({ game, events }, entry) {
+  if (entry.type === "round_started") return { line: "The cards are dealt." };
+  if (entry.type === "end") {
+    const [title, ...notes] = outcome(game, events);
+    return { line: `${title}.`, scores: [html("p", {}, notes.join(" ")), standings(game, events)] };
+  }
+  const { result } = entry;
+  const scores = result && [
+    ...roundScoring(game, events, result),
+    html("h2", {}, `Totals after round ${result.number}`),
+    standings(game, events, result.number),
+  ];
+  return { line: lineOf(entry, game), scores };
+}
+
+function drawStep(record, { entry, hands, pile }) {
+  const { game } = record;
+  const { line, scores } = tell(record, entry);
   byId("replay-line").replaceChildren(html("span", {}, line));
+  byId("replay-scores").replaceChildren(...(scores ?? []));
+  byId("replay-hands").hidden = Boolean(scores);
   byId("replay-pile").replaceChildren(...pile.map(laidCard));
   byId("replay-hands").replaceChildren(
     ...hands.map((hand, seat) =>

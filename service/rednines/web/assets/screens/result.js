@@ -4,85 +4,68 @@ import { isOver } from "../../sdk/rednines.js";
 import { addressOf, replayOf } from "../client/address.js";
 import { ticketFor } from "../client/memory.js";
 import { offer } from "../ui/controls.js";
+import { lostSeat } from "../ui/departures.js";
 import { byId, html, keepChildren, setText } from "../ui/dom.js";
-import { lostSeat } from "../ui/history.js";
-import { nameOf, who } from "../ui/names.js";
+import { nameOf } from "../ui/names.js";
+import { outcome, wasCalledOff } from "../ui/outcome.js";
 import { roundScoring, standings } from "../ui/scores.js";
 import { showScreen } from "../ui/shell.js";
 import { listed } from "../ui/words.js";
 
 export function drawResult(session) {
-  const { game, table } = session;
-  const { last_round, fairness } = game;
-  const hasStarted = table.events.some(({ type }) => type === "game_started");
-  const [title, ...notes] = outcome(session, hasStarted);
+  const { game, table, isHost } = session;
+  const { last_round, fairness, seats } = game;
+  const [title, ...notes] = outcome(game, table.events, isHost);
   showScreen("result", "Game over");
   setText(byId("result-title"), title);
   setText(byId("result-note"), [lostSeat(session), ...notes].filter(Boolean).join(" "));
-  keepChildren(byId("result-body"), last_round ? [JSON.stringify(game.seats)] : [], () =>
+  keepChildren(byId("result-body"), [JSON.stringify(seats)], () =>
     html(
       "div",
       {},
-      standings(game),
-      html("h2", {}, `Round ${last_round.number}`),
-      roundScoring(game, table.events),
+      (last_round || seats[0].place) && standings(game, table.events),
+      last_round && html("h2", {}, `Round ${last_round.number}`),
+      last_round && roundScoring(game, table.events, last_round),
     ),
   );
   drawRematch(session);
   // A sealed game shows neither its seed nor its record.
-  byId("show-replay").hidden = byId("fairness").hidden = !hasStarted || !fairness.seed;
+  byId("show-replay").hidden = byId("fairness").hidden = wasCalledOff(game) || !fairness.seed;
   byId("show-replay").href = replayOf(game.id);
   for (const name of ["commitment", "seed", "entropy"])
     setText(byId(name), fairness[name] || "none");
 }
 
-/** A heading, and sentences to go under it. */
-function outcome({ game, isHost }, hasStarted) {
-  if (game.end_reason === "aborted") {
-    const host = isHost ? "You" : "The host";
-    return hasStarted
-      ? ["The game was ended", `${host} stopped it early, so nobody wins.`]
-      : ["The game was cancelled", `${host} called it off before it started.`];
-  }
-  if (game.end_reason === "expired") return ["The game has expired", "It stood still for too long."];
-  if (game.status === "abandoned") return ["Everyone has left"];
-  const names = game.winners.map((seat) => who(game, seat));
-  const verb = names.length > 1 ? "share the win" : names[0] === "You" ? "win" : "wins";
-  const notes = game.seats
-    .filter(({ forfeited }) => forfeited)
-    .map(({ seat, left }) => `${who(game, seat)} forfeited by ${left ? "leaving" : "absence"}.`);
-  return [names.length ? `${listed(names)} ${verb}` : "Nobody wins", ...notes];
-}
-
 function drawRematch({ game, rematch, actions }) {
   const isOffered = game.you && game.status === "finished" && game.options.rematch;
-  const [state, news] = isOffered ? rematchState(game, rematch) : ["none", ""];
-  const label = { free: "Rematch", invited: "Join the rematch" }[state];
-  const mayWatch = game.rematch_id && game.options.spectators && (state === "missed" || !game.you);
+  const { news = "", label, mayDecline, isMissed } = isOffered ? rematchState(game, rematch) : {};
   setText(byId("rematch-news"), news);
   offer("rematch", label && actions.rematch, label);
-  offer("decline", state === "invited" && actions.declineRematch);
-  byId("to-rematch").hidden = state !== "seated" && !mayWatch;
-  byId("to-rematch").href = addressOf(game.rematch_id);
-  setText(byId("to-rematch"), state === "seated" ? "Go to the rematch" : "Watch the rematch");
+  offer("decline", mayDecline && actions.declineRematch);
+  const mayWatch = game.rematch_id && game.options.spectators && (isMissed || !game.you);
+  byId("watch-rematch").hidden = !mayWatch;
+  byId("watch-rematch").href = addressOf(game.rematch_id);
 }
 
-/** Whether asking for the rematch can work, and what to say about it. */
+/** The summary does not say who holds a seat, so this claims nothing about that. */
 function rematchState(game, rematch) {
-  if (rematch === undefined && game.rematch_id) return ["unknown", ""];
-  const wasCancelled =
-    rematch?.end_reason === "aborted" && !rematch.seats.some((one) => one.card_count);
-  if (!rematch || wasCancelled) return ["free", wasCancelled ? "The rematch was cancelled." : ""];
-  if (isOver(rematch)) return ["missed", "The rematch is over."];
+  if (rematch === undefined && game.rematch_id) return {};
+  if (!rematch) return { label: "Rematch" };
+  if (wasCalledOff(rematch)) return { news: "The rematch was cancelled.", label: "Rematch" };
+  if (isOver(rematch)) return { news: "The rematch is over.", isMissed: true };
   const { kind } = rematch.seats[game.you.seat];
-  if (kind === "reserved") {
-    const come = rematch.seats.filter((one) => one.kind === "human");
-    const names = listed(come.map(({ seat }) => nameOf(rematch, seat)));
-    return [
-      "invited",
-      come.length ? `${names} ${come.length > 1 ? "want" : "wants"} a rematch.` : "",
-    ];
-  }
-  if (ticketFor(rematch.id).token) return ["seated", "You have a seat in the rematch."];
-  return ["missed", "The rematch has gone on without you."];
+  const mayHaveSeat = kind === "human" || ticketFor(rematch.id).token;
+  if (rematch.status !== "waiting")
+    return mayHaveSeat
+      ? { news: "The rematch has started.", label: "Go to the rematch" }
+      : { news: "The rematch has gone on without you.", isMissed: true };
+  const come = rematch.seats.filter((one) => one.kind === "human");
+  const names = listed(come.map(({ seat }) => nameOf(rematch, seat)));
+  return {
+    news: come.length
+      ? `${names} ${come.length > 1 ? "want" : "wants"} a rematch.`
+      : "A rematch is waiting for players.",
+    label: mayHaveSeat ? "Go to the rematch" : "Join the rematch",
+    mayDecline: kind === "reserved",
+  };
 }

@@ -37,9 +37,9 @@ export function drawScores({ game, previous, table, actions }) {
     html(
       "div",
       {},
-      last && roundScoring(game, table.events),
+      last && roundScoring(game, table.events, last),
       last?.number > 1 && html("h3", {}, "Standings"),
-      last?.number !== 1 && standings(game),
+      last?.number !== 1 && standings(game, table.events),
     ),
   );
   offer("scores-ready", isAwaited && closing(actions.ready));

@@ -2,17 +2,22 @@
 
 import { Problem, sleep } from "../../sdk/rednines.js";
 import { goTo } from "../client/address.js";
-import { HOSTED } from "../client/host.js";
 import { isUnanswered, keepTicket, recall, remember, sendOnce } from "../client/memory.js";
 import { perform } from "../ui/controls.js";
 import { byId, html } from "../ui/dom.js";
 import { showScreen } from "../ui/shell.js";
 import { drawLists } from "./lists.js";
 
-// Alone, a player reads the scores for as long as they like. Among friends no one person can hold
-// the table up: a break ends, a clock runs, and two timeouts in a row mark a player away.
-const WITH_BOTS = { hints: true, break_seconds: 600 };
-const WITH_FRIENDS = { ...HOSTED, break_seconds: 45, max_timeouts: 2, turn_seconds: 60 };
+// Bots can wait: a break lasts for up to a week, and one timeout holds the game for its player.
+const WITH_BOTS = { hints: true, break_seconds: 7 * 24 * 3600, max_timeouts: 1 };
+// No one friend can hold the table up: a break ends, a clock runs, and two timeouts mean "away".
+const WITH_FRIENDS = {
+  auto_start: false,
+  players_manage: true,
+  break_seconds: 45,
+  turn_seconds: 60,
+  max_timeouts: 2,
+};
 const REFRESH_SECONDS = 5;
 
 const form = byId("new-game");
@@ -79,7 +84,7 @@ function gameFromForm(withFriends) {
     spectators: fields.spectators.checked,
   };
   if (fields.clock.value) options.turn_seconds = Number(fields.clock.value) || null;
-  return { seats, options };
+  return { seats, options, host_seat: 0 };
 }
 
 function offerBots() {

@@ -2,12 +2,13 @@
 
 import { drawClock } from "../ui/clock.js";
 import { offer, onPress, setEnabled } from "../ui/controls.js";
+import { lostSeat } from "../ui/departures.js";
 import { ask } from "../ui/dialogs.js";
 import { byId, setText } from "../ui/dom.js";
 import { drawHand } from "../ui/hand.js";
-import { drawHistory, entriesOf, lostSeat } from "../ui/history.js";
+import { drawHistory, entriesOf, missedTurn } from "../ui/history.js";
 import { who } from "../ui/names.js";
-import { notify } from "../ui/notices.js";
+import { notify, setMoment } from "../ui/notices.js";
 import { drawPile } from "../ui/pile.js";
 import { drawSeats, seatNode } from "../ui/seats.js";
 import { showScreen } from "../ui/shell.js";
@@ -17,6 +18,7 @@ import { drawMenu, drawScores } from "./sheets.js";
 // Under `players_manage`, how long the service makes a player wait before acting for the table.
 const SECONDS_BEFORE_SKIP = 30;
 const SECONDS_BEFORE_RESUME = 120;
+const LONGEST_BREAK_COUNTED = 3600;
 let patienceTimer;
 
 export function drawTable(session) {
@@ -27,15 +29,18 @@ export function drawTable(session) {
   drawSeats(session);
   const lastPlay = table.events.findLast(({ cards }) => cards);
   const source = draft.steps.length ? byId("hand") : seatNode(lastPlay?.seat);
-  drawPile(game, draft.state, previous && source);
+  drawPile(game, draft, previous && source);
   setText(byId("hold"), hold ? (HOLDS[hold.reason] ?? "On hold") : "");
-  drawHistory(game, entriesOf(table.events));
-  onPress("latest", () => ask("history"));
+  const entries = entriesOf(table.events);
+  drawHistory(game, entries);
+  onPress("show-history", () => ask("history"));
+  setMoment(`${draft.turn} ${hold?.reason}`, draft.steps.length ? "" : missedTurn(game, entries));
 
+  const isBrief = options.break_seconds <= LONGEST_BREAK_COUNTED;
   drawClock(table, {
     status: status(session),
     isYours: Boolean(draft.turn),
-    deadline: hold ? hold.until : round.deadline,
+    deadline: hold ? isBrief && hold.until : round.deadline,
     seconds: hold ? options.break_seconds : options.turn_seconds,
   });
   setText(byId("prompt"), advice(session));
@@ -62,12 +67,12 @@ function advice(session) {
   const { game, draft } = session;
   const { hold, round, you } = game;
   if (draft.isSending) return "Sending…";
-  if (draft.turn) return prompt(draft.state, draft.steps.length > 0);
+  if (draft.turn) return prompt(draft);
   if (!you) return `${lostSeat(session) || "The game has started."} You are watching.`;
   if (ownSeat(game).away) return "Your turns are played for you until you come back.";
   if (hold?.reason === "paused")
     return game.options.players_manage && !session.isHost
-      ? "If the host does not resume, you can after two minutes."
+      ? "If nobody resumes the game, you can after two minutes."
       : "No clock runs until the game is resumed.";
   if (hold?.reason === "break") {
     const names = hold.waiting_for.map((seat) => who(game, seat, "you"));
@@ -128,14 +133,17 @@ function drawButtons(session) {
   offer("hint", isPlayer && actions.hint, game.options.hints ? "Hint" : "Suggest");
   setEnabled(byId("hint"), isComposing);
 
-  const play = () => {
+  // Two buttons, so that a press which was meant to lay a card can never pass.
+  const send = () => {
     notify("");
     return actions.play();
   };
-  const mayPass = draft.turn && draft.isComplete;
-  const label = chosen ? `Play ${count(chosen, "card")}` : mayPass ? "Pass" : "Play";
-  offer("play", isPlayer && play, label);
-  setEnabled(byId("play"), isComposing && (draft.isComplete || !draft.isChecked));
-  byId("play").dataset.does = `end turn ${draft.turn}`;
+  offer("pass", isPlayer && send);
+  setEnabled(byId("pass"), isComposing && !chosen && draft.isComplete);
+  byId("pass").dataset.does = `pass ${draft.turn}`;
+  offer("play", isPlayer && send, chosen ? `Play ${count(chosen, "card")}` : "Play");
+  setEnabled(byId("play"), isComposing && chosen > 0 && (draft.isComplete || !draft.isChecked));
+  // The player needs time to see the cards that a hint chose, but not those that they tapped.
+  byId("play").dataset.does = `play ${draft.turn} ${session.hints}`;
   offer("proceed", other?.[1], other?.[0]);
 }

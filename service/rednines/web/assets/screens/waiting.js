@@ -1,25 +1,27 @@
 // The waiting room.
 
 import { invitationTo } from "../client/address.js";
-import { HOST_SEAT } from "../client/host.js";
 import { recall } from "../client/memory.js";
 import { offer, onPress, perform } from "../ui/controls.js";
+import { hasDeclined, lostSeat } from "../ui/departures.js";
 import { byId, setText } from "../ui/dom.js";
-import { lostSeat } from "../ui/history.js";
 import { nameOf } from "../ui/names.js";
 import { notify } from "../ui/notices.js";
 import { drawRoster } from "../ui/roster.js";
-import { showMessage, showScreen } from "../ui/shell.js";
-import { count, terms } from "../ui/words.js";
+import { showScreen } from "../ui/shell.js";
+import { count, listed } from "../ui/words.js";
 
 export function drawWaiting(session) {
-  const { game, actions, isHost, hasHost } = session;
-  const { you, options, seats } = game;
+  const { game, actions, isHost } = session;
+  const { you, options, seats, host_seat } = game;
   const missing = seats.filter(({ kind }) => kind === "open" || kind === "reserved").length;
   const hasOpenSeat = seats.some(({ kind }) => kind === "open");
   const isOpen = options.public_join && hasOpenSeat;
+  // A host on a second device has the seat, but not the host's token.
   const isHostHere =
-    hasHost && seats[HOST_SEAT].kind === "human" && session.isConnected(HOST_SEAT) !== false;
+    host_seat !== you?.seat &&
+    seats[host_seat]?.kind === "human" &&
+    session.isConnected(host_seat) !== false;
   const mayStart = isHost || (you && (options.players_manage || game.is_rematch) && !isHostHere);
 
   const title =
@@ -34,7 +36,7 @@ export function drawWaiting(session) {
           : "This table is full";
   showScreen("waiting", title);
   setText(byId("waiting-title"), title);
-  setText(byId("terms"), terms(game));
+  setText(byId("declined"), whoDeclined(session));
   setText(byId("next-step"), nextStep(session, isOpen, mayStart));
   drawJoin(isOpen && !you && actions.join, "Join");
   byId("seated").hidden = false;
@@ -58,12 +60,10 @@ export function drawWaiting(session) {
 }
 
 function nextStep(session, isOpen, mayStart) {
-  const { game, isHost, hasHost, table } = session;
+  const { game, isHost } = session;
   if (isHost) return "You are the host. Start when you like: bots take any empty seats.";
-  const hostLeft = table.events.some(({ type, seat }) => type === "seat_left" && seat === HOST_SEAT);
-  const host = hasHost
-    ? `${nameOf(game, HOST_SEAT)} is the host.`
-    : hostLeft && game.options.players_manage && "The host has left.";
+  const isOthers = ![null, game.you?.seat].includes(game.host_seat);
+  const host = isOthers && `${nameOf(game, game.host_seat)} is the host.`;
   const step = !game.you
     ? !isOpen && "You can watch when it starts."
     : mayStart
@@ -74,36 +74,33 @@ function nextStep(session, isOpen, mayStart) {
   return [lostSeat(session), host, step].filter(Boolean).join(" ");
 }
 
+function whoDeclined({ game, table, ticket }) {
+  const names = game.seats
+    .filter(({ seat }) => hasDeclined(game, table.events, seat))
+    .map(({ seat }) => ticket.names?.[seat] ?? `Player ${seat + 1}`);
+  return names.length ? `${listed(names)} said no to the rematch.` : "";
+}
+
 /** A table with no spectators shows a visitor nothing, not even whether it has a seat to give. */
 export function drawPrivate({ ticket, actions }) {
-  if (ticket.wasRefused) {
-    const cause = "You left, you were removed, or your seat was moved to another device.";
-    return showMessage(
-      "You no longer have a seat here",
-      `${cause} Only players can see this table.`,
-    );
-  }
-  showScreen("waiting", "A private table");
-  setText(byId("waiting-title"), "A private table");
-  setText(byId("terms"), "");
-  setText(
-    byId("next-step"),
-    "Only its players can see it. You can ask whether it has a seat for you.",
-  );
+  const title = ticket.wasRefused ? "You no longer have a seat here" : "A private table";
+  const say = (text) => setText(byId("next-step"), `Only its players can see this table. ${text}`);
+  showScreen("waiting", title);
+  setText(byId("waiting-title"), title);
+  say("You can ask whether it has a seat for you.");
   byId("seated").hidden = true;
   const join = (name) =>
     actions.join(name).catch((problem) => {
-      const reason = NO_SEAT[problem.code];
-      if (!reason) throw problem;
-      showMessage("There is no seat for you", `${reason} Only its players can see it.`);
+      if (!NO_SEAT[problem.code]) throw problem;
+      say(NO_SEAT[problem.code]);
     });
   drawJoin(join, "Ask for a seat");
 }
 
 const NO_SEAT = {
-  game_full: "This table is full.",
-  game_not_waiting: "This game is over.",
-  unauthorized: "This table is closed to newcomers.",
+  game_full: "It has no free seat just now.",
+  game_not_waiting: "Its game is over.",
+  unauthorized: "It is closed to newcomers just now.",
 };
 
 function drawJoin(join, label) {

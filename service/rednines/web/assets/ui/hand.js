@@ -34,15 +34,18 @@ export function drawHand(cards, draft) {
       html("span", { class: "card" }, cardFace(cards[place]), forEyes("order")),
     ),
   );
-  const playable = draft.turn ? draft.state.you.playable.map(({ card }) => card) : [];
+  const isKnown = draft.turn && draft.isChecked;
+  const playable = isKnown ? draft.state.you.playable.map(({ card }) => card) : [];
   buttons.forEach((button, place) => {
     const order = draft.steps.findIndex((step) => step.place === place) + 1;
     const fits = !order && playable.includes(cards[place]);
+    const isRefused = Boolean(draft.steps[order - 1]?.refusal);
     button.setAttribute("aria-pressed", order > 0);
-    button.setAttribute("aria-description", fits ? "can be laid" : "");
+    button.setAttribute("aria-description", fits ? "can be laid" : isRefused ? "refused" : "");
     button.classList.toggle("fits", fits);
+    button.classList.toggle("refused", isRefused);
     button.dataset.does = order ? "take back" : "choose";
-    button.querySelector(".order").textContent = order || "";
+    button.querySelector(".order").textContent = isRefused ? "✕" : order || "";
     button.onclick = () => {
       notify(draft.turn ? "" : "Wait for your turn.");
       if (draft.turn) draft.toggle(place);

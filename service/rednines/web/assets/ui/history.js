@@ -1,6 +1,7 @@
 // What has happened, told from the events: the history, the notices, and what a screen reader says.
 
 import { chip } from "./cards.js";
+import { hasDeclined, howGone } from "./departures.js";
 import { all, byId, html, keepChildren } from "./dom.js";
 import { who } from "./names.js";
 import { announce, notify } from "./notices.js";
@@ -11,11 +12,12 @@ const ANNOUNCED_AT_ONCE = 20;
 
 /**
  * The events that are worth a line. A `timed_out` takes in the play that was made for the player,
- * and a play or pass has `isAway` if its seat was away.
+ * and a play or pass has `isAway` if its seat was away. Of holds, only a pause is told.
  */
 export function entriesOf(events) {
   const entries = [];
   const away = new Set();
+  let isPaused = false;
   events.forEach((event, index) => {
     const { type, seat } = event;
     if (type === "seat_away") away.add(seat);
@@ -25,7 +27,12 @@ export function entriesOf(events) {
     } else if (type === "cards_played" || type === "passed") {
       if (events[index - 1].type !== "timed_out")
         entries.push({ ...event, isAway: away.has(seat) });
-    } else if (type in LINES && (type !== "hold_started" || event.reason === "paused")) {
+    } else if (type === "hold_started" || type === "hold_ended") {
+      const wasPaused = isPaused;
+      isPaused = event.reason === "paused";
+      if (isPaused !== wasPaused && events[index + 1]?.type !== "game_abandoned")
+        entries.push({ ...event, type: isPaused ? "paused" : "resumed" });
+    } else if (type in LINES) {
       entries.push(event);
     }
   });
@@ -36,7 +43,8 @@ export function entriesOf(events) {
 const LINES = {
   round_started: ({ round }) => [`Round ${round}`],
   round_ended: ({ result }, game) => [`${who(game, result.went_out)} went out.`],
-  hold_started: () => ["The game was paused."],
+  paused: () => ["The game was paused."],
+  resumed: () => ["The game was resumed."],
   cards_played: ({ cards, isAway }, game, name) =>
     isAway
       ? [`Played for ${name.replace(/^You$/, "you")} (away): `, cards]
@@ -47,8 +55,8 @@ const LINES = {
       ? [`${name} ran out of time. Played for ${seat === game.you?.seat ? "you" : "them"}: `, cards]
       : [`${name} ran out of time and passed.`],
   seat_taken: ({ kind }, game, name) => kind === "human" && [`${name} joined.`],
-  seat_left: ({ by }, game, name) => [
-    `${name} ${by === "player" ? "left" : `was removed by the ${by ?? "host"}`}.`,
+  seat_left: (event, game, name) => [
+    `${name} ${howGone(event)}.`,
     game.status === "waiting" ? "" : " A bot plays on.",
   ],
   seat_away: (event, game, name) => [
@@ -70,7 +78,7 @@ const spoken = (entry, game) =>
     .join("");
 
 /** The entries from the deal of this round on. */
-export function since(entries, round) {
+function since(entries, round) {
   return entries.slice(
     entries.findIndex((one) => one.type === "round_started" && one.round >= round),
   );
@@ -88,33 +96,27 @@ export function drawHistory(game, entries) {
   keepChildren(byId("latest"), [keyOf(shown[0])], () => html("span", {}, lineOf(shown[0], game)));
 }
 
+/** For a player who was not looking: what the clock played for them, if it had their last turn. */
+export function missedTurn(game, entries) {
+  const isOwnTurn = ({ seat, type }) =>
+    seat === game.you?.seat && ["timed_out", "cards_played", "passed"].includes(type);
+  const last = since(entries, game.round.number).findLast(isOwnTurn);
+  return last?.type === "timed_out" ? lineOf(last, game) : "";
+}
+
 /** Says what has happened since the view that was drawn before. */
 export function tellNews({ game, previous, table }) {
   if (game.version <= previous.version) return;
   const news = entriesOf(table.events).filter(({ seq }) => seq > previous.version);
-  let isOwnTimeout = false;
   for (const entry of news.slice(-ANNOUNCED_AT_ONCE)) {
-    // A seat that was left before the start has lost its name.
-    const named = entry.type === "seat_left" && previous.status === "waiting" ? previous : game;
+    const { type, seat } = entry;
+    // A seat that was left before the start has lost its name, and one that is open never had one.
+    const named = type === "seat_left" && previous.status === "waiting" ? previous : game;
+    if (named.seats[seat]?.kind === "open" || hasDeclined(game, table.events, seat)) continue;
     const text = spoken(entry, named);
-    const isOwn = entry.seat === game.you?.seat;
-    if (!text) continue;
-    if (!NOTABLE.includes(entry.type) || isOwnTimeout) {
-      announce(text);
-    } else {
-      isOwnTimeout = isOwn && entry.type === "timed_out";
-      notify(lineOf(entry, named), { stays: isOwnTimeout });
-    }
+    if (type === "round_ended") notify("");
+    if (text && NOTABLE.includes(type) && seat !== game.you?.seat)
+      notify(lineOf(entry, named), { isNews: true });
+    else if (text) announce(text);
   }
-}
-
-/** Why someone who held a seat now only watches, if so. */
-export function lostSeat({ game, ticket, table }) {
-  if (game.you || !ticket.wasRefused) return "";
-  const isCause = ({ type, seat }) =>
-    seat === ticket.seat && (type === "seat_left" || type === "token_reissued");
-  const cause = table.events.findLast(isCause);
-  if (!cause) return "The seat in your link is no longer valid.";
-  if (cause.type === "token_reissued") return "Your seat was moved to another device.";
-  return cause.by === "player" ? "You left this game." : `The ${cause.by ?? "host"} removed you.`;
 }

@@ -5,32 +5,39 @@ import { all, byId, html } from "./dom.js";
 const NOTICE_SECONDS = 8;
 const LINES_KEPT = 40;
 
-let notice = "";
+let notice = { line: "" };
 let standing = "";
+let moment;
 let isReachable = true;
 let timer;
 
 function draw() {
-  const shown = isReachable ? notice : "Reconnecting… Your taps are kept.";
-  const line = shown && html("span", {}, shown);
+  const shown = isReachable ? notice.line || standing : "Reconnecting… Your taps are kept.";
+  const line = html("span", {}, shown);
   for (const place of all(".notice"))
-    place.replaceChildren(...(line ? [line.cloneNode(true)] : []));
+    if (!line.isEqualNode(place.firstChild))
+      place.replaceChildren(...(shown ? [line.cloneNode(true)] : []));
 }
 
 /**
- * `line` is a text, or a list of texts and nodes. One that `stays` is for a player who was not
- * looking: it comes back after any other, until "" takes it away.
+ * `line` is a text, or a list of texts and nodes. It is shown for a few seconds. A remark about how
+ * things stand goes as soon as the moment changes, while news of what happened outlasts that.
  */
-export function notify(line, { stays = false } = {}) {
-  notice = line;
+export function notify(line, { isNews = false } = {}) {
+  notice = { line, isNews };
   clearTimeout(timer);
-  if (stays || !line) standing = line;
-  else timer = setTimeout(notify, NOTICE_SECONDS * 1000, standing, { stays: true });
+  if (line) timer = setTimeout(notify, NOTICE_SECONDS * 1000, "");
+  draw();
+}
+
+/** Names how things stand. `line` is shown whenever no notice is. */
+export function setMoment(name, line = "") {
+  if (name !== moment && !notice.isNews) notice = { line: "" };
+  [moment, standing] = [name, line];
   draw();
 }
 
 export function showReach(isAnswering) {
-  if (isAnswering === isReachable) return;
   isReachable = isAnswering;
   draw();
 }

@@ -7,8 +7,9 @@ import { aRank, rankSign } from "./words.js";
 const CARDS_SHOWN = 7;
 const stillness = matchMedia("(prefers-reduced-motion: reduce)");
 
-/** `pile` and `next_rank` are a draft's. New cards slide in from the element `source`. */
-export function drawPile({ id, round }, { pile, next_rank, goes_out }, source) {
+/** New cards slide in from the element `source`. */
+export function drawPile({ id, round }, draft, source) {
+  const { pile } = draft.state;
   const shown = pile.slice(-CARDS_SHOWN);
   const buried = pile.length - shown.length;
   const keys = shown.map((laid, at) => JSON.stringify([id, round.number, buried + at, laid]));
@@ -21,16 +22,19 @@ export function drawPile({ id, round }, { pile, next_rank, goes_out }, source) {
   cards.forEach((card, at) => card.classList.toggle("private", buried + at >= round.pile.length));
   if (source && !stillness.matches) slide(added, source);
 
-  const [label, sign, said] = goes_out
-    ? ["You go", "Out", ""]
-    : next_rank
-      ? ["Next", rankSign(next_rank), `The pile needs ${aRank(next_rank)}.`]
-      : ["Lead", "Any", "Any rank may start."];
+  const [label, sign, said] = need(draft);
   byId("need").replaceChildren(
     forEyes("label", label),
-    forEyes(next_rank ? "rank" : "rank word", sign),
+    forEyes(sign.length > 2 ? "rank word" : "rank", sign),
     forReaders(said),
   );
+}
+
+function need({ isChecked, state: { next_rank, goes_out } }) {
+  if (!isChecked) return ["Next", "…", ""];
+  if (goes_out) return ["You go", "Out", ""];
+  if (!next_rank) return ["Lead", "Any", "Any rank may start."];
+  return ["Next", rankSign(next_rank), `The pile needs ${aRank(next_rank)}.`];
 }
 
 function slide(cards, source) {

@@ -1,20 +1,21 @@
 // The list of players, in the waiting room and in the menu, with the host's controls for each.
 
-import { HOST_SEAT } from "../client/host.js";
 import { button } from "./controls.js";
+import { departureOf, occupancyOf } from "./departures.js";
 import { html, keepChildren } from "./dom.js";
 import { avatar, nameOf, nameTag } from "./names.js";
 
 export function drawRoster(list, session) {
-  const { game, hasHost, isHost } = session;
+  const { game, table, isHost } = session;
   const rows = game.seats.map((seat) => {
     const isYou = seat.seat === game.you?.seat;
     const isHuman = seat.kind === "human";
     const isConnected = isHuman ? session.isConnected(seat.seat) : undefined;
     const tags = [
       isYou && "you",
-      hasHost && seat.seat === HOST_SEAT && "host",
-      seat.kind === "bot" && (seat.left ? "left, a bot plays" : `${seat.level} bot`),
+      seat.seat === game.host_seat && "host",
+      seat.left && `${departureOf(table.events, seat.seat)}, a bot plays`,
+      seat.kind === "bot" && !seat.left && `${seat.level} bot`,
       seat.kind === "reserved" && "not here yet",
       !isYou && isConnected !== undefined && (isConnected ? "online" : "offline"),
       session.isWaiting && isHuman && seat.ready && "ready",
@@ -23,6 +24,7 @@ export function drawRoster(list, session) {
     return {
       seat: seat.seat,
       kind: seat.kind,
+      occupancy: occupancyOf(table.events, seat.seat), // A new player gets new buttons.
       name: nameOf(game, seat.seat),
       note: tags.filter(Boolean).join(" · "),
       isConnected,

@@ -1,8 +1,13 @@
-// A round's scoring and the running totals. Every figure is the service's.
+// A round's scoring and the running totals. Every score and place is the service's.
 
 import { chip } from "./cards.js";
+import { departureOf } from "./departures.js";
 import { html } from "./dom.js";
 import { nameTag, who } from "./names.js";
+import { ordinal } from "./words.js";
+
+const HOW_TO_SCORE =
+  "An ace costs 20, a king 13, a queen 12, a jack 11, and any other card its number. Each red nine left in a hand doubles it. The lowest total wins.";
 
 const heading = (...content) => html("th", { scope: "col" }, content);
 
@@ -14,31 +19,37 @@ const table = (kind, headings, rows) =>
     html("tbody", {}, rows),
   );
 
-function row(game, seat, below, ...cells) {
-  const kinds = [seat === game.you?.seat && "own", game.winners.includes(seat) && "winner"];
-  const note = game.seats[seat].left && html("span", { class: "tag" }, "left, a bot played on");
+/** `before` and `below` go with the player's name. */
+function row(game, events, seat, { before, below, isWinner }, ...cells) {
+  const kinds = [seat === game.you?.seat && "own", isWinner && "winner"];
+  const { left, forfeited } = game.seats[seat];
+  const note = left ? departureOf(events, seat) : before && forfeited && "forfeited";
   return html(
     "tr",
     { class: kinds.filter(Boolean).join(" ") },
-    html("th", { scope: "row" }, nameTag(game, seat), note, below),
+    html(
+      "th",
+      { scope: "row" },
+      html("span", { class: "who" }, before, nameTag(game, seat)),
+      note && html("span", { class: "tag" }, note),
+      below,
+    ),
     cells,
   );
 }
 
-/** The last round that ended: how it ended, and what each hand cost. */
-export function roundScoring(game, events) {
-  const { hands, went_out, red_nine_finish } = game.last_round;
-  const end = events.findLastIndex(({ type }) => type === "round_ended");
+/** How a round ended, and what each hand cost. */
+export function roundScoring(game, events, { number, hands, went_out, red_nine_finish }) {
+  const end = events.findIndex(({ result }) => result?.number === number);
   const lastPlay = events.slice(0, end).findLast(({ cards }) => cards)?.cards ?? [];
+  const chips = (cards) =>
+    html("div", { class: "chips" }, cards.length ? cards.map((card) => chip({ card })) : "Went out");
   const rows = hands.map(({ seat, cards, points, multiplier, score }) =>
     row(
       game,
+      events,
       seat,
-      html(
-        "div",
-        { class: "chips" },
-        cards.length ? cards.map((card) => chip({ card })) : "Went out",
-      ),
+      { below: chips(cards) },
       html("td", {}, points, multiplier > 1 && html("b", { class: "doubling" }, `×${multiplier}`)),
       html("td", { class: "total" }, score),
     ),
@@ -52,30 +63,41 @@ export function roundScoring(game, events) {
       red_nine_finish && " A red nine as the last card doubles every other score.",
     ),
     table("scoring", [heading("Points"), heading("Score")], rows),
-    html("p", { class: "hint" }, "Each red nine left in a hand doubles it. The lowest total wins."),
+    html("p", { class: "hint" }, HOW_TO_SCORE),
   ];
 }
 
-/** The rounds wrap onto more lines where they must, so that none is out of sight. */
-export function standings(game) {
-  const seats = [...game.seats].sort(
-    (one, other) => one.place - other.place || one.score - other.score,
-  );
+/**
+ * The totals after that many rounds, or else as they are now, with any places. The rounds wrap onto
+ * more lines where they must, so that none is out of sight.
+ */
+export function standings(game, events, played) {
+  const seats = game.seats.map(({ seat, round_scores, place }) => {
+    const scores = round_scores.slice(0, played);
+    const total = scores.reduce((sum, score) => sum + score, 0);
+    return { seat, scores, total, place: played ? null : place };
+  });
+  seats.sort((one, other) => one.place - other.place || one.total - other.total);
   const rounds = (texts) =>
     html(
       "span",
       { class: "rounds" },
       texts.map((text) => html("span", {}, text)),
     );
-  const names = game.seats[0].round_scores.map((_, index) => `R${index + 1}`);
-  const rows = seats.map(({ seat, score, round_scores }) =>
+  const names = seats[0].scores.map((_, index) => `R${index + 1}`);
+  const rows = seats.map(({ seat, scores, total, place }) =>
     row(
       game,
+      events,
       seat,
-      null,
-      html("td", {}, rounds(round_scores)),
-      html("td", { class: "total" }, score),
+      {
+        before: place && html("span", { class: "place" }, ordinal(place)),
+        isWinner: place && game.winners.includes(seat),
+      },
+      html("td", {}, rounds(scores)),
+      html("td", { class: "total" }, total),
     ),
   );
-  return table("standings", [heading(rounds(names)), heading("Total")], rows);
+  const between = heading(names.length ? rounds(names) : "Rounds");
+  return table("standings", [between, heading("Total")], rows);
 }

@@ -1,6 +1,7 @@
 // The players around the table.
 
 import { chip } from "./cards.js";
+import { departureOf } from "./departures.js";
 import { byId, forEyes, forReaders, html, keepChildren } from "./dom.js";
 import { avatar, nameOf, nameTag } from "./names.js";
 import { count } from "./words.js";
@@ -41,6 +42,7 @@ export function drawSeats(session) {
       seat,
       name: nameOf(game, seat.seat),
       act: acts[seat.seat],
+      departure: seat.left && departureOf(table.events, seat.seat),
       isYou: seat.seat === game.you?.seat,
       isDealer: seat.seat === game.round.dealer,
       hasTurn: seat.seat === game.round.turn && !game.hold,
@@ -51,8 +53,8 @@ export function drawSeats(session) {
   }
 }
 
-function drawSeat(game, { seat, act, isYou, isDealer, hasTurn, isConnected }) {
-  const absence = seat.left ? "left" : seat.away ? "away" : isConnected === false && "offline";
+function drawSeat(game, { seat, act, departure, isYou, isDealer, hasTurn, isConnected }) {
+  const absence = departure || (seat.away ? "away" : isConnected === false && "offline");
   const alert = absence || (act?.isTimeout && "timed out");
   const role = isYou ? "you" : seat.kind === "bot" && !seat.left && "bot";
   return html(

@@ -3,13 +3,14 @@
 import { stopClock } from "./clock.js";
 import { closeDialogs } from "./dialogs.js";
 import { all, byId } from "./dom.js";
-import { notify, showReach } from "./notices.js";
+import { notify, setMoment, showReach } from "./notices.js";
 
 /** The old screen stays in sight until the next is ready, but it takes no more input. */
 export function leaveScreen() {
   closeDialogs("dialog:not(#rules)");
   stopClock();
   showReach(true);
+  for (const place of all("dialog .terms")) place.textContent = "";
   for (const screen of all("main > section")) screen.inert = true;
 }
 
@@ -25,6 +26,7 @@ export function showScreen(name, title) {
   for (const part of all("[data-drawn]")) part.replaceChildren();
   closeDialogs("dialog:not(#rules)");
   notify("");
+  setMoment(name);
   scrollTo(0, 0);
   byId(name).querySelector("h1").focus({ preventScroll: true });
 }

@@ -1,17 +1,14 @@
-// Keeps a double tap or a held key from pressing something that the player never chose.
+// Keeps a double tap or a repeated key from pressing something that the player never chose.
 //
-// A control takes no tap for a moment after it appears, moves or changes its meaning. Its meaning
-// is its text, unless it names one in `data-does`.
+// A control takes no press for a moment after it comes into sight, moves or changes its meaning.
+// Its meaning is its text, unless it names one in `data-does`.
 
 const SETTLE_MS = 450;
 const MOVE_PX = 12;
 const CONTROLS = "button, a, summary, select, label";
 
 const seen = new WeakMap();
-let pressedAt = 0;
-
-export const isSettled = (control, at = performance.now()) =>
-  at - seen.get(control)?.since >= SETTLE_MS;
+let pressedAt = null;
 
 /** Where the layout puts a control, whatever is scrolled or animated. */
 function placeOf(control) {
@@ -26,7 +23,7 @@ function placeOf(control) {
 function survey() {
   const front = document.querySelector("dialog[open]") ?? document.body;
   for (const control of document.querySelectorAll(CONTROLS)) {
-    if (!front.contains(control) || !control.offsetWidth) {
+    if (document.hidden || !front.contains(control) || !control.offsetWidth) {
       seen.delete(control);
       continue;
     }
@@ -43,20 +40,24 @@ function swallow(event) {
   event.stopPropagation();
 }
 
-/** A click with no `detail` comes from the keyboard or a screen reader, not from a finger. */
+/** A press counts from when the finger or key went down. A screen reader sends only the click. */
 function refuseEarly(event) {
   const control = event.target.closest(CONTROLS);
-  if (control && event.detail > 0 && !isSettled(control, pressedAt)) swallow(event);
+  const shownFor = (pressedAt ?? event.timeStamp) - (seen.get(control)?.since ?? Infinity);
+  pressedAt = null;
+  if (control && shownFor < SETTLE_MS) swallow(event);
+}
+
+function noteKey(event) {
+  if (event.key === "Enter" && event.repeat) swallow(event);
+  if (["Enter", " "].includes(event.key) && !event.repeat) pressedAt = event.timeStamp;
 }
 
 const everything = { subtree: true, childList: true, attributes: true };
 new MutationObserver(survey).observe(document.body, everything);
 addEventListener("resize", survey);
+document.addEventListener("visibilitychange", survey);
 addEventListener("pointerdown", (event) => (pressedAt = event.timeStamp), true);
+addEventListener("keydown", noteKey, true);
 addEventListener("click", refuseEarly, true);
-addEventListener(
-  "keydown",
-  (event) => event.repeat && event.key === "Enter" && swallow(event),
-  true,
-);
 survey();

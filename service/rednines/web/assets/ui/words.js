@@ -18,15 +18,26 @@ export const laidName = ({ card, as_rank }) =>
 
 export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 
+/** For places, of which there are at most 16. */
+export const ordinal = (number) => `${number}${["st", "nd", "rd"][number - 1] ?? "th"}`;
+
 export const listed = (items, type = "conjunction") =>
   new Intl.ListFormat("en-GB", { type }).format(items);
 
 const either = (items) => listed(items, "disjunction");
 
-const capital = (text) => text[0].toUpperCase() + text.slice(1);
+export const capital = (text) => text[0].toUpperCase() + text.slice(1);
 
-/** What the player can do next, from a draft's state. */
-export function prompt({ you, next_rank, goes_out }, hasChosen) {
+/** An event's `by`, which an old event may lack. */
+export const actor = (by) =>
+  ({ host: "the host", platform: "the platform", operator: "the operator" })[by] ?? "someone";
+
+/** What the player can do next. */
+export function prompt(draft) {
+  const { you, next_rank, goes_out } = draft.state;
+  const hasChosen = draft.steps.length > 0;
+  if (draft.refusal) return `${refusal(draft.refusal)} Take it back.`;
+  if (!draft.isChecked) return "Checking your cards…";
   if (goes_out) return "That is your last card. Play to go out!";
   if (!you.playable.length)
     return hasChosen ? "Nothing more to lay. Press Play." : "Nothing to lay.";
@@ -46,7 +57,7 @@ export function prompt({ you, next_rank, goes_out }, hasChosen) {
   return `You may ${choices.join(", ")}, or ${hasChosen ? "press Play" : "pass"}.`;
 }
 
-/** A table's options, for someone who thinks of joining it. */
+/** A table's house rules and clock. */
 export function terms({ seats, options, fairness }) {
   const parts = [
     count(seats.length, "seat"),
@@ -54,7 +65,7 @@ export function terms({ seats, options, fairness }) {
     options.turn_seconds ? `${count(options.turn_seconds, "second")} a turn` : "no clock",
     options.auto_pass && "automatic passes",
     options.sets_on_restart && "sets on every lead",
-    fairness?.preset && "the host chose the deal",
+    fairness?.preset && "a chosen deal",
   ];
   return parts.filter(Boolean).join(" · ");
 }
@@ -62,10 +73,11 @@ export function terms({ seats, options, fairness }) {
 const REFUSALS = {
   out_of_sequence: ({ rank }) => `That card does not fit: the pile needs ${aRank(rank)}.`,
   not_your_turn: () => "Your turn is over.",
-  game_on_hold: () => "The game is on hold.",
+  game_on_hold: () => "The game was on hold just then.",
   game_not_playing: () => "The game is not in play.",
   game_not_waiting: () => "That game is no longer open.",
   game_full: () => "That table has no free seat.",
+  seat_not_human: () => "That player has already gone.",
   too_early: () => "Give them a little longer.",
   rate_limited: () => "Too many requests. Wait a minute and try again.",
 };

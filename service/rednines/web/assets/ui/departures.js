@@ -1,0 +1,44 @@
+// Who gave up a seat, and who made them. The view says only `left`, so this reads the events.
+
+import { who } from "./names.js";
+import { actor, capital } from "./words.js";
+
+const seatEvents = (events, seat) =>
+  events.filter((event) => event.seat === seat && /^seat_(taken|left)$/.test(event.type));
+
+/** Differs for each player who sits in this seat, whatever their names. */
+export const occupancyOf = (events, seat) => seatEvents(events, seat).length;
+
+/** "left" or "removed", for a seat that a bot has taken over. */
+export function departureOf(events, seat) {
+  return seatEvents(events, seat).at(-1)?.by === "player" ? "left" : "removed";
+}
+
+/** What a `seat_left` says of its player. */
+export const howGone = ({ by }) => (by === "player" ? "left" : `was removed by ${actor(by)}`);
+
+/** Whether a rematch's seat is open because the player it was kept for said no. */
+export function hasDeclined({ is_rematch }, events, seat) {
+  const [first, ...later] = seatEvents(events, seat);
+  return is_rematch && first?.type === "seat_left" && first.by === "player" && !later.length;
+}
+
+export function whyForfeited(game, events, seat) {
+  const [name, { left }] = [who(game, seat), game.seats[seat]];
+  if (left) return `${name} ${howGone(seatEvents(events, seat).at(-1))}, and so forfeited.`;
+  return game.end_reason === "expired"
+    ? `${name} stopped playing, and so forfeited.`
+    : `${name} missed most turns, and so forfeited.`;
+}
+
+/** Why someone who held a seat no longer does, if so. */
+export function lostSeat({ game, ticket, table }) {
+  if (game.you || !ticket.wasRefused) return "";
+  const cause = table.events.find(
+    ({ type, seat, seq }) =>
+      seat === ticket.seat && seq > ticket.seatedAt && /^(seat_left|token_reissued)$/.test(type),
+  );
+  if (!cause) return "The seat in your link is no longer valid.";
+  if (cause.type === "token_reissued") return "Your seat was moved to another device.";
+  return cause.by === "player" ? "You left this game." : `${capital(actor(cause.by))} removed you.`;
+}
