@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -38,6 +39,7 @@ def visit(browser):
             storage_state={"origins": [{"origin": origin, "localStorage": stored}] * bool(tickets)},
         )
         context.add_init_script(NOTE_REFUSED_TAPS)
+        context.add_init_script(path=Path(__file__).with_name("haste.js"))
         contexts.append(context)
         visitor = Visitor(context, errors)
         visitor.page.goto(url)

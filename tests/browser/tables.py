@@ -1,12 +1,13 @@
-"""Games for the browser tests, with deals that make the next few turns known."""
+"""Sandbox games for the browser tests. Their clocks stand still, and their next turns are known."""
 
-from tests.support.client import ok
-from tests.support.notation import QUICK_DEAL, hands
+from tests.support.notation import QUICK_DEAL, cards_to_lay, hands
+from tests.support.servers import SANDBOX_KEY
 
 SEED = "07" * 32
+FROZEN_TIME = "2030-01-01T12:00:00Z"
 PEOPLE = [{"name": name} for name in ("Ann", "Bo", "Cy", "Di")]
-# The options by which the page takes seat 0 for the host's.
-HOSTED = {"auto_start": False, "players_manage": True}
+# The page's own games are anonymous, and so have these by default.
+OPEN_HOUSE = {"spectators": True, "public_join": True, "rematch": True, "sealed": False}
 
 # Seat 0 holds 7S 8S and a red nine, a set of threes, and no four.
 RUN_DEAL = hands(
@@ -17,15 +18,53 @@ RUN_DEAL = hands(
 )
 
 
-def game(api, seats=PEOPLE, deal=QUICK_DEAL, key=None, **options):
-    return api.create(seats, key=key, first_deal=deal, options=options)
+def create(api, seats, options, **fields):
+    return api.create(seats, SANDBOX_KEY, OPEN_HOUSE | options, frozen_time=FROZEN_TIME, **fields)
+
+
+def game(api, seats=PEOPLE, deal=QUICK_DEAL, **options):
+    return create(api, seats, options, first_deal=deal)
+
+
+def position(api, pile, *held, seats=PEOPLE, **options):
+    """Seat 0 is on turn."""
+    start = {"seats": [{"hand": hand} for hand in hands(*held)], "pile": cards_to_lay(pile)}
+    return create(api, seats, options, position=start)
+
+
+def waiting_room(api, seats=PEOPLE, deal=QUICK_DEAL, **options):
+    """A table of friends, whose host has seat 0."""
+    options = {"auto_start": False, "players_manage": True} | options
+    return create(api, seats, options, first_deal=deal, host_seat=0)
 
 
 def hosted_game(api, seats=PEOPLE, deal=QUICK_DEAL, **options):
-    """A table of friends that has started."""
-    table = game(api, seats, deal, **HOSTED | options)
-    ok(table.post("/start", table.host))
+    table = waiting_room(api, seats, deal, **options)
+    table.manage("/start")
     return table
+
+
+def sandbox(table, route, **body):
+    answer = table.api.post(f"/v1/sandbox/games/{table.id}/{route}", json=body, auth=table.host)
+    assert answer.is_success, answer.text
+
+
+def let_pass(table, seconds):
+    sandbox(table, "clock", seconds=seconds)
+
+
+def play_to_the_end(table):
+    sandbox(table, "autoplay", until="game_end")
+    return table.view()
+
+
+def turns_of(table, seat=0):
+    """What the seat has done: the cards of each play, or "pass"."""
+    return [
+        " ".join(laid["card"] for laid in event.get("cards") or ()) or "pass"
+        for event in table.events()
+        if event["type"] in ("cards_played", "passed") and event["seat"] == seat
+    ]
 
 
 def address(table):

@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.tables import PEOPLE, address, game
+from tests.browser.tables import PEOPLE, address, game, play_to_the_end, waiting_room
 from tests.support.client import BOT, OPEN, ok
 from tests.support.notation import OUT_IN_ONE
 from tests.support.servers import KEY
@@ -28,7 +28,7 @@ def test_the_landing_page_leads_to_the_rules_and_to_a_game(instance, visit):
 
 
 def test_a_links_token_seats_the_player_and_leaves_the_address(api, visit):
-    table = game(api, key=KEY, spectators=False)
+    table = game(api, spectators=False)
     bo = visit(f"{address(table)}&token={table.tokens[1]}).")
     expect(bo.hand).to_have_count(13)
     assert bo.page.url == address(table)
@@ -74,6 +74,41 @@ def test_every_live_seat_is_listed_and_none_is_forgotten(api, instance, visit):
     assert ann.game_id == tables[-1].id
 
 
+def test_every_past_game_can_be_reached_and_a_cancelled_table_takes_no_place(api, instance, visit):
+    past = [game(api, rounds=1) for _ in range(5)]
+    for table in past:
+        play_to_the_end(table)
+    cancelled = waiting_room(api)
+    cancelled.manage("/abort")
+    tickets = [{"id": table.id, "token": table.tokens[0], "isOver": True} for table in past]
+    tickets.append({"id": cancelled.id, "token": cancelled.tokens[1]})
+    ann = visit(f"{instance.url}/play", tickets=tickets)
+    badges = ann.page.locator("#own-games .badge")
+    expect(badges).to_have_text(["Cancelled", *["You won"] * 3])
+    ann.tap(badges.first)
+    expect(ann.text("The host called it off")).to_be_visible()
+
+    ann.tap(ann.link("New game"), "Invite friends", "Cancel game", "Cancel the game")
+    ann.tap(ann.link("New game"))
+    expect(badges).to_have_text(["You won"] * 3)
+    ann.tap("Show earlier games")
+    expect(badges).to_have_text(["You won"] * 5)
+    expect(ann.button("Show earlier games")).to_be_hidden()
+
+
+def test_the_list_shows_a_rematch_that_waits_and_a_seat_that_is_away(api, instance, visit):
+    plain, away, over = game(api), game(api), game(api, rounds=1)
+    ok(away.post("/seats/1/away", away.tokens[1]))
+    play_to_the_end(over)
+    over.rematch(0)
+    tickets = [{"id": table.id, "token": table.tokens[1]} for table in (plain, away, over)]
+    bo = visit(f"{instance.url}/play", tickets=tickets)
+    badges = bo.page.locator("#own-games .badge")
+    expect(badges).to_have_text(["You are away", "Rematch waiting", "In play"])
+    bo.tap(badges.nth(1), "No, thanks")
+    expect(badges).to_have_text(["You are away", "In play", "Finished"])
+
+
 def test_a_table_that_its_host_lists_is_joined_from_the_lobby(instance, visit):
     ann = visit(f"{instance.url}/play")
     ann.enter_name("Lister")
@@ -90,10 +125,9 @@ def test_without_anonymous_games_the_page_only_joins_by_link(servers, redis, vis
     expect(bo.heading("By invitation only")).to_be_visible()
     expect(bo.button("Play against bots")).to_be_hidden()
 
-    bo.page.goto(
-        address(
-            game(service.api, [OPEN, BOT, BOT, BOT], key=KEY, public_join=True, spectators=True)
-        )
-    )
+    expect(bo.link("Start the lessons")).to_be_hidden()
+
+    options = {"public_join": True, "spectators": True}
+    bo.page.goto(address(service.api.create([OPEN, BOT, BOT, BOT], KEY, options)))
     bo.tap("Join")
     expect(bo.hand).to_have_count(13)

@@ -1,27 +1,28 @@
-"""A table of friends at /play: the host, absence, joining and the rematch."""
+"""A table of friends at /play: the host, absence and joining."""
 
 import re
 
-import pytest
 from playwright.sync_api import expect
 
-from tests.browser.tables import HOSTED, PEOPLE, RUN_DEAL, address, game, hosted_game
+from tests.browser.tables import (
+    PEOPLE,
+    RUN_DEAL,
+    address,
+    game,
+    hosted_game,
+    let_pass,
+    waiting_room,
+)
 from tests.browser.visitor import PHONE
 from tests.support.client import BOT, OPEN, Table, ok
 from tests.support.notation import OUT_IN_ONE, laid
-from tests.support.servers import KEY
-
-
-@pytest.fixture(scope="module", autouse=True)
-def stalled(api):
-    """A game whose host is on turn and never plays. Made first, so its 30 s pass meanwhile."""
-    return hosted_game(api, deal=RUN_DEAL)
+from tests.support.servers import SANDBOX_KEY
 
 
 def table_of(visitor, api):
     """The game that a visitor made on the page, with that visitor's tokens."""
     assert visitor.game_id
-    ticket = visitor.page.evaluate("JSON.parse(localStorage['rednines.games'])[0]")
+    ticket = visitor.tickets()[0]
     tokens = [{"seat": 0, "token": ticket["token"]}]
     return Table(api, {"game": ticket, "host_token": ticket["hostToken"], "seat_tokens": tokens})
 
@@ -48,9 +49,7 @@ def test_three_friends_finish_although_one_vanishes_and_the_service_restarts(ser
     expect(cy.hand).to_have_count(13)
     players = [ann, bo, cy]
     for seat, player in enumerate(players):
-        table.tokens[seat] = player.page.evaluate(
-            "JSON.parse(localStorage['rednines.games'])[0].token"
-        )
+        table.tokens[seat] = player.tickets()[0]["token"]
 
     def play_until(is_done, turns_on_the_page):
         while not is_done(view := table.view()):
@@ -94,7 +93,9 @@ def test_three_friends_finish_although_one_vanishes_and_the_service_restarts(ser
 def test_the_pages_own_tables_are_paced_and_cannot_be_held_up(instance, visit):
     ann = visit(f"{instance.url}/play")
     ann.tap("Invite friends")
-    options = table_of(ann, instance.api).view()["options"]
+    view = table_of(ann, instance.api).view()
+    options = view["options"]
+    assert view["host_seat"] == 0
     assert options["players_manage"]
     for limit in ("turn_seconds", "max_timeouts", "break_seconds", "bot_delay_ms"):
         assert options[limit], limit
@@ -123,6 +124,13 @@ def test_the_host_pauses_removes_a_player_and_ends_the_game(api, sit):
     ann.tap(ann.button(re.compile("Remove .Bo")), "Remove")
     expect(bo.prompt).to_have_text("The host removed you. You are watching.")
     expect(bo.hand).to_have_count(0)
+    expect(ann.seat(1)).to_contain_text("removed")
+    expect(ann.dialog).to_have_count(0)
+    ann.tap("Menu")
+    expect(ann.dialog.locator(".roster .tag").nth(1)).to_have_text("removed, a bot plays")
+    ann.tap("Leave")
+    expect(ann.dialog).to_contain_text("The others play on with no host")
+    ann.tap("Go back")
     ann.tap("Menu", "End game", "End the game")
     expect(bo.heading("The game was ended")).to_be_visible()
     assert table.view()["end_reason"] == "aborted"
@@ -133,34 +141,33 @@ def test_a_guest_is_offered_to_end_a_pause_that_has_lasted_two_minutes(api, sit)
     ok(table.post("/pause", table.host))
     bo = sit(table, 1)
     expect(bo.prompt).to_contain_text("you can after two minutes")
-    bo.page.clock.install()
-    ok(table.leave(3), 204)  # The table is drawn again, now by the clock that the test controls.
-    expect(bo.seat(3)).to_contain_text("left")
     expect(bo.button("Resume")).to_be_hidden()
-    bo.page.route("**/v1/**", lambda route: None)  # No answer may correct the page's clock.
-    bo.page.clock.fast_forward(121_000)
-    expect(bo.button("Resume")).to_be_visible()
+    let_pass(table, 120)
+    bo.tap("Resume")
+    expect(bo.status).to_contain_text("Ann")
 
 
 def test_the_guests_go_on_when_the_host_leaves_the_waiting_room(api, sit, visit):
-    table = game(api, [*PEOPLE[:2], OPEN, OPEN], **HOSTED)
+    table = waiting_room(api, [*PEOPLE[:2], OPEN, OPEN])
     ann, bo = sit(table, 0, is_host=True), sit(table, 1)
     expect(bo.page.locator("#guests .tag").first).to_have_text("host · online")
     expect(bo.button("Start with bots")).to_be_hidden()
-    ann.tap("Leave", "Leave the game")
+    ann.tap("Leave")
+    expect(ann.dialog).to_contain_text("the table stays open with no host")
+    ann.tap("Leave the game")
     expect(bo.notice).to_have_text(re.compile("Ann. left"))
     expect(ann.button("Play against bots")).to_be_visible()
 
     assert table.join(name="Cy")["seat"] == 0
     expect(bo.page.locator("#guests li").first).to_contain_text("Cy")
     expect(bo.page.locator("#guests")).not_to_contain_text("host")
-    expect(bo.text("The host has left. Any player can start the game.")).to_be_visible()
+    expect(bo.text("Any player can start the game.")).to_be_visible()
     bo.tap("Start with bots")
     expect(bo.hand).to_have_count(13)
 
 
 def test_the_host_closes_the_table_and_cancels_it(api, sit, visit):
-    table = game(api, [*PEOPLE[:2], OPEN, OPEN], **HOSTED)
+    table = waiting_room(api, [*PEOPLE[:2], OPEN, OPEN])
     ann, bo, cy = sit(table, 0, is_host=True), sit(table, 1), visit(address(table))
     expect(cy.button("Join")).to_be_visible()
     ann.tap(ann.text("Open to newcomers"))
@@ -172,14 +179,13 @@ def test_the_host_closes_the_table_and_cancels_it(api, sit, visit):
 
 
 def test_a_full_or_private_table_offers_no_seat_that_it_lacks(api, visit):
-    cy = visit(address(game(api, **HOSTED)))
+    cy = visit(address(waiting_room(api)))
     expect(cy.heading("This table is full")).to_be_visible()
     expect(cy.page.locator("#join")).to_be_hidden()
 
     cy.page.goto(address(game(api, spectators=False)))
     cy.tap("Ask for a seat")
-    expect(cy.text("This table is full.")).to_be_visible()
-    expect(cy.page.locator("#join")).to_be_hidden()
+    expect(cy.text("It has no free seat just now.")).to_be_visible()
 
     cy.page.goto(address(game(api, [*PEOPLE[:3], OPEN], spectators=False)))
     cy.tap("Ask for a seat")
@@ -222,33 +228,43 @@ def test_the_next_visit_gets_the_table_whose_answer_was_lost(instance, visit):
 
 
 def test_a_player_whose_seat_is_moved_is_told_why_they_only_watch(api, sit):
-    table = game(api, key=KEY, spectators=True)
+    table = game(api)
     ann = sit(table)
     ann.wait_for_turn()
-    ok(table.post("/seats/0/token", KEY))
+    ok(table.post("/seats/0/token", SANDBOX_KEY))
     expect(ann.prompt).to_have_text("Your seat was moved to another device. You are watching.")
-    ok(api.delete(table.path, auth=KEY), 204)
+    ok(api.delete(table.path, auth=SANDBOX_KEY), 204)
     expect(ann.heading("This game is gone")).to_be_visible()
 
 
-def test_a_rematch_is_offered_only_while_it_can_be_joined(api, sit):
-    table = hosted_game(api, rounds=1)
-    ok(table.play(0, OUT_IN_ONE))
-    ann = sit(table, 0, is_host=True)
-    bo, cy, di = (sit(table, seat) for seat in (1, 2, 3))
-    ann.tap("Rematch")
-    expect(ann.heading("Waiting for 3 players")).to_be_visible()
-    expect(cy.text(re.compile("Ann. wants a rematch"))).to_be_visible()
-    bo.tap("Join the rematch")
-    expect(bo.text(re.compile("Ann. is the host"))).to_be_visible()
-    di.tap("No, thanks")
-    expect(ann.page.locator("#guests li").last).to_contain_text("Open seat")
+def test_a_player_who_was_removed_is_not_told_that_they_left(api, sit):
+    table = waiting_room(api, [*PEOPLE[:2], OPEN, OPEN])
+    bo = sit(table, 1)
+    expect(bo.button("Leave")).to_be_visible()
+    with bo.locked():
+        ok(table.leave(1, table.host), 204)
+        ok(table.leave(table.join(name="Cy")["seat"]), 204)
+    expect(bo.text("The host removed you.")).to_be_visible()
 
+
+def test_a_friend_who_was_removed_from_a_private_table_can_ask_for_a_seat_again(api, sit):
+    table = waiting_room(api, [*PEOPLE[:2], OPEN, OPEN], spectators=False)
+    bo = sit(table, 1)
+    expect(bo.button("Leave")).to_be_visible()
+    ok(table.update(public_join=False))
+    ok(table.leave(1, table.host), 204)
+    expect(bo.heading("You no longer have a seat here")).to_be_visible()
+    bo.tap("Ask for a seat")
+    expect(bo.text("closed to newcomers")).to_be_visible()
+    ok(table.update(public_join=True))
+    bo.tap("Ask for a seat")
+    expect(bo.page.locator("#guests .tag").nth(1)).to_have_text("you")
+
+
+def test_a_host_on_a_second_device_can_start_the_game(api, sit):
+    ann = sit(waiting_room(api, [PEOPLE[0], OPEN, OPEN, OPEN]))
     ann.tap("Start with bots")
-    expect(bo.hand).to_have_count(13)
-    assert bo.game_id == ann.game_id == table.view()["rematch_id"]
-    expect(cy.text("The rematch has gone on without you")).to_be_visible()
-    expect(cy.button(re.compile("ematch"))).to_be_hidden()
+    expect(ann.hand).to_have_count(13)
 
 
 def test_a_player_who_left_does_not_win_through_their_bot(api, sit):
@@ -256,7 +272,7 @@ def test_a_player_who_left_does_not_win_through_their_bot(api, sit):
     bo = sit(table, 1)
     expect(bo.hand).to_have_count(13)
     ok(table.leave(0), 204)
-    expect(bo.text(re.compile("Ann. forfeited by leaving"))).to_be_visible()
+    expect(bo.text(re.compile("Ann. left, and so forfeited"))).to_be_visible()
     game_over = table.view()
     assert (game_over["seats"][0]["score"], game_over["winners"]) == (0, [2])
     expect(bo.heading(re.compile(f"{game_over['seats'][2]['name']}. wins"))).to_be_visible()
@@ -287,10 +303,13 @@ def test_other_tabs_leave_the_browsers_six_connections_free(api, sit):
     expect(tab.page).to_have_title("Your turn · Red Nines")
 
 
-def test_a_guest_goes_on_past_an_absent_host_who_can_come_back(stalled, sit):
+def test_a_guest_goes_on_past_an_absent_host_who_can_come_back(api, sit):
+    stalled = hosted_game(api, deal=RUN_DEAL)
     bo = sit(stalled, 1)
     skip = bo.button(re.compile("Go on without .Ann"))
-    expect(skip).to_be_visible(timeout=60_000)
+    expect(bo.status).to_contain_text("Ann")
+    expect(skip).to_be_hidden()
+    let_pass(stalled, 30)
     bo.tap(skip)
     bo.wait_for_turn()
     expect(bo.history).to_contain_text(re.compile(r"Played for .Ann. \(away\): A"))

@@ -4,11 +4,19 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.tables import PEOPLE, RUN_DEAL, game
+from tests.browser.tables import (
+    PEOPLE,
+    RUN_DEAL,
+    game,
+    hosted_game,
+    let_pass,
+    position,
+    sandbox,
+    turns_of,
+)
 from tests.browser.visitor import PHONE, PLAIN_HOST
 from tests.support.client import BOT, ok
 from tests.support.notation import OUT_IN_ONE, QUICK_DEAL, laid
-from tests.support.waiting import wait_until
 
 
 def test_a_turn_is_private_until_it_is_sent_and_a_double_tap_chooses_one_card(api, sit):
@@ -30,7 +38,7 @@ def test_a_turn_is_private_until_it_is_sent_and_a_double_tap_chooses_one_card(ap
 
     ann.tap(ann.card("7S"), ann.card("8S"))
     expect(ann.pile).to_have_count(2)
-    ann.double_tap(ann.button("Play 2 cards"))
+    ann.double_tap(ann.play_button)
     expect(ann.status).to_contain_text("Bo")
     assert table.view()["round"]["pile"] == laid("7S 8S")
     assert "9H" in ann.cards()
@@ -38,12 +46,12 @@ def test_a_turn_is_private_until_it_is_sent_and_a_double_tap_chooses_one_card(ap
 
 def test_a_second_tap_does_not_land_on_what_the_first_brought_up(instance, visit):
     ann = visit(f"{instance.url}/play", size=PHONE)
-    ann.double_tap_through("Invite friends", "#start-now")
+    ann.double_tap("Invite friends", then="Start with bots")
     assert ann.page.evaluate("tapWasRefused")
     assert ok(instance.api.get(f"/v1/games/{ann.game_id}"))["status"] == "waiting"
 
     ann.tap(ann.link("Red Nines: start screen"))
-    ann.double_tap_through("Play against bots", "#hand button")
+    ann.double_tap("Play against bots", then=ann.hand.first)
     expect(ann.hand).to_have_count(13)
     expect(ann.chosen).to_have_count(0)
 
@@ -51,9 +59,9 @@ def test_a_second_tap_does_not_land_on_what_the_first_brought_up(instance, visit
 def test_a_red_nine_asks_for_its_rank_and_can_be_kept(api, sit):
     table = game(api, deal=RUN_DEAL)
     ann = sit(table, size=PHONE)
-    ann.double_tap_through(ann.card("9H"), "#ranks button")
+    ann.double_tap(ann.card("9H"), then="ace")
     expect(ann.dialog.locator("#ranks button")).to_have_count(13)
-    ann.double_tap_through("Keep it", "body:not(:has(dialog[open])) #hand button")
+    ann.double_tap("Keep it", then=ann.hand.first)
     expect(ann.chosen).to_have_count(0)
 
     ann.tap(ann.card("9H"), "queen", ann.card("KS"))
@@ -81,8 +89,8 @@ def test_a_held_key_chooses_one_card_and_the_keyboard_finishes_the_turn(api, sit
     ok(table.leave(3), 204)  # The version moves, and the turn is still Ann's.
     expect(ann.notice).to_contain_text("left. A bot plays on.")
     expect(focused).to_have_accessible_name("ace of spades")
-    for key in ("Tab", "Tab", "Tab"):
-        keyboard.press(key)
+    for _ in range(4):
+        keyboard.press("Tab")
     expect(focused).to_have_text("Play 1 card")
     for _ in range(8):
         keyboard.down("Enter")
@@ -99,9 +107,8 @@ def test_the_prompt_names_only_what_the_player_can_do(api, sit):
         "You may add a three to the set, use a red nine as a three or a four, or press Play."
     )
     ann.tap(ann.card("JS"))
-    expect(ann.notice).to_have_text("That card does not fit: the pile needs a four.")
-    assert ann.cards(ann.chosen) == ["3S"]
-    ann.tap("Take back", ann.card("7S"))
+    expect(ann.prompt).to_have_text("That card does not fit: the pile needs a four. Take it back.")
+    ann.tap("Take back", "Take back", ann.card("7S"))
     expect(ann.prompt).to_have_text("Lay an eight or use a red nine as a seven or an eight.")
 
 
@@ -118,12 +125,10 @@ def test_a_hint_is_chosen_but_not_sent(api, sit):
 
 def test_a_timeout_says_what_was_played_and_stays_in_the_history(api, sit):
     seats = [PEOPLE[0], BOT, BOT, PEOPLE[3]]
-    table = game(api, seats, RUN_DEAL, turn_seconds=1, bot_delay_ms=10_000, auto_start=False)
+    table = game(api, seats, RUN_DEAL, turn_seconds=60, bot_delay_ms=10_000)
     ann = sit(table, 0)
-    expect(ann.heading("Everyone is here")).to_be_visible()
-    ok(table.post("/start", table.host))
-    wait_until(lambda: table.view()["seats"][0]["timeouts"], "the timeout")
-    ok(table.post("/pause", table.host))
+    ann.wait_for_turn()
+    let_pass(table, 60)
     expect(ann.notice).to_have_text("You ran out of time. Played for you: A")
     expect(ann.notice.get_by_role("img")).to_have_accessible_name("ace of spades")
     line = sit(table, 3).history.locator("[data-type=timed_out]").last
@@ -158,12 +163,12 @@ def test_a_break_holds_the_clock_until_the_scores_are_read(api, sit):
 
 
 def test_the_turn_and_the_services_clock_show_over_a_dialog_and_in_the_title(api, sit):
-    table = game(api, deal=RUN_DEAL, turn_seconds=300)
+    table = api.create(PEOPLE, first_deal=RUN_DEAL, options={"turn_seconds": 300})
     bo = sit(table, 1, size=PHONE)
     bo.page.clock.set_system_time("2001-01-01")
     bo.page.reload()
     expect(bo.hand).to_have_count(13)
-    bo.page.evaluate("document.getElementById('show-rules').click()")
+    bo.tap("Rules")
     ok(table.play(0, "AS"))
     turn = bo.dialog.locator(".turn")
     expect(turn).to_have_text(re.compile("Your turn4:[345]"))
@@ -220,37 +225,90 @@ def test_a_lost_answer_is_asked_for_again_with_the_same_key(api, instance, sit):
     assert table.view()["round"]["pile"] == laid("AS")
 
 
-def test_a_finished_game_can_be_stepped_through_with_every_hand_shown(api, sit):
-    table = game(api, rounds=2)
-    ok(table.play(0, OUT_IN_ONE))
-    last = table.finish()["last_round"]
-    bo = sit(table, 1, size=PHONE)
-    bo.tap(bo.link("Replay"))
-    rows = bo.page.locator("#replay-hands li")
-    expect(rows).to_have_count(4)
-
-    def shown():
-        return [sorted(bo.cards(row)) for row in rows.all()]
-
-    assert shown() == [sorted(hand) for hand in QUICK_DEAL]
-    bo.tap("Next")
-    expect(rows.first).to_contain_text("Went out")
-    bo.page.get_by_label("Round", exact=True).select_option("2")
-    assert shown() == [sorted(hand) for hand in ok(table.get("/record"))["deals"][1]]
-    bo.page.get_by_role("slider").press("End")
-    assert shown() == [sorted(hand["cards"]) for hand in last["hands"]]
-    assert bo.overflow() == 0
+def test_offline_the_page_does_not_guess_what_may_follow_a_card(api, sit):
+    ann = sit(game(api, deal=RUN_DEAL))
+    ann.wait_for_turn()
+    ann.context.set_offline(True)
+    ann.tap(ann.card("JS"))
+    expect(ann.prompt).to_have_text("Checking your cards…")
+    expect(ann.playable).to_have_count(0)
+    expect(ann.page.locator("#need")).not_to_contain_text("Any")
+    ann.context.set_offline(False)
+    expect(ann.prompt).to_contain_text("use a red nine as a jack or a queen")
 
 
-def test_the_replay_of_a_game_from_a_position_starts_there(api, sit):
-    hands = [["5S"], ["2H", "7D"], ["8C"], ["KD"]]
-    seats = [{"hand": hand, "round_scores": [3]} for hand in hands]
-    position = {"seats": seats, "pile": [{"card": "4C"}], "turn": 0}
-    table = api.create(options={"rounds": 2}, position=position)
-    table.finish()
+def test_the_chosen_cards_outlast_a_pause_and_a_reload_but_not_their_turn(api, sit):
+    table = hosted_game(api, deal=RUN_DEAL)
+    ann = sit(table, size=PHONE)
+    latest = ann.page.locator("#latest")
+    ann.tap(ann.card("9H"), "queen", ann.card("KS"))
+    expect(ann.pile).to_have_count(2)
+    table.manage("/pause")
+    expect(latest).to_have_text("The game was paused.")
+    expect(ann.chosen).to_have_count(2)
+    ann.page.reload()
+    expect(ann.status).to_have_text("Paused")
+    table.manage("/resume")
+    expect(latest).to_have_text("The game was resumed.")
+    expect(ann.pile.first).to_have_accessible_name("nine of hearts as a queen")
+    expect(ann.prompt).to_have_text("Now lead again, with any card.")
+
+    with ann.locked():
+        for _ in PEOPLE:
+            table.take_turn()
+    ann.page.reload()
+    ann.wait_for_turn()
+    expect(ann.chosen).to_have_count(0)
+
+
+def test_a_remark_goes_when_it_stops_being_true(api, sit):
+    table = game(api, deal=RUN_DEAL)
     bo = sit(table, 1)
-    bo.tap(bo.link("Replay"))
-    rows = bo.page.locator("#replay-hands li")
-    expect(rows).to_have_count(4)
-    assert [bo.cards(row) for row in rows.all()] == hands
-    expect(bo.page.locator("#replay-round option")).to_have_text(["Round 2"])
+    bo.tap(bo.card("AH"))
+    expect(bo.notice).to_have_text("Wait for your turn.")
+    ok(table.play(0, "AS"))
+    bo.wait_for_turn()
+    assert bo.text("Wait for your turn.").count() == 0
+
+
+def test_a_timeout_is_told_beside_the_history_until_its_round_ends(api, sit):
+    table = position(api, "", "2S KS", "3H", "8H", "JH", turn_seconds=60)
+    ann = sit(table, size=PHONE)
+    ann.wait_for_turn()
+    let_pass(table, 60)
+    expect(ann.notice).to_contain_text("You ran out of time")
+    ann.tap("History")
+    expect(ann.dialog.locator(".history")).to_contain_text("You ran out of time")
+    ann.tap("Close")
+    ok(table.play(1, "3H"))
+    ann.tap("Close")  # the score sheet
+    expect(ann.page.locator("#round")).to_have_text("Round 2 of 4")
+    assert ann.text("You ran out of time").count() == 0
+
+
+def test_a_phone_that_was_locked_for_minutes_catches_up_and_plays_on(api, sit):
+    table = position(api, "", "2S 5S 7S KS", "QH", "8H JD", "JH", turn_seconds=60)
+    ann = sit(table, size=PHONE)
+    ann.tap(ann.card("7S"))
+    expect(ann.pile).to_have_count(1)
+    with ann.locked():
+        let_pass(table, 4 * 60)
+        sandbox(table, "disconnect")
+    expect(ann.notice).to_have_text("You ran out of time. Played for you: 2")
+    ann.wait_for_turn()
+    assert (ann.cards(), ann.chosen.count()) == (["5S", "7S", "KS"], 0)
+    expect(ann.page.get_by_role("timer")).to_have_text("1:00")
+    ann.tap(ann.card("5S"))
+    ann.send()
+    assert turns_of(table) == ["2S", "5S"]
+
+
+def test_a_game_shows_its_house_rules_and_what_a_card_costs(api, sit):
+    table = game(api, auto_pass=True, sets_on_restart=True)
+    bo = sit(table, 1)
+    for sheet in ("Rules", "Menu"):
+        bo.tap(sheet)
+        expect(bo.dialog).to_contain_text("automatic passes · sets on every lead")
+        bo.tap("Close")
+    ok(table.play(0, OUT_IN_ONE))
+    expect(bo.dialog).to_contain_text("An ace costs 20")

@@ -1,29 +1,19 @@
 """A person at the page, in a browser profile of their own."""
 
-import time
+from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
-from tests.support.waiting import wait_until
-
 # Loopback under a name that the browser does not treat as secure.
 PLAIN_HOST = "table.test"
-DESKTOP, PHONE = (1280, 720), (360, 740)
-DOUBLE_TAP_SECONDS = 0.15
-# Longer than the page refuses taps on a control that has just changed.
-REACTION_SECONDS = 0.5
+DESKTOP, PHONE, SMALL_PHONE = (1280, 720), (360, 740), (320, 568)
+DOUBLE_TAP_MS = 150
 
 # The page stops a tap that comes too early at the window, so it never reaches the document.
 NOTE_REFUSED_TAPS = """
     addEventListener("click", () => (window.tapWasRefused = true), true);
     document.addEventListener("click", () => (window.tapWasRefused = false), true);
 """
-_NOTE_APPEARANCE = """selector => {
-    window.appearedAt = null;
-    new MutationObserver(() => {
-        if (document.querySelector(selector)?.offsetWidth) window.appearedAt ??= Date.now() / 1000;
-    }).observe(document.body, { subtree: true, childList: true, attributes: true });
-}"""
 
 
 class Visitor:
@@ -39,6 +29,7 @@ class Visitor:
         self.chosen = page.locator("#hand [aria-pressed=true]")
         self.pile = page.locator("#pile .card")
         self.play_button = page.locator("#play")
+        self.pass_button = page.locator("#pass")
         self.status = page.locator("#table .whose")
         self.prompt = page.locator("#prompt")
         self.notice = page.locator(".notice:visible").first
@@ -84,45 +75,33 @@ class Visitor:
         faces = (among or self.hand).locator("[data-card]")
         return faces.evaluate_all("faces => faces.map(face => face.dataset.card)")
 
+    def _locate(self, target):
+        return self.button(target) if isinstance(target, str) else target
+
     def tap(self, *targets):
-        """Taps each button name or locator, and again while the page finds it too early."""
+        """Looks at each button name or locator, and then taps it."""
         for target in targets:
-            locator = self.button(target) if isinstance(target, str) else target
+            self._locate(target).click()
 
-            def is_taken(locator=locator):
-                locator.click()
-                if self.page.evaluate("window.tapWasRefused"):
-                    time.sleep(0.1)
-                    return False
-                return True
+    @contextmanager
+    def in_haste(self):
+        """Each press comes a moment after the one before, with no look at what has changed."""
+        self.page.evaluate(f"haste.after = {DOUBLE_TAP_MS}")
+        yield
+        self.page.evaluate("haste.after = null")
 
-            wait_until(is_taken, f"a tap on {target} to be taken")
+    def touch(self, target):
+        """A finger on the target, whether or not it is enabled."""
+        expect(self._locate(target)).to_be_visible()
+        self.page.evaluate("window.tapWasRefused = null")
+        self._locate(target).tap(force=True)
+        self.page.wait_for_function("window.tapWasRefused !== null")
 
-    def touch(self, target, *moments):
-        """Real touches. Each carries its time, so a busy machine cannot stretch a double tap."""
-        box = target.bounding_box()
-        point = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
-        screen = self.context.new_cdp_session(self.page)
-        for moment in moments:
-            time.sleep(max(0, moment - time.time()))
-            self.page.evaluate("window.tapWasRefused = null")
-            for kind, points in (("touchStart", [point]), ("touchEnd", [])):
-                touch = {"type": kind, "touchPoints": points, "timestamp": moment}
-                screen.send("Input.dispatchTouchEvent", touch)
-            wait_until(lambda: self.page.evaluate("window.tapWasRefused !== null"), "the click")
-
-    def double_tap(self, target):
-        first = time.time() + REACTION_SECONDS
-        self.touch(target, first, first + DOUBLE_TAP_SECONDS)
-
-    def double_tap_through(self, target, selector):
-        """A tap on `target`, and a second that lands on the control which the first brings up."""
-        self.page.evaluate(_NOTE_APPEARANCE, selector)
-        self.tap(target)
-        appeared = wait_until(lambda: self.page.evaluate("appearedAt"), selector)
-        second = self.page.locator(selector).first
-        second.scroll_into_view_if_needed()
-        self.touch(second, appeared + DOUBLE_TAP_SECONDS)
+    def double_tap(self, target, then=None):
+        """The second touch lands on the same control, or on one that the first brings up."""
+        self.touch(target)
+        with self.in_haste():
+            self.touch(then or target)
 
     def enter_name(self, name):
         self.page.get_by_role("textbox", name="Your name").fill(name)
@@ -142,10 +121,11 @@ class Visitor:
 
     def send(self):
         """Presses Play or Pass, and waits until the page has drawn the answer."""
+        button = self.page.locator(":is(#play, #pass)[aria-disabled=false]")
         with self.page.expect_response("**/plays") as answer:
-            self.tap(self.play_button)
+            self.tap(button)
         assert answer.value.ok
-        expect(self.play_button).not_to_have_attribute("aria-busy", "true")
+        expect(self.page.locator("button[aria-busy]")).to_have_count(0)
 
     def take_turn(self):
         """Plays the turn that the page suggests."""
@@ -163,6 +143,19 @@ class Visitor:
             }""",
             is_hidden,
         )
+
+    @contextmanager
+    def locked(self):
+        """As on a locked phone: the tab is hidden, and then the browser stops running it."""
+        browser = self.context.new_cdp_session(self.page)
+        self.hide()
+        browser.send("Page.setWebLifecycleState", {"state": "frozen"})
+        yield
+        browser.send("Page.setWebLifecycleState", {"state": "active"})
+        self.hide(False)
+
+    def tickets(self):
+        return self.page.evaluate("JSON.parse(localStorage['rednines.games'] ?? '[]')")
 
     def overflow(self):
         """How far the page, or an open dialog, can be scrolled sideways."""

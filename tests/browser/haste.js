@@ -1,0 +1,20 @@
+// Lets a test say how quickly its player acts, in place of waiting. It runs before the page's code.
+//
+// The player looks for `haste.look` ms before each press, and the page's clock skips that time.
+// With `haste.after` set, a press comes that many ms after the one before, however slow the test is.
+
+window.haste = { look: 500, after: null, skipped: 0, pressedAt: 0 };
+
+const realNow = performance.now.bind(performance);
+performance.now = () => realNow() + haste.skipped;
+Object.defineProperty(Event.prototype, "timeStamp", { get: () => haste.pressedAt });
+
+for (const type of ["pointerdown", "keydown"])
+  addEventListener(
+    type,
+    () => {
+      if (haste.after === null) haste.skipped += haste.look;
+      haste.pressedAt = haste.after === null ? performance.now() : haste.pressedAt + haste.after;
+    },
+    true,
+  );
