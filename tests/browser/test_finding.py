@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from tests.browser.tables import PEOPLE, address, game, play_to_the_end, waiting_room
 from tests.support.client import BOT, OPEN, ok
 from tests.support.notation import OUT_IN_ONE
+from tests.support.servers import SANDBOX_KEY
 from tests.support.servers import KEY
 
 
@@ -57,7 +58,7 @@ def test_every_live_seat_is_listed_and_none_is_forgotten(api, instance, visit):
     tickets[-1]["token"] = tables[-1].tokens[0]  # The oldest one waits for the player.
     won, gone = game(api, [PEOPLE[0], BOT, BOT, BOT], rounds=1), game(api)
     ok(won.play(0, OUT_IN_ONE))
-    ok(api.delete(gone.path, auth=gone.host), 204)
+    ok(api.delete(gone.path, auth=SANDBOX_KEY), 204)
     tickets[:0] = [{"id": table.id, "token": table.tokens[0]} for table in (won, gone)]
 
     ann = visit(f"{instance.url}/play", tickets=tickets)

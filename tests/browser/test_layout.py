@@ -42,7 +42,7 @@ def test_the_whole_table_is_in_sight_and_nothing_covers_anything(api, sit, seats
     for width, height in SIZES:
         player.page.set_viewport_size({"width": width, "height": height})
         boxes = player.page.locator(PARTS).evaluate_all(BOXES)
-        assert len(boxes) == seats + 8
+        assert len(boxes) == seats + 9
         for box in boxes:
             is_inside = min(box["left"], box["top"], width - box["right"], height - box["bottom"])
             assert is_inside >= 0, (width, height, box)

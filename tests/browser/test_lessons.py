@@ -61,7 +61,7 @@ def test_a_lesson_that_is_missed_can_be_tried_again_or_skipped(instance, visit):
 def test_an_invited_newcomer_is_offered_the_lessons_once(api, instance, visit):
     bo = visit(address(waiting_room(api, [PEOPLE[0], OPEN, OPEN, OPEN])))
     expect(bo.link("Start the lessons")).to_have_attribute("target", "_blank")
-    bo.tap("No, thanks")
+    bo.tap("Not now")
     expect(bo.text("New to the game?")).to_be_hidden()
     again = bo.new_tab(f"{instance.url}/play")
     expect(again.button("Play against bots")).to_be_visible()

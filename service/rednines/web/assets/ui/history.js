@@ -107,15 +107,19 @@ export function missedTurn(game, entries) {
 /** Says what has happened since the view that was drawn before. */
 export function tellNews({ game, previous, table }) {
   if (game.version <= previous.version) return;
-  const news = entriesOf(table.events).filter(({ seq }) => seq > previous.version);
+  const entries = entriesOf(table.events);
+  const news = entries.filter(({ seq }) => seq > previous.version);
+  // A turn that the player has missed matters more to them than what the others did.
+  const hasMissed = game.round && missedTurn(game, entries);
   for (const entry of news.slice(-ANNOUNCED_AT_ONCE)) {
     const { type, seat } = entry;
     // A seat that was left before the start has lost its name, and one that is open never had one.
     const named = type === "seat_left" && previous.status === "waiting" ? previous : game;
     if (named.seats[seat]?.kind === "open" || hasDeclined(game, table.events, seat)) continue;
     const text = spoken(entry, named);
-    if (type === "round_ended") notify("");
-    if (text && NOTABLE.includes(type) && seat !== game.you?.seat)
+    const isOwn = seat === game.you?.seat;
+    if (type === "round_ended" || (type === "timed_out" && isOwn)) notify("");
+    if (text && NOTABLE.includes(type) && !isOwn && !hasMissed)
       notify(lineOf(entry, named), { isNews: true });
     else if (text) announce(text);
   }
