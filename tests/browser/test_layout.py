@@ -5,7 +5,7 @@ import itertools
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.tables import PEOPLE, RUN_DEAL, SEED, game
+from tests.browser.tables import PEOPLE, RUN_DEAL, SEED, game, waiting_room
 from tests.browser.visitor import PHONE
 from tests.support.client import BOT, OPEN, ok
 from tests.support.notation import OUT_IN_ONE
@@ -102,3 +102,14 @@ def test_a_sentence_tells_two_players_of_one_name_apart(api, sit):
     table = game(api, [PEOPLE[0], PEOPLE[0], *PEOPLE[2:]], rounds=1)
     ok(table.play(0, OUT_IN_ONE))
     expect(sit(table, 1).page.locator("#result h1")).to_have_text("\u2068Ann\u2069 #1 wins")
+
+
+def test_a_notice_leaves_the_top_bar_in_sight(api, sit):
+    ann = sit(waiting_room(api, [PEOPLE[0], *[OPEN] * 15], deal=None), size=SIZES[0])
+    expect(ann.button("Copy")).to_be_visible()
+    ann.context.set_offline(True)
+    expect(ann.notice).to_be_visible()
+    bar, notice = ann.page.locator(".bar, #page-notice").evaluate_all(BOXES)
+    assert not overlap(bar, notice)
+    ann.button("Leave").scroll_into_view_if_needed()
+    expect(ann.notice).to_be_in_viewport(ratio=1)

@@ -283,7 +283,7 @@ def test_a_timeout_is_told_beside_the_history_until_its_round_ends(api, sit):
     ok(table.play(1, "3H"))
     ann.tap("Close")  # the score sheet
     expect(ann.page.locator("#round")).to_have_text("Round 2 of 4")
-    assert ann.text("You ran out of time").count() == 0
+    assert ann.notice.count() == 0
 
 
 def test_a_phone_that_was_locked_for_minutes_catches_up_and_plays_on(api, sit):

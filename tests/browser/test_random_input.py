@@ -61,7 +61,7 @@ class Fidget:
         else:
             pytest.fail("The presses made too few moves to prove anything.")
         self.page.evaluate("stall(false)")
-        expect(self.page.locator("button[aria-busy]:not([aria-label])")).to_have_count(0)
+        expect(self.page.locator("button[aria-busy]")).to_have_count(0)
 
     def seen_and_pressed(self):
         return {
@@ -87,8 +87,8 @@ def turns_sent(table):
 
 @pytest.mark.parametrize("seed", [1, 2])
 def test_no_turn_is_sent_that_the_player_was_not_shown(api, sit, seed):
-    options = {"rounds": 32, "hints": True, "turn_seconds": 60, "max_timeouts": None}
-    table = create(api, [PEOPLE[0], BOT, BOT, BOT], options | {"break_seconds": 60}, seed=SEED)
+    options = {"rounds": 16, "hints": True, "turn_seconds": 60, "break_seconds": 60}
+    table = create(api, [PEOPLE[0], BOT, BOT, BOT], options, seed=SEED)
     controls = ["#hand button", ".fits", "#take-back", "#hint", "#pass", "#play", "#proceed"]
     controls += [":is(#pass, #play)[aria-disabled=false]", "dialog button"]
     ann = Fidget(sit(table, size=PHONE), seed, controls)

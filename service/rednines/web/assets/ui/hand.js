@@ -3,7 +3,7 @@
 
 import { cardFace } from "./cards.js";
 import { ask } from "./dialogs.js";
-import { byId, forEyes, html, keepChildren } from "./dom.js";
+import { byId, forEyes, forReaders, html, keepChildren } from "./dom.js";
 import { notify } from "./notices.js";
 import { cardName, rankName, rankSign } from "./words.js";
 
@@ -30,7 +30,8 @@ export function drawHand(cards, draft) {
   const buttons = keepChildren(hand, keys, (place) =>
     html(
       "button",
-      { class: "slot", "aria-label": cardName(cards[place]) },
+      { class: "slot" },
+      forReaders(cardName(cards[place])),
       html("span", { class: "card" }, cardFace(cards[place]), forEyes("order")),
     ),
   );
@@ -59,11 +60,13 @@ export function drawHand(cards, draft) {
 
 export async function chooseRank(choices) {
   byId("rank-title").textContent = `Lay the ${cardName(choices[0].card)} as…`;
-  byId("ranks").replaceChildren(
-    ...choices.map(({ as_rank }) =>
-      html("button", { value: as_rank, "aria-label": rankName(as_rank) }, rankSign(as_rank)),
-    ),
-  );
+  byId("ranks").replaceChildren(...choices.map(({ as_rank }) => rankButton(as_rank)));
   const rank = Number(await ask("rank-choice"));
   return choices.find(({ as_rank }) => as_rank === rank);
+}
+
+/** A number keeps its own name, so that voice control finds it. A letter is read as its word. */
+function rankButton(value) {
+  const sign = rankSign(value);
+  return html("button", { value, "aria-label": isNaN(sign) ? rankName(value) : undefined }, sign);
 }

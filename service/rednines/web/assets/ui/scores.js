@@ -60,7 +60,7 @@ export function roundScoring(game, events, { number, hands, went_out, red_nine_f
       { class: "summary" },
       `${who(game, went_out)} went out with `,
       lastPlay.map(chip),
-      red_nine_finish && " A red nine as the last card doubles every other score.",
+      red_nine_finish && ". A red nine as the last card doubles every other score.",
     ),
     table("scoring", [heading("Points"), heading("Score")], rows),
     html("p", { class: "hint" }, HOW_TO_SCORE),
