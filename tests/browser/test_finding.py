@@ -7,8 +7,7 @@ from playwright.sync_api import expect
 from tests.browser.tables import PEOPLE, address, game, play_to_the_end, waiting_room
 from tests.support.client import BOT, OPEN, ok
 from tests.support.notation import OUT_IN_ONE
-from tests.support.servers import SANDBOX_KEY
-from tests.support.servers import KEY
+from tests.support.servers import KEY, SANDBOX_KEY
 
 
 def test_the_landing_page_leads_to_the_rules_and_to_a_game(instance, visit):

@@ -61,6 +61,8 @@ class Fidget:
         else:
             pytest.fail("The presses made too few moves to prove anything.")
         self.page.evaluate("stall(false)")
+        if self.page.locator("#confirm[open]").count():
+            self.page.keyboard.press("Escape")  # Its button is busy until it has an answer.
         expect(self.page.locator("button[aria-busy]")).to_have_count(0)
 
     def seen_and_pressed(self):

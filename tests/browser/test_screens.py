@@ -25,7 +25,7 @@ SERIOUS_FAULTS = """async () => (await axe.run({ resultTypes: ["violations"] }))
     .filter(({ impact }) => impact === "serious" || impact === "critical")
     .flatMap(({ id, nodes }) => nodes.map(({ target }) => `${id}: ${target}`))"""
 # A card is as wide as thirteen allow.
-SMALL_CONTROLS = """least => [...document.querySelectorAll(":is(button, .button, select):not(.slot)")]
+SMALL_CONTROLS = """least => [...document.querySelectorAll("button:not(.slot), .button, select")]
     .filter(one => one.offsetWidth && Math.min(one.offsetWidth, one.offsetHeight) < least)
     .map(one => one.id || one.textContent)"""
 CUT_OFF = """() => [...document.querySelectorAll("button:not(.slot), .button, .notice > span")]

@@ -39,8 +39,8 @@ function notePress({ target, timeStamp }) {
 addEventListener("pointerdown", notePress, true);
 addEventListener("keydown", notePress, true);
 
-// A stray press must not end the test by leaving the table.
-const EXITS = "a, .exits, #start-now, .bar";
+// A stray press must not end the test by leaving or closing the table.
+const EXITS = "a, .exits, #start-now, #admission, .bar";
 addEventListener(
   "click",
   (event) => {
