@@ -222,7 +222,7 @@ class Problem(ResponseSchema):
     type = text("The page of this service that describes the problem.", format="uri-reference")
     title = text("A short summary, the same for each problem of this type.")
     status = integer("The HTTP status.")
-    detail = text("The cause and the cure, in words that can be shown to a player.")
+    detail = text("The cause and the cure, in English, for developers.")
     code = text("What to branch on. New codes may appear: treat one by its `status`.")
     params = labels(
         "The values that `detail` names, to word the message in another language. Each response "

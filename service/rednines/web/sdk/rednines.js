@@ -29,7 +29,10 @@ const turnOf = ({ round, you }) =>
 
 // Requests
 
-/** A refusal, with the fields of its problem document. With no answer at all, `status` is 0. */
+/**
+ * A refusal, with the fields of its problem document. With no answer at all, `status` is 0.
+ * `message` is the `detail`, for developers. For players, word your own from `code` and `params`.
+ */
 export class Problem extends Error {
   /** @param {number} status @param {Partial<Schemas["Problem"]>} document */
   constructor(status, { code, detail, params, errors }, retryAfter = 0) {
