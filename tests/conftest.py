@@ -3,7 +3,7 @@ from contextlib import ExitStack, contextmanager
 import pytest
 
 from rednines.api.problem_types import PROBLEM_TYPES
-from tests.support import contract
+from tests.support import contract, manual
 from tests.support.client import Api
 from tests.support.release import checkout
 from tests.support.secrets import secrets_in
@@ -136,23 +136,42 @@ def pytest_collection_modifyitems(config, items):
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_testnodedown(node):
-    """Under pytest-xdist, the main process collects the problem codes that each worker saw."""
-    contract.codes_seen.update(getattr(node, "workeroutput", {}).get("codes_seen", ()))
+    """Under pytest-xdist, the main process collects what each worker saw and ran."""
+    output = getattr(node, "workeroutput", {})
+    contract.codes_seen.update(output.get("codes_seen", ()))
+    manual.taken.update(output.get("samples_taken", ()))
 
 
 def pytest_sessionfinish(session):
-    """After a whole run, each documented problem code must have been seen in a real answer."""
+    """A whole run must see each problem code in a real answer, and run each sample of the docs."""
     config = session.config
     if hasattr(config, "workeroutput"):
         config.workeroutput["codes_seen"] = sorted(contract.codes_seen)
+        config.workeroutput["samples_taken"] = sorted(manual.taken)
+        return
+    if session.exitstatus != 0:
         return
     unseen = PROBLEM_TYPES.keys() - contract.codes_seen
-    if _is_whole_run(config) and session.exitstatus == 0 and unseen:
+    if _is_whole_run(config) and unseen:
         print(f"\nFAILED: no test produced the problem codes {', '.join(sorted(unseen))}")
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+    if _is_whole_run(config) or _is_whole_run(config, of="samples"):
+        _check_samples(session)
+
+
+def _check_samples(session):
+    places = ", ".join(manual.neglected(manual.PAGES, manual.taken))
+    skipped = session.config.pluginmanager.get_plugin("terminalreporter").stats.get("skipped", ())
+    if places and any("samples" in report.keywords for report in skipped):
+        print(f"\nNOT RUN: the samples at {places}")  # In CI, no test is skipped.
+    elif places:
+        print(f'\nFAILED: run the samples at {places}, or say before them "{manual.MARK}"')
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
-def _is_whole_run(config):
-    filters = ("quick", "keyword", "markexpr", "ignore", "deselect", "collectonly", "lf")
+def _is_whole_run(config, of=""):
+    """Of all the tests, or of all those with one marker."""
+    filters = ("quick", "keyword", "ignore", "deselect", "collectonly", "lf")
     is_filtered = any(config.getoption(name, None) for name in filters)
-    return config.args in (["tests"], [str(ROOT / "tests")]) and not is_filtered
+    is_everywhere = config.args in (["tests"], [str(ROOT / "tests")])
+    return is_everywhere and config.option.markexpr == of and not is_filtered

@@ -1,75 +1,155 @@
-"""The docs' commands and scripts run as written, and their links lead somewhere."""
+"""The docs' commands and scripts run as written, and what they name and link to exists."""
 
 import json
 import re
+import shlex
 import shutil
 import subprocess
 import sys
+from functools import cache
+from itertools import count
 
+import flask
 import pytest
+from standardwebhooks import WebhookVerificationError
 
+from rednines.cli.main import _parser
+from rednines.settings import MEANINGS
 from tests.support.client import BOT, OPEN, ok
+from tests.support.manual import FENCED, PAGES, bash, neglected, sample, samples, shell
 from tests.support.programs import require
-from tests.support.servers import KEY, READ_KEY, ROOT, USUAL_SETTINGS, environment
+from tests.support.receiver import Receiver, new_secret, webhooks
+from tests.support.servers import BIN, KEY, READ_KEY, ROOT, USUAL_SETTINGS, free_port, rednines
+from tests.support.waiting import wait_until
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
-
-
-def shell(script, **variables):
-    command = ["bash", "-euo", "pipefail", "-c", script]
-    result = subprocess.run(command, env=environment() | variables, capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
-    return json.loads(result.stdout)
+LOCAL = "http://127.0.0.1:8000"
+DEFAULTS = dict.fromkeys(USUAL_SETTINGS)
+MAKEFILE = (ROOT / "Makefile").read_text()
+MADE_BY_COMMANDS = {"build/bench.json", "build/rednines.postman_collection.json", "deploy/secrets/"}
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
-def test_the_readme_goes_from_a_clone_to_a_first_play(servers):
+def answers(script, **variables):
+    """The JSON documents that a script prints."""
     require("curl")
     require("jq")
-    run, first_play, test = blocks("README.md", "sh")
-    assert (run, test) == ("make run\n", "make test\n")
+    return json.loads(shell(f"(\n{script}\n) | jq -s", **variables))
+
+
+@pytest.mark.samples
+def test_the_readme_goes_from_a_clone_to_a_first_play(servers):
+    run, first_play = samples("README.md", "Red Nines", "sh")
     clone = servers.folder("clone") / "rednines"
     shutil.copytree(ROOT, clone, ignore=shutil.ignore_patterns(".*", "node_modules", "build"))
 
-    defaults = dict.fromkeys(USUAL_SETTINGS)
-    instance = servers.instance(command=[*run.split(), "-C", clone], **defaults)
-    shown = shell(first_play.replace("http://127.0.0.1:8000", instance.url))
+    instance = servers.instance(command=[*run.split(), "-C", clone], **DEFAULTS)
+    (shown,) = answers(first_play.replace(LOCAL, instance.url))
     assert shown["round"]["pile"] or shown["round"]["number"] == 2
     assert shown["you"]["seat"] == shown["round"]["turn"] == 0
 
 
-def test_the_platform_guide_creates_a_table(instance):
-    script = next(block for block in blocks("docs/platforms.md", "sh") if "curl" in block)
-    require("curl")
-    created = shell(script, API=f"{instance.url}/v1", KEY=KEY)
+@pytest.mark.samples
+def test_an_operator_starts_a_first_service(servers):
+    require("openssl")
+    script = sample("operations.md", "A first service", "sh")
+    command = bash(script.replace("rednines serve", "exec rednines serve"))
+    instance = servers.instance(command=command, **DEFAULTS | {"workers": 1})
+    keys = instance.folder / "api_keys"
+    instance.api.create(key=keys.read_text().strip().removeprefix("acme:"))
+    assert not ok(instance.api.get("/v1/service"))["anonymous_games"]
+    assert keys.stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.samples
+def test_plain_gunicorn_serves(servers):
+    redis, port = servers.redis(), free_port()
+    script = sample("operations.md", "Plain gunicorn", "sh").replace("redis://127.0.0.1", redis.url)
+    here = f"exec gunicorn --no-control-socket --bind 127.0.0.1:{port}"
+    command = bash(script.replace("gunicorn", here))
+    servers.instance(command=command, port=port, **DEFAULTS).api.create()
+
+
+@pytest.mark.samples
+def test_the_platform_guide_creates_a_table(servers):
+    flags = re.search(r'`make run ARGS="(.*?)"`', (ROOT / "docs/platforms.md").read_text())[1]
+    command = [BIN / "rednines", "serve", *flags.split()]
+    instance = servers.instance(servers.redis(), command=command, **DEFAULTS | {"workers": 1})
+    script = sample("platforms.md", "Create a table", "sh")
+    (created,) = answers(script.replace(LOCAL, instance.url))
     assert created["game"]["seats"][1]["external_id"] == "u42"
 
 
+@pytest.mark.samples
 def test_the_platform_guide_answers_a_support_desks_questions(instance):
-    script = next(block for block in blocks("docs/platforms.md", "sh") if "READ_KEY" in block)
-    require("curl")
-    require("jq")
     table = instance.api.create(
         [{"external_id": "u17"}] + [BOT] * 3, KEY, metadata={"match": "8841"}
     )
     table.manage("/pause")
-    variables = {"API": f"{instance.url}/v1", "KEY": KEY, "READ_KEY": READ_KEY, "GAME": table.id}
-    found, period, events, export, deliveries, retry = shell(f"({script}) | jq -s", **variables)
+    script = sample("platforms.md", "A support desk", "sh")
+    variables = {"API": f"{instance.url}/v1", "READ_KEY": READ_KEY, "GAME": table.id}
+    found, period, events, export, deliveries = answers(script, **variables)
     assert found["games"][0]["id"] == export["games"][0]["id"] == table.id
     assert all(game["created_at"].startswith("2027-01-30") for game in period["games"])
     assert events["events"][-1]["by"] == "host"
-    assert (deliveries["deliveries"], retry["has_more"]) == ([], False)
+    assert deliveries["deliveries"] == []
 
 
+@pytest.mark.samples
+def test_a_failed_webhook_is_found_retried_and_verified(servers):
+    receiver = servers.run(Receiver(lambda handler: 410))
+    instance = servers.instance(servers.redis(), webhooks=webhooks(receiver.endpoint()))
+    table = instance.api.create(key=KEY)
+    wait_until(lambda: ok(instance.api.get("/v1/deliveries", auth=KEY))["deliveries"], "a failure")
+    receiver.answer = lambda handler: 204
+
+    script = sample("webhooks.md", "Failed deliveries", "sh")
+    listed, retry = answers(script, API=f"{instance.url}/v1", KEY=KEY)
+    (attempt,) = wait_until(lambda: receiver.accepted, "the retry")
+    assert (listed["deliveries"][0]["id"], retry["retried"]) == (attempt.id, 1)
+
+    handled = []
+    names = {"request": flask.request, "secret": receiver.secret, "handle": handled.append}
+    names["is_new"] = lambda id: id == attempt.id and not handled
+
+    def receive(body):
+        with flask.Flask("platform").test_request_context(data=body, headers=attempt.headers):
+            exec(sample("webhooks.md", "Receiving", "python"), names)
+
+    with pytest.raises(WebhookVerificationError):
+        receive(attempt.raw.replace(b"game_started", b"game_stopped"))
+    receive(attempt.raw)
+    receive(attempt.raw)
+    assert [one["data"]["game_id"] for one in handled] == [table.id]
+
+
+@pytest.mark.samples
+def test_the_tenants_file_and_the_list_of_webhooks_pass_the_check(redis):
+    numbers = count()
+
+    def filled(text):
+        text = text.replace("whsec_…", new_secret())
+        return re.sub("…", lambda _: f"{KEY}-{next(numbers)}", text)
+
+    tenants = filled(sample("tenants.md", "Tenants", "toml"))
+    endpoints = filled(sample("webhooks.md", "Configuring", "json"))
+    result = rednines("check", tenants=tenants, webhooks=endpoints, redis_url=redis.url)
+    assert (result.returncode, result.stdout) == (0, "No fault found.\n")
+
+
+@pytest.mark.samples
+def test_a_scenario_is_ready_to_send(instance):
+    script = sample("contract.md", "Repeatable games", "sh").replace(LOCAL, instance.url)
+    (created,) = answers(script, cwd=ROOT)
+    assert created["game"]["fairness"]["preset"]
+
+
+@pytest.mark.samples
 def test_the_fairness_script_checks_a_deal(api, tmp_path):
     table = api.create([OPEN, BOT, BOT, BOT, BOT], options={"rounds": 2})
     table.join(entropy="abc")
     table.finish()
     record, file = ok(table.get("/record")), tmp_path / "record.json"
-    (script,) = blocks("docs/fairness.md", "python")
+    script = sample("fairness.md", "The shuffle", "python")
 
     def check():
         file.write_text(json.dumps(record))
@@ -80,7 +160,76 @@ def test_the_fairness_script_checks_a_deal(api, tmp_path):
     assert "wrong deal 2" in check().stderr
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_block_is_neglected_unless_it_was_taken_or_the_text_just_before_it_says_so(tmp_path):
+    page, block = tmp_path / "page.md", "```sh\n# not run by the tests\n```\n\n"
+    page.write_text(
+        f"Taken:\n\n{block}Marked (not run\nby the tests):\n\n{block}{block}"
+        f"Something is not run by the tests.\n\nBut this:\n\n{block}"
+        "1. In a list:\n\n   ~~~\n   ls\n   ~~~\n"
+    )
+    assert neglected([page], {"page.md:3"}) == ["page.md:14", "page.md:22", "page.md:28"]
+
+
+def code_in(page):
+    """Its inline code, and the lines of its shell scripts, whether they are run or not."""
+    text = page.read_text()
+    scripts = "".join(one[3] for one in FENCED.finditer(text) if one[2] in ("sh", "yaml"))
+    inline = re.findall(r"`([^`]+)`", FENCED.sub("", text))
+    return [" ".join(one.split()) for one in inline + scripts.replace("\\\n", "").splitlines()]
+
+
+def check_rednines(arguments):
+    """Through the command's own parser, which takes any word for a value."""
+    words = shlex.split(re.sub(r"[][]", "", arguments), comments=True)
+    try:
+        _parser().parse_args(words)
+    except SystemExit:
+        # A command may be named without the argument that it needs.
+        assert len(words) == 1, arguments
+        with pytest.raises(SystemExit, match="0"):
+            _parser().parse_args([*words, "--help"])
+
+
+@cache
+def help_of(module):
+    return shell(f"python -m {module} --help", cwd=ROOT)
+
+
+def check_make(targets, arguments):
+    for target in targets.split():
+        recipe = re.search(rf"^{target}:.*(\n\t.*)*", MAKEFILE, re.M)
+        assert recipe, f"make {target}"
+        if target == "run":
+            check_rednines(f"serve {arguments}")
+        elif module := re.search(r"python -m (\S+)", recipe[0]):
+            for flag in re.findall(r"--[\w-]+", arguments):
+                assert re.search(rf"{flag}(?![\w-])", help_of(module[1])), f"make {target} {flag}"
+
+
+@each_page
+def test_the_commands_settings_and_files_that_it_names_exist(page):
+    variables = {*map(str.upper, MEANINGS), "URL", "KEY"}  # The sandbox sets the last two.
+    folders = (
+        ROOT,
+        ROOT / "service/rednines",
+        ROOT / "service/rednines/web/assets",
+        ROOT / "deploy",
+    )
+    for code in code_in(page):
+        if found := re.match(r"(?: *- run: )?rednines (.*)", code):
+            check_rednines(found[1])
+        if found := re.match(r'make((?: [a-z]+)+)(?: ARGS=("[^"]*"|\S+))?', code):
+            check_make(found[1], (found[2] or "").strip('"'))
+        for name in re.findall(r"\bREDNINES_(\w+)", code):
+            assert name in variables or name.removesuffix("_FILE") in variables, code
+        paths = re.findall(r"(?<![\w/.-])(?:tests|deploy|openapi|\.ci)/[\w/.-]*", code)
+        paths += re.findall(r"^\w+/[\w/.-]+\.(?:py|js|json|yaml|conf)$", code)
+        paths += [f"{one.replace('.', '/')}.py" for one in re.findall(r"-m (tests\S+)", code)]
+        for path in set(paths) - MADE_BY_COMMANDS:
+            assert any((folder / path).exists() for folder in folders), path
+
+
+@each_page
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / path if path else page

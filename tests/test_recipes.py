@@ -1,7 +1,6 @@
 """The recipes of docs/contributing.md, applied to a copy of the source."""
 
 import json
-import re
 import shutil
 import subprocess
 import textwrap
@@ -9,10 +8,14 @@ import textwrap
 import pytest
 
 from tests.support.client import BOT, HUMAN, code, ok
+from tests.support.manual import samples
 from tests.support.notation import QUICK_DEAL
 from tests.support.release import command_of, start_release
 from tests.support.servers import ROOT, environment
 
+pytestmark = pytest.mark.samples
+
+RECIPES = ("Add a house rule", "Add a command", "Add a stored field")
 # "A flag, a number or a text goes the same way."
 A_TEXT = """
 --- rules/house_rules.py
@@ -37,7 +40,7 @@ def apply(diff, package):
 def changed(module_servers):
     folder = module_servers.folder("source")
     shutil.copytree(ROOT / "service", folder / "service")
-    diffs = re.findall(r"```diff\n(.*?) *```", (ROOT / "docs/contributing.md").read_text(), re.S)
+    diffs = [one for recipe in RECIPES for one in samples("contributing.md", recipe, "diff")]
     for diff in (*diffs, *A_TEXT):
         apply(diff, folder / "service/rednines")
     return folder

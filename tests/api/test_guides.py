@@ -2,56 +2,81 @@
 
 import json
 import re
-import subprocess
+
+import pytest
 
 from rednines.table.events import FACTS
-from tests.support.client import BOT, HUMAN
-from tests.support.contract import CONTRACT, OPERATIONS, check_document
+from tests.support.client import BOT, HUMAN, ok
+from tests.support.contract import CONTRACT, OPERATIONS
+from tests.support.manual import sample, shell
 from tests.support.programs import require
-from tests.support.servers import ROOT, environment
+from tests.support.servers import ROOT
+
+SCHEMAS = CONTRACT["components"]["schemas"]
 
 
 def page(name):
     return (ROOT / "docs" / name).read_text()
 
 
-def blocks(name, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page(name), re.M | re.S)
+def table_in(name, header):
+    """By the first cell of each row, the names in the others."""
+    rows = page(name).partition(f"| {header} |")[2].partition("\n\n")[0].splitlines()[2:]
+    return {row.split("|")[1].strip(): re.findall(r"`(\w+)`", row) for row in rows}
 
 
-def test_every_route_event_and_option_has_its_row():
-    for name, (method, path, _) in OPERATIONS.items():
-        route = f"{method} {path.replace('/v1/games/{game_id}', '…')}"
+def test_every_operation_event_and_option_is_listed():
+    by_tag = {}
+    for name, (method, path, operation) in OPERATIONS.items():
         if path.startswith("/v1/sandbox/"):
-            assert f"| `{route.replace('/v1/sandbox', '').replace('game_id', 'id')}` |" in page(
-                "testing.md"
-            )
-        elif path.startswith("/v1/"):
-            assert f"| `{route}` | `{name}` |" in page("api.md")
+            route = f"{method} {path.removeprefix('/v1/sandbox').replace('game_id', 'id')}"
+            assert f"| `{route}` |" in page("testing.md")
+        else:
+            by_tag.setdefault(operation["tags"][0], set()).add(name)
+    listed = table_in("api.md", "In the contract, under")
+    assert {tag: set(names) for tag, names in listed.items()} == by_tag
 
-    rows = re.findall(r"^\| (.*?) \|(.*?)\|", page("api.md").partition("### Events")[2], re.M)
-    for type, facts in FACTS.items():
-        listed = next(second for first, second in rows if f"`{type}`" in first)
-        assert tuple(re.findall(r"\w+", listed)) == facts
+    types = SCHEMAS["GameEvent"]["properties"]["type"]["description"]
+    rows = (re.findall(r"\w+", row) for row in types.splitlines() if row.startswith("- "))
+    assert {type: tuple(facts) for type, *facts in rows} == FACTS
 
-    for option in CONTRACT["components"]["schemas"]["GameOptions"]["properties"]:
-        assert f"\n| `{option}` |" in page("tables.md") + page("rules.md")
-
-
-def test_the_examples_fit_the_contract():
-    schemas = ("PlayRequest", "Problem", "OptionsRequest", "Presence")
-    examples = blocks("api.md", "json") + blocks("tables.md", "json")
-    for schema, example in zip(schemas, examples, strict=True):
-        check_document(schema, json.loads(example))
+    options = {name for names in table_in("tables.md", "To choose").values() for name in names}
+    assert options == set(SCHEMAS["GameOptions"]["properties"])
 
 
+def leading_with(api, *hand):
+    seats = [{"hand": cards} for cards in (hand, ["2C"], ["3C"], ["4C"])]
+    return api.create(position={"seats": seats})
+
+
+@pytest.mark.samples
+def test_the_play_is_accepted(api):
+    table = leading_with(api, "3S", "9H", "KD")
+    play = json.loads(sample("api.md", "Playing", "json"))
+    assert table.post("/plays", table.tokens[0], play).json()["code"] == "stale_version"
+    play["expected_version"] = table.view()["version"]
+    assert ok(table.post("/plays", table.tokens[0], play))["round"]["pile"][-1] == play["cards"][-1]
+
+
+@pytest.mark.samples
+def test_the_problem_is_the_one_that_the_service_gives(api):
+    problem = leading_with(api, "5S", "6S", "KD").play(0, "5S").json()
+    assert problem.items() >= json.loads(sample("api.md", "Errors", "json")).items()
+
+
+@pytest.mark.samples
+def test_the_options_for_friends_make_a_game(api):
+    options = json.loads(sample("tables.md", "Options", "json"))
+    assert api.create(options=options).view()["options"].items() >= options.items()
+
+
+@pytest.mark.samples
 def test_the_fairness_page_adds_entropy(api, instance, tmp_path):
     for program in ("curl", "jq", "openssl"):
         require(program)
     table = api.create([HUMAN, BOT, BOT, BOT], options={"auto_start": False})
     variables = {"API": f"{instance.url}/v1", "GAME": table.id, "TOKEN": table.tokens[0]}
-    command = ["bash", "-euo", "pipefail", "-c", blocks("fairness.md", "sh")[0]]
-    subprocess.run(command, env=environment() | variables, cwd=tmp_path, check=True)
+    shell(sample("fairness.md", "Adding entropy", "sh"), tmp_path, **variables)
     fairness = table.view()["fairness"]
     for name in ("commitment", "entropy"):
         assert fairness[name] == (tmp_path / name).read_text().strip() != ""

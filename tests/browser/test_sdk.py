@@ -3,11 +3,12 @@
 import sys
 
 import httpx
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.streams import check_compressed_streams
 from tests.support.client import ok
-from tests.support.guide import snippets
+from tests.support.manual import sample
 from tests.support.servers import Process, free_port
 
 # The first button is a card that fits while there is one, and then Play or Pass.
@@ -27,11 +28,13 @@ class StaticSite(Process):
             return False
 
 
+@pytest.mark.samples
 def test_the_guides_page_finishes_a_game_from_another_origin_across_a_restart(
     servers, redis, visit
 ):
     service, folder = servers.instance(redis), servers.folder("site")
-    (html,) = snippets("html", service.url)
+    html = sample("front-ends.md", "A whole game in one page", "html")
+    html = html.replace("http://127.0.0.1:8000", service.url)
     assert len(html.splitlines()) < 40
     (folder / "index.html").write_text(html)
     page = visit(servers.run(StaticSite(folder)).url).page

@@ -10,6 +10,7 @@ import pytest
 from tests.contract.tools import run
 from tests.support.client import Api, ok
 from tests.support.contract import OPERATIONS
+from tests.support.manual import sample, shell
 from tests.support.programs import require
 from tests.support.servers import KEY, Process, free_port
 
@@ -72,6 +73,13 @@ def test_the_mock_serves_each_named_view(mock):
             assert ok(api.get("/v1/games/any", auth="any", headers=headers)) == view["value"]
         refusal = api.post("/v1/games/any/start", auth="any", headers={"Prefer": "code=409"})
         assert refusal.json()["code"] == "game_not_waiting"
+
+
+@pytest.mark.samples
+def test_the_docs_ask_the_mock_for_a_break(mock):
+    require("curl")
+    script = sample("contract.md", "A mock", "sh").replace("http://127.0.0.1:4010", mock.url)
+    assert json.loads(shell(script))["hold"]["reason"] == "break"
 
 
 def test_the_mock_serves_each_refusal_of_a_play(mock):

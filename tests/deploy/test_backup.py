@@ -9,8 +9,9 @@ import pytest
 
 from tests.deploy.shipped import DEPLOY, Valkey, run
 from tests.support.client import code, new_key, ok
+from tests.support.manual import samples
 from tests.support.programs import require
-from tests.support.servers import BIN, KEY, ROOT, find_server, rednines
+from tests.support.servers import BIN, KEY, find_server, rednines
 from tests.support.waiting import wait_until
 
 INTO_THE_CONTAINER = r"^(?:docker compose .* -T redis|kubectl .* exec .*? --) (.*)$"
@@ -25,8 +26,7 @@ ORDER = {
 
 def steps(heading):
     """A section's commands to back up, and then those to restore."""
-    section = (ROOT / "docs/backup.md").read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
-    return re.findall(r"```sh\n(.*?)```", section, re.S)
+    return samples("backup.md", heading, "sh")
 
 
 @pytest.fixture
@@ -115,6 +115,7 @@ def test_the_shipped_server(servers, compose, resource, shell, heading):
     assert table.view()["status"] == "abandoned"
 
 
+@pytest.mark.samples
 def test_your_own_server_on_a_new_machine(servers, own_shell):
     back_up, restore, abort = steps("Your own server")
     lost = servers.redis()
@@ -142,6 +143,7 @@ def test_tokens_outlive_a_lost_secret_key(servers, own_shell):
     assert table.through(api).finish()["status"] == "finished"
 
 
+@pytest.mark.samples
 def test_the_embedded_server(servers, shell, tmp_path):
     back_up, restore = steps("The embedded server")
     instance = servers.instance(secret_key=None)

@@ -1,5 +1,6 @@
 import time
 
+import pytest
 from redis import ResponseError
 
 from tests.support.client import ok
@@ -11,6 +12,7 @@ from tests.support.topologies import PASSWORD, SentinelGroup, frozen
 from tests.support.waiting import wait_until
 
 
+@pytest.mark.samples
 def test_whole_games_run_across_a_failover_under_the_documented_acl(servers, tls, receiver):
     group = SentinelGroup(servers, tls, down_after=3000)
     settings = {"webhooks": webhooks(receiver.endpoint(types=ALL_TYPES)), "rate_limits": "on"}

@@ -11,8 +11,11 @@ from rednines.sandbox.states import STATES
 from rednines.server.programs import install
 from tests.contract.tools import run
 from tests.support.client import ok
+from tests.support.manual import sample
 from tests.support.programs import not_run, require
 from tests.support.servers import ROOT, SANDBOX_KEY
+
+pytestmark = pytest.mark.samples
 
 GUIDE = (ROOT / "docs/testing.md").read_text()
 PINS = ROOT / "tests/sandbox/node"
@@ -20,18 +23,18 @@ PACT = "pacts/my-app-rednines.json"
 
 
 def block(heading, language):
-    section = GUIDE.partition(f"# {heading}\n")[2]
-    return re.search(rf"^```{language}\n(.*?)^```", section, re.M | re.S)[1]
+    return sample("testing.md", heading, language)
 
 
 def follow(heading, language, folder):
-    """Saves a section's sample, and runs its commands. What they would install is there already."""
-    sample, script = block(heading, language), block(heading, "sh")
-    (folder / sample.split()[1]).write_text(sample)
+    """Saves a section's sample, and runs its commands. What it needs is installed already."""
+    source = block(heading, language)
+    (folder / source.split()[1]).write_text(source)
     pinned = json.loads((PINS / "package.json").read_text())["devDependencies"]
-    for name, major in re.findall(r" (\S+)@(\d+)", script):
+    needs = re.search(rf"# {heading}\n.*?install (.*?)`", GUIDE, re.S)[1]
+    for name, major in re.findall(r"(\S+)@(\d+)", needs):
         assert pinned[name].startswith(f"{major}.")
-    return shell(re.sub(r"^(pip|npm) install .*", "", script, flags=re.M), folder)
+    return shell(block(heading, "sh"), folder)
 
 
 def shell(script, folder, status=0):

@@ -9,7 +9,7 @@ import pytest
 
 from tests.browser.tables import RUN_DEAL, game
 from tests.contract.tools import run
-from tests.support.guide import snippets
+from tests.support.manual import sample
 from tests.support.servers import SANDBOX_KEY, Process
 from tests.support.waiting import wait_until
 
@@ -19,6 +19,10 @@ SUITES = sorted(path.name for path in Path(__file__).parent.glob("project/*.test
 class Script(Process):
     def answers(self):
         return "round_started" in self.log
+
+
+def snippet(heading="Node, React Native and TypeScript"):
+    return sample("front-ends.md", heading, "js")
 
 
 @pytest.mark.parametrize("suite", SUITES)
@@ -38,14 +42,15 @@ def test_the_package_is_the_module_that_the_service_serves_and_its_types(project
 
 
 def test_the_types_take_the_guides_script_and_refuse_what_the_contract_does(project, node):
-    (project / "guide.ts").write_text(snippets("js")[0])
+    (project / "guide.ts").write_text(snippet())
     node.run("tsc", "--typeRoots", node.folder / "node_modules/@types", cwd=project)
 
 
+@pytest.mark.samples
 def test_the_guides_script_finishes_a_game_across_a_restart(project, servers, redis):
     service = servers.instance(redis)
     # The script is held at its first play, or it would finish before the service could be killed.
-    (project / "guide.js").write_text(snippets("js", service.url)[0])
+    (project / "guide.js").write_text(snippet().replace("http://127.0.0.1:8000", service.url))
     script = servers.run(Script(["node", "--import", "./hold.js", "guide.js"], project))
     wait_until(lambda: "held" in script.log, "the first play")
     service.kill()
@@ -60,6 +65,7 @@ def test_the_guides_script_finishes_a_game_across_a_restart(project, servers, re
     assert re.search(r"^Winners: \[ \d", script.log, re.M)
 
 
+@pytest.mark.samples
 def test_the_guide_words_errors_and_shows_names(project, api):
     names = ["Ann", " ann\u200b", "\u3164", "\u202eمريم"]
     table = game(api, [{"name": name} for name in names], RUN_DEAL)
@@ -67,7 +73,8 @@ def test_the_guide_words_errors_and_shows_names(project, api):
     problems = [table.play(seat, cards).json() for seat, cards in plays]
     script = f"""
         import {{ Problem }} from "rednines";
-        {"".join(snippets("js")[1:])}
+        {snippet("Word an error")}
+        {snippet("Show names")}
         const [game, problems] = {json.dumps([table.view(), problems])};
         const words = problems.map((one) => wording(new Problem(one.status, one), game));
         const names = game.seats.map(({{ seat }}) => nameOf(game, seat));

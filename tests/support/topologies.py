@@ -11,7 +11,8 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from tests.support.cutter import Cutter, commits_in
-from tests.support.servers import ROOT, RedisServer, find_server, free_port
+from tests.support.manual import sample
+from tests.support.servers import RedisServer, find_server, free_port
 from tests.support.waiting import wait_until
 
 PASSWORD = "p@ss/w+rd:with?all%of&them"
@@ -22,7 +23,7 @@ SHARD_SLOTS = [512 + 1024 * number for number in range(16)]
 
 def documented_user(name="rednines"):
     """The rules that docs/redis.md gives for an ACL user, as a line of a configuration file."""
-    text = (ROOT / "docs/redis.md").read_text()
+    text = sample("redis.md", "ACL users", "")
     rules = re.search(rf"^user {name} .*$", text, re.MULTILINE)[0]
     return rules.replace(">PASSWORD", f">{PASSWORD}")
 
