@@ -18,12 +18,16 @@ _PATIENCE_SECONDS = 90
 
 
 class Crowd:
-    """Each table plays game after game, each with a stream, until the crowd is told to finish."""
+    """Each table plays game after game, each with a stream, until the crowd is told to finish.
 
-    def __init__(self, apis, tables=3):
+    The tables share out the `keys`, of which None makes anonymous games.
+    """
+
+    def __init__(self, apis, tables=3, keys=(KEY,), options=None, retry_seconds=0.05):
         self.games = []
         self.seen = Counter()  # requests, and those "lost", "unavailable" and "replayed"
         self._apis, self._plays = apis, [0] * tables
+        self._keys, self._options, self._retry_seconds = keys, options or {}, retry_seconds
         self._is_finishing = self._is_stopped = False
         self._tasks = []
 
@@ -54,7 +58,8 @@ class Crowd:
 
     def watch_clock_game(self):
         """A game that nobody plays, so that only its clock and its bots can finish it."""
-        return self._new_game([HUMAN, BOT, BOT, BOT], {"rounds": 1, "turn_seconds": 1})
+        options = {"rounds": 1, "turn_seconds": 1}
+        return self._new_game([HUMAN, BOT, BOT, BOT], options, has_clock=True)
 
     def finish(self):
         """End the games, and hold each log to the plays acknowledged and the events streamed."""
@@ -78,20 +83,22 @@ class Crowd:
         while page["next_cursor"]:
             page = self._send("GET", f"/v1/games?cursor={page['next_cursor']}", KEY)
             stored += page["games"]
-        assert sorted(one["id"] for one in stored) == sorted(game.id for game in self.games)
+        created = [game.id for game in self.games if game.key == KEY]
+        assert sorted(one["id"] for one in stored) == sorted(created)
         print(f"{len(self.games)} games, {sum(self._plays)} plays, {dict(self.seen)}")
 
-    def _new_game(self, seats, options):
+    def _new_game(self, seats, options, key=KEY, has_clock=False):
         body = {"seats": seats, "options": options}
-        game = Table(self._apis[0], self._send("POST", "/v1/games", KEY, body))
-        game.acknowledged, game.streamed, game.has_clock = [], [], "turn_seconds" in options
+        game = Table(self._apis[0], self._send("POST", "/v1/games", key, body))
+        game.acknowledged, game.streamed, game.key, game.has_clock = [], [], key, has_clock
         self.games.append(game)
         self._spawn(self._follow, game)
         return game
 
     def _play_games(self, number):
+        key = self._keys[number % len(self._keys)]
         while not self._is_finishing:
-            game = self._new_game(SEATS, {"rounds": 2})
+            game = self._new_game(SEATS, {"rounds": 2} | self._options, key)
             view = game.created["game"]
             while view["status"] == "playing":
                 seat = view["round"]["turn"]
@@ -137,7 +144,7 @@ class Crowd:
                     self.seen["replayed"] += "Idempotency-Replayed" in response.headers
                     return ok(response, 201 if (method, path) == ("POST", "/v1/games") else 200)
                 self.seen["unavailable"] += 1
-            time.sleep(0.05)
+            time.sleep(self._retry_seconds)
         raise AssertionError(f"{method} {path} was never answered")
 
     def _spawn(self, work, argument):

@@ -1,0 +1,118 @@
+"""The changelog's upgrade from 1.1.0, behind the shipped nginx, while turns of 5 s are played."""
+
+import time
+
+from rednines.table.verify import verify_record
+from tests.support.client import at_once, ok
+from tests.support.crowd import HUMANS, Crowd
+from tests.support.cutter import Cutter, is_accepted_post
+from tests.support.metrics import metric
+from tests.support.onlooker import millis
+from tests.support.receiver import Receiver, owed, webhooks
+from tests.support.release import FIRST_TYPES, start_release
+from tests.support.servers import KEY, OTHER_KEY, rednines
+from tests.support.waiting import wait_until
+
+TURN_SECONDS = 5
+TABLES = 6
+
+
+class Results:
+    """A platform's reader of `listResults`, which keeps its cursor."""
+
+    def __init__(self, api):
+        self.games, self._api, self._query = [], api, {}
+
+    def read_on(self):
+        while True:
+            page = ok(self._api.get("/v1/results", auth=KEY, params=self._query))
+            self.games += page["games"]
+            self._query = {"cursor": page["next_cursor"]}
+            if not page["has_more"]:
+                return self.games
+
+
+def test_no_play_result_webhook_or_turn_is_lost_or_doubled(servers, last_release, nginx_before):
+    redis, receiver = servers.redis(), servers.run(Receiver())
+    settings = {"webhooks": webhooks(receiver.endpoint(types=FIRST_TYPES))}
+    old = [start_release(servers, last_release, redis, **settings) for _ in range(2)]
+    cutters = [servers.run(Cutter(one.port, is_accepted_post)) for one in old]
+    nginx = nginx_before(*(one.port for one in cutters))
+    nginx.api.event_hooks = {}  # The old release's answers lack fields of today's contract.
+    options = {"rounds": 1, "turn_seconds": TURN_SECONDS}
+    # A second is what both releases and nginx ask for in `Retry-After`.
+    crowd = servers.run(Crowd([nginx.api], TABLES, (KEY, None), options, retry_seconds=1))
+    results = Results(nginx.api)
+    crowd.wait_until(results.read_on, "a result from the old release")
+    idle = nginx.api.create(key=OTHER_KEY, options=options)
+
+    def clocks(action):
+        done = rednines("clocks", action, redis_url=redis.url)
+        assert done.returncode == 0, done.stderr
+
+    # The new release inherits deliveries that have failed.
+    receiver.answer = lambda handler: 500
+    crowd.wait_until(lambda: "webhook failed" in old[0].log + old[1].log, "a failed delivery")
+    # The old release's last answers are lost, so the new one gets their repeats.
+    for one in cutters:
+        one.every = 1
+    crowd.wait_until(lambda: sum(one.cuts for one in cutters) >= TABLES // 2, "lost answers")
+    at_once(len(old), lambda number: old[number].stop())
+    stopped_at = time.time()
+    for one in cutters:
+        one.every = 0
+    receiver.answer = lambda handler: 204
+    assert not crowd.seen["replayed"]
+
+    clocks("hold")
+    # A load balancer can take longer than a turn to find new instances, whose clocks run at once.
+    nginx.stop()
+    new = [servers.instance(redis, port=one.port, **settings) for one in old]
+    found_at = time.time() + TURN_SECONDS + 1
+    wait_until(lambda: time.time() > found_at, "a whole turn to pass")
+    nginx.start()
+    released_at = time.time()
+    clocks("release")
+
+    crowd.play_on()
+    crowd.wait_until(lambda: _created_since(crowd, released_at) == {KEY, None}, "new games")
+    crowd.finish()
+    assert crowd.seen["replayed"] >= TABLES // 2
+    spanning = [one for one in crowd.games if _at(one.log[0]) < stopped_at < _at(one.log[-1])]
+    assert {game.key for game in spanning} == {KEY, None}
+    for game in crowd.games:
+        assert not [event for event in game.log if event["type"] == "timed_out"]
+        verify_record(ok(game.through(new[0].api).get("/record", game.host)))
+
+    # Clocks do run again, and a turn that was running has had its whole length since.
+    timeouts = wait_until(lambda: [one for one in idle.events() if one["type"] == "timed_out"])
+    assert _at(timeouts[0]) >= released_at + TURN_SECONDS
+
+    staked = [game for game in crowd.games if game.key]
+    assert sorted(
+        (game["id"], game["winners"], [seat["score"] for seat in game["seats"]])
+        for game in results.read_on()
+    ) == sorted((game.id, game.log[-1]["winners"], game.log[-1]["scores"]) for game in staked)
+
+    wait_until(lambda: metric(new[0].api, "webhook_backlog") == 0, "the webhooks")
+    assert {one.body["data"]["game_id"] for one in receiver.attempts} == {one.id for one in staked}
+    for game in staked:
+        accepted = [one for one in receiver.accepted if one.body["data"]["game_id"] == game.id]
+        by_id = {one.id: one.event for one in accepted}
+        assert list(by_id.values()) == owed(game.log, FIRST_TYPES, HUMANS)
+        # Only a delivery that was under way when its sender stopped may come again.
+        repeats = len(accepted) - len(by_id)
+        assert repeats <= (1 if _at(game.log[0]) < stopped_at else 0)
+    for name in ("unreadable_games", "webhook_failed", "clocks_held"):
+        assert metric(new[0].api, name) == 0
+    assert not [one for one in old + new if '"level":"error"' in one.log.lower()]
+
+
+def _at(event):
+    return millis(event["at"]) / 1000
+
+
+def _created_since(crowd, moment):
+    """The keys that have created a game since then."""
+    games = list(crowd.games)
+    return {one.key for one in games if millis(one.created["game"]["created_at"]) > moment * 1000}
