@@ -10,6 +10,7 @@ resources:
   - kubernetes/ingress.yaml
   - kubernetes/redis.yaml
   - kubernetes/abort-games.yaml
+  - kubernetes/hold-clocks.yaml
 
 images:
   - name: rednines

@@ -106,6 +106,6 @@ spec:
             matchExpressions:
               - key: app.kubernetes.io/name
                 operator: In
-                values: [rednines, abort-games]
+                values: [rednines, abort-games, hold-clocks]
       ports:
         - port: redis

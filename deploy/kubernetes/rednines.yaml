@@ -7,6 +7,7 @@ spec:
   selector:
     matchLabels:
       app.kubernetes.io/name: rednines
+  # Not for an upgrade to a new stored format, which old pods cannot read: see docs/changelog.md.
   strategy:
     rollingUpdate:
       maxUnavailable: 0

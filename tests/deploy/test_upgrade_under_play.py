@@ -108,6 +108,20 @@ def test_no_play_result_webhook_or_turn_is_lost_or_doubled(servers, last_release
     assert not [one for one in old + new if '"level":"error"' in one.log.lower()]
 
 
+def test_kubernetes_can_hold_the_clocks_while_no_pod_runs(resource):
+    job = resource("CronJob", "hold-clocks")["spec"]
+    template = job["jobTemplate"]["spec"]["template"]
+    pod = resource("Deployment")["spec"]["template"]["spec"]
+    [holder], [server] = template["spec"]["containers"], pod["containers"]
+    assert (job["suspend"], holder["args"]) == (True, ["clocks", "hold"])
+    assert (holder["image"], holder["envFrom"]) == (server["image"], server["envFrom"])
+    assert holder["volumeMounts"][0] in server["volumeMounts"]
+    assert template["spec"]["volumes"][0] in pod["volumes"]
+    [rule] = resource("NetworkPolicy", "redis")["spec"]["ingress"]
+    [admitted] = rule["from"][0]["podSelector"]["matchExpressions"]
+    assert template["metadata"]["labels"][admitted["key"]] in admitted["values"]
+
+
 def _at(event):
     return millis(event["at"]) / 1000
 
