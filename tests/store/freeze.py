@@ -14,7 +14,8 @@ from rednines.store.keys import Queue
 from tests.store import frozen_games
 from tests.support.receiver import Receiver, webhooks
 from tests.support.release import FIRST_TYPES, RELEASES, checkout, command_of
-from tests.support.servers import Instance, RedisServer
+from tests.support.servers import TENANTS, Instance, RedisServer, rednines
+from tests.support.waiting import wait_until
 
 FIXTURES = Path(__file__).parent / "formats"
 _QUEUES = tuple(f"}}:{name}" for name in (*Queue, "alarms"))
@@ -27,6 +28,7 @@ def dump(client):
         return data.decode(errors="surrogateescape")
 
     readers = {
+        "string": lambda key: text(client.get(key)),
         "hash": lambda key: {text(name): text(one) for name, one in client.hgetall(key).items()},
         "list": lambda key: list(map(text, client.lrange(key, 0, -1))),
         "zset": lambda key: {text(one): at for one, at in client.zrange(key, 0, -1, False, True)},
@@ -41,7 +43,9 @@ def restore(client, keys):
 
     for key, stored in keys.items():
         ((kind, value),) = stored.items()
-        if kind == "hash":
+        if kind == "string":
+            client.set(key, data(value))
+        elif kind == "hash":
             client.hset(key, mapping={name: data(one) for name, one in value.items()})
         elif kind == "list":
             client.rpush(key, *map(data, value))
@@ -67,12 +71,15 @@ def freeze(release=None):
 
         def serve(**settings):
             settings |= {"redis_url": redis.url, "webhooks": webhooks(endpoint)}
+            if has_format_3:  # With no secret key, the service keeps one in Redis.
+                settings |= {"tenants": TENANTS, "secret_key": None}
             instance = run(Instance(folder(), command, **settings))
             instance.api = stack.enter_context(
                 frozen_games.Recorder(instance.url, requests, release)
             )
             return instance
 
+        has_format_3 = release not in ("1.0.0", "1.1.0")
         command = release and command_of(checkout(release, folder()), "serve")
         redis, receiver, requests = run(RedisServer(folder())), run(Receiver()), []
         endpoint = receiver.endpoint(types=FIRST_TYPES)
@@ -80,14 +87,26 @@ def freeze(release=None):
         instance = serve(webhook_retry_seconds=1)
         tables = frozen_games.with_failed_webhooks(instance.api, receiver)
         instance.stop()
+        if has_format_3:
+            instance = serve(game_ttl_seconds=6)
+            tables |= frozen_games.ended_by_the_service(instance)
+            instance.stop()
         instance = serve(webhook_retry_seconds=3600)
         tables |= frozen_games.at_rest(instance.api, receiver)
         if release != "1.0.0":
             tables |= frozen_games.since_format_2(instance.api, redis)
-        if release not in ("1.0.0", "1.1.0"):
+        failures = {}
+        if has_format_3:
+            expired = tables["expired"].through(instance.api)
+            wait_until(lambda: expired.view()["end_reason"], "a game to expire")
             tables |= frozen_games.since_format_3(instance.api)
+            tables |= frozen_games.with_a_retried_webhook(instance.api, receiver)
+            for name in ("failed webhook", "retried webhook"):
+                failures[name] = frozen_games.deliveries(instance.api, tables[name])
         tables |= frozen_games.with_work_due(instance.api, receiver)
         instance.kill()
+        if has_format_3:  # As in an upgrade.
+            rednines("clocks", "hold", redis_url=redis.url).check_returncode()
 
         keys = dump(redis.client)
         lifetimes = {key: left for key in keys if (left := redis.client.pttl(key)) > 0}
@@ -98,6 +117,8 @@ def freeze(release=None):
         repeats = [one for one in repeats if one["answer"]["replayed"]]  # Some tokens have ended.
         games = {name: as_shown(table.through(api)) for name, table in tables.items()}
         lists = frozen_games.lists(api)
+        if has_format_3:
+            frozen |= {"searches": frozen_games.searches(api), "deliveries": failures}
         delivered = {
             name: [one.event["seq"] for one in receiver.accepted if _is_about(one, table)]
             for name, table in tables.items()

@@ -1,6 +1,7 @@
 """Encoding and decoding games and events, with no Redis."""
 
 import json
+from enum import Enum, EnumType
 from typing import get_args, get_type_hints
 
 import pytest
@@ -10,8 +11,8 @@ from rednines.rules.plain import plain_play
 from rednines.store import format
 from rednines.store.format import Unreadable, decode_event, decode_game, encode_event, encode_game
 from rednines.table import turns
-from rednines.table.events import FACTS
-from rednines.table.game import Game
+from rednines.table.events import FACTS, FACTS_OF_A_KEY
+from rednines.table.game import Actor, Game
 from rednines.table.view import Viewer, event_view, summary
 from tests.store.freeze import FIXTURES
 from tests.support.tables import new_game
@@ -114,20 +115,48 @@ STORED_FIELDS = {
 GAME = new_game(turn_seconds=30).game
 
 
-def stored_fields(annotation):
-    """The fields and defaults of every named tuple that is reached from this type."""
-    found, inner = {}, get_args(annotation)
-    if hasattr(annotation, "_fields"):
-        defaults, inner = annotation._field_defaults, get_type_hints(annotation).values()
-        found[annotation.__name__] = {one: defaults.get(one, NEEDED) for one in annotation._fields}
+def fields_of(kind):
+    """Each field's default, if the type is a part of the state. Only this knows what parts are."""
+    return {name: kind._field_defaults.get(name, NEEDED) for name in getattr(kind, "_fields", ())}
+
+
+def types_in(annotation):
+    """This type, and all that are reached from it."""
+    yield annotation
+    inner = get_type_hints(annotation).values() if fields_of(annotation) else get_args(annotation)
     for one in inner:
-        found |= stored_fields(one)
-    return found
+        yield from types_in(one)
 
 
-def frozen_games():
+def stored_fields(annotation):
+    return {kind.__name__: fields_of(kind) for kind in types_in(annotation) if fields_of(kind)}
+
+
+def possible_in(annotation):
+    """The name of every field, and of every member of an enum, that is reached from this type."""
+    for kind in types_in(annotation):
+        yield from (f"{kind.__name__}.{name}" for name in fields_of(kind))
+        if isinstance(kind, EnumType):
+            yield from map(repr, kind)
+
+
+def stored_in(value):
+    """Those of the names that this value has. A field at its default is not stored."""
+    if fields := fields_of(type(value)):
+        for name, default in fields.items():
+            if getattr(value, name) != default:
+                yield f"{type(value).__name__}.{name}"
+            yield from stored_in(getattr(value, name))
+    elif isinstance(value, tuple | list):
+        for one in value:
+            yield from stored_in(one)
+    elif isinstance(value, Enum):
+        yield repr(value)
+
+
+def frozen_games(files=None):
     """The id and the stored state of each game in each fixture."""
-    for file in sorted(FIXTURES.glob("*.json")):
+    for file in files or sorted(FIXTURES.glob("*.json")):
         for key, stored in json.loads(file.read_text(encoding="utf-8"))["keys"].items():
             if ":game:" in key:
                 yield key.rpartition(":")[2], stored["hash"]["state"].encode()
@@ -163,6 +192,22 @@ def test_a_game_of_any_fixture_is_the_same_after_it_is_stored_again():
     games = [decode_game(game_id, state) for game_id, state in frozen_games()]
     assert len(games) > 20
     assert [decode_game(game.id, encode_game(game)) for game in games] == games
+
+
+def test_the_fixtures_of_this_format_have_all_that_a_game_can_store():
+    """For whatever is missing, add a game to frozen_games.py and freeze it."""
+    games, events = [], []
+    for file in FIXTURES.glob(f"{format.FORMAT}*.json"):
+        games += [decode_game(game_id, state) for game_id, state in frozen_games([file])]
+        shown = json.loads(file.read_text())["games"].values()
+        events += [event for one in shown for event in one["events"]]
+    assert set(possible_in(Game)) - set(stored_in(games)) == set()
+
+    found = {(one["type"], name) for one in events for name in one if one[name] is not None}
+    possible = {(type, name) for type, facts in FACTS.items() for name in ("at", *facts)}
+    possible |= {("cards_played", name) for name in FACTS_OF_A_KEY}
+    assert possible - found == set()
+    assert {event.get("by") for event in events} == {None, *Actor}
 
 
 def test_a_later_format_or_rules_version_or_field_is_newer():

@@ -10,14 +10,14 @@ from rednines.store.format import FORMAT
 from rednines.table.verify import verify_record
 from rednines.table.view import timestamp
 from tests.store.freeze import FIXTURES, as_shown, repeat, restore, split_off_queues
-from tests.store.frozen_games import lists
+from tests.store.frozen_games import deliveries, lists, searches
 from tests.support.client import BOT, OPEN, Table, code, ok
 from tests.support.metrics import metric
 from tests.support.notation import OUT_IN_ONE
 from tests.support.onlooker import millis
 from tests.support.receiver import Receiver, owed, webhooks
 from tests.support.release import FIRST_TYPES, known_part
-from tests.support.servers import KEY, WITHOUT_JOBS, rednines
+from tests.support.servers import KEY, TENANTS, WITHOUT_JOBS, rednines
 from tests.support.waiting import wait_until
 
 FILES = sorted(FIXTURES.glob("*.json"))
@@ -39,20 +39,29 @@ def test_stored_games_open_and_their_work_is_done(servers, file):
     restore(redis.client, keys)
     for key, lifetime in frozen["lifetimes"].items():
         redis.client.pexpire(key, lifetime)
-    settings = {"webhooks": webhooks(receiver.endpoint(types=FIRST_TYPES))}
+    settings = {"webhooks": webhooks(receiver.endpoint(types=FIRST_TYPES)), "tenants": TENANTS}
+    if "rednines:secret" in keys:
+        settings["secret_key"] = None
     instance = servers.instance(redis, command=WITHOUT_JOBS, **settings)
     api = instance.api
 
     tables = _open(api, frozen["games"])
     assert lists(api) == frozen["lists"]
+    if "searches" in frozen:
+        assert searches(api) == frozen["searches"]
     for one in frozen["repeats"]:
         assert known_part(repeat(api, one["request"]), one["answer"]) == one["answer"]
     _open(api, frozen["games"])
 
     # The queues and the jobs come only now, since their work changes the games.
-    instance.stop()
     restore(redis.client, queues)
+    for name, then in frozen.get("deliveries", {}).items():
+        assert known_part(deliveries(api, tables[name]), then) == then
+    instance.stop()
     instance = servers.instance(redis, port=instance.port, **settings)
+    if any("held" in stored.get("hash", ()) for stored in keys.values()):
+        assert metric(api, "clocks_held") == 1
+        assert rednines("clocks", "release", redis_url=redis.url).returncode == 0
     wait_until(lambda: tables["clock"].view()["seats"][0]["timeouts"], "a timeout", 60)
     _accept_rematch(tables.pop("finished"), tables["rematch"])
     for name, table in tables.items():
@@ -65,7 +74,7 @@ def test_stored_games_open_and_their_work_is_done(servers, file):
     assert resent.stdout.count("  delivered") == 1, resent.stdout + resent.stderr
     for name, table in tables.items():
         sent = frozen["webhooks"]["delivered"][name] + _seqs(receiver.events_of(table))
-        if name == "failed webhook":
+        if name in ("failed webhook", "retried webhook"):
             sent.insert(0, sent.pop())  # Its first event came last, when it was sent again.
         humans = {*table.tokens, 0} if name == "forfeited" else table.tokens  # Seat 0 left on turn.
         wanted = owed(table.events(), FIRST_TYPES, humans) if _manager(table) == KEY else []
