@@ -1,5 +1,6 @@
 """The SDK in Chromium: the guide's page on an origin of its own, and compressed streams."""
 
+import re
 import sys
 
 import httpx
@@ -13,6 +14,16 @@ from tests.support.servers import Process, free_port
 
 # The first button is a card that fits while there is one, and then Play or Pass.
 PRESS_ON = """() => setInterval(() => document.querySelector("button")?.click(), 10)"""
+PLAY_AS_THE_GUIDE_DOES = """async () => {
+  const bot = { kind: "bot" }, heard = [];
+  const ann = await create("Ann", [bot, bot, bot], { rounds: 1, bot_delay_ms: 0 });
+  setInterval(() => {
+    const first = document.querySelector("button");
+    if (first && !first.disabled) first.click(), (first.disabled = true);
+  }, 10);
+  const last = await follow(ann, (event) => heard.push(event));
+  return [ann.game, heard, last, (await rematch(ann)).game];
+}"""
 
 
 class StaticSite(Process):
@@ -58,6 +69,26 @@ def test_the_guides_page_finishes_a_game_from_another_origin_across_a_restart(
     assert game["status"] == "finished"
     scores = ", ".join(str(seat["score"]) for seat in game["seats"])
     expect(news).to_have_text(f"Final scores: {scores}")
+
+
+@pytest.mark.parametrize("release", ["released", "last_release"])
+def test_the_client_in_an_earlier_releases_guide_finishes_a_game(
+    request, servers, instance, visit, release
+):
+    guide = (request.getfixturevalue(release) / "docs/front-ends.md").read_text()
+    script = "".join(re.findall(r"```js\n(.*?)```", guide, re.S))
+    html = f"<!doctype html><meta charset=utf-8><body><script>{script}</script>"
+    folder = servers.folder("site")
+    (folder / "index.html").write_text(html.replace("http://127.0.0.1:8000", instance.url))
+    page = visit(servers.run(StaticSite(folder)).url).page
+
+    created, heard, last, rematch = page.evaluate(PLAY_AS_THE_GUIDE_DOES)
+    assert last["status"] == "finished"
+    query = {"after": created["version"], "limit": 1000}
+    *events, announced = ok(instance.api.get(f"/v1/games/{last['id']}/events", params=query))[
+        "events"
+    ]
+    assert (heard, announced["game_id"]) == (events, rematch["id"])
 
 
 def test_a_compressed_stream_holds_back_no_message_in_chromium(instance, visit):

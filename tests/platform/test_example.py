@@ -45,10 +45,10 @@ OUTCOMES = [
 class Platform(Process):
     """The example's listener, and its database."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, release=ROOT):
         self.port, secret = free_port(), new_secret()
         self.endpoint = {"tenant": "acme", "url": f"http://127.0.0.1:{self.port}", "secret": secret}
-        self._script = [sys.executable, ROOT / "openapi/examples/settle.py", folder / "db"]
+        self._script = [sys.executable, release / "openapi/examples/settle.py", folder / "db"]
         env = environment(key=KEY) | {"WEBHOOK_SECRET": secret, "no_proxy": "127.0.0.1"}
         super().__init__([*self._script, "listen", self.port], folder, env)
 
@@ -207,3 +207,29 @@ def test_a_sandbox_game_is_never_paid(servers, redis):
     platform.reconcile(real)
     assert len(ok(real.api.get("/v1/results", auth=KEY))["games"]) == 2
     assert platform.rows("SELECT DISTINCT match_id FROM ledger") == [("real",)]
+
+
+def test_the_example_of_the_last_release_settles_and_todays_takes_over_its_database(
+    servers, last_release
+):
+    old = servers.run(Platform(servers.folder("platform"), last_release))
+    instance = servers.instance(servers.redis(), webhooks=webhooks(old.endpoint))
+    matches = Matches()
+    aborted, won, forfeited, deserted = (matches.play(instance) for _ in OUTCOMES)
+    wait_until(lambda: len(old.sources()) == len(OUTCOMES), "the webhooks")
+    old.stop()
+    missed = [matches.play(instance) for _ in range(2)]
+    old.reconcile(instance)
+    assert old.sources() == {
+        **dict.fromkeys((aborted, won, forfeited, deserted), "webhook"),
+        **dict.fromkeys(missed, "list"),
+    }
+    # As the changelog says, it pays nobody for a game that ended early with places.
+    paid = [row for row in matches.ledger if row[0] != deserted and row[2]]
+    assert old.rows("SELECT * FROM ledger") == sorted(paid)
+
+    new, settled = Platform(old.folder), len(matches.ledger)
+    for _ in range(2):
+        matches.play(instance)
+    new.reconcile(instance)
+    assert new.rows("SELECT * FROM ledger") == sorted(paid + matches.ledger[settled:])

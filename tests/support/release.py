@@ -16,8 +16,9 @@ FIRST_TYPES = [
 
 
 def checkout(version, folder):
-    """Unpack the release's package and example clients into the folder."""
-    command = ["git", "-C", ROOT, "archive", RELEASES[version], "service", "openapi/examples"]
+    """Unpack the release's package, example programs and guide to front ends into the folder."""
+    paths = "service", "openapi/examples", "docs/front-ends.md"
+    command = ["git", "-C", ROOT, "archive", RELEASES[version], *paths]
     archive = subprocess.run(command, capture_output=True)
     if archive.returncode:
         not_run(f"release {version} is not in this clone's history; run `git fetch --unshallow`")
