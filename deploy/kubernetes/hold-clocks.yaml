@@ -1,4 +1,4 @@
-# Never runs by itself. In an upgrade, a Job is made from it while no pod runs (docs/changelog.md).
+# Never runs by itself. In an upgrade, a Job is made from it while no pod runs (docs/deployment.md).
 apiVersion: batch/v1
 kind: CronJob
 metadata:

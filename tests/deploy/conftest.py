@@ -1,3 +1,5 @@
+import os
+import re
 import shutil
 import tempfile
 from contextlib import ExitStack
@@ -10,6 +12,7 @@ from rednines.server.programs import install
 from tests.deploy.shipped import DEPLOY, Nginx, compose_model, run
 from tests.support.client import Api
 from tests.support.secrets import secrets_in
+from tests.support.servers import BIN, find_server
 
 
 @pytest.fixture(scope="session")
@@ -66,3 +69,28 @@ def nginx_before(compose):
             return nginx.start()
 
         yield start
+
+
+@pytest.fixture
+def shell(tmp_path):
+    (tmp_path / "deploy").symlink_to(DEPLOY)
+
+    def run_commands(commands, env=os.environ, **variables):
+        variables = {name: str(value) for name, value in variables.items()}
+        env = env | variables
+        run("sh", "-ec", commands, cwd=tmp_path, env=env | {"PATH": f"{BIN}:{env['PATH']}"})
+
+    return run_commands
+
+
+@pytest.fixture
+def own_shell(shell):
+    """With the tools that came with the server: one maker's cannot read the other's snapshot."""
+    server = Path(find_server())
+    maker = server.name.removesuffix("-server")
+    path = os.pathsep.join([str(server.resolve().parent), os.environ["PATH"]])
+
+    def run_commands(commands, **variables):
+        shell(re.sub(r"\bredis-(cli|check-rdb)", rf"{maker}-\1", commands), PATH=path, **variables)
+
+    return run_commands

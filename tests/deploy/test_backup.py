@@ -1,17 +1,15 @@
 """The commands of docs/backup.md, taken from the page."""
 
-import os
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 
-from tests.deploy.shipped import DEPLOY, Valkey, run
+from tests.deploy.shipped import DEPLOY, Valkey
 from tests.support.client import code, new_key, ok
 from tests.support.manual import samples
 from tests.support.programs import require
-from tests.support.servers import BIN, KEY, find_server, rednines
+from tests.support.servers import KEY, rednines
 from tests.support.waiting import wait_until
 
 INTO_THE_CONTAINER = r"^(?:docker compose .* -T redis|kubectl .* exec .*? --) (.*)$"
@@ -27,31 +25,6 @@ ORDER = {
 def steps(heading):
     """A section's commands to back up, and then those to restore."""
     return samples("backup.md", heading, "sh")
-
-
-@pytest.fixture
-def shell(tmp_path):
-    (tmp_path / "deploy").symlink_to(DEPLOY)
-
-    def run_commands(commands, env=os.environ, **variables):
-        variables = {name: str(value) for name, value in variables.items()}
-        env = env | variables
-        run("sh", "-ec", commands, cwd=tmp_path, env=env | {"PATH": f"{BIN}:{env['PATH']}"})
-
-    return run_commands
-
-
-@pytest.fixture
-def own_shell(shell):
-    """With the tools that came with the server: one maker's cannot read the other's snapshot."""
-    server = Path(find_server())
-    maker = server.name.removesuffix("-server")
-    path = os.pathsep.join([str(server.resolve().parent), os.environ["PATH"]])
-
-    def run_commands(commands, **variables):
-        shell(re.sub(r"\bredis-(cli|check-rdb)", rf"{maker}-\1", commands), PATH=path, **variables)
-
-    return run_commands
 
 
 class GameInPlay:

@@ -1,20 +1,24 @@
 """The changelog's upgrade from 1.1.0, behind the shipped nginx, while turns of 5 s are played."""
 
+import re
 import time
+from functools import partial
 
 from rednines.table.verify import verify_record
 from tests.support.client import at_once, ok
 from tests.support.crowd import HUMANS, Crowd
 from tests.support.cutter import Cutter, is_accepted_post
+from tests.support.manual import samples
 from tests.support.metrics import metric
 from tests.support.onlooker import millis
 from tests.support.receiver import Receiver, owed, webhooks
 from tests.support.release import FIRST_TYPES, start_release
-from tests.support.servers import KEY, OTHER_KEY, rednines
+from tests.support.servers import KEY, OTHER_KEY, ROOT, rednines
 from tests.support.waiting import wait_until
 
 TURN_SECONDS = 5
 TABLES = 6
+IDLE_TABLES = 10
 
 
 class Results:
@@ -32,8 +36,10 @@ class Results:
                 return self.games
 
 
-def test_no_play_result_webhook_or_turn_is_lost_or_doubled(servers, last_release, nginx_before):
-    redis, receiver = servers.redis(), servers.run(Receiver())
+def test_no_play_result_webhook_or_turn_is_lost_or_doubled(
+    servers, last_release, nginx_before, own_shell
+):
+    redis, receiver = servers.redis(repl_diskless_sync_delay=0), servers.run(Receiver())
     settings = {"webhooks": webhooks(receiver.endpoint(types=FIRST_TYPES))}
     old = [start_release(servers, last_release, redis, **settings) for _ in range(2)]
     cutters = [servers.run(Cutter(one.port, is_accepted_post)) for one in old]
@@ -43,12 +49,17 @@ def test_no_play_result_webhook_or_turn_is_lost_or_doubled(servers, last_release
     # A second is what both releases and nginx ask for in `Retry-After`.
     crowd = servers.run(Crowd([nginx.api], TABLES, (KEY, None), options, retry_seconds=1))
     results = Results(nginx.api)
+    idle = _idle_tables(nginx.api, options)
     crowd.wait_until(results.read_on, "a result from the old release")
-    idle = nginx.api.create(key=OTHER_KEY, options=options)
+    commands = []
 
-    def clocks(action):
-        done = rednines("clocks", action, redis_url=redis.url)
-        assert done.returncode == 0, done.stderr
+    def run(*arguments):
+        done = rednines(*arguments, **old[0].settings)
+        assert done.returncode == 0, done.stdout + done.stderr
+        commands.append(" ".join(arguments))
+
+    run("check")
+    own_shell(samples("backup.md", "Your own server", "sh")[0], REDIS_URL=redis.url)
 
     # The new release inherits deliveries that have failed.
     receiver.answer = lambda handler: 500
@@ -64,7 +75,7 @@ def test_no_play_result_webhook_or_turn_is_lost_or_doubled(servers, last_release
     receiver.answer = lambda handler: 204
     assert not crowd.seen["replayed"]
 
-    clocks("hold")
+    run("clocks", "hold")
     # A load balancer can take longer than a turn to find new instances, whose clocks run at once.
     nginx.stop()
     new = [servers.instance(redis, port=one.port, **settings) for one in old]
@@ -72,7 +83,9 @@ def test_no_play_result_webhook_or_turn_is_lost_or_doubled(servers, last_release
     wait_until(lambda: time.time() > found_at, "a whole turn to pass")
     nginx.start()
     released_at = time.time()
-    clocks("release")
+    run("clocks", "release")
+    steps = (ROOT / "docs/changelog.md").read_text().partition("### Upgrading\n")[2].split("\n#")[0]
+    assert re.findall(r"`rednines (.*?)`", steps) == commands
 
     crowd.play_on()
     crowd.wait_until(lambda: _created_since(crowd, released_at) == {KEY, None}, "new games")
@@ -85,8 +98,9 @@ def test_no_play_result_webhook_or_turn_is_lost_or_doubled(servers, last_release
         verify_record(ok(game.through(new[0].api).get("/record", game.host)))
 
     # Clocks do run again, and a turn that was running has had its whole length since.
-    timeouts = wait_until(lambda: [one for one in idle.events() if one["type"] == "timed_out"])
-    assert _at(timeouts[0]) >= released_at + TURN_SECONDS
+    for table in idle:
+        timeouts = wait_until(partial(_timeouts_since, table, stopped_at), "a timeout")
+        assert timeouts[0] >= released_at + TURN_SECONDS
 
     staked = [game for game in crowd.games if game.key]
     assert sorted(
@@ -124,6 +138,23 @@ def test_kubernetes_can_hold_the_clocks_while_no_pod_runs(resource):
 
 def _at(event):
     return millis(event["at"]) / 1000
+
+
+def _idle_tables(api, options):
+    """Nobody plays at them. They start in turn, so that some deadline is always close."""
+    tables, started_at = [], time.time()
+
+    def add_one_if_due():
+        if time.time() - started_at >= len(tables) * TURN_SECONDS / IDLE_TABLES:
+            tables.append(api.create(key=OTHER_KEY, options=options))
+        return len(tables) == IDLE_TABLES
+
+    wait_until(add_one_if_due, "the idle tables")
+    return tables
+
+
+def _timeouts_since(table, moment):
+    return [_at(one) for one in table.events() if one["type"] == "timed_out" and _at(one) > moment]
 
 
 def _created_since(crowd, moment):
