@@ -16,9 +16,18 @@ from standardwebhooks import WebhookVerificationError
 from rednines.cli.main import _parser
 from rednines.settings import MEANINGS
 from tests.support.client import BOT, OPEN, ok
-from tests.support.manual import FENCED, PAGES, bash, neglected, sample, samples, shell
+from tests.support.manual import (
+    FENCED,
+    PAGES,
+    bash,
+    neglected,
+    sample,
+    samples,
+    shell,
+    unmarked_commands,
+)
 from tests.support.programs import require
-from tests.support.receiver import Receiver, new_secret, webhooks
+from tests.support.receiver import Receiver, webhooks
 from tests.support.servers import BIN, KEY, READ_KEY, ROOT, USUAL_SETTINGS, free_port, rednines
 from tests.support.waiting import wait_until
 
@@ -26,6 +35,34 @@ LOCAL = "http://127.0.0.1:8000"
 DEFAULTS = dict.fromkeys(USUAL_SETTINGS)
 MAKEFILE = (ROOT / "Makefile").read_text()
 MADE_BY_COMMANDS = {"build/bench.json", "build/rednines.postman_collection.json", "deploy/secrets/"}
+# For each command that a sentence names: the file that runs it or its recipe, and its words there.
+RUN_BY = {
+    "rednines serve|make run": ("tests/test_docs.py", '"serve"'),
+    "rednines check": ("tests/test_docs.py", 'rednines("check"'),
+    "rednines clocks": ("tests/deploy/test_upgrade_under_play.py", '"clocks", "hold"'),
+    "rednines games abort": ("tests/cli/test_operating.py", '"games", "abort"'),
+    "rednines games unreadable": ("tests/store/test_unreadable.py", '"games", "unreadable"'),
+    "rednines games delete": ("tests/store/test_unreadable.py", '"games", "delete"'),
+    "rednines webhooks": ("tests/store/test_formats.py", '"webhooks", "resend"'),
+    "rednines verify": ("tests/cli/test_verify.py", 'rednines("verify"'),
+    "rednines sandbox": ("tests/sandbox/test_command.py", '"rednines", "sandbox"'),
+    r"pip install( \.)?$": ("tests/deploy/test_install.py", 'pip", "install"'),
+    "openssl rand -hex 32": ("docs/operations.md", "\nopenssl rand -hex 32"),
+    "openssl rand -base64 32": ("tests/test_docs.py", 'shell("openssl rand -base64 32")'),
+    r"\.ci/run|make (lint|quick|test|coverage)": (".ci/run", "make test\nmake coverage"),
+    "make openapi": ("tests/contract/test_document.py", "is stale"),
+    "make mock": ("tests/contract/test_mock.py", '"run", "mock"'),
+    "make postman": ("tests/contract/test_mock.py", '"run", "postman"'),
+    "make contract": ("tests/contract/test_deployment.py", '"tests.contract.deployment"'),
+    "make sdk": ("tests/sdk/conftest.py", 'npm, "pack"'),
+    "make bench": ("tests/load/test_bench.py", '"tests.load.bench"'),
+    "make soak": ("tests/load/test_soak.py", '"tests.load.soak"'),
+    r"make bots|\S+ -m tests.load.fit_bots": ("tests/bots/test_bots.py", "fit_bots.main("),
+    "openapi-|go mod init": ("tests/contract/clients.py", '"mod", "init"'),
+    "deploy/make-secrets.sh": ("tests/deploy/conftest.py", '"make-secrets.sh"'),
+    "docker-compose config": ("tests/deploy/shipped.py", '"config"'),
+    "kubectl kustomize": ("tests/deploy/conftest.py", '"kustomize"'),
+}
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -124,10 +161,11 @@ def test_a_failed_webhook_is_found_retried_and_verified(servers):
 
 @pytest.mark.samples
 def test_the_tenants_file_and_the_list_of_webhooks_pass_the_check(redis):
+    require("openssl")
     numbers = count()
 
     def filled(text):
-        text = text.replace("whsec_…", new_secret())
+        text = text.replace("whsec_…", "whsec_" + shell("openssl rand -base64 32").strip())
         return re.sub("…", lambda _: f"{KEY}-{next(numbers)}", text)
 
     tenants = filled(sample("tenants.md", "Tenants", "toml"))
@@ -168,6 +206,30 @@ def test_a_block_is_neglected_unless_it_was_taken_or_the_text_just_before_it_say
         "1. In a list:\n\n   ~~~\n   ls\n   ~~~\n"
     )
     assert neglected([page], {"page.md:3"}) == ["page.md:14", "page.md:22", "page.md:28"]
+
+
+def not_run_in(page):
+    return [one for one in unmarked_commands(page) if not re.match("|".join(RUN_BY), one)]
+
+
+@each_page
+def test_each_command_in_a_sentence_is_run_or_marked(page):
+    assert not_run_in(page) == []
+
+
+def test_a_mark_covers_only_its_own_paragraph_item_or_row(tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text(
+        "Run `make run`, then `git\npull`.\n\n`git push` is not run\nby the tests.\n\n"
+        "- `npm ci` (not run by the tests)\n- `npm test`\n\n"
+        "| `go vet` | not run by the tests |\n| `go build` | `gone` |\n"
+    )
+    assert not_run_in(page) == ["git pull", "npm test", "go build"]
+
+
+def test_the_files_that_run_those_commands_still_do():
+    for path, words in RUN_BY.values():
+        assert words in (ROOT / path).read_text().replace(repr(words), ""), path
 
 
 def code_in(page):

@@ -10,6 +10,10 @@ from tests.support.servers import BIN, ROOT, environment
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 MARK = "not run by the tests"
 FENCED = re.compile(r"^[ >]*(```+|~~~+)([^\n]*)\n(.*?)^[ >]*\1", re.M | re.S)
+COMMAND = re.compile(
+    r"(make|rednines|pip|np[mx]|docker\S*|kubectl|openssl|openapi-\S+|go|git|curl|gunicorn"
+    r"|\S*python|(redis|valkey)-\S+) |\.ci/run|deploy/\S+\.sh"
+)
 
 taken = set()
 
@@ -51,6 +55,14 @@ def neglected(pages, taken):
     """The places of the blocks that no test took, and that do not say so."""
     blocks = (one for page in pages for one in blocks_of(page))
     return [one.place for one in blocks if not one.is_marked and one.place not in taken]
+
+
+def unmarked_commands(page):
+    """The commands in its sentences, unless their paragraph, list item or table row is marked."""
+    for part in re.split(r"\n(?=\n|\||- |\d+\. )", FENCED.sub("", page.read_text())):
+        text = " ".join(part.split())
+        if MARK not in text:
+            yield from filter(COMMAND.match, re.findall(r"`([^`]+)`", text))
 
 
 def bash(script):
