@@ -27,7 +27,7 @@ var seat = key == "" ? default : new Option<int>(mine.Seat);
 var game = (await Send(_ => api.GetGameAsync(id, seat: seat))).Ok()!;
 while (game.Status == GameStatus.Playing)
 {
-    if (game.Round!.Turn != mine.Seat)
+    if (game.Round!.Turn != mine.Seat || game.Hold != null)
     {
         game = (await Send(_ => api.GetGameAsync(id, seat: seat, afterVersion: game.VarVersion))).Ok()!;
         continue;

@@ -60,7 +60,7 @@ public class Play {
 
     var game = send(() -> api.getGame(read.build()));
     while (game.getStatus() == GameStatus.PLAYING) {
-      if (!game.getRound().getTurn().equals(mine.getSeat())) {
+      if (!game.getRound().getTurn().equals(mine.getSeat()) || game.getHold() != null) {
         read.afterVersion(game.getVersion());
         game = send(() -> api.getGame(read.build()));
         continue;

@@ -73,7 +73,7 @@ for await (const { event, data } of follow(path.game_id, seat, 0)) {
   } else if (event === "view" && data.status !== "playing") {
     console.log(`Game ${data.id} is ${data.status}. Winners: ${data.winners.join(", ")}`);
     break;
-  } else if (event === "view" && data.you && data.round?.turn === data.you.seat) {
+  } else if (event === "view" && data.you && !data.hold && data.round?.turn === data.you.seat) {
     const body = { cards: data.you.suggested, expected_version: data.version };
     await send((headers) => submitPlay({ path, query: { seat }, headers, body }));
   }

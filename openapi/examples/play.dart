@@ -52,7 +52,7 @@ Future<void> main(List<String> arguments) async {
 
   var game = await send(() => api.getGame(id, seat: seat));
   while (game.status == GameStatus.playing) {
-    if (game.round!.turn != mine.seat) {
+    if (game.round!.turn != mine.seat || game.hold != null) {
       game = await send(() => api.getGame(id, seat: seat, afterVersion: game.version));
       continue;
     }

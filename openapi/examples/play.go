@@ -93,7 +93,7 @@ func main() {
 
 	game := send(read.Execute)
 	for game.Status == rednines.GAMESTATUS_PLAYING {
-		if game.Round.Get().Turn != mine.Seat {
+		if game.Round.Get().Turn != mine.Seat || game.Hold.Get() != nil {
 			game = send(read.AfterVersion(game.Version).Execute)
 			continue
 		}

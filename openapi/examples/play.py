@@ -66,7 +66,7 @@ def main(url, key):
 
     game = send(get_game, **as_player)
     while game.status is GameStatus.PLAYING:
-        if game.round_.turn == game.you.seat:
+        if game.round_.turn == game.you.seat and not game.hold:
             cards = [CardToLay(laid.card, laid.as_rank) for laid in game.you.suggested]
             play = PlayRequest(cards=cards, expected_version=game.version)
             game = send(submit_play, **as_player, body=play, idempotency_key=str(uuid.uuid4()))

@@ -54,7 +54,7 @@ function read(after_version?: number) {
 
 let game = await read();
 while (game.round && game.you) {
-  if (game.round.turn === game.you.seat) {
+  if (game.round.turn === game.you.seat && !game.hold) {
     const body = { cards: game.you.suggested, expected_version: game.version };
     game = await send((header) =>
       player.POST("/v1/games/{game_id}/plays", { params: { path, query, header }, body }),

@@ -44,6 +44,7 @@ class _Handler(BaseHTTPRequestHandler):
         headers = {name: self.headers[name].strip() for name in _PASSED_ON if name in self.headers}
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         request = api.build_request(self.command, self.path, headers=headers, content=body)
+        self.server.before(request)
         self.server.answers.append(answer := api.send(request, stream=True))
         return answer
 
@@ -66,13 +67,15 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def lossy_proxy(api, faults):
+def lossy_proxy(api, faults, before=lambda request: None):
     """`faults` maps the number of a POST, from 1, to "drop" or to a gateway's error status.
 
+    `before` is called with each request, before it is passed on.
     The proxy keeps the service's `answers`, lost or not. `posts` has those to a POST.
     """
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as proxy:
         proxy.api, proxy.faults, proxy.answers, proxy.posts = api, faults, [], []
+        proxy.before = before
         proxy.url = f"http://127.0.0.1:{proxy.server_port}"
         Thread(target=proxy.serve_forever, args=[0.05], daemon=True).start()
         try:

@@ -84,6 +84,22 @@ def test_the_example_finishes_a_game_and_no_retry_has_a_second_effect(
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
+def test_the_example_waits_out_a_pause_on_its_own_turn(api, client, language):
+    steps = ["/resume", "/pause"]
+
+    def pause_until_it_waits(request):
+        is_due = len(proxy.posts) == 1 if len(steps) == 2 else "after_version" in request.url.params
+        if steps and is_due:
+            Table(api, proxy.posts[0].json()).manage(steps.pop())
+
+    # The create is repeated, and so its answer shows the pause.
+    with lossy_proxy(api, {1: "drop"}, pause_until_it_waits) as proxy:
+        assert "is finished" in run(*client(language)["play"], proxy.url, REDNINES_KEY="")
+    assert steps == []
+    assert all(post.is_success for post in proxy.posts)
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
 def test_the_example_finishes_a_game_with_no_proxy_to_tidy_its_requests(instance, client, language):
     """Java, for one, asks to upgrade each connection to HTTP/2."""
     assert "is finished" in run(*client(language)["play"], instance.url, REDNINES_KEY="")
