@@ -3,11 +3,13 @@
     python settle.py DATABASE listen PORT     takes webhooks, signed with WEBHOOK_SECRET
     python settle.py DATABASE reconcile URL   settles what they missed, with REDNINES_KEY
 
-Keep the first running, and run the second every few minutes. Create each game with
-`"metadata": {"match": "8841", "stake": "5"}`. It needs `pip install httpx standardwebhooks`.
+Keep the first running, and run the second every few minutes. URL is the service's, without /v1.
+Create each game with `"metadata": {"match": "8841", "stake": "5"}`, where the stake is a whole
+number of your smallest unit, such as cents. It needs `pip install httpx standardwebhooks`.
 """
 
 import os
+import re
 import sqlite3
 import sys
 from contextlib import closing
@@ -19,6 +21,7 @@ from standardwebhooks import Webhook, WebhookVerificationError
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS results (match_id TEXT PRIMARY KEY, game_id TEXT, source TEXT);
 CREATE TABLE IF NOT EXISTS ledger (match_id TEXT, account TEXT, amount INTEGER);
+CREATE TABLE IF NOT EXISTS unpaid (match_id TEXT, stake TEXT);
 CREATE TABLE IF NOT EXISTS progress (id INTEGER PRIMARY KEY, cursor TEXT);
 """
 LARGEST_BODY = 1_000_000
@@ -35,11 +38,17 @@ def settle(db, game_id, game, source):
         return  # A test made it, and could choose its result.
     if game["rematch_of"] or not metadata.keys() >= {"match", "stake"}:
         return  # A rematch, where one is offered, has the same metadata but no stake.
-    match, stake = metadata["match"], int(metadata["stake"])
+    match, stake = metadata["match"], metadata["stake"]
     # The primary key lets the first report of a match through, and no later one.
     added = db.execute("INSERT OR IGNORE INTO results VALUES (?, ?, ?)", (match, game_id, source))
     if not added.rowcount:
         return
+    if not re.fullmatch(r"[0-9]{1,15}", stake):
+        # Failing here would hold up every later result, so this one is put aside for a person.
+        db.execute("INSERT INTO unpaid VALUES (?, ?)", (match, stake))
+        print(f"Match {match!r} is unpaid: {stake!r} is not a whole stake.", file=sys.stderr)
+        return
+    stake = int(stake)
     seats = [seat for seat in game["seats"] if seat["kind"] in ("human", "bot")]
     # With no places, the pot goes back to everyone who paid into it.
     paid = [seat for seat in seats if seat["place"] == 1] or seats

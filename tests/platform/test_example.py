@@ -193,6 +193,17 @@ def test_an_erased_winner_is_not_the_house_and_a_shared_pot_adds_up(servers, red
     ]
 
 
+def test_a_stake_that_cannot_be_paid_holds_up_no_other_match(servers, redis):
+    platform, instance = Platform(servers.folder("platform")), servers.instance(redis)
+    stakes = {"cents": "2.50", "debt": "-5", "huge": "9" * 30, "whole": "5"}
+    for match, stake in stakes.items():
+        table = quick_table(instance.api, metadata={"match": match, "stake": stake})
+        ok(table.play(0, OUT_IN_ONE))
+    platform.reconcile(instance)
+    assert platform.rows("SELECT DISTINCT match_id FROM ledger") == [("whole",)]
+    assert platform.rows("SELECT * FROM unpaid") == list(stakes.items())[:3]
+
+
 def test_a_sandbox_game_is_never_paid(servers, redis):
     """The tenant's sandbox is on at one instance only, as while the setting is being changed."""
     platform = servers.run(Platform(servers.folder("platform")))
