@@ -107,13 +107,15 @@ def test_plain_gunicorn_serves(servers):
 
 
 @pytest.mark.samples
-def test_the_platform_guide_creates_a_table(servers):
+def test_the_platform_guide_leads_from_a_table_to_its_result(servers):
     flags = re.search(r'`make run ARGS="(.*?)"`', (ROOT / "docs/platforms.md").read_text())[1]
     command = [BIN / "rednines", "serve", *flags.split()]
     instance = servers.instance(servers.redis(), command=command, **DEFAULTS | {"workers": 1})
     script = sample("platforms.md", "Create a table", "sh")
-    (created,) = answers(script.replace(LOCAL, instance.url))
-    assert created["game"]["seats"][1]["external_id"] == "u42"
+    played, aborted, results = answers(script.replace(LOCAL, instance.url))
+    assert played["round"]["pile"] or played["round"]["number"] == 2
+    assert (aborted["end_reason"], aborted["seats"][1]["external_id"]) == ("aborted", "u42")
+    assert [game["id"] for game in results["games"]] == [played["id"]]
 
 
 @pytest.mark.samples
@@ -123,7 +125,7 @@ def test_the_platform_guide_answers_a_support_desks_questions(instance):
     )
     table.manage("/pause")
     script = sample("platforms.md", "A support desk", "sh")
-    variables = {"API": f"{instance.url}/v1", "READ_KEY": READ_KEY, "GAME": table.id}
+    variables = {"API": f"{instance.url}/v1", "READ_KEY": READ_KEY, "GAME_ID": table.id}
     found, period, events, export, deliveries = answers(script, **variables)
     assert found["games"][0]["id"] == export["games"][0]["id"] == table.id
     assert all(game["created_at"].startswith("2027-01-30") for game in period["games"])
