@@ -7,8 +7,10 @@ import signal
 import subprocess
 import sys
 import sysconfig
-from contextlib import contextmanager
+from collections import Counter
+from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
+from itertools import chain, cycle
 from pathlib import Path
 
 from tests.load.bench import games, wire
@@ -36,7 +38,7 @@ class Instructions:
         ]
 
     @contextmanager
-    def counting(self, worker):
+    def counting(self, worker, counts):
         def tell(*command):
             vgdb = ["vgdb", self._pipes, f"--pid={worker.pid}", *command]
             told = subprocess.run(vgdb, capture_output=True, text=True, timeout=60)
@@ -48,8 +50,7 @@ class Instructions:
         tell("dump")
         tell("instrumentation", "off")
         (dump,) = self._folder.glob(f"callgrind.{worker.pid}.*")
-        self.total = int(re.search(rb"^totals: (\d+)", dump.read_bytes(), re.MULTILINE)[1])
-        self.detail = {}
+        counts["total"] += int(re.search(rb"^totals: (\d+)", dump.read_bytes(), re.MULTILINE)[1])
         dump.unlink()
 
 
@@ -68,54 +69,64 @@ class SystemCalls:
     program, unit, scale, prefix = "strace", "system calls", 1, ()
 
     def __init__(self, folder):
-        self._summary, self._log = folder / "summary", folder / "log"
+        self._folder = folder
 
     @contextmanager
-    def counting(self, worker):
-        command = ["strace", "-c", "-U", "calls,name", "-o", self._summary, "-p", str(worker.pid)]
-        with self._log.open("w") as log, subprocess.Popen(command, stderr=log) as strace:
+    def counting(self, worker, counts):
+        summary, log = (self._folder / f"{name}.{worker.pid}" for name in ("summary", "log"))
+        command = ["strace", "-c", "-U", "calls,name", "-o", summary, "-p", str(worker.pid)]
+        with log.open("w") as errors, subprocess.Popen(command, stderr=errors) as strace:
             try:
-                wait_until(lambda: "attached" in self._log.read_text(), "strace to attach")
+                wait_until(lambda: "attached" in log.read_text(), "strace to attach")
                 yield
             finally:
                 strace.send_signal(signal.SIGINT)
-        lines = re.findall(r"^ *(\d+) (\w+)$", self._summary.read_text(), re.MULTILINE)
-        self.detail = {name: int(calls) for calls, name in lines if name != "restart_syscall"}
-        del self.detail["total"]
-        self.total = sum(self.detail.values())
+        for calls, name in re.findall(r"^ *(\d+) (\w+)$", summary.read_text(), re.MULTILINE):
+            if name not in ("restart_syscall", "total"):
+                counts.update({name: int(calls), "total": int(calls)})
 
 
-async def in_waves(server, connections, runs, streams=()):
-    """One request of each run at a time. The worker is stopped until it has the whole wave.
+async def in_waves(connections, runs, streams):
+    """One request of each run at a time, to each server in turn.
 
-    So it always finds the same work ready, however the machine shares out its cores.
+    A worker is stopped until it has the whole wave, or all the notifications of another's. So it
+    always finds the same work ready, however the machine shares out its cores.
     """
-    (worker,) = server.workers()
+    servers = list(connections)
     for number in range(max(map(len, runs))):
         wave = [(at, run[number]) for at, run in enumerate(runs) if number < len(run)]
-        worker.suspend()
-        try:
-            answers = [connections[at].send(data, 200) for at, (data, _) in wave]
-        finally:
-            worker.resume()
-        await asyncio.gather(*answers)
+        server = servers[number % len(servers)]
+        with ExitStack() as others:
+            for other in set(servers) - {server}:
+                others.enter_context(other.held_up())
+            with server.held_up():
+                answers = [connections[server][at].send(data, 200) for at, (data, _) in wave]
+            await asyncio.gather(*answers)
         for at, (_, version) in wave:
             for stream in streams[at * 4 : at * 4 + 4]:
                 await stream.arrival_of(version)
 
 
-async def count(counter, server, runs, streams=()):
+async def count(counter, servers, runs, streams=()):
     """The count for one request and its parts. A run is a list of (request, version after it)."""
-    connections = [await wire.connect(server.port) for _ in runs]
-    await in_waves(server, connections, [run[:_WARM_UP_PLAYS] for run in runs], streams)
-    runs = [run[_WARM_UP_PLAYS:] for run in runs]
-    with counter.counting(server.workers()[0]):
-        await in_waves(server, connections, runs, streams)
-    wire.close([*connections, *streams])
+    connections = {one: [await wire.connect(one.port) for _ in runs] for one in servers}
+    await in_waves(connections, [run[:_WARM_UP_PLAYS] for run in runs], streams)
+    runs, counts = [run[_WARM_UP_PLAYS:] for run in runs], Counter()
+    with ExitStack() as counting:
+        for server in servers:
+            counting.enter_context(counter.counting(server.workers()[0], counts))
+        await in_waves(connections, runs, streams)
+    wire.close(chain(streams, *connections.values()))
     requests = sum(map(len, runs))
-    parts = [(name, calls / requests) for name, calls in counter.detail.items()]
-    detail = ", ".join(f"{name} {calls:.2f}" for name, calls in parts if calls >= 0.05)
-    return counter.total / requests / counter.scale, detail
+    total = counts.pop("total") / requests / counter.scale
+    parts = [(name, calls / requests) for name, calls in counts.items()]
+    return total, ", ".join(f"{name} {calls:.2f}" for name, calls in parts if calls >= 0.05)
+
+
+async def open_streams(servers, tables):
+    """Each table's four streams, shared evenly between the servers."""
+    wanted = zip((data for table in tables for data in table.streams()), cycle(servers))
+    return [(await wire.open_streams(server.port, [data]))[0] for data, server in wanted]
 
 
 async def staggered_plays(instance, size):
@@ -138,30 +149,33 @@ async def measure(kind, size, tick):
     with Rig() as rig:
         counter, redis = kind(rig.folder()), rig.redis()
         prefix = ["env", "PYTHONHASHSEED=0", *counter.prefix]
-        bare, counted, other = await asyncio.gather(
+        command = [*prefix, *WITHOUT_JOBS]
+        bare, first, second, uncounted = await asyncio.gather(
             asyncio.to_thread(rig.bare, prefix),
-            asyncio.to_thread(rig.instance, redis, command=[*prefix, *WITHOUT_JOBS]),
+            asyncio.to_thread(rig.instance, redis, command=command),
+            asyncio.to_thread(rig.instance, redis, command=command),
             asyncio.to_thread(rig.instance, redis),
         )
 
-        async def plays(with_streams):
-            tables, runs = await staggered_plays(other, size)
-            wanted = [data for table in tables for data in table.streams()] if with_streams else []
-            return await count(
-                counter, counted, runs, await wire.open_streams(counted.port, wanted)
-            )
-
         # Python specialises code, and the service fills its caches, during a first game.
-        (table,) = await games.create(other.port, 1)
-        streams = await wire.open_streams(counted.port, table.streams())
-        await wire.flat_out(counted.port, [table.plays()[: size.games * 16]], 200)
-        wire.close(streams)
+        for server in (first, second):
+            (table,) = await games.create(uncounted.port, 1)
+            streams = await open_streams([first, second], [table])
+            await wire.flat_out(server.port, [table.plays()[: size.games * 16]], 200)
+            wire.close(streams)
         await wire.flat_out(bare.port, [[wire.BARE_REQUEST] * size.games * 4], 200)
 
-        floor, detail = await count(counter, bare, [[(wire.BARE_REQUEST, 0)] * 10] * size.games)
+        floor, detail = await count(counter, [bare], [[(wire.BARE_REQUEST, 0)] * 10] * size.games)
         rows = [Row(f"{kind.unit}, bare route", floor, note=detail)]
-        for name, with_streams in (("submitPlay", False), ("with four streams", True)):
-            value, detail = await plays(with_streams)
+        for name, servers, with_streams in (
+            ("submitPlay", [first], False),
+            ("with four streams", [first], True),
+            ("on two instances", [first, second], False),
+            ("on two, with four streams", [first, second], True),
+        ):
+            tables, runs = await staggered_plays(uncounted, size)
+            streams = await open_streams(servers, tables) if with_streams else []
+            value, detail = await count(counter, servers, runs, streams)
             note = detail or f"bare / this = {floor / value:.3f}"
             rows.append(Row(f"{kind.unit}, {name}", value, note=note))
     tick()
