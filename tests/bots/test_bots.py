@@ -19,6 +19,7 @@ from rednines.rules.deal import MAX_SEATS, MIN_SEATS, deck
 from rednines.rules.house_rules import HouseRules
 from rednines.rules.plain import plain_play
 from rednines.rules.round import Round, can_end_turn, end_turn, lay, playable, start_round
+from rednines.rules.values import replace
 from tests.load import bots as script
 from tests.load import fit_bots
 
@@ -97,7 +98,7 @@ def test_changing_the_other_hands_does_not_change_the_play(level, seats):
         hands = list(round.hands)
         for seat in others:
             hands[seat] = sort_hand(pool.pop() for _ in hands[seat])
-        redealt = round._replace(hands=tuple(hands))
+        redealt = replace(round, hands=tuple(hands))
         changed += redealt != round
         assert told(redealt) == told(round)
         assert LEVELS[level](told(redealt)) == LEVELS[level](told(round))

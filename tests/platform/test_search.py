@@ -8,6 +8,7 @@ from itertools import combinations
 import pytest
 
 from rednines.application import clock
+from rednines.rules.values import replace
 from rednines.settings import Settings
 from rednines.store.format import FORMAT
 from rednines.store.keys import Queue
@@ -234,8 +235,8 @@ def test_a_page_reads_a_bounded_part_of_the_shortest_list(api, redis):
     now = clock.now() + 60_000
     for number in range(2020):
         # Half have the player, and the others the stake.
-        game = opened.game._replace(id=wanted.id[:-4] + _letters(number), tenant="zenith")
-        change = Change(game._replace(created_at=now, expires_at=now + 3_600_000))
+        game = replace(opened.game, id=wanted.id[:-4] + _letters(number), tenant="zenith")
+        change = Change(replace(game, created_at=now, expires_at=now + 3_600_000))
         change.events += opened.events
         if number % 2:
             change.update(metadata={"stake": "5"})

@@ -4,6 +4,7 @@ import pytest
 
 from rednines.rules.house_rules import STANDARD_RULES
 from rednines.rules.places import Standing, places
+from rednines.rules.values import replace
 
 
 def placed(*standings, rules=STANDARD_RULES):
@@ -31,7 +32,7 @@ def test_the_groups_and_the_order_within_each():
 
 def test_the_first_version_of_the_rules_goes_by_total_alone():
     standings = Standing(0, left_at=1), Standing(1, missed_turns=9), Standing(1, stalled_at=1)
-    assert placed(*standings, rules=STANDARD_RULES._replace(version=1)) == "1 2 2"
+    assert placed(*standings, rules=replace(STANDARD_RULES, version=1)) == "1 2 2"
 
 
 @pytest.mark.parametrize("seed", range(20))

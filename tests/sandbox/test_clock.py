@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from rednines.rules.values import replace
 from rednines.sandbox import steps
 from rednines.store.keys import Queue
 from rednines.table import absence, management, seating
@@ -43,7 +44,7 @@ def random_game(chance):
     }
     now = millis(NOON)
     waiting = new_game(seats, chance.random(), manual_start=True, **options).game
-    game = seating.start(waiting._replace(frozen_at=now), now).game
+    game = seating.start(replace(waiting, frozen_at=now), now).game
     if chance.random() < 0.3 and seats.count(PERSON) > 1:
         game = absence.mark_away(game, now, 0, Actor.PLAYER).game
     if chance.random() < 0.3:

@@ -5,9 +5,12 @@ from enum import Enum, EnumType
 from typing import get_args, get_type_hints
 
 import pytest
+from msgspec import Struct, structs
 
 from rednines.rules import house_rules
+from rednines.rules.cards import Laid
 from rednines.rules.plain import plain_play
+from rednines.rules.values import Whole, replace
 from rednines.store import format
 from rednines.store.format import Unreadable, decode_event, decode_game, encode_event, encode_game
 from rednines.table import turns
@@ -117,14 +120,16 @@ GAME = new_game(turn_seconds=30).game
 
 def fields_of(kind):
     """Each field's default, if the type is a part of the state. Only this knows what parts are."""
+    if isinstance(kind, type(Struct)):
+        return {one.name: NEEDED if one.required else one.default for one in structs.fields(kind)}
     return {name: kind._field_defaults.get(name, NEEDED) for name in getattr(kind, "_fields", ())}
 
 
 def types_in(annotation):
     """This type, and all that are reached from it."""
     yield annotation
-    inner = get_type_hints(annotation).values() if fields_of(annotation) else get_args(annotation)
-    for one in inner:
+    hints = get_type_hints(annotation, include_extras=True) if fields_of(annotation) else {}
+    for one in hints.values() or get_args(annotation):
         yield from types_in(one)
 
 
@@ -171,6 +176,12 @@ def failure_of(stored):
 
 def test_no_stored_field_has_changed_its_name_or_its_default():
     assert stored_fields(Game) == STORED_FIELDS
+
+
+def test_every_stored_number_is_bounded():
+    """Declare it as `Whole`. The rank of a laid card is part of a text."""
+    kinds = list(types_in(Game))
+    assert kinds.count(int) == kinds.count(Whole) + kinds.count(Laid)
 
 
 def test_every_state_and_event_of_a_game_comes_back_as_it_was():
@@ -230,6 +241,9 @@ def test_a_later_format_or_rules_version_or_field_is_newer():
         {"id": "1" + "a" * 34},
         {"version": "4"},
         {"version": True},
+        {"version": -1},
+        {"expires_at": 10**14},
+        {"status": "Object contains unknown field"},
         {"status": "lost"},
         {"seats": []},
         {"seats": [{}] * 4},
@@ -283,7 +297,7 @@ def test_a_game_keeps_its_rules_version_when_the_latest_rises(monkeypatch):
         change = turns.play(game, 1, game.round.turn, plain_play(game.round), True, None)
         game = decode_game(GAME.id, encode_game(change.game))
     assert game.rules.version == game.round.rules.version == latest - 1
-    later = GAME._replace(rules=GAME.rules._replace(version=latest))
+    later = replace(GAME, rules=replace(GAME.rules, version=latest))
     assert decode_game(GAME.id, encode_game(later)).rules.version == latest
 
 

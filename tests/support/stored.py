@@ -2,6 +2,7 @@
 
 import secrets
 
+from rednines.rules.values import replace
 from rednines.store.format import decode_game, encode_game
 from rednines.store.keys import Keys
 
@@ -14,7 +15,7 @@ def edit_game(redis, table, edit):
     """`edit` takes the stored game, and returns the fields to change."""
     key = shard_of(table).game(table.id)
     game = decode_game(table.id, redis.client.hget(key, "state"))
-    state = encode_game(game._replace(**edit(game)))
+    state = encode_game(replace(game, **edit(game)))
     redis.client.hset(key, mapping={"state": state, "commit": secrets.token_hex(8)})
 
 

@@ -3,6 +3,7 @@
 import hashlib
 
 from rednines.rules.house_rules import RULES_VERSION, HouseRules
+from rednines.rules.values import replace
 from rednines.table import seating
 from rednines.table.game import Game, Kind, Options, Seat, TokenHash
 
@@ -13,7 +14,7 @@ EASY_BOT, OPEN_SEAT = Seat(Kind.BOT, "easy"), Seat(Kind.OPEN)
 def new_game(seats=4, seed=0, first_deal=None, **options):
     """The first change of a game. `seats` is a number of humans, or a list of seats."""
     seats = (PERSON,) * seats if isinstance(seats, int) else tuple(seats)
-    given = {name: options.pop(name) for name in HouseRules._fields if name in options}
+    given = {name: options.pop(name) for name in HouseRules.__struct_fields__ if name in options}
     rules, options = (
         HouseRules(**{"rounds": len(seats), "version": RULES_VERSION} | given),
         Options(**options),
@@ -31,7 +32,7 @@ def with_other_hands(game, seat):
         hand if at == seat else tuple(others.pop(0) for _ in hand)
         for at, hand in enumerate(round.hands)
     )
-    return game._replace(round=round._replace(hands=swapped))
+    return replace(game, round=replace(round, hands=swapped))
 
 
 def pairs(cards):

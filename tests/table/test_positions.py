@@ -7,6 +7,7 @@ import pytest
 from rednines.rules.cards import RANK, RANKS, RED_NINES
 from rednines.rules.deal import deck, shuffled_deal
 from rednines.rules.position import position_of
+from rednines.rules.values import replace
 from rednines.store.format import decode_game, encode_game
 from rednines.table import management, seating, turns
 from rednines.table.game import Actor, Kind, Seat
@@ -22,8 +23,8 @@ STANDARD_BOT = Seat(Kind.BOT, "standard")
 
 def from_position(position, seats, seed=0, **options):
     game = new_game(seats, seed, manual_start=True, **options).game
-    options = game.options._replace(manual_start=False)
-    return seating.open_table(game._replace(position=position, options=options, version=0))
+    options = replace(game.options, manual_start=False)
+    return seating.open_table(replace(game, position=position, options=options, version=0))
 
 
 def random_position(chance, seats):

@@ -91,7 +91,7 @@ class Reader:
 
     def _check_caller(self, game: Game) -> None:
         check_key_still_valid(self._caller, self._service.tenants.roster.key_owners)
-        if game.seats is self._seats_checked:
+        if game.seats == self._seats_checked:
             return
         viewer = recognise(game, self._caller)
         if viewer != self.viewer or self._occupant_in(game) != self._occupant:

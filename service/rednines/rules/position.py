@@ -2,23 +2,23 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from rednines.rules.cards import KING, RANK, RED_NINES, Card, Hand, Laid, sort_hand
 from rednines.rules.deal import HAND_SIZE, deck
 from rednines.rules.house_rules import HouseRules
 from rednines.rules.refusal import Refusal
 from rednines.rules.round import Cards, Round, start_round
+from rednines.rules.values import Value, Whole, replace
 
 
-class Position(NamedTuple):
+class Position(Value, frozen=True):
     """The start of a turn. Cards that it does not name are out of play."""
 
     hands: tuple[Hand, ...]  # by seat
-    round_scores: tuple[tuple[int, ...], ...]  # by seat, then by round
+    round_scores: tuple[tuple[Whole, ...], ...]  # by seat, then by round
     pile: tuple[Laid, ...]
-    turn: int
-    last_to_lay: int
+    turn: Whole
+    last_to_lay: Whole
 
     @property
     def round_number(self) -> int:
@@ -55,15 +55,15 @@ def check_position(position: Position, seats: int, rounds: int) -> None:
 
 
 def round_at(position: Position, rules: HouseRules) -> Round:
-    round = start_round(position.round_number, position.hands, rules)._replace(turn=position.turn)
+    round = replace(start_round(position.round_number, position.hands, rules), turn=position.turn)
     if not position.pile:
         return round
     rank, last_to_lay = position.pile[-1].as_rank, position.last_to_lay
     if rank == KING:
         # With a seat that laid last, the rules would take this for the middle of that seat's turn.
-        return round._replace(pile=position.pile)
+        return replace(round, pile=position.pile)
     next_rank = None if last_to_lay == position.turn else rank + 1
-    return round._replace(pile=position.pile, next_rank=next_rank, last_to_lay=last_to_lay)
+    return replace(round, pile=position.pile, next_rank=next_rank, last_to_lay=last_to_lay)
 
 
 def _fault_in(position: Position, seats: int, rounds: int) -> str | None:

@@ -1,7 +1,6 @@
 """A round and its two actions: lay a card, and end the turn."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from rednines.rules.cards import (
     KING,
@@ -18,24 +17,25 @@ from rednines.rules.cards import (
 from rednines.rules.deal import Deal
 from rednines.rules.house_rules import STANDARD_RULES, HouseRules
 from rednines.rules.refusal import Refusal
+from rednines.rules.values import Value, Whole, replace
 
 # Cards to lay, each with the rank that its player declared, if any.
 Cards = Sequence[tuple[Card, int | None]]
 
 
-class Round(NamedTuple):
+class Round(Value, frozen=True):
     """One deal as it is being played."""
 
-    number: int
+    number: Whole
     rules: HouseRules
     hands: tuple[Hand, ...]  # by seat, each sorted; the only hidden field
-    turn: int
+    turn: Whole
     # What ended turns have shown, by seat: bit r is set if it has no ordinary card of rank r.
-    lacks: tuple[int, ...]
+    lacks: tuple[Whole, ...]
     pile: tuple[Laid, ...] = ()
-    next_rank: int | None = None  # None when any rank may start
-    set_rank: int | None = None  # the rank of the set that the seat on turn may still add to
-    last_to_lay: int | None = None
+    next_rank: Whole | None = None  # None when any rank may start
+    set_rank: Whole | None = None  # the rank of the set that the seat on turn may still add to
+    last_to_lay: Whole | None = None
 
     @property
     def dealer(self) -> int:
@@ -124,7 +124,8 @@ def lay(round: Round, card: Card, as_rank: int | None = None) -> Round:
     place = hand.index(card)
     hands = list(round.hands)
     hands[round.turn] = hand[:place] + hand[place + 1 :]
-    return round._replace(
+    return replace(
+        round,
         hands=tuple(hands),
         pile=(*round.pile, Laid(card, rank)),
         next_rank=None if rank == KING else rank + 1,
@@ -154,7 +155,8 @@ def end_turn(round: Round) -> Round:
     following = (round.turn + 1) % len(round.hands)
     lacks = list(round.lacks)
     lacks[round.turn] |= 1 << round.next_rank
-    return round._replace(
+    return replace(
+        round,
         turn=following,
         lacks=tuple(lacks),
         next_rank=None if following == round.last_to_lay else round.next_rank,

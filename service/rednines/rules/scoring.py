@@ -1,9 +1,8 @@
 """Penalty points and both doublings."""
 
-from typing import NamedTuple
-
 from rednines.rules.cards import ACE, RANK, RED_NINES, Card, Hand
 from rednines.rules.round import Round
+from rednines.rules.values import Value, Whole
 
 ACE_PENALTY = 20
 PENALTY: dict[Card, int] = {
@@ -11,21 +10,21 @@ PENALTY: dict[Card, int] = {
 }
 
 
-class HandScore(NamedTuple):
+class HandScore(Value, frozen=True):
     """The cards left in a hand, their penalty points, and the factor that doubling gives."""
 
     cards: Hand
-    points: int
-    multiplier: int
+    points: Whole
+    multiplier: Whole
 
     @property
     def score(self) -> int:
         return self.points * self.multiplier
 
 
-class RoundResult(NamedTuple):
-    number: int
-    went_out: int
+class RoundResult(Value, frozen=True):
+    number: Whole
+    went_out: Whole
     red_nine_finish: bool
     hands: tuple[HandScore, ...]  # by seat
 

@@ -9,6 +9,7 @@ from rednines.application.commands import creating
 from rednines.application.idempotency import Receipt
 from rednines.application.transaction import Transaction
 from rednines.rules.refusal import Refusal
+from rednines.rules.values import replace
 from rednines.sandbox import states, steps
 from rednines.store.faults import Fault, scope_of
 from rednines.table.events import Change
@@ -29,7 +30,7 @@ def autoplay(tx: Transaction, turns: int | None, until: str | None) -> None:
 
 def drop_streams(tx: Transaction) -> None:
     """Through the game's state, which every reader looks at, wherever it is."""
-    tx.save(Change(tx.game._replace(disconnections=tx.game.disconnections + 1)))
+    tx.save(Change(replace(tx.game, disconnections=tx.game.disconnections + 1)))
 
 
 def set_up(tx: Transaction, name: str, seats: int, operation: str | None, has_game: bool) -> None:

@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from rednines.rules.plain import plain_play
 from rednines.rules.refusal import Refusal
+from rednines.rules.values import replace
 from rednines.table import checks, clocks, holds, management, turns
 from rednines.table.events import Change
 from rednines.table.game import Actor, Game, Millis, Status
@@ -26,7 +27,7 @@ def advance_clock(game: Game, by: Millis) -> Iterator[Change]:
         now = max(now, due)
         yield (step := turns.advance(game, now))
         game = step.game
-    yield Change(game._replace(frozen_at=end))
+    yield Change(replace(game, frozen_at=end))
 
 
 def autoplay(game: Game, now: Millis, count: int | None, until: str | None) -> Iterator[Change]:

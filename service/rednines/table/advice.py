@@ -3,6 +3,7 @@
 from rednines import bots
 from rednines.rules.refusal import Refusal
 from rednines.rules.round import Cards, lay_all
+from rednines.rules.values import replace
 from rednines.table import turns
 from rednines.table.events import Change
 from rednines.table.game import Game, Millis
@@ -15,7 +16,7 @@ def preview(game: Game, now: Millis, seat: int, cards: Cards) -> Json:
     round = turns.take_up_turn(change, seat)
     turns.check_not_empty(cards, ends_turn=False)
     round = lay_all(round, cards)
-    shown = view(change.game._replace(round=round), Viewer(seat))
+    shown = view(replace(change.game, round=round), Viewer(seat))
     return {
         "you": shown["you"],
         "pile": shown["round"]["pile"],

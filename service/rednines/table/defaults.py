@@ -18,5 +18,5 @@ def with_defaults(
         "sealed": has_given_seed,
         **given,
     }
-    rules = {name: chosen.pop(name) for name in HouseRules._fields if name in chosen}
+    rules = {name: chosen.pop(name) for name in HouseRules.__struct_fields__ if name in chosen}
     return HouseRules(**rules, version=RULES_VERSION), Options(**chosen)

@@ -1,5 +1,6 @@
 """Removing a player's name and id from a game. A player who is still playing leaves it too."""
 
+from rednines.rules.values import replace
 from rednines.table import checks, seating, turns
 from rednines.table.events import Change
 from rednines.table.game import Actor, Game, Kind, Millis
@@ -23,7 +24,7 @@ def erase_seat(game: Game, now: Millis, number: int, expected_version: int | Non
 
 def _erase(game: Game, now: Millis, seats: list[int], ids: set[str | None]) -> Change:
     others = tuple(former for former in game.former_players if former.external_id not in ids)
-    change = Change(game._replace(former_players=others), now)
+    change = Change(replace(game, former_players=others), now)
     change.erases = True
     for number in seats:
         change.update_seat(number, name=None, external_id=None, token_hash=None, erased=True)

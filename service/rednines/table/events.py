@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from rednines.rules.values import replace
 from rednines.table.game import Actor, Game, Millis, Seat
 
 # Each type, and the facts that it carries. A fact that an older event lacks is read as None.
@@ -66,11 +67,11 @@ class Change:
                 event.facts["key_name"] = key_name
 
     def update(self, **fields: Any) -> None:
-        self.game = self.game._replace(**fields)
+        self.game = replace(self.game, **fields)
 
     def set_seat(self, number: int, seat: Seat) -> None:
         seats = self.game.seats
         self.update(seats=(*seats[:number], seat, *seats[number + 1 :]))
 
     def update_seat(self, number: int, **fields: Any) -> None:
-        self.set_seat(number, self.game.seats[number]._replace(**fields))
+        self.set_seat(number, replace(self.game.seats[number], **fields))

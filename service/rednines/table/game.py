@@ -1,19 +1,15 @@
-"""The state of a game.
-
-These tuples are stored field by field, under their names, and a field at its default is left out.
-So a new field needs a default, and a released field keeps its name and its default.
-"""
+"""The state of a game. It is stored field by field: see `Value` before you change one."""
 
 from enum import StrEnum
-from typing import NamedTuple
 
 from rednines.rules.deal import Deal, shuffled_deal
 from rednines.rules.house_rules import HouseRules
 from rednines.rules.position import Position
 from rednines.rules.round import Round
 from rednines.rules.scoring import RoundResult
+from rednines.rules.values import Value, Whole
 
-Millis = int
+Millis = Whole
 
 
 class Status(StrEnum):
@@ -56,21 +52,21 @@ class HoldReason(StrEnum):
     BREAK = "break"
 
 
-class Hold(NamedTuple):
+class Hold(Value, frozen=True):
     """Why a game in play is standing still. Only a break has a time at which it ends."""
 
     reason: HoldReason
     until: Millis | None = None
 
 
-class TokenHash(NamedTuple):
+class TokenHash(Value, frozen=True):
     """What a game keeps of a token: the random value that it was derived from, and its hash."""
 
     nonce: str
     digest: str
 
 
-class Seat(NamedTuple):
+class Seat(Value, frozen=True):
     kind: Kind
     level: str | None = None  # a bot's
     name: str | None = None
@@ -78,40 +74,40 @@ class Seat(NamedTuple):
     left: bool = False
     entropy: str | None = None
     token_hash: TokenHash | None = None  # every human has one, until erased
-    taken_at_version: int = 0  # tells one occupant of the seat from the next
+    taken_at_version: Whole = 0  # tells one occupant of the seat from the next
     rematch_nonce: str | None = None  # of the token that the occupant got by asking for a rematch
     ready: bool = False
     away: bool = False
-    timeouts: int = 0
-    timeouts_in_a_row: int = 0
-    away_turns: int = 0
-    gone_at_version: int = 0  # when its player left, or last went away
+    timeouts: Whole = 0
+    timeouts_in_a_row: Whole = 0
+    away_turns: Whole = 0
+    gone_at_version: Whole = 0  # when its player left, or last went away
     is_host: bool = False  # its player holds the host token, which gives the seat no rights
     erased: bool = False
-    place: int | None = None
+    place: Whole | None = None
     forfeited: bool = False
 
 
-class FormerPlayer(NamedTuple):
+class FormerPlayer(Value, frozen=True):
     """A platform's player who has left. A webhook that is sent late must still name them."""
 
-    seat: int
+    seat: Whole
     external_id: str
-    first_version: int
-    last_version: int  # that of their `seat_left`
+    first_version: Whole
+    last_version: Whole  # that of their `seat_left`
 
 
-class Options(NamedTuple):
+class Options(Value, frozen=True):
     """The options of a game that leave the rules as they are."""
 
-    turn_seconds: int | None = None
+    turn_seconds: Whole | None = None
     listed: bool = False
     public_join: bool = False
     spectators: bool = True
     auto_start: bool = True
-    break_seconds: int = 0
-    bot_delay_ms: int = 0
-    max_timeouts: int | None = None
+    break_seconds: Whole = 0
+    bot_delay_ms: Whole = 0
+    max_timeouts: Whole | None = None
     players_manage: bool = False
     rematch: bool = True
     sealed: bool = False
@@ -119,7 +115,7 @@ class Options(NamedTuple):
     manual_start: bool = False
 
 
-class Game(NamedTuple):
+class Game(Value, frozen=True):
     id: str
     tenant: str | None
     created_at: Millis
@@ -136,7 +132,7 @@ class Game(NamedTuple):
     rematch_of: str | None = None
     creation_key: str | None = None  # the hash of the idempotency key that created the game
     status: Status = Status.WAITING
-    version: int = 0
+    version: Whole = 0
     changed_at: Millis | None = None  # the real time of the latest event
     expires_at: Millis = 0
     entropy: str = ""  # fixed at the start
@@ -148,21 +144,21 @@ class Game(NamedTuple):
     paused_at: Millis | None = None
     break_until: Millis | None = None
     hold: Hold | None = None  # as the events last announced it
-    round_scores: tuple[tuple[int, ...], ...] = ()  # by seat, then by round
+    round_scores: tuple[tuple[Whole, ...], ...] = ()  # by seat, then by round
     last_round: RoundResult | None = None
     # By seat, of the turns that could not be passed: its player's own, and the service's.
-    own_turns: tuple[int, ...] = ()
-    missed_turns: tuple[int, ...] = ()
+    own_turns: tuple[Whole, ...] = ()
+    missed_turns: tuple[Whole, ...] = ()
     ended_at: Millis | None = None
     end_reason: EndReason | None = None
     rematch_id: str | None = None
-    declined_seats: tuple[int, ...] = ()  # of a rematch; their players may still come
+    declined_seats: tuple[Whole, ...] = ()  # of a rematch; their players may still come
     is_vacated: bool = False  # a waiting game whose last human has left
     former_players: tuple[FormerPlayer, ...] = ()
-    allowances_used: dict[str, int] | None = None
+    allowances_used: dict[str, Whole] | None = None
     is_sandbox: bool = False
     frozen_at: Millis | None = None  # the time by a sandbox game's own clock
-    disconnections: int = 0  # how often the sandbox has dropped its streams
+    disconnections: Whole = 0  # how often the sandbox has dropped its streams
 
     @property
     def is_over(self) -> bool:

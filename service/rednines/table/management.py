@@ -3,6 +3,7 @@
 import math
 
 from rednines.rules.refusal import Refusal
+from rednines.rules.values import replace
 from rednines.table import checks, clocks, results, turns
 from rednines.table.events import Change
 from rednines.table.game import Actor, EndReason, Game, Millis
@@ -14,7 +15,7 @@ def pause(game: Game, now: Millis, by: Actor) -> Change:
     checks.round_in_play(game)
     if game.paused_at is not None:
         return Change(game)
-    change = Change(game._replace(paused_at=now), now, by)
+    change = Change(replace(game, paused_at=now), now, by)
     if by is Actor.PLATFORM:  # A host may be playing, and must not gain time by a pause.
         clocks.reset(change)
     return turns.go_on(change)
@@ -24,7 +25,7 @@ def resume(game: Game, now: Millis, by: Actor) -> Change:
     checks.round_in_play(game)
     if not game.hold:
         return Change(game)
-    return turns.go_on(Change(game._replace(paused_at=None, break_until=None), now, by))
+    return turns.go_on(Change(replace(game, paused_at=None, break_until=None), now, by))
 
 
 def check_player_may_resume(game: Game, now: Millis) -> None:
@@ -50,11 +51,11 @@ def abort(game: Game, now: Millis, by: Actor) -> Change:
 
 
 def change_options(game: Game, now: Millis, changes: dict[str, bool], by: Actor) -> Change:
-    options = game.options._replace(**changes)
+    options = replace(game.options, **changes)
     if options == game.options:
         return Change(game)
     if options.sealed and not game.options.sealed and game.is_over:
         raise checks.not_playing(game)  # Its seed is already public.
-    change = Change(game._replace(options=options), now)
+    change = Change(replace(game, options=options), now)
     change.emit("options_changed", by=by)
     return change

@@ -2,6 +2,7 @@
 
 from rednines.rules.house_rules import RULES_VERSION
 from rednines.rules.refusal import Refusal
+from rednines.rules.values import replace
 from rednines.table import seating
 from rednines.table.events import Change
 from rednines.table.game import Actor, Game, Kind, Millis, Seat, Status, TokenHash
@@ -29,7 +30,7 @@ def offer(game: Game, now: Millis, new_id: str, seed: str) -> tuple[Change, Chan
         id=new_id,
         tenant=game.tenant,
         created_at=now,
-        rules=game.rules._replace(version=RULES_VERSION),
+        rules=replace(game.rules, version=RULES_VERSION),
         options=game.options,
         seats=tuple(map(_seat_in_rematch, game.seats)),
         host_digest=game.host_digest,
@@ -51,12 +52,12 @@ def accept(game: Game, rematch: Game, now: Millis, number: int, token_hash: Toke
         if is_still_open:
             seat = _seat_in_rematch(game.seats[number])
             seating.seat_for(rematch, number, seat.external_id)
-        player = seat._replace(
-            kind=Kind.HUMAN, token_hash=token_hash, rematch_nonce=token_hash.nonce
+        player = replace(
+            seat, kind=Kind.HUMAN, token_hash=token_hash, rematch_nonce=token_hash.nonce
         )
         # From here on the player is like any other: once removed, they cannot just come back.
         others = tuple(one for one in rematch.declined_seats if one != number)
-        return seating.join(rematch._replace(declined_seats=others), now, number, player)
+        return seating.join(replace(rematch, declined_seats=others), now, number, player)
     if seat.rematch_nonce:
         return Change(rematch)
     if rematch.status is Status.WAITING:
@@ -71,7 +72,7 @@ def decline(rematch: Game, now: Millis, number: int, by: Actor) -> Change:
     if seat.rematch_nonce:
         raise seating.already_seated(number)
     if seat.kind is Kind.RESERVED:
-        declined = rematch._replace(declined_seats=(*rematch.declined_seats, number))
+        declined = replace(rematch, declined_seats=(*rematch.declined_seats, number))
         return seating.leave(declined, now, number, by, None)
     return Change(rematch)
 

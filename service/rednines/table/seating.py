@@ -6,6 +6,7 @@ from rednines.bots import DEFAULT_LEVEL
 from rednines.rules.deal import check_deal
 from rednines.rules.position import check_position
 from rednines.rules.refusal import Refusal
+from rednines.rules.values import replace
 from rednines.table import checks, clocks, holds, results, turns
 from rednines.table.events import Change
 from rednines.table.game import (
@@ -48,7 +49,7 @@ def with_host(seats: Sequence[Seat], number: int) -> list[Seat]:
     if number >= len(seats) or seats[number].kind is not Kind.HUMAN:
         detail = f"`host_seat` is {number}, which is no human's seat. Name one, or leave it out."
         raise Refusal("seat_not_human", detail, seat=number)
-    return [seat._replace(is_host=at == number) for at, seat in enumerate(seats)]
+    return [replace(seat, is_host=at == number) for at, seat in enumerate(seats)]
 
 
 def seat_for(game: Game, wanted: int | None, external_id: str | None) -> int:
@@ -66,7 +67,7 @@ def seat_for(game: Game, wanted: int | None, external_id: str | None) -> int:
 
 
 def join(game: Game, now: Millis, number: int, player: Seat) -> Change:
-    change = Change(game._replace(is_vacated=False), now)
+    change = Change(replace(game, is_vacated=False), now)
     _take_seat(change, number, player)
     return _start_if_all_are_here(change)
 
@@ -118,7 +119,7 @@ def vacate(change: Change, number: int, by: Actor) -> None:
         change.update(is_vacated=not change.game.seats_of_kind(Kind.HUMAN))
         return
     kept = {name: getattr(seat, name) for name in _KEPT_OF_A_LEAVER}
-    change.set_seat(number, BOT._replace(left=True, gone_at_version=change.game.version, **kept))
+    change.set_seat(number, replace(BOT, left=True, gone_at_version=change.game.version, **kept))
     if not change.game.seats_of_kind(Kind.HUMAN):
         results.abandon(change, EndReason.DESERTED, by)
     elif game.round and game.round.turn == number:
@@ -150,7 +151,7 @@ def _check_not_seated(seats: Sequence[Seat], external_id: str | None) -> None:
 
 def _take_seat(change: Change, number: int, seat: Seat) -> None:
     change.emit("seat_taken", seat=number, kind=seat.kind)
-    change.set_seat(number, seat._replace(taken_at_version=change.game.version))
+    change.set_seat(number, replace(seat, taken_at_version=change.game.version))
 
 
 def _start_if_all_are_here(change: Change) -> Change:

@@ -149,7 +149,11 @@ class _Replay:
         self._humans = {seat["seat"] for seat in game["seats"] if seat["kind"] == "human"}
         self._own_turns: Counter[int] = Counter()
         self._missed_turns: Counter[int] = Counter()
-        given = {name: self._options[name] for name in HouseRules._fields if name in self._options}
+        given = {
+            name: self._options[name]
+            for name in HouseRules.__struct_fields__
+            if name in self._options
+        }
         self.rules = HouseRules(**given, version=rules_version)
         self._events = _events_about_cards(events)
         self._event: Json = {"seq": 0}

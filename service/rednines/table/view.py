@@ -8,6 +8,8 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from msgspec.structs import asdict
+
 from rednines.rules.cards import ALL_LAID, Laid
 from rednines.rules.deal import commitment
 from rednines.rules.house_rules import HouseRules
@@ -171,7 +173,7 @@ def optional_timestamp(moment: Millis | None) -> str | None:
 
 @lru_cache(maxsize=256)
 def _options_view(rules: HouseRules, options: Options) -> Json:
-    shown = rules._asdict() | options._asdict()
+    shown = asdict(rules) | asdict(options)
     del shown["version"]
     return shown
 

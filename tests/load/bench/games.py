@@ -8,6 +8,7 @@ from typing import NamedTuple
 from rednines.access.tokens import Grant, Signer, new_game_id
 from rednines.application import clock
 from rednines.rules.plain import plain_play
+from rednines.rules.values import replace
 from rednines.settings import Settings
 from rednines.store.redis_store import Store
 from rednines.table import turns
@@ -91,7 +92,7 @@ class Planter:
     def fill(self, count):
         first = new_game()
         for number in range(count):
-            game = first.game._replace(id=new_game_id(number % 16), tenant="acme")
+            game = replace(first.game, id=new_game_id(number % 16), tenant="acme")
             self._commit(None, game, first.events)
 
     def plant(self, number, steps, start, count):
@@ -99,10 +100,10 @@ class Planter:
         game_id, game = new_game_id(number % 16), steps[start].before
         locks = [self._signer.new_token_hash(game_id, seat) for seat in range(len(game.seats))]
         seats = tuple(
-            seat._replace(token_hash=token_hash)
+            replace(seat, token_hash=token_hash)
             for seat, token_hash in zip(game.seats, locks, strict=True)
         )
-        game, loaded = game._replace(id=game_id, seats=seats), None
+        game, loaded = replace(game, id=game_id, seats=seats), None
         events = [
             *new_game(len(seats)).events,
             *(e for s in steps[:start] for e in s.change.events),
@@ -116,6 +117,6 @@ class Planter:
         return Table(game_id, tokens, steps[start : start + count])
 
     def _commit(self, loaded, game, events):
-        change = Change(game._replace(expires_at=clock.now() + _DAY, version=events[-1].seq))
+        change = Change(replace(game, expires_at=clock.now() + _DAY, version=events[-1].seq))
         change.events += events
         return self._store.commit([change], {game.id: loaded} if loaded else {}, clock.now())

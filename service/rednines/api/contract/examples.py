@@ -5,6 +5,7 @@ import orjson
 from rednines.access.tokens import Grant, Signer
 from rednines.rules.house_rules import STANDARD_RULES
 from rednines.rules.plain import plain_play
+from rednines.rules.values import replace
 from rednines.sandbox import states
 from rednines.sandbox.steps import as_one
 from rednines.table import absence, advice, management, rematches, seating, turns
@@ -37,10 +38,10 @@ def _token(seat: int | None, game_id: str = _ID) -> str:
 
 def _open(*seats: Seat, rounds: int = 4, **fields: object) -> Change:
     game = Game(
-        _ID, None, START, STANDARD_RULES._replace(rounds=rounds), _OPTIONS, seats, "", _SEED
+        _ID, None, START, replace(STANDARD_RULES, rounds=rounds), _OPTIONS, seats, "", _SEED
     )
-    game = game._replace(expires_at=START + 30 * _DAY)
-    return seating.open_table(game._replace(**fields))  # type: ignore[arg-type]
+    game = replace(game, expires_at=START + 30 * _DAY)
+    return seating.open_table(replace(game, **fields))  # type: ignore[arg-type]
 
 
 def _in_state(name: str) -> Game:
@@ -49,7 +50,7 @@ def _in_state(name: str) -> Game:
         state.all_options(), seats=4, has_tenant=False, has_given_seed=True
     )
     opened = _open(
-        *(seat._replace(token_hash=TokenHash("example", "")) for seat in state.seats(4)),
+        *(replace(seat, token_hash=TokenHash("example", "")) for seat in state.seats(4)),
         rules=rules,
         options=options,
         seed=states.SEED,
@@ -78,9 +79,9 @@ _ann, _bo, _cy, _di = (
 )
 _bot = Seat(Kind.BOT, "standard")
 _created = _open(_ann, _bot, _bot, _bot)
-_listed = _OPTIONS._replace(listed=True)
+_listed = replace(_OPTIONS, listed=True)
 _waiting = _open(_ann, Seat(Kind.OPEN), Seat(Kind.OPEN), _bot, options=_listed).game
-_joined = seating.join(_waiting, START + 2000, 1, _bo._replace(entropy="x7Kq92Lm")).game
+_joined = seating.join(_waiting, START + 2000, 1, replace(_bo, entropy="x7Kq92Lm")).game
 _humans = _open(_ann, _bo, _cy, _di)
 _played = _plain_turn(_humans.game)
 _deal = [hand.split() for hand in _SHORT_DEAL]
@@ -142,7 +143,7 @@ REMATCH = _json(
     {
         "seat": 0,
         "token": _token(0, _REMATCH_ID),
-        "game": view(_rematch._replace(expires_at=START + 9000 + 30 * _DAY), _ANN),
+        "game": view(replace(_rematch, expires_at=START + 9000 + 30 * _DAY), _ANN),
     }
 )
 REMATCH_SUMMARY = _json(summary(_rematch, SPECTATOR))
@@ -173,7 +174,7 @@ RESULTS = _json(
 ERASURE_REQUEST = {"external_id": "u42"}
 ERASURE = {"erased": 3, "has_more": False}
 WEBHOOK = _json(
-    webhook_view(_finished.game._replace(metadata={"table": "t7"}), _finished.events[-1])
+    webhook_view(replace(_finished.game, metadata={"table": "t7"}), _finished.events[-1])
 )
 STREAM = (
     f"id: {_humans.game.version}\n\n"

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from msgspec.structs import asdict
+
 from rednines.api.schemas import response_fields
 from rednines.api.schemas.request_fields import Choice, Flag, Integer, Request, Text
 from rednines.rules.deal import MAX_ROUNDS
@@ -68,7 +70,7 @@ class OptionsRequest(Request):
 
 
 def _in_the_view(name: str, asked: Any) -> response_fields.AnyField:
-    default = (HouseRules._field_defaults | Options._field_defaults)[name]
+    default = (asdict(HouseRules()) | asdict(Options()))[name]
     about = {"null": default is None, "formerly": default}
     description = asked.metadata["description"]
     if isinstance(asked, Choice):

@@ -9,6 +9,7 @@ from rednines.access.tokens import Grant, new_game_id
 from rednines.application.transaction import Transaction
 from rednines.rules.deal import Deal
 from rednines.rules.position import Position
+from rednines.rules.values import replace
 from rednines.store.keys import shard_number
 from rednines.table import clocks, seating
 from rednines.table.defaults import with_defaults
@@ -48,7 +49,7 @@ def create(
         tenant,
         frozen_at or tx.now,
         *with_defaults(options, seats=len(seats), has_tenant=bool(tenant), has_given_seed=has_seed),
-        seats=tuple(seat._replace(token_hash=hashes.get(n)) for n, seat in enumerate(seats)),
+        seats=tuple(replace(seat, token_hash=hashes.get(n)) for n, seat in enumerate(seats)),
         host_digest=hashes[None].digest,
         seed=seed or secrets.token_hex(32),
         seed_given=has_seed,

@@ -68,9 +68,9 @@ def _token_hash_in(rematch: Game, number: int, tx: Transaction) -> TokenHash:
     """The seat's token in the rematch, provided that the caller may have it."""
     seat = checks.human_at(rematch, number)
     assert seat.token_hash
-    nonce, stored_digest = seat.token_hash
-    if nonce != seat.rematch_nonce and tx.caller.role is not Role.TENANT:
+    stored = seat.token_hash
+    if stored.nonce != seat.rematch_nonce and tx.caller.role is not Role.TENANT:
         raise Refusal("unauthorized", "Your token in the rematch was reissued. Use the new one.")
-    if stored_digest != digest(tx.signer.token(rematch.id, Grant(number, nonce))):
+    if stored.digest != digest(tx.signer.token(rematch.id, Grant(number, stored.nonce))):
         raise secret_changed()
     return seat.token_hash

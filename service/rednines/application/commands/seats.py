@@ -4,6 +4,7 @@ from rednines.access.policies import require_key
 from rednines.access.tokens import Grant, digest
 from rednines.application.commands.playing import own_seat_only
 from rednines.application.transaction import Transaction
+from rednines.rules.values import replace
 from rednines.table import allowances, erasure, seating
 from rednines.table.game import Actor, Seat
 
@@ -12,7 +13,7 @@ def join(tx: Transaction, player: Seat, wanted_seat: int | None) -> None:
     require_key(tx.caller, external_id=player.external_id)
     seat = seating.seat_for(tx.game, wanted_seat, player.external_id)
     token_hash = tx.signer.new_token_hash(tx.game.id, seat)
-    change = seating.join(tx.game, tx.now, seat, player._replace(token_hash=token_hash))
+    change = seating.join(tx.game, tx.now, seat, replace(player, token_hash=token_hash))
     has_key = tx.caller.tenant is not None
     if joiner := player.external_id if has_key else tx.address():
         # Too short a hash to find the player or the address from.

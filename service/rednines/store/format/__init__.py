@@ -4,23 +4,52 @@ A game is a JSON object of its fields, with its `format`. An event is `[type, ti
 its place in the game's list is its `seq`. `packing` has the forms of a game that is over.
 """
 
-import orjson
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
 
-from rednines.rules.cards import Laid
+import msgspec
+import orjson
+from msgspec.structs import asdict, astuple
+
+from rednines.rules.cards import ALL_LAID, RANK, Laid
 from rednines.rules.house_rules import RULES_VERSION
+from rednines.rules.position import Position
+from rednines.rules.round import Round
 from rednines.rules.scoring import RoundResult
-from rednines.store.format.codec import UnknownField, codec_for
+from rednines.rules.values import replace
 from rednines.store.format.migrations import MIGRATIONS, event_from_format_1
 from rednines.store.format.packing import unpack_state
 from rednines.table.events import FACTS, FACTS_OF_A_KEY, Event
 from rednines.table.game import Game
 
+Part = TypeVar("Part")
+
 FORMAT = 3
 
-_GAME = codec_for(Game)
-# The facts that are not plain JSON values.
-_FACT_CODECS = {"cards": codec_for(tuple[Laid, ...]), "result": codec_for(RoundResult)}
+_START = b'{"format":%d,' % FORMAT
 _DECODING_ERRORS = (ValueError, TypeError, LookupError, AttributeError)
+_LAID_TEXT = {
+    laid: laid.card if laid.as_rank == RANK[laid.card] else f"{laid.card}={laid.as_rank}"
+    for laid in ALL_LAID
+}
+_LAID = {text: laid for laid, text in _LAID_TEXT.items()}
+
+
+# The one difference between a game and its stored form: a pile is a text, as in "3S 9H=4".
+class _Round(Round, frozen=True):
+    pile: Any = ""
+
+
+class _Position(Position, frozen=True):
+    pile: Any
+
+
+class _Game(Game, frozen=True):
+    position: _Position | None = None
+    round: _Round | None = None
+
+
+_decode = msgspec.json.Decoder(_Game).decode
 
 
 class Unreadable(Exception):
@@ -35,25 +64,26 @@ class Unreadable(Exception):
 
 
 def encode_game(game: Game) -> bytes:
-    return orjson.dumps({"format": FORMAT, **_GAME.encode(game)})
+    stored = replace(
+        game,
+        position=game.position and _with_pile(_Position, game.position, _to_text),
+        round=game.round and _with_pile(_Round, game.round, _to_text),
+    )
+    return _START + msgspec.json.encode(stored)[1:]
 
 
 def decode_game(game_id: str, data: bytes | None) -> Game:
     try:
-        stored = orjson.loads(data or b"")
-        if isinstance(stored, str):
-            stored = orjson.loads(unpack_state(stored))
-        format = stored[0] if isinstance(stored, list) else stored.pop("format")
-        if format > FORMAT:
-            raise Unreadable(game_id, is_newer=True)
-        for earlier in range(format, FORMAT):
-            stored = MIGRATIONS[earlier](stored)
-        game: Game = _GAME.decode(stored)
-    except UnknownField:
-        # Opening it anyway would lose that field at the next commit.
-        raise Unreadable(game_id, is_newer=True) from None
-    except _DECODING_ERRORS:
-        raise Unreadable(game_id) from None
+        stored = _decode(_current_fields(game_id, data or b""))
+        game = replace(
+            Game(*astuple(stored)),
+            position=stored.position and _with_pile(Position, stored.position, _from_text),
+            round=stored.round and _with_pile(Round, stored.round, _from_text),
+        )
+    except _DECODING_ERRORS as error:
+        # Opening a game with an unknown field would lose that field at the next commit.
+        is_newer = str(error).startswith("Object contains unknown field")
+        raise Unreadable(game_id, is_newer) from None
     if game.rules.version > RULES_VERSION:
         raise Unreadable(game_id, is_newer=True)
     if game.id != game_id or not _has_a_place_for_each_seat(game):
@@ -63,16 +93,14 @@ def decode_game(game_id: str, data: bytes | None) -> Game:
 
 def is_outdated(data: bytes) -> bool:
     """True for a state in an earlier format. A packed one is let be: its game is over."""
-    return not data.startswith((b'{"format":%d,' % FORMAT, b'"'))
+    return not data.startswith((_START, b'"'))
 
 
 def encode_event(event: Event) -> bytes:
-    facts = {
-        name: _FACT_CODECS[name].encode(value) if name in _FACT_CODECS else value
-        for name, value in event.facts.items()
-        if value is not None
-    }
-    return orjson.dumps([event.type, event.at, facts])
+    facts = {name: value for name, value in event.facts.items() if value is not None}
+    if "cards" in facts:
+        facts["cards"] = _to_text(facts["cards"])
+    return msgspec.json.encode([event.type, event.at, facts])
 
 
 def decode_event(game_id: str, seq: int, data: bytes) -> Event:
@@ -83,11 +111,40 @@ def decode_event(game_id: str, seq: int, data: bytes) -> Event:
         facts = {name: given.get(name) for name in FACTS.get(type, ())}
         if type in FACTS:
             facts |= {name: given[name] for name in FACTS_OF_A_KEY if name in given}
-        for name in _FACT_CODECS.keys() & facts:
-            facts[name] = _FACT_CODECS[name].decode(facts[name])
+        if "cards" in facts:
+            facts["cards"] = _from_text(facts["cards"])
+        if "result" in facts:
+            facts["result"] = msgspec.convert(facts["result"], RoundResult)
         return Event(seq, type, int(at), facts)
     except _DECODING_ERRORS:
         raise Unreadable(game_id) from None
+
+
+def _current_fields(game_id: str, data: bytes) -> bytes:
+    """A state unpacked, migrated to this format, and without the format's number."""
+    if data.startswith(b'"'):
+        data = unpack_state(orjson.loads(data))
+    if data.startswith(_START):
+        return b"{" + data.removeprefix(_START)
+    stored = orjson.loads(data)
+    format = stored[0] if isinstance(stored, list) else stored.pop("format")
+    if format > FORMAT:
+        raise Unreadable(game_id, is_newer=True)
+    for earlier in range(format, FORMAT):
+        stored = MIGRATIONS[earlier](stored)
+    return orjson.dumps(stored)
+
+
+def _with_pile(kind: type[Part], part: Round | Position, convert: Callable[[Any], Any]) -> Part:
+    return kind(**asdict(part) | {"pile": convert(part.pile)})
+
+
+def _to_text(cards: Iterable[Laid]) -> str:
+    return " ".join(map(_LAID_TEXT.__getitem__, cards))
+
+
+def _from_text(text: str) -> tuple[Laid, ...]:
+    return tuple(map(_LAID.__getitem__, text.split()))
 
 
 def _has_a_place_for_each_seat(game: Game) -> bool:
