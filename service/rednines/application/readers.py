@@ -4,7 +4,9 @@ import secrets
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from typing import Any
 
+import gevent
 from gevent.event import Event as Signal
 
 from rednines.access.callers import check_key_still_valid, recognise
@@ -37,7 +39,10 @@ class Reader:
         self._disconnections = tx.game.disconnections
         self._quota = tx.quota("streams", tx.caller)
         self._connection = secrets.token_hex(8)
-        self._signal = Signal()
+        self._signal = Signal()  # set by a wake, and by the timer
+        self._is_woken = False
+        self._timer: Any = None
+        self._timer_at = 0.0
         self._has_looked = False
 
     @contextmanager
@@ -48,6 +53,7 @@ class Reader:
             try:
                 yield
             finally:
+                self._close_timer()
                 with suppress(Unavailable):  # The leases run out by themselves.
                     self._note_presence(None)
                     if self._quota:
@@ -60,7 +66,7 @@ class Reader:
 
     def look(self, after: int) -> Page:
         """The game now, with the events that follow `after`, or the first page of them."""
-        self._signal.clear()
+        self._is_woken = False
         page = self._feed.read_shared(after) if self._has_looked else self._feed.read_fresh(after)
         self._has_looked = True
         self._check_caller(page.snapshot.game)
@@ -80,14 +86,31 @@ class Reader:
 
     def wait(self, until: float) -> bool:
         """Wait until the monotonic time, or with True until the game may have changed."""
-        return self.is_ended or self._signal.wait(max(0, until - time.monotonic()))
+        if not (self._is_woken or self.is_ended):
+            self._set_timer(until)
+            self._signal.clear()
+            self._signal.wait()
+        return self._is_woken or self.is_ended
 
     def wake(self) -> None:
+        self._is_woken = True
         self._signal.set()
 
     def end(self) -> None:
         self.is_ended = True
         self.wake()
+
+    def _set_timer(self, until: float) -> None:
+        """A stream waits for the same time over many plays, so one timer serves them all."""
+        if until != self._timer_at or not self._timer.active:
+            self._close_timer()
+            seconds = max(0, until - time.monotonic())
+            self._timer, self._timer_at = gevent.get_hub().loop.timer(seconds), until
+            self._timer.start(self._signal.set, update=True)
+
+    def _close_timer(self) -> None:
+        if self._timer:
+            self._timer.close()
 
     def _check_caller(self, game: Game) -> None:
         check_key_still_valid(self._caller, self._service.tenants.roster.key_owners)
