@@ -41,7 +41,9 @@ def to_json(document: object, option: int | None = None) -> bytes:
 
 def respond(document: Json | bytes, headers: Headers = AS_VIEW, status: int = 200) -> Response:
     body = document if isinstance(document, bytes) else to_json(document)
-    return _Reply(body, status, headers, content_type="application/json")
+    # Given whole, since Werkzeug would search the headers to set each, and wrap the body.
+    about_body = [("Content-Type", "application/json"), ("Content-Length", str(len(body)))]
+    return _Reply([body], status, headers + about_body, direct_passthrough=True)
 
 
 def respond_with_view(tx: Transaction) -> Response:
