@@ -23,6 +23,7 @@ from rednines.table.game import Game, Millis, Options
 Json = dict[str, Any]
 
 _LAID = {laid: laid._asdict() for laid in ALL_LAID}
+_FRACTIONS = [f".{millis:03}Z" for millis in range(1000)]
 _commitment = lru_cache(maxsize=1024)(commitment)
 
 
@@ -159,7 +160,7 @@ def result_view(result: RoundResult) -> Json:
 
 
 def timestamp(moment: Millis) -> str:
-    return f"{_to_the_second(moment // 1000)}.{moment % 1000:03}Z"
+    return _to_the_second(moment // 1000) + _FRACTIONS[moment % 1000]
 
 
 @lru_cache(maxsize=1024)
