@@ -11,7 +11,7 @@ from werkzeug import datastructures
 
 from rednines.application.transaction import Transaction
 from rednines.store.games import Snapshot
-from rednines.table.view import Json, Viewer, table_view, view
+from rednines.table.view import Json, Viewer, may_open_seal, own_view, table_view
 
 Headers = list[tuple[str, str]]
 
@@ -64,10 +64,10 @@ def respond_not_modified(headers: Headers) -> Response:
 
 
 def view_json(snapshot: Snapshot, viewer: Viewer) -> bytes:
-    own_part = to_json(view(snapshot.game, viewer, table={}))
-    return b"%b,%b" % (_table_json(snapshot, viewer.is_tenant)[:-1], own_part[1:])
+    table = _table_fields(snapshot, viewer.is_tenant, may_open_seal(snapshot.game, viewer))
+    return b'{%b,"you":%b}' % (table, orjson.dumps(own_view(snapshot.game, viewer.seat)))
 
 
 @lru_cache(maxsize=256)  # The answer to a change and the streams that it wakes share this part.
-def _table_json(snapshot: Snapshot, is_tenant: bool) -> bytes:
-    return to_json(table_view(snapshot.game, is_tenant))
+def _table_fields(snapshot: Snapshot, is_tenant: bool, opens_seal: bool) -> bytes:
+    return to_json(table_view(snapshot.game, is_tenant, opens_seal))[1:-1]

@@ -38,18 +38,9 @@ class Viewer(NamedTuple):
 SPECTATOR = Viewer()
 
 
-def view(game: Game, viewer: Viewer, table: Json | None = None) -> Json:
-    """`table` saves building the `table_view` again, for the viewers who share one."""
-    return {
-        **(table_view(game, viewer.is_tenant) if table is None else table),
-        "fairness": {
-            "commitment": _commitment(game.seed),
-            "entropy": game.entropy,
-            "seed": game.seed if game.is_over and may_open_seal(game, viewer) else None,
-            "preset": game.seed_given or bool(game.first_deal or game.position),
-        },
-        "you": None if viewer.seat is None else _own_seat(game, viewer.seat),
-    }
+def view(game: Game, viewer: Viewer) -> Json:
+    table = table_view(game, viewer.is_tenant, may_open_seal(game, viewer))
+    return table | {"you": own_view(game, viewer.seat)}
 
 
 def may_open_seal(game: Game, viewer: Viewer) -> bool:
@@ -61,13 +52,35 @@ def are_hands_public(game: Game) -> bool:
     return game.is_over and not game.options.sealed
 
 
-def table_view(game: Game, is_tenant: bool) -> Json:
-    """The part of a view that is the same for every viewer."""
+def table_view(game: Game, is_tenant: bool, opens_seal: bool) -> Json:
+    """The part of a view that is the same for every seat."""
     shown = summary(game, Viewer(is_tenant=is_tenant))
     if round := game.round_in_play:
         shown["round"]["pile"] = laid_cards(round.pile)
     shown["last_round"] = game.last_round and result_view(game.last_round)
+    shown["fairness"] = {
+        "commitment": _commitment(game.seed),
+        "entropy": game.entropy,
+        "seed": game.seed if opens_seal and game.is_over else None,
+        "preset": game.seed_given or bool(game.first_deal or game.position),
+    }
     return shown
+
+
+def own_view(game: Game, seat: int | None) -> Json | None:
+    """The part of a view that only this seat may see."""
+    if seat is None:
+        return None
+    round = game.round_in_play
+    if round and (round.turn != seat or game.hold or round.is_over):
+        round = None
+    return {
+        "seat": seat,
+        "hand": game.round.hands[seat] if game.round else (),
+        "playable": laid_cards(playable(round)) if round else [],
+        "can_end_turn": can_end_turn(round) if round else False,
+        "suggested": laid_cards(plain_play(round)) if round else [],
+    }
 
 
 def summary(game: Game, viewer: Viewer) -> Json:
@@ -177,19 +190,6 @@ def _options_view(rules: HouseRules, options: Options) -> Json:
     shown = asdict(rules) | asdict(options)
     del shown["version"]
     return shown
-
-
-def _own_seat(game: Game, seat: int) -> Json:
-    round = game.round_in_play
-    if round and (round.turn != seat or game.hold or round.is_over):
-        round = None
-    return {
-        "seat": seat,
-        "hand": game.round.hands[seat] if game.round else (),
-        "playable": laid_cards(playable(round)) if round else [],
-        "can_end_turn": can_end_turn(round) if round else False,
-        "suggested": laid_cards(plain_play(round)) if round else [],
-    }
 
 
 def laid_cards(cards: Iterable[Laid]) -> list[Json]:
