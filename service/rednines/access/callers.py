@@ -3,10 +3,10 @@
 import hmac
 from collections.abc import Mapping
 from enum import Enum
-from typing import NamedTuple
 
 from rednines.access import tokens
 from rednines.rules.refusal import Refusal
+from rednines.rules.values import Value
 from rednines.table.game import Actor, Game, Kind
 from rednines.table.view import SPECTATOR, Viewer, are_hands_public
 
@@ -21,7 +21,7 @@ class Role(Enum):
     SERVICE = "service"  # its own jobs, and the operator's commands
 
 
-class Caller(NamedTuple):
+class Caller(Value, frozen=True):
     """Who sent a request."""
 
     role: Role

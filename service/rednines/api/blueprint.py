@@ -29,6 +29,7 @@ from rednines.application.service import Service
 from rednines.application.transaction import Transaction
 from rednines.rules.deal import MAX_SEATS
 from rednines.rules.refusal import Refusal
+from rednines.rules.values import replace
 from rednines.store.connection.base import end_budget, start_budget
 from rednines.store.faults import Fault, FaultKind
 
@@ -99,7 +100,7 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
                         tx.key = IdempotencyKey.of(tx.caller, key, gives_tokens, *asked)
                     # Last, so that any fault of form is told before a wrong seat.
                     if "query" in schemas and (acts_as := inputs[0].get("seat")) is not None:
-                        tx.caller = tx.caller._replace(acts_as=acts_as)
+                        tx.caller = replace(tx.caller, acts_as=acts_as)
                 except Refusal:
                     tx.read()  # A wrong credential or a limit is told first.
                     raise

@@ -9,6 +9,7 @@ from rednines.api.problems import InvalidRequest
 from rednines.api.proxies import client_address
 from rednines.application.service import Service
 from rednines.rules.refusal import Refusal
+from rednines.rules.values import replace
 
 IDEMPOTENCY_KEY = re.compile(r'^("[!-~]{1,128}"|[!-~]{1,128})$')
 # A proxy that asks for a login passes it on. It is not meant for this service.
@@ -61,7 +62,7 @@ def identify(
             raise Refusal("unauthorized", detail) from None
         raise
     if caller.tenant and "seat" in parse_qs(query, True):
-        return caller._replace(names_seat=True)
+        return replace(caller, names_seat=True)
     return caller
 
 

@@ -1,16 +1,15 @@
 """Idempotency: the receipt that a commit keeps, by which a repeat of its request is known."""
 
-from typing import NamedTuple
-
 import orjson
 
 from rednines.access.callers import Caller, Role
 from rednines.access.tokens import Grant, digest
 from rednines.rules.refusal import Refusal
+from rednines.rules.values import Value
 from rednines.store.keys import RECEIPT_FIELD_LENGTHS
 
 
-class Receipt(NamedTuple):
+class Receipt(Value, frozen=True):
     """What the tokens that answered a request were derived from, if it got any."""
 
     signer_id: str = ""
@@ -18,7 +17,7 @@ class Receipt(NamedTuple):
     game_id: str = ""  # if the tokens are for another game: a rematch
 
 
-class IdempotencyKey(NamedTuple):
+class IdempotencyKey(Value, frozen=True):
     """A caller's key, with what tells a repeat of its request from another use of it."""
 
     field: str  # of the game's hash, which holds the receipt

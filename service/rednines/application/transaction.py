@@ -253,7 +253,8 @@ class Transaction:
             self._keep_alive(change)
             if self.caller.key_name:
                 change.sign(self.caller.key_name)
-        receipt = self.key and {"field": self.key.field, "text": self.key.encode(self.receipt)}
+        key = self.key
+        receipt = {"field": key.field, "text": key.encode(self.receipt)} if key else None
         if receipt and not any(change.events for change in self.changes):
             receipt["quiet_caller"] = self.caller_name
         committed = games.commit(self.changes, self._loaded, self.real_time, receipt)

@@ -1,4 +1,4 @@
-"""What the parts of a game's state are made of. msgspec stores and checks them by their types."""
+"""Values that msgspec makes, copies, stores and checks in C, by their type annotations."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -18,6 +18,6 @@ Whole = Annotated[int, Meta(ge=0, lt=10**14)]
 class Value(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """It never changes: `replace` makes a copy with other fields.
 
-    A field is stored under its name, and left out while it has its default. So a new field needs a
-    default, and a released field keeps its name and its default.
+    In a game's state, a field is stored under its name, and left out while it has its default. So
+    there a new field needs a default, and a released field keeps its name and its default.
     """

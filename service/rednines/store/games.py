@@ -4,11 +4,12 @@ import random
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import orjson
 from cachetools import LRUCache
 
+from rednines.rules.values import Value
 from rednines.store import commits
 from rednines.store.connection.base import RedisClient, RedisFault, WritesRefused
 from rednines.store.connection.scripts import Script
@@ -50,7 +51,7 @@ class Page:
     events: Sequence[Event]
 
 
-class Visit(NamedTuple):
+class Visit(Value, frozen=True):
     """A request that its game's load counts, against a token's limit and as a seat's presence."""
 
     whose: str  # the start of the token's hash, or @tenant
@@ -198,10 +199,10 @@ class GameStore:
     def _fetch(self, game_id: str, field: str, visit: Visit | None) -> Any:
         keys = self._keys_of(game_id)
         if visit:
-            whose, seat, quota, now = visit
+            seat, quota, now = visit.seat, visit.quota, visit.now
             shard = self._keys.of_game(game_id)
             counted = (*keys, shard.limit(quota.name if quota else ""), shard.presence(game_id))
-            who = (whose, "" if seat is None else seat, quota.limit if quota else "")
+            who = (visit.whose, "" if seat is None else seat, quota.limit if quota else "")
             when = (now, now + RECENT, int(self._client.is_sharded))
             with suppress(WritesRefused):  # Then the request goes uncounted.
                 reply = self._client.run(_VISIT, counted, field, *who, *when)

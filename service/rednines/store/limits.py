@@ -2,9 +2,9 @@
 
 import math
 from contextlib import suppress
-from typing import NamedTuple
 
 from rednines.rules.refusal import Refusal
+from rednines.rules.values import Value
 from rednines.store.connection.base import RedisClient, WritesRefused
 from rednines.store.connection.scripts import Script
 from rednines.store.keys import Keys, Shard
@@ -16,7 +16,7 @@ _SPEND = Script("spend", "count")
 _HOLD = Script("hold")
 
 
-class Quota(NamedTuple):
+class Quota(Value, frozen=True):
     """How much of something one caller may use."""
 
     what: str  # requests, games or streams

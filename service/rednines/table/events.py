@@ -1,8 +1,8 @@
 """Events: the public facts of a game, the same for every reader."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
-from rednines.rules.values import replace
+from rednines.rules.values import Value, replace
 from rednines.table.game import Actor, Game, Millis, Seat
 
 # Each type, and the facts that it carries. A fact that an older event lacks is read as None.
@@ -32,7 +32,7 @@ FACTS: dict[str, tuple[str, ...]] = {
 FACTS_OF_A_KEY = ("by", "key_name")
 
 
-class Event(NamedTuple):
+class Event(Value, frozen=True):
     """One entry in a game's log. `seq` counts from 1."""
 
     seq: int

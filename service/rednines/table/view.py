@@ -6,7 +6,7 @@ Each document is built from a list of what may be shown, never by blanking out a
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from msgspec.structs import asdict
 
@@ -16,6 +16,7 @@ from rednines.rules.house_rules import HouseRules
 from rednines.rules.plain import plain_play
 from rednines.rules.round import can_end_turn, playable
 from rednines.rules.scoring import RoundResult
+from rednines.rules.values import Value
 from rednines.table import holds
 from rednines.table.events import Event
 from rednines.table.game import Game, Millis, Options
@@ -27,7 +28,7 @@ _FRACTIONS = [f".{millis:03}Z" for millis in range(1000)]
 _commitment = lru_cache(maxsize=1024)(commitment)
 
 
-class Viewer(NamedTuple):
+class Viewer(Value, frozen=True):
     """Whom a document is for."""
 
     seat: int | None = None  # whose hand it sees
