@@ -21,6 +21,10 @@ class Role(Enum):
     SERVICE = "service"  # its own jobs, and the operator's commands
 
 
+# Python 3.11 is slow to look up a member of an enum, and a request asks for these many times.
+_TENANT, _WITH_TOKEN = Role.TENANT, (Role.SEAT, Role.HOST)
+
+
 class Caller(Value, frozen=True):
     """Who sent a request."""
 
@@ -34,11 +38,11 @@ class Caller(Value, frozen=True):
 
     @property
     def tenant(self) -> str | None:
-        return self.id if self.role is Role.TENANT else None
+        return self.id if self.role is _TENANT else None
 
     @property
     def has_token(self) -> bool:
-        return self.role in (Role.SEAT, Role.HOST)
+        return self.role in _WITH_TOKEN
 
     def actor(self, is_own_seat: bool) -> Actor:
         """How an event names this caller."""

@@ -19,6 +19,10 @@ class Status(StrEnum):
     ABANDONED = "abandoned"
 
 
+# Python 3.11 is slow to look up a member of an enum, and a play asks for these many times.
+_PLAYING, _OVER = Status.PLAYING, (Status.FINISHED, Status.ABANDONED)
+
+
 class Kind(StrEnum):
     """Who holds a seat. A reserved seat is kept for a player who was asked to a rematch."""
 
@@ -162,7 +166,7 @@ class Game(Value, frozen=True):
 
     @property
     def is_over(self) -> bool:
-        return self.status in (Status.FINISHED, Status.ABANDONED)
+        return self.status in _OVER
 
     @property
     def owes_result(self) -> bool:
@@ -171,7 +175,7 @@ class Game(Value, frozen=True):
 
     @property
     def round_in_play(self) -> Round | None:
-        return self.round if self.status is Status.PLAYING else None
+        return self.round if self.status is _PLAYING else None
 
     @property
     def totals(self) -> list[int]:
