@@ -39,7 +39,9 @@ def read_body(schema: Schema, environ: WSGIEnvironment) -> Any:
 @cache
 def _defaults(schema: Schema) -> Any:
     """What the schema makes of no input, or None if it requires some."""
-    return None if schema.validate({}) else schema.load({})
+    with suppress(ValidationError):
+        return schema.load({})
+    return None
 
 
 def _load(schema: Schema, data: Any, query_label: str | None) -> Any:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
 from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, missing, validate
@@ -16,10 +15,23 @@ NO_CONTROL_CHARACTERS = r"^[^\u0000-\u001F\u007F-\u009F]*$"
 class Request(Schema):
     """A request's body, or a part of one. An unknown field is an error."""
 
-    error_messages = {  # noqa: RUF012
-        "unknown": "is not a field of this request",
-        "type": "must be an object",
-    }
+    def load(self, data: Any, **options: Any) -> dict[str, Any]:
+        """Without marshmallow's hooks and options, which cost more than the checks themselves."""
+        if not isinstance(data, dict):
+            raise ValidationError({"_schema": ["must be an object"]})
+        loaded, faults = {}, {}
+        for name, field in self.fields.items():
+            try:
+                if (value := field.deserialize(data.get(name, missing))) is not missing:
+                    loaded[name] = value
+            except ValidationError as error:
+                faults[name] = error.messages
+        for name in data:
+            if name not in self.fields:
+                faults[name] = ["is not a field of this request"]
+        if faults:
+            raise ValidationError(faults)
+        return loaded
 
 
 class Described(fields.Field[Any]):
@@ -36,9 +48,12 @@ class Described(fields.Field[Any]):
         super().__init__(*inner, required=required, metadata=metadata, **options)
 
     def deserialize(self, value: Any, attr: Any = None, data: Any = None, **kwargs: Any) -> Any:
-        if value is None and self.allow_none:
-            value = missing
-        return super().deserialize(value, attr, data, **kwargs)
+        if value is None or value is missing:
+            return super().deserialize(missing if self.allow_none else value)
+        loaded = self._deserialize(value, attr, data)
+        for check in self.validators:
+            check(loaded)
+        return loaded
 
 
 class Integer(Described, fields.Integer):
@@ -124,21 +139,6 @@ class CardText(Text):
 
 class Part(Described, fields.Nested):
     """An object with a schema of its own."""
-
-
-class FrequentPart(Part):
-    """A small object with few valid values, each of which goes through its schema only once."""
-
-    def _deserialize(self, value: Any, attr: Any, data: Any, *args: Any, **kwargs: Any) -> Any:
-        # Exact types, because true and 1.0 would pass for the 1 that was checked before.
-        if type(value) is dict and {*map(type, value.values())} <= {str, int}:
-            return dict(_load_once(self.schema, *value.items()))
-        return super()._deserialize(value, attr, data, *args, **kwargs)
-
-
-@lru_cache(maxsize=1024)
-def _load_once(schema: Schema, *items: tuple[str, object]) -> Any:
-    return schema.load(dict(items))
 
 
 class Items(Described, fields.List[Any]):

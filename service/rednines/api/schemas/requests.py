@@ -9,7 +9,6 @@ from rednines.api.schemas.request_fields import (
     CardText,
     Choice,
     Flag,
-    FrequentPart,
     Integer,
     Items,
     Labels,
@@ -151,7 +150,7 @@ class CardToLay(Request):
 
 
 def _cards(description: str) -> Items:
-    card = FrequentPart("A card to lay.", CardToLay, required=True)
+    card = Part("A card to lay.", CardToLay, required=True)
     return Items(description, card, 0, HAND_SIZE, required=True)
 
 
