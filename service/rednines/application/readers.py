@@ -102,7 +102,7 @@ class Reader:
 
     def _set_timer(self, until: float) -> None:
         """A stream waits for the same time over many plays, so one timer serves them all."""
-        if until != self._timer_at or not self._timer.active:
+        if not (self._timer and self._timer.active and until == self._timer_at):
             self._close_timer()
             seconds = max(0, until - time.monotonic())
             self._timer, self._timer_at = gevent.get_hub().loop.timer(seconds), until
