@@ -11,4 +11,4 @@ def test_no_request_declares_what_its_load_would_ignore():
     for kind in kinds_of(Request):
         assert not any(kind.resolve_hooks().values()), kind
         for name, one in kind().fields.items():
-            assert not (one.data_key or one.attribute or one.pre_load or one.post_load), name
+            assert not any((one.data_key, one.attribute, one.pre_load, one.post_load)), name
