@@ -14,9 +14,10 @@ _JOBS = re.compile(
 def commands_sent(redis, jobs_run=True):
     """What clients send meanwhile, but for the jobs' own. The list is filled at the end."""
     commands = []
-    with redis.client.monitor() as monitor:
+    # The marker connects first, since Valkey would show its handshake.
+    with redis.client.client() as marker, redis.client.monitor() as monitor:
         yield commands
-        redis.client.echo("done")
+        marker.echo("done")
         while (seen := monitor.next_command())["command"] != "ECHO done":
             if seen["client_type"] != "lua" and not (jobs_run and _JOBS.match(seen["command"])):
                 commands.append(seen["command"].split()[0].upper())
