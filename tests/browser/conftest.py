@@ -18,7 +18,7 @@ FLAGS = [
 @pytest.fixture(scope="module")
 def browser():
     """Not for the whole session: Playwright keeps an event loop running until it stops."""
-    program = require("chromium", "chromium-browser", "google-chrome")
+    program = require("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=FLAGS)
