@@ -1,7 +1,10 @@
 """What the contract makes Swagger UI do at /docs."""
 
+import json
+
 from playwright.sync_api import expect
 
+from tests.support.contract import CONTRACT, OPERATIONS
 from tests.support.servers import KEY
 
 
@@ -18,7 +21,9 @@ def execute(page, operation_id):
 
 
 def test_the_one_box_for_a_credential_puts_it_in_requests(instance, visit):
-    page = visit(f"{instance.url}/docs").page
+    page = visit(instance.url).page
+    page.get_by_role("link", name="Explore the API").click()
+    expect(page.locator(".opblock")).to_have_count(len(OPERATIONS) + len(CONTRACT["webhooks"]))
     page.get_by_role("button", name="Authorize", exact=True).click()
     expect(page.locator(".auth-container li").first).to_contain_text("seat token")
     page.locator(".auth-container input").fill(KEY)
@@ -39,4 +44,8 @@ def test_requests_keep_a_proxys_path_prefix_and_send_no_optional_example(instanc
     request = execute(page, "createGame")
     assert request.url == f"{instance.url}/cards/v1/games"
     assert "idempotency-key" not in request.headers
-    assert request.response().status == 201
+    answer = page.locator(".live-responses-table tbody")
+    expect(answer.locator(".response-col_status")).to_have_text("201")
+    assert (
+        json.loads(answer.locator(".highlight-code pre").inner_text()) == request.response().json()
+    )
