@@ -19,7 +19,9 @@ RUN_DEAL = hands(
 
 
 def create(api, seats, options, **fields):
-    return api.create(seats, SANDBOX_KEY, OPEN_HOUSE | options, frozen_time=FROZEN_TIME, **fields)
+    """The seed fixes the later rounds too, so that no test depends on the luck of a deal."""
+    fields |= {"frozen_time": FROZEN_TIME, "seed": SEED}
+    return api.create(seats, SANDBOX_KEY, OPEN_HOUSE | options, **fields)
 
 
 def game(api, seats=PEOPLE, deal=QUICK_DEAL, **options):

@@ -10,6 +10,7 @@ from tests.browser.tables import (
     FROZEN_TIME,
     PEOPLE,
     RUN_DEAL,
+    SEED,
     game,
     let_pass,
     position,
@@ -128,7 +129,8 @@ def test_leaving_a_waiting_room_does_not_forfeit_a_game_that_has_started(api, si
 
 def test_a_game_against_bots_waits_for_a_player_who_is_not_there(api, instance, visit):
     def into_the_sandbox(route):
-        body = route.request.post_data_json | {"frozen_time": FROZEN_TIME, "first_deal": RUN_DEAL}
+        fixed = {"frozen_time": FROZEN_TIME, "seed": SEED, "first_deal": RUN_DEAL}
+        body = route.request.post_data_json | fixed
         headers = route.request.headers | {"authorization": f"Bearer {SANDBOX_KEY}"}
         route.continue_(headers=headers, post_data=json.dumps(body))
 

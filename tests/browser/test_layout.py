@@ -80,7 +80,8 @@ def test_names_are_text_and_can_be_told_apart(api, sit):
         "You": "You#6",
         "W" * 64: "W" * 20 + "…",
     }
-    table = api.create([*({"name": name} for name in shown), OPEN], options={"rounds": 1})
+    seats = [*({"name": name} for name in shown), OPEN]
+    table = api.create(seats, seed=SEED, options={"rounds": 1})
     player = sit(table, 1, size=PHONE)
 
     def check(selector, last):

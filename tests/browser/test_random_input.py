@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.tables import PEOPLE, SEED, create, let_pass, waiting_room
+from tests.browser.tables import PEOPLE, create, let_pass, waiting_room
 from tests.browser.visitor import PHONE
 from tests.support.client import BOT, OPEN
 
@@ -90,7 +90,7 @@ def turns_sent(table):
 @pytest.mark.parametrize("seed", [1, 2])
 def test_no_turn_is_sent_that_the_player_was_not_shown(api, sit, seed):
     options = {"rounds": 16, "hints": True, "turn_seconds": 60, "break_seconds": 60}
-    table = create(api, [PEOPLE[0], BOT, BOT, BOT], options, seed=SEED)
+    table = create(api, [PEOPLE[0], BOT, BOT, BOT], options)
     controls = ["#hand button", ".fits", "#take-back", "#hint", "#pass", "#play", "#proceed"]
     controls += [":is(#pass, #play)[aria-disabled=false]", "dialog button"]
     ann = Fidget(sit(table, size=PHONE), seed, controls)

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.tables import PEOPLE, game, let_pass, play_to_the_end, position
+from tests.browser.tables import PEOPLE, create, game, let_pass, play_to_the_end, position
 from tests.browser.visitor import PHONE
 from tests.support.client import BOT, ok
 from tests.support.notation import OUT_IN_ONE, QUICK_DEAL
@@ -39,7 +39,7 @@ def test_the_replay_of_a_game_from_a_position_starts_there(api, sit):
     hands = [["5S"], ["2H", "7D"], ["8C"], ["KD"]]
     seats = [{"hand": hand, "round_scores": [3]} for hand in hands]
     start = {"seats": seats, "pile": [{"card": "4C"}], "turn": 0}
-    table = api.create(options={"rounds": 2}, position=start)
+    table = create(api, PEOPLE, {"rounds": 2}, position=start)
     table.finish()
     bo = sit(table, 1)
     bo.tap(bo.link("Replay"))
@@ -67,9 +67,23 @@ def test_the_replay_shows_the_scoring_the_totals_and_the_winner_and_keeps_its_pl
     expect(bo.page.get_by_role("slider")).to_have_value("2")
 
     bo.page.get_by_role("slider").press("End")
-    winner = end["seats"][end["winners"][0]]["name"].replace("Bo", "You")
-    expect(bo.page.locator("#replay-line")).to_contain_text(re.compile(f"{winner}.? win"))
+    assert end["winners"] == [1]
+    expect(bo.page.locator("#replay-line")).to_have_text("You win.")
     expect(totals).to_have_text([str(n) for n in sorted(seat["score"] for seat in end["seats"])])
+
+
+def test_a_shared_win_names_each_winner_in_the_result_and_in_the_replay(api, sit):
+    held = {"2S": 7, "KD": 0, "7H": 0, "8C": 0}
+    seats = [{"hand": [card], "round_scores": [score]} for card, score in held.items()]
+    table = create(api, PEOPLE, {"rounds": 2}, position={"seats": seats, "turn": 0})
+    assert ok(table.play(0, "2S"))["winners"] == [0, 2]
+    bo = sit(table, 1)
+    shared = re.compile("Ann. and .Cy. share the win")
+    expect(bo.heading(shared)).to_be_visible()
+    expect(bo.page.locator("#result .place")).to_have_text(["1st", "1st", "3rd", "4th"])
+    bo.tap(bo.link("Replay"))
+    bo.page.get_by_role("slider").press("End")
+    expect(bo.page.locator("#replay-line")).to_contain_text(shared)
 
 
 def test_the_result_gives_each_place_and_says_why_a_seat_forfeited(api, sit):

@@ -5,7 +5,6 @@ from playwright.sync_api import expect
 
 from tests.browser.tables import (
     PEOPLE,
-    SEED,
     address,
     create,
     let_pass,
@@ -89,7 +88,7 @@ def tour(api, instance, visit, sit):
     ann.tap(ann.link("Replay"))
     yield ann, "replay"
 
-    yield sit(create(api, [PEOPLE[0], *[BOT] * 15], {}, seed=SEED)), "table"
+    yield sit(create(api, [PEOPLE[0], *[BOT] * 15], {})), "table"
 
 
 def faults_of(visitor, axe):
