@@ -16,7 +16,7 @@ QUICK_FILES = (
     "tests/api/*",
     "tests/application/test_idempotency.py",
     "tests/store/test_format.py",
-    "tests/test_docs.py",
+    "tests/docs/*",
     "tests/test_settings.py",
 )
 NOT_QUICK_FILES = ("test_playouts*", "api/test_operations.py", "api/test_worked_examples.py")
