@@ -66,12 +66,16 @@ def test_a_play_waits_for_its_slot_to_finish_moving(servers):
     source, slot = cluster.holder_of(table)
     target = next(node for node in cluster.masters if node is not source)
     before, events, key = table.view(0), table.events(), new_key()
+    shard = Keys("rednines").of_game(table.id)
 
     with ThreadPoolExecutor() as pool:
         with cluster.moving(slot, source, target) as move:
-            assert move(1)
+            # By name, since Valkey lists a slot's keys in another order each time.
+            move(keys=[shard.index])
             assert table.view(0) == before
             assert code(table.play(0, "AS", key, end_turn=False)) == "unavailable"
+            move(keys=[shard.events(table.id)])  # Now the game itself is on two nodes.
+            assert code(table.get(auth=table.tokens[0])) == "unavailable"
             while move(100):
                 pass
             assert (table.view(0), table.events()) == (before, events)

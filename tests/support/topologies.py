@@ -185,8 +185,8 @@ class Cluster:
     def moving(self, slot, source, target):
         """The steps of a resharding. Yields a function that moves some keys, and says how many."""
 
-        def move(count):
-            keys = source.do("CLUSTER", "GETKEYSINSLOT", slot, count)
+        def move(count=0, keys=()):
+            keys = keys or source.do("CLUSTER", "GETKEYSINSLOT", slot, count)
             login = ("AUTH", ADMIN_PASSWORD) if self._tls else ()
             if keys:
                 source.do("MIGRATE", "127.0.0.1", target.port, "", 0, 30_000, *login, "KEYS", *keys)
