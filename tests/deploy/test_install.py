@@ -10,7 +10,7 @@ import pytest
 from tests.deploy.shipped import run
 from tests.support.client import HUMAN, Api
 from tests.support.programs import require
-from tests.support.servers import ROOT, USUAL_SETTINGS, Instance, free_port
+from tests.support.servers import ROOT, USUAL_SETTINGS, Instance, free_port, redis_among
 
 AGAINST_BOTS = [HUMAN, *[{"kind": "bot"}] * 3]
 
@@ -69,7 +69,7 @@ def test_serve_installs_a_server_shows_its_pages_and_plays(servers, programs):
 
     cache = instance.folder / "cache"
     assert f"installing conda-forge's in {cache}" in instance.log
-    assert any(process.exe().startswith(str(cache)) for process in instance.family())
+    assert redis_among(instance.family()).exe().startswith(str(cache))
     with Api(instance.url) as api:
         game = api.create(AGAINST_BOTS).finish()
         assert game["status"] == "finished"

@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 from tests.support.client import Api, ok
-from tests.support.servers import BIN, KEY, environment, free_port, is_running
+from tests.support.servers import BIN, KEY, environment, free_port, redis_among, running
 from tests.support.waiting import wait_until
 
 # It prints what the sandbox itself prints when it has no command, and then waits for its input.
@@ -48,7 +48,7 @@ class Sandbox(subprocess.Popen):
         return self.family
 
     def redis(self):
-        return next(one for one in self.family if one.name().endswith("-server"))
+        return redis_among(self.family)
 
     def ends_cleanly(self):
         """Its status. Nothing may be left by the time that it exits."""
@@ -57,7 +57,7 @@ class Sandbox(subprocess.Popen):
         return status
 
     def leftovers(self):
-        return [*filter(is_running, self.family), *self.temp.iterdir()]
+        return [*running(self.family), *self.temp.iterdir()]
 
 
 def wait_until_it_waits(sandbox):

@@ -1,8 +1,8 @@
-from tests.support.servers import BIN, free_port
+from tests.support.servers import BIN, free_port, redis_among
 
 
 def embedded_server(instance):
-    return next(one for one in instance.family()[1:] if one not in instance.workers())
+    return redis_among(instance.family())
 
 
 def one_line(result):

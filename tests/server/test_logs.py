@@ -5,7 +5,7 @@ import signal
 import subprocess
 import sys
 
-from tests.server.helpers import plain_gunicorn
+from tests.server.helpers import embedded_server, plain_gunicorn
 from tests.support.client import ok
 from tests.support.waiting import wait_until
 
@@ -35,8 +35,7 @@ def test_serve_writes_each_line_once_also_after_a_reload(servers):
     [old] = instance.workers()
     instance.process.send_signal(signal.SIGHUP)
     wait_until(lambda: old not in instance.workers(), "the reload")
-    [server] = [one for one in instance.family()[1:] if "-server" in one.name()]
-    server.kill()
+    embedded_server(instance).kill()
     wait_until(lambda: "started again" in instance.log, "the warning")
     instance.stop()
     assert instance.log.count("started again") == 1

@@ -214,7 +214,7 @@ class Instance(Process):
 
     def workers(self):
         parent, *children = self.family()
-        return [child for child in children if is_running(child) and child.exe() == parent.exe()]
+        return running(children, lambda child: child.exe() == parent.exe())
 
     @contextmanager
     def held_up(self):
@@ -229,7 +229,20 @@ class Instance(Process):
                 worker.resume()
 
 
+def running(processes, wanted=lambda process: True):
+    """Those that are wanted and have not ended. Any of them can end while it is being asked."""
+    found = []
+    for process in processes:
+        with suppress(psutil.Error):
+            alive = process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+            if alive and wanted(process):
+                found.append(process)
+    return found
+
+
 def is_running(process):
-    with suppress(psutil.Error):
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    return False
+    return bool(running([process]))
+
+
+def redis_among(processes):
+    return running(processes, lambda process: process.name().endswith("-server"))[0]
