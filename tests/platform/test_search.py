@@ -235,7 +235,7 @@ def test_a_page_reads_a_bounded_part_of_the_shortest_list(api, redis):
     now = clock.now() + 60_000
     for number in range(2020):
         # Half have the player, and the others the stake.
-        game = replace(opened.game, id=wanted.id[:-4] + _letters(number), tenant="zenith")
+        game = replace(opened.game, id=_id_beside(wanted, number), tenant="zenith")
         change = Change(replace(game, created_at=now, expires_at=now + 3_600_000))
         change.events += opened.events
         if number % 2:
@@ -254,5 +254,6 @@ def test_a_page_reads_a_bounded_part_of_the_shortest_list(api, redis):
     assert found("u1", "5") == [[], [wanted.id]]
 
 
-def _letters(number):
-    return "".join("abcdefghij"[int(digit)] for digit in f"{number:04}")
+def _id_beside(table, number):
+    """An id in the table's shard, which its first character names."""
+    return table.id[0] + "".join("abcdefghij"[int(digit)] for digit in f"{number:034}")
