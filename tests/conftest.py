@@ -1,3 +1,4 @@
+import gc
 from contextlib import ExitStack, contextmanager
 
 import pytest
@@ -132,6 +133,11 @@ def pytest_collection_modifyitems(config, items):
         }
         config.hook.pytest_deselected(items=list(slow))
         items[:] = [item for item in items if item not in slow]
+
+
+def pytest_collection_finish():
+    """To scan what pytest has loaded stops every thread, and so a test's players, for too long."""
+    gc.freeze()
 
 
 @pytest.hookimpl(optionalhook=True)
