@@ -5,8 +5,9 @@ import signal
 import subprocess
 import sys
 
-from tests.server.helpers import embedded_server, plain_gunicorn
+from tests.server.helpers import plain_gunicorn
 from tests.support.client import ok
+from tests.support.servers import is_redis, running
 from tests.support.waiting import wait_until
 
 
@@ -35,7 +36,8 @@ def test_serve_writes_each_line_once_also_after_a_reload(servers):
     [old] = instance.workers()
     instance.process.send_signal(signal.SIGHUP)
     wait_until(lambda: old not in instance.workers(), "the reload")
-    embedded_server(instance).kill()
+    [server] = running(instance.family(), is_redis)
+    server.kill()
     wait_until(lambda: "started again" in instance.log, "the warning")
     instance.stop()
     assert instance.log.count("started again") == 1

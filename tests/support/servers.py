@@ -244,5 +244,9 @@ def is_running(process):
     return bool(running([process]))
 
 
+def is_redis(process):
+    return process.name().endswith("-server")
+
+
 def redis_among(processes):
-    return running(processes, lambda process: process.name().endswith("-server"))[0]
+    return running(processes, is_redis)[0]
