@@ -12,9 +12,11 @@ from gevent import monkey
 
 from rednines import logs
 from rednines.api.middleware import ServingApplication
+from rednines.application.clock import Clock
 from rednines.application.service import Service
 from rednines.folders import metrics_folder
-from rednines.jobs.runner import start_jobs
+from rednines.jobs.runner import Jobs
+from rednines.metrics import Metrics
 from rednines.preflight import check_redis, check_settings
 from rednines.settings import Settings, read_settings
 from rednines.store.connection.base import Unavailable
@@ -35,7 +37,7 @@ def create_app() -> Flask:
 
 
 def build_app(settings: Settings, is_embedded: bool = False) -> Flask:
-    service = Service(settings, is_embedded)
+    service = Service(settings, Clock(), Metrics(), is_embedded)
     app = ServingApplication(service)
     if monkey.is_module_patched("socket"):
         _start_working(service)
@@ -46,7 +48,7 @@ def build_app(settings: Settings, is_embedded: bool = False) -> Flask:
 
 
 def _start_working(service: Service) -> None:
-    start_jobs(service)
+    Jobs(service).start()
     stop_worker = signal.getsignal(signal.SIGTERM)
     if not callable(stop_worker):
         return

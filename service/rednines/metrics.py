@@ -6,7 +6,7 @@ from functools import cache
 
 from prometheus_client import Counter, Gauge, Histogram, generate_latest, multiprocess, values
 from prometheus_client.metrics_core import Metric
-from prometheus_client.registry import Collector
+from prometheus_client.registry import Collector, CollectorRegistry
 
 from rednines.folders import has_ended, metrics_folder
 from rednines.table.events import Change
@@ -59,33 +59,49 @@ class Metrics:
     def exposition(self, shared: Iterable[Metric]) -> bytes:
         """The text for Prometheus: this instance's counts, and `shared` figures read from Redis."""
         self.reopen_removed_files()
-        return generate_latest(_Given([*_counted_by_all_workers(), *shared]))
+        return generate_latest(_Given([*self.counts(), *shared]))
+
+    def counts(self) -> Iterable[Metric]:
+        """Those of all the instance's workers, which keep them in the files of one folder."""
+        if not (folder := metrics_folder()):
+            return []
+        # Here and not in a hook of the master's, which plain gunicorn would not have.
+        for file in folder.glob("gauge_livesum_*.db"):
+            if has_ended(pid := int(file.stem.rpartition("_")[2])):
+                multiprocess.mark_process_dead(pid)  # type: ignore[no-untyped-call]
+        return list(multiprocess.MultiProcessCollector(None).collect())  # type: ignore[no-untyped-call]
+
+    def _counter(self, name: str, meaning: str, *labels: str) -> Counter:
+        return Counter(f"rednines_{name}", meaning, labels, registry=self.registry)
 
     def _declare(self) -> None:
-        self.shed = _counter("shed_requests", "Requests dropped under overload.", "reason")
-        self.conflicts = _counter("commit_conflicts", "Commits that lost a race.")
-        self._attempts = _counter(
+        self.registry = CollectorRegistry()  # this worker's counts alone
+        self.shed = self._counter("shed_requests", "Requests dropped under overload.", "reason")
+        self.conflicts = self._counter("commit_conflicts", "Commits that lost a race.")
+        self._attempts = self._counter(
             "webhook_attempts", "Attempts at a delivery.", "tenant", "outcome"
         )
-        self._plays = _counter("plays", "Plays committed by submitPlay, repeats not counted.")
-        self._games = _counter("games", "Games that reached a stage.", "stage")
-        by_tenant = _counter("tenant_plays", "The same plays, by tenant.", "tenant")
+        self._plays = self._counter("plays", "Plays committed by submitPlay, repeats not counted.")
+        self._games = self._counter("games", "Games that reached a stage.", "stage")
+        by_tenant = self._counter("tenant_plays", "The same plays, by tenant.", "tenant")
         self._plays_of = cache(by_tenant.labels)
-        self._tenant_games = _counter("tenant_games", "The same, by tenant.", "tenant", "stage")
-        self._timeouts = _counter("timeouts", "Turns that ran out of time.")
+        self._tenant_games = self._counter(
+            "tenant_games", "The same, by tenant.", "tenant", "stage"
+        )
+        self._timeouts = self._counter("timeouts", "Turns that ran out of time.")
         self._readers = Gauge(
             "rednines_open_readers",
             "Streams and long polls that are open.",
-            registry=None,
+            registry=self.registry,
             multiprocess_mode="livesum",
         )
-        requests = _counter("requests", "Requests answered.", "operation", "status")
+        requests = self._counter("requests", "Requests answered.", "operation", "status")
         seconds = Histogram(
             "rednines_request_seconds",
             "Time to the start of the answer; getGame includes long polls.",
             ["operation"],
             buckets=_SECONDS,
-            registry=None,
+            registry=self.registry,
         )
 
         @cache
@@ -106,17 +122,3 @@ class _Given(Collector):
 
     def collect(self) -> Iterable[Metric]:
         return self._metrics
-
-
-def _counter(name: str, meaning: str, *labels: str) -> Counter:
-    return Counter(f"rednines_{name}", meaning, labels, registry=None)
-
-
-def _counted_by_all_workers() -> list[Metric]:
-    if not (folder := metrics_folder()):
-        return []
-    # Here and not in a hook of the master's, which plain gunicorn would not have.
-    for file in folder.glob("gauge_livesum_*.db"):
-        if has_ended(pid := int(file.stem.rpartition("_")[2])):
-            multiprocess.mark_process_dead(pid)  # type: ignore[no-untyped-call]
-    return list(multiprocess.MultiProcessCollector(None).collect())  # type: ignore[no-untyped-call]

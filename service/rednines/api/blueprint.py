@@ -2,7 +2,6 @@
 
 import inspect
 import re
-import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial, wraps
 from typing import Any
@@ -228,7 +227,7 @@ def _body(schema: Schema, environ: WSGIEnvironment) -> Any:
 def _spoil_answer(environ: WSGIEnvironment, fault: Fault) -> None:
     environ["rednines.log_fields"]["fault"] = fault.kind
     if fault.kind == FaultKind.SLOW:
-        time.sleep(fault.seconds)
+        current_service().clock.sleep(fault.seconds)
     elif fault.kind == FaultKind.LOST_REPLY:
         hang_up(environ)
 

@@ -12,7 +12,6 @@ from rednines.api.factory import Application
 from rednines.api.overload import LoadShedder
 from rednines.api.proxies import path_prefix
 from rednines.api.replies import Headers
-from rednines.application import clock
 from rednines.application.service import Service
 from rednines.table.view import timestamp
 
@@ -43,6 +42,7 @@ class ServingApplication(Application):
         self._proxies = service.settings.trusted_proxies
         self._log = logs.request_logger(service.settings)
         self._metrics = service.metrics
+        self._clock = service.clock
 
     def wsgi_app(self, environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
         started = time.perf_counter()
@@ -54,7 +54,7 @@ class ServingApplication(Application):
 
         def start_response(status: str, headers: Headers, exc_info: Any = None) -> Any:
             self._record(environ, status[:3], time.perf_counter() - started)
-            now = environ.get("rednines.frozen_at") or clock.now()
+            now = environ.get("rednines.frozen_at") or self._clock.now()
             added = [("X-Request-Id", request_id), ("X-Service-Time", timestamp(now))]
             return start(status, headers + added + self._cors_headers(environ), exc_info)
 

@@ -2,7 +2,6 @@
 
 import random
 import re
-import time
 from collections.abc import Generator, Iterator
 from functools import lru_cache
 from urllib.parse import parse_qs
@@ -16,7 +15,6 @@ from rednines.api.contract.components import EVENT_ID_PATTERN
 from rednines.api.hangups import send_timeout, watch_for_hangup
 from rednines.api.problems import InvalidRequest, log_lasting_error
 from rednines.api.replies import NO_STORE, respond_with_nothing, to_json, view_json
-from rednines.application import clock
 from rednines.application.readers import Reader, presence_view
 from rednines.application.transaction import Transaction
 from rednines.rules.refusal import Refusal
@@ -76,6 +74,7 @@ class Stream:
 
     def __init__(self, reader: Reader, cursor: int, with_views: bool, with_presence: bool) -> None:
         self._reader = reader
+        self._clock = reader.clock
         self._cursor = cursor
         self._with_views = with_views
         self._with_presence = with_presence
@@ -105,7 +104,8 @@ class Stream:
             return  # The token died or the game is gone, as the next connection will be told.
 
     def _follow(self) -> Iterator[bytes]:
-        keep_alive_at, keep_alives = time.monotonic() + KEEP_ALIVE_SECONDS, 0
+        interval = KEEP_ALIVE_SECONDS * 1000
+        keep_alive_at, keep_alives = self._clock.monotonic() + interval, 0
         should_look = True
         while not self._reader.is_ended:
             if should_look and (messages := self._look()):
@@ -114,11 +114,11 @@ class Stream:
                 return
             wait_until = min(keep_alive_at, self._presence_ends_at)
             should_look = self._is_behind or self._reader.wait(wait_until)
-            now = time.monotonic()
+            now = self._clock.monotonic()
             should_look |= now >= self._presence_ends_at
             if now >= keep_alive_at:
                 yield b": keep-alive\n\n"
-                keep_alive_at, keep_alives = time.monotonic() + KEEP_ALIVE_SECONDS, keep_alives + 1
+                keep_alive_at, keep_alives = self._clock.monotonic() + interval, keep_alives + 1
                 if keep_alives % (LOOK_SECONDS // KEEP_ALIVE_SECONDS) == 0:
                     self._reader.renew()
                     should_look = True
@@ -152,8 +152,8 @@ class Stream:
 
     def _presence_message(self, game: Game) -> bytes:
         connected_until = self._reader.presence()
-        millis_left = min(connected_until.values(), default=float("inf")) - clock.now()
-        self._presence_ends_at = time.monotonic() + (millis_left + 5) / 1000
+        millis_left = min(connected_until.values(), default=float("inf")) - self._clock.now()
+        self._presence_ends_at = self._clock.monotonic() + millis_left + 5
         shown, before = presence_view(game, connected_until), self._presence_shown
         self._presence_shown = shown
         return b"" if shown == before else b"event: presence\ndata: %b\n\n" % to_json(shown)

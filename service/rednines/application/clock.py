@@ -3,6 +3,9 @@
 import logging
 import time
 from collections.abc import Callable
+from typing import Protocol
+
+import gevent
 
 from rednines import logs
 from rednines.table.game import Millis
@@ -10,37 +13,55 @@ from rednines.table.game import Millis
 _WORTH_A_WARNING: Millis = 1000
 
 
-def _monotonic() -> Millis:
-    return time.monotonic_ns() // 1_000_000
+class Timer(Protocol):
+    def close(self) -> None:
+        """Every timer is closed, whether or not it has fired."""
 
 
-def _local() -> Millis:
-    return time.time_ns() // 1_000_000
+class Clock:
+    """One worker's time. Deadlines, leases and the waits of readers all go by it.
 
-
-_offset = _local() - _monotonic()
-_has_warned = False
-is_set = False
-
-
-def now() -> Millis:
-    return _monotonic() + _offset
-
-
-def set_by(read_redis_time: Callable[[], Millis]) -> Millis:
-    """Move the clock only as far as it is surely wrong, since the reading itself takes time.
-
-    Returns how far that was, or 0 the first time.
+    A limit on how long the network or the CPU may take is measured in real time instead.
     """
-    global _offset, _has_warned, is_set
-    before = _monotonic()
-    reading = read_redis_time()
-    offset = min(max(_offset, reading - _monotonic()), reading - before)
-    moved = offset - _offset if is_set else 0
-    _offset, is_set = offset, True
-    ahead = _local() - now()
-    if abs(ahead) > _WORTH_A_WARNING and not _has_warned:
-        message = "this machine's clock differs from Redis's, so Redis's is used"
-        logs.event(logging.WARNING, message, seconds_ahead=round(ahead / 1000, 1))
-    _has_warned = abs(ahead) > _WORTH_A_WARNING
-    return moved
+
+    def __init__(self) -> None:
+        self.is_set = False  # whether Redis has been asked for the time yet
+        self._offset = self.local() - self.monotonic()
+        self._has_warned = False
+
+    def local(self) -> Millis:
+        """This machine's time, which may be wrong."""
+        return time.time_ns() // 1_000_000
+
+    def monotonic(self) -> Millis:
+        """A count for measuring waits. It never steps, and means nothing to another worker."""
+        return time.monotonic_ns() // 1_000_000
+
+    def call_at(self, monotonic: float, callback: Callable[[], object]) -> Timer:
+        """The callback runs in the event loop, so it must not wait for anything."""
+        timer = gevent.get_hub().loop.timer(max(0, monotonic - self.monotonic()) / 1000)
+        timer.start(callback, update=True)
+        return timer
+
+    def sleep(self, seconds: float) -> None:
+        time.sleep(seconds)
+
+    def now(self) -> Millis:
+        return self.monotonic() + self._offset
+
+    def set_by(self, read_redis_time: Callable[[], Millis]) -> Millis:
+        """Move the clock only as far as it is surely wrong, since the reading itself takes time.
+
+        Returns how far that was, or 0 the first time.
+        """
+        before = self.monotonic()
+        reading = read_redis_time()
+        offset = min(max(self._offset, reading - self.monotonic()), reading - before)
+        moved = offset - self._offset if self.is_set else 0
+        self._offset, self.is_set = offset, True
+        ahead = self.local() - self.now()
+        if abs(ahead) > _WORTH_A_WARNING and not self._has_warned:
+            message = "this machine's clock differs from Redis's, so Redis's is used"
+            logs.event(logging.WARNING, message, seconds_ahead=round(ahead / 1000, 1))
+        self._has_warned = abs(ahead) > _WORTH_A_WARNING
+        return moved

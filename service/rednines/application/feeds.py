@@ -1,13 +1,12 @@
 """The games that this worker's readers wait on. Those of one game share one read of each commit."""
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from gevent.lock import Semaphore
 
-from rednines.application import clock
+from rednines.application.clock import Clock
 from rednines.application.queries import read_events
 from rednines.metrics import Metrics
 from rednines.store.connection.base import Unavailable
@@ -22,19 +21,20 @@ if TYPE_CHECKING:
 
 _PAGE = 500
 # A page older than this is read again even with no notification, which may have been lost.
-_TRUSTED_SECONDS = 5
+_TRUSTED: Millis = 5000
 
 
 class Feed:
     """The readers of one game on this worker, and the page that was last read for them."""
 
-    def __init__(self, store: Store, game_id: str) -> None:
+    def __init__(self, store: Store, clock: Clock, game_id: str) -> None:
         self.readers: set[Reader] = set()
         self._store = store
+        self._clock = clock
         self._game_id = game_id
         self._lock = Semaphore()
         self._latest: Page | None = None
-        self._trusted_until = 0.0
+        self._trusted_until: Millis = 0
         self._announced = ""
         self._presence: dict[str, Millis] = {}
         self._presence_trusted_until: Millis = 0
@@ -44,7 +44,7 @@ class Feed:
         if message in (PRESENCE_MESSAGE, ""):
             self._presence_trusted_until = 0
         if message != PRESENCE_MESSAGE:
-            self._trusted_until, self._announced = 0.0, message
+            self._trusted_until, self._announced = 0, message
         for reader in self.readers:
             if message != PRESENCE_MESSAGE or reader.follows_presence:
                 reader.wake()
@@ -52,9 +52,9 @@ class Feed:
     def presence(self, fresh: bool) -> dict[str, Millis]:
         """Until when each connected player counts as connected."""
         with self._lock:
-            now = clock.now()
+            now = self._clock.now()
             if fresh or now >= min([self._presence_trusted_until, *self._presence.values()]):
-                self._presence_trusted_until = now + _TRUSTED_SECONDS * 1000
+                self._presence_trusted_until = now + _TRUSTED
                 try:
                     self._presence = self._store.presence.connected_until(self._game_id, now)
                 except BaseException:
@@ -67,9 +67,10 @@ class Feed:
 
     def read_shared(self, after: int) -> Page:
         with self._lock:
-            if self._latest is None or time.monotonic() >= self._trusted_until:
+            now = self._clock.monotonic()
+            if self._latest is None or now >= self._trusted_until:
                 # Set before the read, so that a wake during it still counts.
-                self._latest, self._trusted_until = None, time.monotonic() + _TRUSTED_SECONDS
+                self._latest, self._trusted_until = None, now + _TRUSTED
                 commit, self._announced = self._announced, ""
                 own = self._store.games.recall(self._game_id, commit)
                 self._latest = own if own and own.events else self.read_fresh(after)
@@ -88,9 +89,10 @@ class Feed:
 class Feeds:
     """All the readers on this worker."""
 
-    def __init__(self, store: Store, metrics: Metrics, capacity: int) -> None:
+    def __init__(self, store: Store, clock: Clock, metrics: Metrics, capacity: int) -> None:
         self.is_draining = False
         self._store = store
+        self._clock = clock
         self._metrics = metrics
         self._room = capacity
         self._feeds: dict[str, Feed] = {}
@@ -101,7 +103,7 @@ class Feeds:
         if self._room <= 0:
             raise Unavailable("this worker holds as many streams and long polls as it may")
         is_first = game_id not in self._feeds
-        feed = self._feeds.setdefault(game_id, Feed(self._store, game_id))
+        feed = self._feeds.setdefault(game_id, Feed(self._store, self._clock, game_id))
         reader.is_ended = self.is_draining
         feed.readers.add(reader)
         self._room -= 1
@@ -121,6 +123,7 @@ class Feeds:
     def drain(self) -> None:
         """End every reader, now and from now on, so that the worker can stop."""
         self.is_draining = True
+        self._subscription.close()
         for feed in self._feeds.values():
             for reader in feed.readers:
                 reader.end()

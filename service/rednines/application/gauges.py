@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from prometheus_client.metrics_core import GaugeMetricFamily, Metric
 
-from rednines.application import clock, queries
+from rednines.application import queries
 from rednines.application.service import Service
 from rednines.store.backlogs import read_backlogs
 from rednines.store.connection.base import RedisFault, Unavailable
@@ -39,7 +39,7 @@ def gauges(service: Service) -> list[Metric]:
 def _of_the_deployment(service: Service) -> Iterator[Metric]:
     """These are the same from every instance."""
     store = service.store
-    found = read_backlogs(store.client, store.keys, clock.now())
+    found = read_backlogs(store.client, store.keys, service.clock.now())
     lags = {queue.value: millis / 1000 for queue, millis in found.lags.items()}
     yield _by_label("job_lag_seconds", "How long the most overdue work has waited.", "queue", lags)
     yield _gauge("stored_games", "Games in Redis.", found.games)

@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from rednines.access.tokens import GAME_ID
-from rednines.application import clock, cursors
+from rednines.application import cursors
 from rednines.store import index
 from rednines.store.connection.base import WritesRefused
 from rednines.store.format import Unreadable
@@ -63,13 +63,15 @@ class Filters(NamedTuple):
         return not self.external_id or any(one.external_id == self.external_id for one in seats)
 
 
-def lobby(store: Store, tenant: str | None, ttl: Millis, cursor: str | None, limit: int) -> Listing:
+def lobby(
+    store: Store, tenant: str | None, ttl: Millis, now: Millis, cursor: str | None, limit: int
+) -> Listing:
     name = index.lobby(tenant)
 
     def is_alive(snapshot: Snapshot) -> bool:
         game = snapshot.game
         changed_at = game.changed_at or game.expires_at - ttl  # Format 1 has only the expiry.
-        if index.is_in_lobby(game) and (tenant or clock.now() - changed_at < LOBBY_PATIENCE):
+        if index.is_in_lobby(game) and (tenant or now - changed_at < LOBBY_PATIENCE):
             return True
         with suppress(WritesRefused):
             store.index.delist(name, game, snapshot.commit)

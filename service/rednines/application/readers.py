@@ -1,16 +1,13 @@
 """A caller that waits on a game, with a stream or a long poll, and the presence that it makes."""
 
 import secrets
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import Any
 
-import gevent
 from gevent.event import Event as Signal
 
 from rednines.access.callers import check_key_still_valid, recognise
-from rednines.application import clock
+from rednines.application.clock import Timer
 from rednines.application.queries import read_events
 from rednines.application.transaction import Transaction
 from rednines.rules.refusal import Refusal
@@ -31,6 +28,7 @@ class Reader:
         self.viewer = tx.viewer
         self.is_ended = False
         self.follows_presence = False
+        self.clock = tx.service.clock
         self._service = tx.service
         self._caller = tx.caller
         self._game_id = tx.game.id
@@ -41,8 +39,8 @@ class Reader:
         self._connection = secrets.token_hex(8)
         self._signal = Signal()  # set by a wake, and by the timer
         self._is_woken = False
-        self._timer: Any = None
-        self._timer_at = 0.0
+        self._timer: Timer | None = None
+        self._timer_at: float | None = None
         self._has_looked = False
 
     @contextmanager
@@ -60,9 +58,10 @@ class Reader:
                         self._service.store.limiter.release(self._quota, self._connection)
 
     def renew(self) -> None:
+        now = self.clock.now()
         if self._quota:
-            self._service.store.limiter.hold(self._quota, self._connection, clock.now(), LEASE)
-        self._note_presence(clock.now() + LEASE)
+            self._service.store.limiter.hold(self._quota, self._connection, now, LEASE)
+        self._note_presence(now + LEASE)
 
     def look(self, after: int) -> Page:
         """The game now, with the events that follow `after`, or the first page of them."""
@@ -85,7 +84,7 @@ class Reader:
         return self._feed.presence(fresh=is_first)
 
     def wait(self, until: float) -> bool:
-        """Wait until the monotonic time, or with True until the game may have changed."""
+        """Wait until the clock's monotonic time, or with True until the game may have changed."""
         if not (self._is_woken or self.is_ended):
             self._set_timer(until)
             self._signal.clear()
@@ -102,11 +101,13 @@ class Reader:
 
     def _set_timer(self, until: float) -> None:
         """A stream waits for the same time over many plays, so one timer serves them all."""
-        if not (self._timer and self._timer.active and until == self._timer_at):
+        if until != self._timer_at:
             self._close_timer()
-            seconds = max(0, until - time.monotonic())
-            self._timer, self._timer_at = gevent.get_hub().loop.timer(seconds), until
-            self._timer.start(self._signal.set, update=True)
+            self._timer, self._timer_at = self.clock.call_at(until, self._time_is_up), until
+
+    def _time_is_up(self) -> None:
+        self._timer_at = None
+        self._signal.set()
 
     def _close_timer(self) -> None:
         if self._timer:
@@ -127,7 +128,7 @@ class Reader:
             presence = self._service.store.presence
             with suppress(WritesRefused):
                 presence.note(
-                    self._game_id, self._occupant, self._connection, clock.now(), open_until
+                    self._game_id, self._occupant, self._connection, self.clock.now(), open_until
                 )
 
     def _occupant_in(self, game: Game) -> str | None:

@@ -1,7 +1,7 @@
 """One worker's parts, put together."""
 
 from rednines.access.tokens import Signer
-from rednines.application import clock
+from rednines.application.clock import Clock
 from rednines.application.feeds import Feeds
 from rednines.application.records import Records
 from rednines.metrics import Metrics
@@ -16,23 +16,26 @@ _READERS_UNDER_PLAIN_GUNICORN = 800
 
 
 class Service:
-    def __init__(self, settings: Settings, is_embedded: bool = False) -> None:
+    def __init__(
+        self, settings: Settings, clock: Clock, metrics: Metrics, is_embedded: bool = False
+    ) -> None:
         self.settings = settings
+        self.clock = clock
+        self.metrics = metrics
         self.is_embedded = is_embedded  # whether Redis is the service's own
         self.tenants = Tenants(settings)
         self.store = Store(settings, self.tenants)
-        self.metrics = Metrics()
         self.records = Records(self.store)
         capacity = settings.max_streams or _READERS_UNDER_PLAIN_GUNICORN
-        self.feeds = Feeds(self.store, self.metrics, capacity)
+        self.feeds = Feeds(self.store, clock, metrics, capacity)
         self.redis_faults: list[Fault] = []  # as the latest look found them
         self.is_shut_out = False  # the server has no room for a player's connection
 
     def now(self) -> Millis:
         """For a decision, which must not be made by this machine's clock."""
-        if not clock.is_set:
-            clock.set_by(self.store.queues.time)
-        return clock.now()
+        if not self.clock.is_set:
+            self.clock.set_by(self.store.queues.time)
+        return self.clock.now()
 
     def signer(self) -> Signer:
         # Redis's is read each time: a worker that kept it would disagree if Redis lost it.

@@ -10,7 +10,7 @@ from rednines.access import policies
 from rednines.access.callers import SERVICE, Caller, NoSuchGame, Role, recognise
 from rednines.access.policies import Policy
 from rednines.access.tokens import GAME_ID, Grant, Signer, digest
-from rednines.application import clock, etags
+from rednines.application import etags
 from rednines.application.idempotency import IdempotencyKey, Receipt, secret_changed
 from rednines.application.service import Service
 from rednines.rules.refusal import Refusal
@@ -203,7 +203,8 @@ class Transaction:
         """Once in a request. A fault that lets the change through is left to the HTTP layer."""
         operation, self.operation = self.operation, None
         if operation:
-            self.fault = self.service.store.faults.take(tenant, scope, operation, clock.now())
+            now = self.service.clock.now()
+            self.fault = self.service.store.faults.take(tenant, scope, operation, now)
         if self.fault and self.fault.kind == FaultKind.UNAVAILABLE:
             raise Unavailable("a fault of the sandbox")
         if self.fault and self.fault.kind == FaultKind.RATE_LIMITED:
@@ -218,9 +219,9 @@ class Transaction:
         if caller.has_token:
             quota = self.quota("requests", caller)
             if quota or caller.role is Role.SEAT:
-                return Visit(caller.id[:WHOSE_LENGTH], None, quota, clock.now())
+                return Visit(caller.id[:WHOSE_LENGTH], None, quota, self.service.clock.now())
         elif caller.tenant and caller.acts_as is not None and not caller.is_read_only:
-            return Visit(f"@{caller.tenant}", caller.acts_as, None, clock.now())
+            return Visit(f"@{caller.tenant}", caller.acts_as, None, self.service.clock.now())
         return None
 
     def _has_sandbox(self, tenant: str | None) -> bool:

@@ -1,6 +1,6 @@
 """What each of the features in features.py is worth to the standard bot.
 
-Written by `python -m tests.load.fit_bots`. Features overlap, so a weight means little by itself.
+Written by `python -m tests.tools.fit_bots`. Features overlap, so a weight means little by itself.
 """
 
 # The first weight applies while every rival has many cards, the second when one has a single card.

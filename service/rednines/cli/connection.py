@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
+from rednines.application.clock import Clock
 from rednines.application.service import Service
 from rednines.folders import printable
+from rednines.metrics import Metrics
 from rednines.server.embedded import EmbeddedServer
 from rednines.settings import SettingError, Settings
 from rednines.store.connection.base import RedisFault, Unavailable
@@ -28,7 +30,7 @@ def connected(settings: Settings) -> Iterator[Service]:
                 embedded.start()
             settings = replace(settings, redis_url=embedded.url)
         try:
-            yield Service(settings)
+            yield Service(settings, Clock(), Metrics())
         except (Unavailable, RedisFault) as error:
             raise SettingError(
                 f"Cannot use Redis ({str(error).rstrip('.')}). "

@@ -89,6 +89,6 @@ class _Resender:
         endpoint = self._service.tenants.roster.endpoints.get(endpoint_id)
         if endpoint and endpoint_id not in self._clients:
             self._clients[endpoint_id] = WebhookClient(
-                endpoint, self._service.settings.webhook_proxy
+                endpoint, self._service.settings.webhook_proxy, self._service.clock
             )
         return self._clients.get(endpoint_id)

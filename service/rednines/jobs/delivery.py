@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 import gevent
 import httpcore
 
-from rednines.application import clock
+from rednines.application.clock import Clock
 from rednines.jobs.network import Network
 from rednines.settings import Endpoint, Url
 from rednines.store.outbox import Delivery
@@ -45,8 +45,9 @@ class WebhookClient:
     httpcore follows no redirect, and takes no proxy from the environment.
     """
 
-    def __init__(self, endpoint: Endpoint, proxy: Url | None) -> None:
+    def __init__(self, endpoint: Endpoint, proxy: Url | None, clock: Clock) -> None:
         self.endpoint = endpoint
+        self._clock = clock
         self._route = " through the proxy" if proxy else ""
         url = urlsplit(endpoint.url.text)
         target = (url.path or "/") + (f"?{url.query}" if url.query else "")
@@ -73,7 +74,8 @@ class WebhookClient:
         # In ASCII, so that the signature holds even if a receiver decodes the body wrongly.
         body = json.dumps(webhook_view(game, event), separators=(",", ":")).encode()
         message_id = Delivery(game.id, self.endpoint.id, event.seq, event.at).id
-        headers = [*self._headers, *_signing_headers(self.endpoint, message_id, body).items()]
+        signature = _signing_headers(self.endpoint, message_id, body, self._clock.now())
+        headers = [*self._headers, *signature.items()]
         try:
             # For the whole exchange: a socket's own timeout never stops an answer that trickles.
             with gevent.Timeout(TIMEOUT_SECONDS):
@@ -89,7 +91,7 @@ class WebhookClient:
         if 200 <= answer.status < 300:
             return None
         given = {name.lower(): value for name, value in answer.headers}
-        wait = _retry_after(given.get(b"retry-after", b"").decode("latin-1"))
+        wait = _retry_after(given.get(b"retry-after", b"").decode("latin-1"), self._clock.now())
         return Failure(f"status {answer.status}", answer.status == HTTPStatus.GONE, wait)
 
     def _post(self, headers: _Headers, body: bytes, may_repeat: bool = True) -> httpcore.Response:
@@ -117,8 +119,10 @@ def _login(header: str, url: Url) -> _Headers:
     return [(header, url.authorization)] if url.authorization else []
 
 
-def _signing_headers(endpoint: Endpoint, message_id: str, body: bytes) -> dict[str, str]:
-    sent_at = clock.now() // 1000
+def _signing_headers(
+    endpoint: Endpoint, message_id: str, body: bytes, now: Millis
+) -> dict[str, str]:
+    sent_at = now // 1000
     signed = f"{message_id}.{sent_at}.".encode() + body
     digests = (hmac.digest(secret, signed, "sha256") for secret in endpoint.secrets)
     return {
@@ -128,14 +132,14 @@ def _signing_headers(endpoint: Endpoint, message_id: str, body: bytes) -> dict[s
     }
 
 
-def _retry_after(header: str) -> Millis:
+def _retry_after(header: str, now: Millis) -> Millis:
     """The wait that the header asks for, in seconds or as a date. 0 if it is neither."""
     try:
         if header.isdecimal():
             wait = int(header) * 1000
         else:
             date = parsedate_to_datetime(header)
-            wait = int(date.replace(tzinfo=date.tzinfo or UTC).timestamp() * 1000) - clock.now()
+            wait = int(date.replace(tzinfo=date.tzinfo or UTC).timestamp() * 1000) - now
     except (ValueError, OverflowError):
         return 0
     return min(max(wait, 0), _LONGEST_RETRY_AFTER)

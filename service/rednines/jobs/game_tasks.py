@@ -8,7 +8,6 @@ import gevent
 from cachetools import LRUCache
 
 from rednines import logs
-from rednines.application import clock
 from rednines.application.service import Service
 from rednines.application.transaction import change_game
 from rednines.jobs import upgrade
@@ -31,6 +30,7 @@ class GameTasks:
     def __init__(self, service: Service) -> None:
         self._service = service
         self._store = service.store
+        self._clock = service.clock
         self._back_offs: LRUCache[tuple[str, object], Millis] = LRUCache(_FAILURES_KEPT)
 
     def run(
@@ -42,7 +42,7 @@ class GameTasks:
     ) -> None:
         def run_one(game_id: str) -> None:
             if error := attempt(queue, partial(task, queue, game_id, claimed), game_id):
-                due = clock.now() + self._back_off(game_id, error)
+                due = self._clock.now() + self._back_off(game_id, error)
                 postpone = self._store.queues.postpone
                 attempt(
                     queue, partial(postpone, queue, shard, game_id, claimed.until, due), game_id
@@ -52,7 +52,7 @@ class GameTasks:
 
     def advance(self, queue: Queue, game_id: str, claimed: Claimed) -> None:
         def decide(game: Game, now: Millis) -> Change:
-            if expiry.is_due(game, clock.now()) and not claimed.interruptions.is_held:
+            if expiry.is_due(game, self._clock.now()) and not claimed.interruptions.is_held:
                 return expiry.expire(game, now)
             if game.frozen_at:  # No outage and no step has touched its clock.
                 return turns.advance(game, now)
@@ -71,7 +71,7 @@ class GameTasks:
     def sweep(self, queue: Queue, game_id: str, claimed: Claimed) -> None:
         # An earlier release's game may still owe its result. One that cannot be read just goes.
         upgrade.store_again(self._service, self._store.games.load_each([game_id]))
-        self._store.games.sweep(game_id, clock.now())
+        self._store.games.sweep(game_id, self._clock.now())
 
     def archive(self, queue: Queue, game_id: str, claimed: Claimed) -> None:
         self._store.archive.pack(game_id)

@@ -1,4 +1,4 @@
-"""The jobs of a worker: what it does with each queue's due work."""
+"""The jobs of a worker: the work of each queue as it falls due, and chores at fixed intervals."""
 
 import math
 import threading
@@ -13,7 +13,7 @@ from rednines.application.service import Service
 from rednines.jobs import inspection, scrubbing, upgrade, webhooks
 from rednines.jobs.game_tasks import GameTasks
 from rednines.jobs.loops import start_loop
-from rednines.jobs.scheduler import POLL_SECONDS, Alarm, ShardPoller
+from rednines.jobs.scheduler import POLL_SECONDS, ShardPoller
 from rednines.jobs.timekeeping import Timekeeper
 from rednines.store.keys import Queue, Shard
 from rednines.store.queues import Claimed
@@ -34,57 +34,60 @@ class Job(NamedTuple):
     lease: Millis = _LEASE
 
 
-def start_jobs(service: Service) -> None:
-    store, tasks, sender = service.store, GameTasks(service), webhooks.Sender(service)
-    timekeeper = Timekeeper(service)
+class Chore(NamedTuple):
+    """Work that comes from no queue, and is repeated after a pause."""
 
-    def advance(queue: Queue, shard: Shard, claimed: Claimed) -> None:
-        # Around a step of the clock they are left alone, and are claimed again after their lease.
-        if claimed.members and timekeeper.is_steady():
-            tasks.run(tasks.advance, queue, shard, claimed)
-
-    # Bots and archives take CPU, so few run at once and requests get their turn in between.
-    jobs = {
-        Queue.CLOCKS: Job(advance, 32, 16),
-        Queue.BOTS: Job(advance, 2, 4),
-        Queue.EXPIRY: Job(partial(tasks.run, tasks.sweep), 16, 4),
-        Queue.ARCHIVE: Job(partial(tasks.run, tasks.archive), 2, 4),
-        Queue.OUTBOX: Job(
-            lambda queue, shard, claimed: sender.take(claimed.members, claimed.until),
-            batch=128,
-            shards_at_once=16,
-            lease=webhooks.LEASE,
-        ),
-    }
-    pollers = {shard: ShardPoller(store.queues, shard) for shard in store.keys.shards}
-    store.queues.on_due = lambda shard, queue, due: pollers[shard].alarms[queue].set_by(due)
-    for queue, job in jobs.items():
-        slots = threading.Semaphore(job.shards_at_once)
-        for shard, poller in pollers.items():
-            step = partial(_work, service, queue, job, shard, poller.alarms[queue], slots)
-            start_loop(service, queue, step)
-    for poller in pollers.values():
-        start_loop(service, "poll", poller.poll)
-    start_loop(service, "time", timekeeper.tick, POLL_SECONDS)
-    start_loop(
-        service, "inspect", partial(inspection.inspect_redis, service), inspection.PAUSE_SECONDS
-    )
-    start_loop(service, "upgrade", upgrade.Upgrade(service).look, upgrade.PAUSE_SECONDS)
-    start_loop(service, "files", partial(_follow_files, service), 1)
-    if service.is_embedded:
-        start_loop(service, "scrub", partial(scrubbing.scrub, store), scrubbing.PAUSE_SECONDS)
-    if pause := store.client.upkeep_seconds:
-        start_loop(service, "redis", store.client.upkeep, pause)
+    name: str
+    do: Callable[[], object]
+    pause_seconds: float
 
 
-def _work(
-    service: Service, queue: Queue, job: Job, shard: Shard, alarm: Alarm, slots: threading.Semaphore
-) -> None:
-    """Wait until the queue has work due, claim a batch of it, and do that."""
-    alarm.wait()
-    if service.feeds.is_draining:
-        return
-    with slots:
+class Jobs:
+    """Each job is a step that can be called by itself. `start` repeats them in the background."""
+
+    def __init__(self, service: Service) -> None:
+        store = service.store
+        self._service = service
+        self._tasks = tasks = GameTasks(service)
+        self._timekeeper = Timekeeper(service)
+        self.sender = webhooks.Sender(service)
+        self.pollers = {
+            shard: ShardPoller(store.queues, shard, service.clock) for shard in store.keys.shards
+        }
+        store.queues.on_due = self._set_alarm
+        # Bots and archives take CPU, so few run at once and requests get their turn in between.
+        self._jobs = {
+            Queue.CLOCKS: Job(self._advance, 32, 16),
+            Queue.BOTS: Job(self._advance, 2, 4),
+            Queue.EXPIRY: Job(partial(tasks.run, tasks.sweep), 16, 4),
+            Queue.ARCHIVE: Job(partial(tasks.run, tasks.archive), 2, 4),
+            Queue.OUTBOX: Job(self._deliver, 128, 16, webhooks.LEASE),
+        }
+        self.chores = [
+            Chore("time", self._timekeeper.tick, POLL_SECONDS),
+            Chore("inspect", partial(inspection.inspect_redis, service), inspection.PAUSE_SECONDS),
+            Chore("upgrade", upgrade.Upgrade(service).look, upgrade.PAUSE_SECONDS),
+            Chore("files", self._follow_files, 1),
+        ]
+        if service.is_embedded:
+            scrub = partial(scrubbing.scrub, store)
+            self.chores.append(Chore("scrub", scrub, scrubbing.PAUSE_SECONDS))
+        if pause := store.client.upkeep_seconds:
+            self.chores.append(Chore("redis", store.client.upkeep, pause))
+
+    def start(self) -> None:
+        for queue, job in self._jobs.items():
+            slots = threading.Semaphore(job.shards_at_once)
+            for shard in self.pollers:
+                start_loop(self._service, queue, partial(self._work_when_due, queue, shard, slots))
+        for poller in self.pollers.values():
+            start_loop(self._service, "poll", poller.poll_and_pause)
+        for chore in self.chores:
+            start_loop(self._service, *chore)
+
+    def work(self, queue: Queue, shard: Shard) -> Claimed:
+        """Claim a batch of the work that is due in one shard's queue, and do it."""
+        service, job, alarm = self._service, self._jobs[queue], self.pollers[shard].alarms[queue]
         # Cleared before the claim, so that work which is added during it sets the alarm again.
         was_due, alarm.due = alarm.due, math.inf
         try:
@@ -94,12 +97,31 @@ def _work(
             raise
         alarm.set_by(claimed.next_due)
         job.do(queue, shard, claimed)
-    if len(claimed.members) < job.batch:
-        time.sleep(_CLAIM_PAUSE_SECONDS)
+        return claimed
 
+    def _work_when_due(self, queue: Queue, shard: Shard, slots: threading.Semaphore) -> None:
+        self.pollers[shard].alarms[queue].wait()
+        if self._service.feeds.is_draining:
+            return
+        with slots:
+            claimed = self.work(queue, shard)
+        if len(claimed.members) < self._jobs[queue].batch:
+            time.sleep(_CLAIM_PAUSE_SECONDS)
 
-def _follow_files(service: Service) -> None:
-    # In a thread, since thousands of tenants take seconds to read.
-    if service.tenants.reload(gevent.get_hub().threadpool.apply):
-        service.feeds.wake_all()  # A key that was removed loses its streams.
-    service.metrics.reopen_removed_files()
+    def _set_alarm(self, shard: Shard, queue: Queue, due: Millis) -> None:
+        self.pollers[shard].alarms[queue].set_by(due)
+
+    def _advance(self, queue: Queue, shard: Shard, claimed: Claimed) -> None:
+        # Around a step of the clock they are left alone, and are claimed again after their lease.
+        if claimed.members and self._timekeeper.is_steady():
+            self._tasks.run(self._tasks.advance, queue, shard, claimed)
+
+    def _deliver(self, queue: Queue, shard: Shard, claimed: Claimed) -> None:
+        self.sender.take(claimed.members, claimed.until)
+
+    def _follow_files(self) -> None:
+        service = self._service
+        # In a thread, since thousands of tenants take seconds to read.
+        if service.tenants.reload(gevent.get_hub().threadpool.apply):
+            service.feeds.wake_all()  # A key that was removed loses its streams.
+        service.metrics.reopen_removed_files()

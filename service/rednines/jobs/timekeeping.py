@@ -1,17 +1,15 @@
 """Following Redis's clock, and making up for the times when players could not go by it."""
 
 import logging
-import time
 
 from rednines import logs
-from rednines.application import clock
 from rednines.application.service import Service
 from rednines.store.keys import Queue
 from rednines.table.clocks import LEAST_STEP
 from rednines.table.game import Millis
 
 # By then every worker has noticed a step, and makes no more commits by the old time.
-_SETTLING_SECONDS = 1.5
+_SETTLING: Millis = 1500
 # After a step back, work that was further off than this just comes later by the step.
 _HORIZON: Millis = 600_000
 
@@ -20,41 +18,42 @@ class Timekeeper:
     def __init__(self, service: Service) -> None:
         self._service = service
         self._store = service.store
+        self._clock = service.clock
         self._step: Millis = 0  # that is still being dealt with
-        self._settles_at = 0.0
+        self._settles_at: Millis = 0
         self._has_started = False
         self._was_shut_out = False
 
     def is_steady(self) -> bool:
         """Ask Redis the time. False around a step, when no deadline can be judged."""
-        self._note(clock.set_by(self._store.queues.time))
+        self._note(self._clock.set_by(self._store.queues.time))
         return not self._step
 
     def tick(self) -> None:
         self.is_steady()
         if not self._has_started:  # The clock may have stepped back while no worker ran.
-            self._note(min(0, clock.now() - self._store.interruptions.last_heartbeat()))
+            self._note(min(0, self._clock.now() - self._store.interruptions.last_heartbeat()))
             self._has_started = True
         if self._step:
             self._deal_with_step()
         is_shut_out = self._service.is_shut_out
         if is_shut_out or self._was_shut_out:
-            self._store.interruptions.end_outage(clock.now())
+            self._store.interruptions.end_outage(self._clock.now())
         self._was_shut_out = is_shut_out
 
     def _note(self, moved: Millis) -> None:
         if abs(moved) > LEAST_STEP:
             logs.event(logging.WARNING, "Redis's clock has stepped", seconds=round(moved / 1000, 1))
             self._step += moved
-            self._settles_at = time.monotonic() + _SETTLING_SECONDS
+            self._settles_at = self._clock.monotonic() + _SETTLING
 
     def _deal_with_step(self) -> None:
         """Safe to repeat, and for every worker to do."""
-        step, is_last = self._step, time.monotonic() > self._settles_at
-        self._store.interruptions.note_step(clock.now(), step)
+        step, is_last = self._step, self._clock.monotonic() > self._settles_at
+        self._store.interruptions.note_step(self._clock.now(), step)
         for shard in self._store.keys.shards if step < 0 else ():
             for queue in set(Queue) - {Queue.EXPIRY}:
-                now = clock.now()
+                now = self._clock.now()
                 self._store.queues.bring_forward(queue, shard, now, now - step + _HORIZON)
         if is_last:
             self._step -= step

@@ -6,10 +6,9 @@ from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
 
-import gevent
+from gevent.pool import Group
 
 from rednines import logs
-from rednines.application import clock
 from rednines.application.service import Service
 from rednines.jobs.delivery import TIMEOUT_SECONDS, Failure, WebhookClient
 from rednines.jobs.tasks import attempt
@@ -44,8 +43,9 @@ def is_passed_turn(event: Event, later: Sequence[Event]) -> bool:
 class Backlog:
     """The claims that wait for one endpoint. A few greenlets serve them, oldest first."""
 
-    def __init__(self, serve: Callable[[Claim], None]) -> None:
+    def __init__(self, serve: Callable[[Claim], None], greenlets: Group) -> None:
         self._serve = serve
+        self._greenlets = greenlets
         self._waiting: OrderedDict[Pair, Claim] = OrderedDict()
         self._servers = 0
 
@@ -56,7 +56,7 @@ class Backlog:
         self._waiting[claim.pair] = claim
         if self._servers < _AT_ONCE_PER_ENDPOINT:
             self._servers += 1
-            gevent.spawn(self._work)
+            self._greenlets.spawn(self._work)
 
     def _work(self) -> None:
         while self._waiting:
@@ -71,10 +71,12 @@ class Sender:
     def __init__(self, service: Service) -> None:
         self._service = service
         self._store = service.store
+        self._clock = service.clock
         self._outbox = service.store.outbox
         self._failures = service.store.failures
         self._delays = service.settings.webhook_retry_seconds
-        self._backlogs: dict[str, Backlog] = defaultdict(lambda: Backlog(self._serve))
+        self.sending = Group()  # empty while no delivery is under way or waiting
+        self._backlogs: dict[str, Backlog] = defaultdict(lambda: Backlog(self._serve, self.sending))
         self._clients: dict[str, WebhookClient] = {}
 
     def take(self, members: Sequence[str], claimed_until: Millis) -> None:
@@ -90,7 +92,7 @@ class Sender:
         if endpoint is None:
             return None
         if client is None or client.endpoint != endpoint:
-            client = WebhookClient(endpoint, self._service.settings.webhook_proxy)
+            client = WebhookClient(endpoint, self._service.settings.webhook_proxy, self._clock)
         self._clients[endpoint_id] = client
         return client
 
@@ -102,7 +104,9 @@ class Sender:
             postpone = partial(
                 self._store.queues.postpone, Queue.OUTBOX, shard, member, claim.until
             )
-            attempt(Queue.OUTBOX, partial(postpone, clock.now() + _LONGEST_SET_ASIDE), game_id)
+            attempt(
+                Queue.OUTBOX, partial(postpone, self._clock.now() + _LONGEST_SET_ASIDE), game_id
+            )
 
     def _dispatch(self, claim: Claim) -> None:
         if client := self._client(claim.pair.endpoint_id):
@@ -114,7 +118,7 @@ class Sender:
         """Deliver the next events that a pair is owed, and then give up the claim."""
         cursor, page = self._owed(claim.pair, _EVENTS_PER_CLAIM)
         if page is None:
-            self._outbox.settle(claim, cursor, clock.now())
+            self._outbox.settle(claim, cursor, self._clock.now())
             return
         snapshot, tenant = page.snapshot, client.endpoint.tenant
         wanted = self._to_send(client.endpoint, claim.pair, cursor, page)
@@ -127,8 +131,8 @@ class Sender:
                 end = cursor
                 break
             # Record the previous delivery, and extend the claim to cover this one.
-            if number or claim.until - clock.now() < _ATTEMPT:
-                until = clock.now() + LEASE
+            if number or claim.until - self._clock.now() < _ATTEMPT:
+                until = self._clock.now() + LEASE
                 latest = self._outbox.settle(claim, cursor, until, failed)
                 claim, failed = claim._replace(until=until), None
                 if latest is None:
@@ -151,7 +155,7 @@ class Sender:
                     return
             elif failures:
                 self._failures.clear(tenant, delivery)
-        self._outbox.settle(claim, end, clock.now(), failed)
+        self._outbox.settle(claim, end, self._clock.now(), failed)
 
     def _to_send(
         self, endpoint: Endpoint, pair: Pair, cursor: Cursor, page: Page
@@ -173,7 +177,7 @@ class Sender:
             return None
         wait = max(self._delays[cursor.attempts] * 1000, failure.retry_after)
         # Deliveries that failed together should not all come back together.
-        return clock.now() + int(wait * random.uniform(1, 1 + _JITTER))
+        return self._clock.now() + int(wait * random.uniform(1, 1 + _JITTER))
 
     def _set_aside(self, claim: Claim) -> None:
         """Put off an endpoint that this worker does not know: it is very new, or was removed.
@@ -181,7 +185,7 @@ class Sender:
         Its events use up no attempt, and are kept until retries of the newest would have ended.
         """
         cursor, page = self._owed(claim.pair, 1)
-        due = clock.now()
+        due = self._clock.now()
         if page and page.events:
             age = due - (page.snapshot.game.changed_at or page.events[0].at)
             if age < max(sum(self._delays) * 1000, _TIME_TO_RELOAD):

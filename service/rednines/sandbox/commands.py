@@ -4,7 +4,6 @@ import math
 import time
 from collections.abc import Callable, Iterable, Iterator
 
-from rednines.application import clock
 from rednines.application.commands import creating
 from rednines.application.idempotency import Receipt
 from rednines.application.transaction import Transaction
@@ -48,7 +47,7 @@ def set_up(tx: Transaction, name: str, seats: int, operation: str | None, has_ga
     steps.as_one(created, state.then(created.game))
     if state.fault:
         fault = Fault(state.fault, created.game.id if has_game else scope_of(tx.caller), operation)
-        tx.service.store.faults.add(tx.caller.tenant, fault, 1, clock.now())
+        tx.service.store.faults.add(tx.caller.tenant, fault, 1, tx.service.clock.now())
 
 
 def add_fault(
@@ -64,7 +63,7 @@ def add_fault(
         tx.receipt, tx.is_repeat = key.check_repeat(receipt), True
         return
     fault = Fault(kind, scope, operation, seconds)
-    faults.add(tenant, fault, times, clock.now(), key.field if key else "")
+    faults.add(tenant, fault, times, tx.service.clock.now(), key.field if key else "")
     if key:
         faults.keep_receipt(key.field, key.encode(Receipt()))
 

@@ -98,8 +98,12 @@ class Worker(ggevent.GeventWorker):  # type: ignore[misc]
         self._seconds_full = self._seconds_full + 1 if is_full else 0
         if self._seconds_full == 2:
             logs.event(logging.ERROR, "no room for new connections, so this counts as an outage")
-        if service := getattr(self.wsgi, "extensions", {}).get("rednines"):
+        if service := self._service():
             service.is_shut_out = self._seconds_full >= 2
+
+    def _service(self) -> Any:
+        """None if the operator has wrapped the application in middleware of their own."""
+        return getattr(self.wsgi, "extensions", {}).get("rednines")
 
     def timeout_ctx(self) -> nullcontext[None]:
         return _NO_TIMEOUT
@@ -155,14 +159,14 @@ class Worker(ggevent.GeventWorker):  # type: ignore[misc]
                 super().handle_error(req, client, addr, exc)
             return
         with suppress(OSError):
-            client.sendall(_refusal_of(exc))
+            client.sendall(_refusal_of(exc, self._service()))
 
 
-def _refusal_of(error: Exception) -> bytes:
+def _refusal_of(error: Exception, service: Any) -> bytes:
     # Not at the top, where the master would import them before gevent has patched anything.
     from rednines.api.middleware import new_request_id
     from rednines.api.problems import MEDIA_TYPE, problem_document
-    from rednines.application import clock
+    from rednines.application.clock import Clock
     from rednines.table.view import timestamp
 
     code, detail = "malformed_request", f"This is not valid HTTP/1.1 ({type(error).__name__})."
@@ -172,6 +176,7 @@ def _refusal_of(error: Exception) -> bytes:
         detail = "Send at most 100 headers, each of at most 8190 bytes."
     problem = problem_document(code, detail, {})
     status, body = HTTPStatus(problem["status"]), orjson.dumps(problem)
+    clock = service.clock if service else Clock()
     head = (
         f"HTTP/1.1 {status.value} {status.phrase}\r\nConnection: close\r\n"
         f"Content-Type: {MEDIA_TYPE}\r\nContent-Length: {len(body)}\r\nDate: {http_date()}\r\n"

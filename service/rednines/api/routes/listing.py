@@ -50,7 +50,7 @@ def list_games(tx: Transaction, query: dict[str, Any]) -> Response:
         page = listing.games_of_tenant(store, tenant, filters, cursor, limit)
     else:
         ttl = tx.service.tenants.roster.game_ttl_seconds(None) * 1000
-        page = listing.lobby(store, query.get("tenant"), ttl, cursor, limit)
+        page = listing.lobby(store, query.get("tenant"), ttl, tx.service.clock.now(), cursor, limit)
     games = [summary(game, Viewer(is_tenant=tenant is not None)) for game in page.games]
     return respond({"games": games, "next_cursor": page.cursor})
 

@@ -12,11 +12,11 @@ from rednines.api.schemas.queries import SeatQuery
 from rednines.api.schemas.requests import PlayRequest, PreviewRequest
 from rednines.api.schemas.responses import Hint, Preview
 from rednines.api.schemas.views import Game
-from rednines.application import clock
 from rednines.application.commands import playing
 from rednines.application.transaction import Transaction
 from rednines.rules.round import Cards
 from rednines.table import advice
+from rednines.table.game import Millis
 
 _ON_TURN = ("forbidden", "seat_not_human", "game_not_playing", "game_on_hold", "not_your_turn")
 _OF_CARDS = ("empty_play", "card_not_in_hand", "not_wild", "out_of_sequence")
@@ -62,9 +62,7 @@ def preview_play(tx: Transaction, query: dict[str, Any], body: dict[str, Any]) -
     It answers as `submitPlay` would with `end_turn` false, refusals included, but stores nothing
     and tells nobody. Build a turn with it, take cards back, and then send one play.
     """
-    return respond(
-        advice.preview(tx.game, tx.game.time_at(clock.now()), tx.acting_seat(), _cards(body))
-    )
+    return respond(advice.preview(tx.game, _now(tx), tx.acting_seat(), _cards(body)))
 
 
 @blp.operation(
@@ -77,8 +75,12 @@ def get_hint(tx: Transaction, query: dict[str, Any]) -> Response:
 
     It needs the option `hints`. The bot sees only what the caller sees.
     """
-    return respond(advice.hint(tx.game, tx.game.time_at(clock.now()), tx.acting_seat()))
+    return respond(advice.hint(tx.game, _now(tx), tx.acting_seat()))
 
 
 def _cards(body: dict[str, Any]) -> Cards:
     return [(card["card"], card.get("as_rank")) for card in body["cards"]]
+
+
+def _now(tx: Transaction) -> Millis:
+    return tx.game.time_at(tx.service.clock.now())

@@ -1,6 +1,5 @@
 """Reading a game: its view, events, stream, presence and record."""
 
-import time
 from typing import Any
 
 from flask import Response, request
@@ -14,7 +13,7 @@ from rednines.api.schemas.queries import EventsQuery, GameQuery, StreamQuery
 from rednines.api.schemas.responses import EventPage, GameRecord, Presence
 from rednines.api.schemas.views import Game
 from rednines.api.stream import LOOK_SECONDS, open_stream, retry_later
-from rednines.application import clock, etags
+from rednines.application import etags
 from rednines.application.readers import Reader, presence_view
 from rednines.application.transaction import Transaction
 from rednines.store.connection.base import start_budget
@@ -125,7 +124,7 @@ def get_presence(tx: Transaction) -> Response:
     `streamGame` with `presence=true`.
     """
     game = tx.game
-    connected = tx.service.store.presence.connected_until(game.id, clock.now())
+    connected = tx.service.store.presence.connected_until(game.id, tx.service.clock.now())
     return respond(presence_view(game, connected))
 
 
@@ -148,11 +147,12 @@ def get_record(tx: Transaction) -> Response:
 
 
 def _next_change(tx: Transaction, seconds: float) -> Page:
-    version, reader, until = tx.game.version, Reader(tx), time.monotonic() + seconds
+    version, reader, clock = tx.game.version, Reader(tx), tx.service.clock
+    until = clock.monotonic() + round(seconds * 1000)
     with reader.connected(), watch_for_hangup(request.environ, reader):
         while True:
-            page, now = reader.look(version), time.monotonic()
+            page, now = reader.look(version), clock.monotonic()
             if page.snapshot.game.version != version or now >= until or reader.is_ended:
                 return page
-            reader.wait(min(until, now + LOOK_SECONDS))
+            reader.wait(min(until, now + LOOK_SECONDS * 1000))
             start_budget()

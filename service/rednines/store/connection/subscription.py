@@ -44,6 +44,11 @@ class Subscription:
         shard = self._keys.of_game(game_id)
         self._listeners[shard].unfollow(shard.game(game_id).encode())
 
+    def close(self) -> None:
+        """Stop listening for good. Each connection ends at its next message or timeout."""
+        for listener in self._listeners.values():
+            listener.is_closed = True
+
 
 class _Listener:
     """One connection, opened when first needed, to the server that holds the key `home`.
@@ -53,6 +58,7 @@ class _Listener:
     """
 
     def __init__(self, client: RedisClient, home: str, wake: Wake, ping_seconds: float) -> None:
+        self.is_closed = False
         self._client = client
         self._home = home
         self._wake = wake
@@ -90,16 +96,21 @@ class _Listener:
 
     def _supervise(self) -> None:
         end_budget()  # A thread can inherit the context of the request that started it.
-        while True:
+        while not self.is_closed:
             try:
                 self._listen(self._client.connect_for(self._home))
             except Exception as error:
-                if (trouble := describe(error)) != self._last_trouble:
+                trouble = describe(error)
+                if trouble != self._last_trouble and not self.is_closed:
                     logs.event(logging.WARNING, "subscription lost", reason=trouble)
                 self._last_trouble = trouble
             for game_id in list(self._followed.values()):
                 self._wake(game_id, "")
             time.sleep(_RECONNECT_SECONDS)
+
+    def _is_wanted(self, connection: Any) -> bool:
+        is_open = self._connection is not None and not self.is_closed
+        return is_open and self._client.is_current(connection, self._home)
 
     def _listen(self, connection: Any) -> None:
         """Until the connection fails, or another server takes over."""
@@ -108,7 +119,7 @@ class _Listener:
         try:
             self._change(b"SUBSCRIBE", [home, *self._followed])
             heard_at, is_pinged = time.monotonic(), False
-            while self._connection and self._client.is_current(connection, self._home):
+            while self._is_wanted(connection):
                 try:
                     kind, channel, *said = connection.read_response(disconnect_on_error=False)
                 except redis.TimeoutError:
