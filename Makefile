@@ -1,36 +1,30 @@
 PYTHON ?= python3
 RUN := .venv/run
 DEV := .venv/dev
-# Most tests wait more than they compute, so three processes suit even two cores.
-JOBS ?= 3
-PYTEST = pytest --numprocesses $(JOBS) --dist loadfile
+# JOBS is the number of processes that run tests. With JOBS=0, pytest runs them itself.
+PYTEST = $(DEV)/bin/pytest --dist loadfile
 # It has few wheels, and needs a compiler elsewhere.
 C_PARSER = pip install --quiet -c deploy/requirements.txt gunicorn-h1c 2> /dev/null \
 	|| echo "gunicorn's C parser did not install, so its Python parser will be used."
 
-.PHONY: run test quick coverage lint format openapi baseline contract mock postman sdk bots bench \
-	soak pins clean
+.PHONY: run test test-slow test-all lint format openapi contract mock postman sdk bots bench soak \
+	pins clean
 
 ## Serve games. Flags go in ARGS: make run ARGS="--bind 127.0.0.1:9000"
 run: $(RUN)/.ready
 	@exec $(RUN)/bin/rednines serve $(ARGS)
 
-## Run the tests. Flags go in ARGS: make test ARGS="tests/rules -x". JOBS=0 uses one process.
+## Run the first tier of the tests. Flags go in ARGS: make test ARGS="tests/fast/rules -x"
 test: $(DEV)/.ready
-	$(DEV)/bin/$(PYTEST) $(ARGS)
+	$(PYTEST) --numprocesses $(or $(JOBS),logical --maxprocesses 4) $(ARGS)
 
-## The tests that need no browser, cluster or other toolchain, in under a minute.
-quick: $(DEV)/.ready
-	$(DEV)/bin/$(PYTEST) --quick $(ARGS)
+## Run the second tier alone. Its tests often wait, so three processes suit even two cores.
+test-slow: $(DEV)/.all-ready
+	$(PYTEST) --numprocesses $(or $(JOBS),3) -o testpaths=tests/slow $(ARGS)
 
-## Report what the quick tests, or those in ARGS, cover. The service's own processes are traced too.
-coverage: export COVERAGE_FILE = $(CURDIR)/build/coverage/data
-coverage: $(DEV)/.ready
-	rm -rf build/coverage && mkdir -p build/coverage
-	COVERAGE_PROCESS_START="$(CURDIR)/pyproject.toml" $(DEV)/bin/$(PYTEST) $(or $(ARGS),--quick)
-	$(DEV)/bin/coverage combine --quiet
-	$(DEV)/bin/coverage html --quiet --directory build/coverage/html
-	$(DEV)/bin/coverage report
+## Run both tiers, one after the other.
+test-all: test
+	$(MAKE) test-slow
 
 lint: $(DEV)/.ready
 	$(DEV)/bin/ruff check
@@ -47,13 +41,9 @@ openapi: $(DEV)/.ready
 	$(DEV)/bin/rednines openapi > openapi/openapi.json.new
 	mv openapi/openapi.json.new openapi/openapi.json
 
-## At a release: later contracts may break nothing that this one promises.
-baseline: openapi
-	cp openapi/openapi.json openapi/baseline.json
-
 ## Check a deployment against the contract: make contract URL=https://… [KEY=…]
-contract: $(DEV)/.ready
-	$(DEV)/bin/python -m tests.contract.deployment $(ARGS)
+contract: $(DEV)/.all-ready
+	$(DEV)/bin/python -m tests.slow.contract.deployment $(ARGS)
 
 ## Serve the contract's examples on port 4010, with no service. Prism's flags go in ARGS.
 mock: openapi/node_modules/.package-lock.json
@@ -69,22 +59,23 @@ sdk: openapi/node_modules/.package-lock.json
 	cd service/rednines/web/sdk && npm pack --pack-destination "$(CURDIR)/build"
 
 ## Play a million plays under kills, cut replies and slot moves. ARGS=--help lists the choices.
-soak: $(DEV)/.ready
-	$(DEV)/bin/python -m tests.load.soak $(ARGS)
+soak: $(DEV)/.all-ready
+	$(DEV)/bin/python -m tests.tools.soak $(ARGS)
 
 ## Measure what a play costs. ARGS=--help lists the choices.
-bench: $(DEV)/.ready
-	$(DEV)/bin/python -m tests.load.bench $(ARGS)
+bench: $(DEV)/.all-ready
+	$(DEV)/bin/python -m tests.tools.bench $(ARGS)
 
 ## Play bots against each other, with no server. ARGS=--help lists the choices.
 bots: $(DEV)/.ready
-	$(DEV)/bin/python -m tests.load.bots $(ARGS)
+	$(DEV)/bin/python -m tests.tools.bots $(ARGS)
 
 ## Pin the dependencies of pyproject.toml again. ARGS=--upgrade moves them forward.
 COMPILE = $(DEV)/bin/uv pip compile --quiet --universal --python-version 3.11 --no-annotate \
 	--custom-compile-command "make pins" $(ARGS) pyproject.toml
-pins: $(DEV)/.ready
-	$(COMPILE) --group dev -o tests/requirements.txt
+pins: $(DEV)/.all-ready
+	$(COMPILE) --group all -o tests/requirements.txt
+	$(COMPILE) --group dev -c tests/requirements.txt -o tests/fast/requirements.txt
 	$(COMPILE) --extra fast --no-emit-package py-rattler -c tests/requirements.txt \
 		-o deploy/requirements.txt
 
@@ -100,8 +91,12 @@ $(RUN)/.ready: pyproject.toml tests/requirements.txt
 	$(RUN)/bin/$(C_PARSER)
 	touch $@
 
-$(DEV)/.ready: pyproject.toml tests/requirements.txt
+$(DEV)/.ready: pyproject.toml tests/fast/requirements.txt
 	$(PYTHON) -m venv $(DEV)
-	$(DEV)/bin/pip install --quiet -r tests/requirements.txt -e .
+	$(DEV)/bin/pip install --quiet -r tests/fast/requirements.txt -e .
 	$(DEV)/bin/$(C_PARSER)
+	touch $@
+
+$(DEV)/.all-ready: $(DEV)/.ready tests/requirements.txt
+	$(DEV)/bin/pip install --quiet -r tests/requirements.txt
 	touch $@

@@ -13,6 +13,7 @@ import httpx
 
 from tests.support.contract import check_document, check_response
 from tests.support.notation import cards_to_lay
+from tests.support.waiting import wait_until
 
 HUMAN, BOT, OPEN = {}, {"kind": "bot", "level": "easy"}, {"kind": "open"}
 
@@ -32,15 +33,19 @@ class _PoolPerThread(httpx.BaseTransport):
 
 
 class Api(httpx.Client):
-    """Every answer is checked against the contract. `auth` takes a token or key."""
+    """Every answer is checked against the contract. `auth` takes a token or key.
 
-    def __init__(self, url, **options):
+    `wait_until` lets the service's time pass until a condition holds.
+    """
+
+    def __init__(self, url, wait_until=wait_until, **options):
+        self.wait_until = wait_until
         hooks = {"response": [check_response]}
         options = {"timeout": 60, "verify": False, "trust_env": False} | options
         super().__init__(base_url=url, event_hooks=hooks, **options)
 
-    def _init_transport(self, **options):
-        return _PoolPerThread(partial(super()._init_transport, **options))
+    def _init_transport(self, transport, **options):
+        return transport or _PoolPerThread(partial(super()._init_transport, **options))
 
     def _build_auth(self, auth):
         if not isinstance(auth, str):
@@ -125,8 +130,17 @@ class Table:
             return game
         seat = game["round"]["turn"]
         if game["seats"][seat]["kind"] != "human":
-            return ok(self.get(auth=self.host, after_version=game["version"], wait=10))
+            return self.next_change(game["version"])
         return ok(self.play(seat, self.view(seat)["you"]["suggested"], new_key()))
+
+    def next_change(self, version):
+        """The host's view, once the service has moved the game on from that version."""
+
+        def changed_view():
+            game = self.view()
+            return game["version"] != version and game
+
+        return self.api.wait_until(changed_view, "the game to move on")
 
     def finish(self):
         while (game := self.take_turn())["status"] == "playing":

@@ -25,7 +25,7 @@ OPERATIONS = {
     for path, item in CONTRACT["paths"].items()
     for method, operation in item.items()
 }
-codes_seen = set()
+codes_seen, operations_seen = set(), set()
 
 
 def _strict(schema):
@@ -89,6 +89,8 @@ def check_response(response):
     what = f"{operation['operationId']} {response.status_code}"
     documented = operation["responses"].get(str(response.status_code))
     assert documented, f"{what} is not in the contract: {response.read()}"
+    if response.is_success:
+        operations_seen.add(operation["operationId"])
     for name in documented.get("headers", {}):
         is_required = CONTRACT["components"]["headers"][name]["required"]
         assert name in response.headers or not is_required, f"{what} has no {name}"

@@ -7,6 +7,8 @@ import threading
 import time
 from base64 import b64encode
 from contextlib import suppress
+from datetime import UTC, datetime
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
@@ -19,10 +21,13 @@ from tests.support.waiting import wait_until
 
 ALL_TYPES = list(FACTS)
 DEFAULT_TYPES = ["game_started", "round_ended", "game_finished", "game_abandoned"]
+_TOLERANCE_SECONDS = 300  # as in the libraries of Standard Webhooks
+
+_wait_in_real_time = partial(wait_until, seconds=90)
 
 
 class Attempt(NamedTuple):
-    at: float
+    at: float  # in seconds, by the clock of the receiver's test
     path: str
     headers: dict
     raw: bytes
@@ -36,14 +41,31 @@ class Attempt(NamedTuple):
     def event(self):
         return self.body["data"]["event"]
 
+    def verified(self, secret):
+        """The body, if it was signed just before it came. `Webhook.verify` goes by real time."""
+        sent_at = int(self.headers["webhook-timestamp"])
+        assert abs(self.at - sent_at) < _TOLERANCE_SECONDS
+        signature = Webhook(secret).sign(
+            self.id, datetime.fromtimestamp(sent_at, UTC), self.raw.decode()
+        )
+        assert signature in self.headers["webhook-signature"].split()
+        return self.body
+
 
 class Receiver(ThreadingHTTPServer):
     """`answer(handler)` gives the status, or writes an answer of its own and gives None."""
 
     request_queue_size = 256
 
-    def __init__(self, answer=lambda handler: 204, certificate=None):
+    def __init__(
+        self,
+        answer=lambda handler: 204,
+        certificate=None,
+        now=lambda: time.time() * 1000,
+        wait_until=_wait_in_real_time,
+    ):
         self.answer, self.port = answer, free_port()
+        self.now, self._wait_until = now, wait_until
         self.url = f"{'https' if certificate else 'http'}://127.0.0.1:{self.port}/hook?from=nines"
         self.secret = new_secret()
         self.attempts, self.accepted, self.connections = [], [], 0
@@ -58,7 +80,7 @@ class Receiver(ThreadingHTTPServer):
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             self._certificate.configure_cert(context)
             self.socket = context.wrap_socket(self.socket, server_side=True)
-        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
         return self
 
     def stop(self):
@@ -77,17 +99,16 @@ class Receiver(ThreadingHTTPServer):
         """What a platform would act on: verified, and with repeats skipped by their id."""
         events = {}
         for one in [one for one in self.accepted if one.body["data"]["game_id"] == table.id]:
-            check_document("Webhook", Webhook(self.secret).verify(one.raw, one.headers))
+            check_document("Webhook", one.verified(self.secret))
             assert events.setdefault(one.id, one.event) == one.event
         return list(events.values())
 
     def wait_for(self, table, events):
         """Until it has accepted exactly these events of the game, in this order."""
         last = (table.id, events[-1])
-        wait_until(
+        self._wait_until(
             lambda: any((one.body["data"]["game_id"], one.event) == last for one in self.accepted),
             "the last webhook",
-            seconds=90,
         )
         assert self.events_of(table) == events
 
@@ -105,7 +126,7 @@ class _Handler(BaseHTTPRequestHandler):
         if len(raw := self.rfile.read(length)) < length:
             raise ConnectionError("the sender died")
         headers = {name.lower(): value for name, value in self.headers.items()}
-        self.attempt = Attempt(time.monotonic(), self.path, headers, raw, json.loads(raw))
+        self.attempt = Attempt(self.server.now() / 1000, self.path, headers, raw, json.loads(raw))
         self.server.attempts.append(self.attempt)
         status = self.server.answer(self)
         if status is None:

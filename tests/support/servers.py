@@ -24,7 +24,7 @@ from tests.support.waiting import wait_until
 BIN = Path(sys.executable).parent
 ROOT = Path(__file__).parents[2]
 
-WITHOUT_JOBS = [sys.executable, "-P", ROOT / "tests/load/bench/serve_without_jobs.py"]
+WITHOUT_JOBS = [sys.executable, "-P", ROOT / "tests/tools/bench/serve_without_jobs.py"]
 
 KEY = "acme-key-0123456789abcdef"
 NEXT_KEY = "acme-next-0123456789abcdef"
@@ -147,7 +147,7 @@ class Process:
             with suppress(psutil.Error):
                 member.kill()
         self.process.wait()
-        wait_until(lambda: not any(map(is_running, family)), "the killed processes to end")
+        wait_until(lambda: not running(family), "the killed processes to end")
 
     def stop(self, how=signal.SIGTERM):
         if self.process and self.process.poll() is None:

@@ -6,5 +6,5 @@ def wait_until(condition, what="the condition", seconds=30):
     give_up_at = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < give_up_at, f"gave up waiting for {what}"
-        time.sleep(0.02)
+        time.sleep(0.005)
     return value

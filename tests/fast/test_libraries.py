@@ -1,0 +1,128 @@
+"""What the service assumes about the private parts of its libraries.
+
+If one of these fails after an upgrade, mend the code that it names before you move the bound in
+pyproject.toml.
+"""
+
+import ast
+import inspect
+import json
+import logging
+import socket
+from pathlib import Path
+
+import gunicorn.workers
+import pytest
+
+from rednines import logs
+from rednines.server import master, worker
+from tests.support.commands import plain_gunicorn
+from tests.support.servers import ROOT
+from tests.support.waiting import wait_until
+
+
+def patches_in(source):
+    """Where the code assigns to something that it imported from a library."""
+    nodes = list(ast.walk(ast.parse(source)))
+    imported = {
+        (name.asname or name.name).partition(".")[0]
+        for node in nodes
+        if isinstance(node, ast.Import | ast.ImportFrom)
+        for name in node.names
+        if not getattr(node, "module", name.name).startswith("rednines")
+    }
+    changed = [
+        *(n for n in nodes if isinstance(n, ast.Attribute) and not isinstance(n.ctx, ast.Load)),
+        *(n.args[0] for n in nodes if isinstance(n, ast.Call) and ast.unparse(n.func) == "setattr"),
+    ]
+    return [text for text in map(ast.unparse, changed) if text.partition(".")[0] in imported]
+
+
+def test_nothing_assigns_to_a_part_of_a_library():
+    found = [patches_in(file.read_text()) for file in (ROOT / "service").rglob("*.py")]
+    assert len(found) > 100
+    assert not any(found)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "from gunicorn.http import wsgi\nwsgi.Response = Ours",
+        "import gunicorn.http\nsetattr(gunicorn.http, 'Response', Ours)",
+    ],
+)
+def test_a_patch_would_be_found(source):
+    assert patches_in(source)
+
+
+def subclasses_of_gunicorn():
+    return [
+        kind
+        for module in (master, worker)
+        for _, kind in inspect.getmembers(module, inspect.isclass)
+        if kind.__module__ == module.__name__ and kind.__base__.__module__.startswith("gunicorn")
+    ]
+
+
+def test_each_method_that_we_override_is_gunicorns_and_is_called_by_it():
+    """A public method in these classes is an override. Our own methods start with `_`."""
+    kinds = subclasses_of_gunicorn()
+    assert worker.Worker in kinds
+    source = "".join(file.read_text() for file in Path(gunicorn.__file__).parent.rglob("*.py"))
+    for kind in kinds:
+        for name, ours in vars(kind).items():
+            if name == "server_class":  # gunicorn leaves it None, for a subclass to give.
+                assert (kind.__base__.server_class, "self.server_class(" in source) == (None, True)
+            elif inspect.isfunction(ours) and not name.startswith("_"):
+                theirs = inspect.signature(getattr(kind.__base__, name))
+                assert list(inspect.signature(ours).parameters) == list(theirs.parameters), name
+                assert f"self.{name}" in source, name
+
+
+def test_what_we_keep_on_a_gunicorn_object_does_not_replace_something_of_its_own():
+    for kind in subclasses_of_gunicorn():
+        bases = "".join(inspect.getsource(base) for base in kind.__mro__[1:-1])
+        for node in ast.walk(ast.parse(inspect.getsource(kind))):
+            is_stored = isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
+            if is_stored and node.attr.startswith("_"):
+                assert f"self.{node.attr}" not in bases
+
+
+def test_gunicorn_still_words_its_messages_as_the_redaction_expects():
+    """Each message of a worker's request path that quotes something must be cut by `logs`."""
+    folder, worded = Path(gunicorn.workers.__file__).parent, set()
+    for name in ("base.py", "base_async.py", "ggevent.py"):
+        for function in ast.walk(ast.parse((folder / name).read_text())):
+            if getattr(function, "name", None) in ("handle", "handle_request", "handle_error"):
+                worded |= set(messages_in(function))
+    assert logs._DROPPED_CLIENT in worded
+    quoting = [text for text in worded if "%" in text or "{" in text]
+    assert len(quoting) == 3
+    for text in quoting:
+        filled = text.replace("%s", "SECRET").format(ip="::1", error="SECRET")
+        record = logging.makeLogRecord({"msg": filled})
+        assert logs._redact(record)
+        assert "SECRET" not in record.getMessage()
+
+
+def messages_in(function):
+    """The texts that a function logs above the level `debug`."""
+    nodes = list(ast.walk(function))
+    assigned = {ast.unparse(n.targets[0]): n.value for n in nodes if isinstance(n, ast.Assign)}
+    for node in nodes:
+        called = ast.unparse(node.func) if isinstance(node, ast.Call) else ""
+        if called.startswith("self.log.") and called not in ("self.log.debug", "self.log.access"):
+            text = node.args[0]
+            if isinstance(text, ast.Call):  # name.format(…)
+                text = assigned[ast.unparse(text.func.value)]
+            yield ast.literal_eval(text)
+
+
+def test_a_request_that_plain_gunicorn_refuses_is_logged_without_its_text(servers, redis):
+    instance = servers.instance(redis, **plain_gunicorn())
+    with socket.create_connection(("127.0.0.1", instance.port), 30) as connection:
+        connection.sendall(b"GET /?access_token=hunter2 hunter2\r\n\r\n")
+        assert connection.recv(12) == b"HTTP/1.1 400"
+    wait_until(lambda: "Invalid request" in instance.log, "gunicorn's warning")
+    [line] = [line for line in instance.log.splitlines() if "Invalid request" in line]
+    assert json.loads(line)["message"] == "Invalid request from ip=127.0.0.1"

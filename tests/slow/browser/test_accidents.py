@@ -1,0 +1,158 @@
+"""A press must never do what the player has not seen."""
+
+import json
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.slow.browser.tables import (
+    FROZEN_TIME,
+    PEOPLE,
+    RUN_DEAL,
+    SEED,
+    game,
+    let_pass,
+    position,
+    sandbox,
+    turns_of,
+    waiting_room,
+)
+from tests.slow.browser.visitor import PHONE
+from tests.support.client import BOT, OPEN, Table, ok
+from tests.support.servers import SANDBOX_KEY
+
+
+def a_pass_and_then_another(api):
+    """After Ann's pass the bots play at once, and leave her nothing to lay again."""
+    held = ("2S KS", "6H QH", "8C 8D", "JH JD")
+    return position(api, "5C", *held, seats=[PEOPLE[0], BOT, BOT, BOT])
+
+
+@pytest.mark.parametrize(("pile", "before"), [("5C", []), ("4C", ["5S"])])
+def test_a_card_that_does_not_fit_stops_the_turn_from_being_sent(api, sit, pile, before):
+    table = position(api, pile, "5S 9H 9S KS", "2C", "3C", "4D")
+    ann = sit(table, size=PHONE)
+    ann.tap(*map(ann.card, before))
+    expect(ann.prompt).to_contain_text("use a red nine as a six")
+    ann.tap(ann.card("9S"))
+    expect(ann.prompt).to_contain_text("That card does not fit")
+    ann.touch(ann.play_button)
+    ann.touch(ann.pass_button)
+    expect(ann.prompt).to_contain_text("That card does not fit")
+
+    ann.tap(ann.card("9H"))  # It takes the black nine's place.
+    ann.send()
+    assert turns_of(table) == [" ".join([*before, "9H"])]
+
+
+@pytest.mark.parametrize("key", ["Enter", "Space"])
+def test_a_second_key_press_does_not_pass_the_next_turn(api, sit, key):
+    table = a_pass_and_then_another(api)
+    ann = sit(table)
+    ann.wait_for_turn()
+    ann.pass_button.press(key)
+    expect(ann.history).to_contain_text("You passed")
+    expect(ann.pass_button).to_be_enabled()
+    with ann.in_haste():
+        ann.page.keyboard.press(key)
+    assert ann.page.evaluate("tapWasRefused")
+    assert turns_of(table) == ["pass"]
+    ann.send()
+    assert turns_of(table) == ["pass", "pass"]
+
+
+def test_a_press_as_the_phone_wakes_does_not_pass_a_turn_that_came_meanwhile(api, sit):
+    table = position(api, "5C", "2S KS", "6H QH", "8C 8D", "JH JD")
+    ann = sit(table)
+    ann.wait_for_turn()
+    ann.hide()
+    sandbox(table, "autoplay", turns=4)
+    ann.hide()  # This wakes its poll.
+    expect(ann.history).to_contain_text("You passed")
+    ann.page.keyboard.press("Shift")  # Time goes by.
+    ann.hide(False)
+    with ann.in_haste():
+        ann.touch(ann.pass_button)
+    assert ann.page.evaluate("tapWasRefused")
+    assert turns_of(table) == ["pass"]
+
+
+def test_the_cards_of_a_hint_are_seen_before_they_are_played(api, sit):
+    table = game(api, deal=RUN_DEAL, hints=True)
+    ann = sit(table)
+    ann.tap(ann.card("JS"), "Hint")
+    expect(ann.card("JS")).to_have_attribute("aria-pressed", "false")
+    with ann.in_haste():
+        ann.touch(ann.play_button)
+    assert ann.page.evaluate("tapWasRefused")
+    assert turns_of(table) == []
+
+
+@pytest.mark.parametrize("is_told", [True, False])
+def test_confirming_a_removal_spares_whoever_has_taken_the_seat_since(api, sit, is_told):
+    table = waiting_room(api, [PEOPLE[0], {"name": "Stranger"}, OPEN, OPEN])
+    ann = sit(table, is_host=True)
+    ann.tap(ann.button(re.compile("Remove .Stranger")))
+    ann.context.set_offline(not is_told)
+    ok(table.leave(1), 204)
+    table.join(name="Friend")
+    if is_told:
+        expect(ann.page.locator("#guests")).to_contain_text("Friend")
+    ann.tap("Remove")
+    ann.context.set_offline(False)
+    expect(ann.text("so nothing was done")).to_be_visible()
+    assert table.view()["seats"][1]["name"] == "Friend"
+
+    ann.tap(ann.button(re.compile("Remove .Friend")))
+    ann.context.set_offline(True)
+    table.join(name="Another")  # The version moves, and the seat is still Friend's.
+    ann.tap("Remove")
+    ann.context.set_offline(False)
+    expect(ann.page.locator("#guests .name")).to_have_text(
+        ["Ann", "Open seat", "Another", "Open seat"]
+    )
+
+
+def test_leaving_a_waiting_room_does_not_forfeit_a_game_that_has_started(api, sit):
+    table = waiting_room(api)
+    bo = sit(table, 1)
+    bo.tap("Leave")
+    bo.context.set_offline(True)
+    table.manage("/start")
+    bo.tap("Leave the game")
+    bo.context.set_offline(False)
+    expect(bo.hand).to_have_count(13)
+    expect(bo.page.locator("button[aria-busy]")).to_have_count(0)
+    assert not table.view()["seats"][1]["left"]
+
+
+def test_a_game_against_bots_waits_for_a_player_who_is_not_there(api, instance, visit):
+    def into_the_sandbox(route):
+        fixed = {"frozen_time": FROZEN_TIME, "seed": SEED, "first_deal": RUN_DEAL}
+        body = route.request.post_data_json | fixed
+        headers = route.request.headers | {"authorization": f"Bearer {SANDBOX_KEY}"}
+        route.continue_(headers=headers, post_data=json.dumps(body))
+
+    ann = visit(f"{instance.url}/play", size=PHONE)
+    ann.choose(clock=15, pace=0)
+    ann.page.route("**/v1/games", into_the_sandbox, times=1)
+    with ann.page.expect_response(lambda answer: answer.status == 201) as created:
+        ann.tap("Play against bots")
+    table = Table(api, created.value.json())
+    ann.wait_for_turn()
+    with ann.locked():
+        let_pass(table, 3600)
+    expect(ann.notice).to_contain_text("You ran out of time")
+    assert turns_of(table) == ["AS"]
+
+    ann.tap("I\N{RIGHT SINGLE QUOTATION MARK}m back")
+    expect(ann.status).not_to_have_text("You are away")
+    sandbox(table, "autoplay", until="round_end")
+    expect(ann.heading("Round 1 scores")).to_be_visible()
+    version = table.view()["version"]
+    with ann.locked():
+        let_pass(table, 3 * 24 * 3600)
+    assert table.view()["version"] == version
+    ann.tap("Ready")
+    ann.wait_for_turn()
