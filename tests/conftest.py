@@ -15,8 +15,14 @@ def pytest_configure(config):
     if not chosen:
         raise pytest.UsageError("Name tests of one tier only: tests/fast or tests/slow.")
 
+    from rednines.settings import SettingError
+    from tests.support.servers import find_server
     from tests.support.whole_run import WholeRun
 
+    try:
+        find_server()  # Installing one can take longer than a test may.
+    except SettingError as error:
+        raise pytest.UsageError(*error.args) from None
     config.pluginmanager.register(WholeRun(config, chosen[0].name, is_whole=paths == chosen))
 
 

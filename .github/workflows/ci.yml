@@ -20,7 +20,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with:
-          # The upgrade tests run earlier releases, which they take from the history.
+          # The second tier of tests takes earlier releases from the history.
           fetch-depth: 0
           persist-credentials: false
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
@@ -28,4 +28,4 @@ jobs:
       - uses: actions/upload-artifact@v4
         with:
           name: coverage
-          path: build/coverage/html
+          path: build/coverage

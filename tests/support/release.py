@@ -3,10 +3,11 @@
 import subprocess
 import sys
 
-from tests.support.programs import not_run
+from tests.support.programs import not_run, require
 from tests.support.servers import ROOT
 
 RELEASES = {"1.0.0": "81f0a00", "1.1.0": "f8ef0d0", "2.0.0": "a472414"}
+LATEST = list(RELEASES)[-1]
 # The event types that every release knows. A release refuses a webhook that asks for another.
 FIRST_TYPES = [
     *("game_created", "game_started", "game_abandoned", "game_finished", "rematch_created"),
@@ -16,9 +17,9 @@ FIRST_TYPES = [
 
 
 def checkout(version, folder):
-    """Unpack the release's package, example programs and guide to front ends into the folder."""
-    paths = "service", "openapi/examples", "docs/front-ends.md"
-    command = ["git", "-C", ROOT, "archive", RELEASES[version], *paths]
+    """Unpack the release's package, contract, example programs and guide to front ends."""
+    paths = "service", "openapi/openapi.json", "openapi/examples", "docs/front-ends.md"
+    command = [require("git"), "-C", ROOT, "archive", RELEASES[version], *paths]
     archive = subprocess.run(command, capture_output=True)
     if archive.returncode:
         not_run(f"release {version} is not in this clone's history; run `git fetch --unshallow`")

@@ -57,6 +57,7 @@ USUAL_SETTINGS = {
 _ports_given = set()
 
 
+@cache
 def find_server():
     return next(servers())
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 import sys
 from urllib.parse import urljoin
 
@@ -13,11 +14,10 @@ from rednines.api.problem_types import PROBLEM_TYPES
 from rednines.settings import Settings
 from rednines.table.events import FACTS
 from rednines.table.game import Actor, EndReason, HoldReason
-from tests.slow.contract.tools import CONTRACT_PATH, run
 from tests.support.client import code, messages_of, ok
 from tests.support.contract import CONTRACT, OPERATIONS, check_document, model_of
 from tests.support.notation import QUICK_DEAL
-from tests.support.servers import KEY, rednines
+from tests.support.servers import KEY, ROOT, rednines
 
 SCHEMAS = CONTRACT["components"]["schemas"]
 WEBHOOK = CONTRACT["webhooks"]["gameEvent"]["post"]
@@ -71,7 +71,7 @@ RESPONSES = schemas_reached_from([WEBHOOK, *(one["responses"] for *_, one in OPE
 def test_it_is_what_the_code_writes():
     written = rednines("openapi")
     assert written.returncode == 0, written.stderr
-    is_current = written.stdout == CONTRACT_PATH.read_text()
+    is_current = written.stdout == (ROOT / "openapi/openapi.json").read_text()
     assert is_current, "openapi/openapi.json is stale: run `make openapi`"
 
 
@@ -90,7 +90,7 @@ def test_it_is_written_with_no_move_by_a_bot():
         "from rednines.api.factory import Application\n"
         "print(Application().contract().decode())"
     )
-    assert json.loads(run(sys.executable, "-c", script)) == CONTRACT
+    assert json.loads(subprocess.check_output([sys.executable, "-c", script])) == CONTRACT
 
 
 def test_it_has_no_one_of():

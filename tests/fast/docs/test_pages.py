@@ -2,19 +2,15 @@
 
 import re
 import shlex
+import subprocess
+import sys
 from functools import cache
 
 import pytest
 
 from rednines.cli.main import _parser
 from rednines.settings import MEANINGS
-from tests.support.manual import (
-    FENCED,
-    PAGES,
-    neglected,
-    shell,
-    unmarked_commands,
-)
+from tests.support.manual import FENCED, PAGES, neglected, unmarked_commands
 from tests.support.servers import ROOT
 
 MAKEFILE = (ROOT / "Makefile").read_text()
@@ -36,7 +32,9 @@ RUN_BY = {
         "tests/slow/docs/test_samples.py",
         'shell("openssl rand -base64 32")',
     ),
-    r"\.ci/run|make (lint|quick|test|coverage)": (".ci/run", "make test\nmake coverage"),
+    r"\.ci/run|make (lint|test)( |$)": (".ci/run", 'make lint\nmake test ARGS="--cov'),
+    "make test-slow": (".ci/run", "\nmake test-slow\n"),
+    "make test-all": ("Makefile", "test-all: test\n\t$(MAKE) test-slow\n"),
     "make openapi": ("tests/fast/contract/test_document.py", "is stale"),
     "make mock": ("tests/slow/contract/test_mock.py", '"run", "mock"'),
     "make postman": ("tests/slow/contract/test_mock.py", '"run", "postman"'),
@@ -109,7 +107,7 @@ def check_rednines(arguments):
 
 @cache
 def help_of(module):
-    return shell(f"python -m {module} --help", cwd=ROOT)
+    return subprocess.check_output([sys.executable, "-m", module, "--help"], cwd=ROOT, text=True)
 
 
 def check_make(targets, arguments):
@@ -135,7 +133,7 @@ def test_the_commands_settings_and_files_that_it_names_exist(page):
     for code in code_in(page):
         if found := re.match(r"(?: *- run: )?rednines (.*)", code):
             check_rednines(found[1])
-        if found := re.match(r'make((?: [a-z]+)+)(?: ARGS=("[^"]*"|\S+))?', code):
+        if found := re.match(r'make((?: [a-z][a-z-]*)+)(?: ARGS=("[^"]*"|\S+))?', code):
             check_make(found[1], (found[2] or "").strip('"'))
         for name in re.findall(r"\bREDNINES_(\w+)", code):
             assert name in variables or name.removesuffix("_FILE") in variables, code

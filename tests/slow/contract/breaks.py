@@ -7,7 +7,7 @@ from tests.slow.contract.tools import OPENAPI
 
 CONFIG = ("--config", OPENAPI / "redocly.yaml")
 
-# What may break since baseline.json, by name, with words that the changelog must say of it.
+# What may break since the latest release, by name, with words that the changelog must say of it.
 ALLOWED = {}
 
 

@@ -7,8 +7,8 @@ from functools import partial
 
 import httpx
 
-from tests.slow.contract import scenarios
 from tests.slow.contract.fuzzing import CALLERS, SEED, delete_games, fuzz
+from tests.support import scenarios
 from tests.support.client import Api, ok
 from tests.support.contract import CONTRACT
 

@@ -2,7 +2,7 @@
 
 import time
 
-from tests.slow.contract import scenarios
+from tests.support import scenarios
 from tests.support.client import HUMAN, OPEN, Api, ok
 from tests.support.contract import OPERATIONS
 

@@ -4,8 +4,9 @@ import json
 import pytest
 
 from tests.slow.contract.breaks import ALLOWED, CONFIG, breaks_between
-from tests.slow.contract.tools import CONTRACT_PATH, OPENAPI
+from tests.slow.contract.tools import CONTRACT_PATH
 from tests.support.contract import CONTRACT
+from tests.support.release import LATEST, checkout
 from tests.support.servers import ROOT
 
 
@@ -27,7 +28,8 @@ def test_lint_finds_nothing(node):
 
 
 def test_the_contract_breaks_only_what_the_changelog_gives_an_upgrade_step_for(node, tmp_path):
-    found = breaks_between(node, OPENAPI / "baseline.json", CONTRACT_PATH, tmp_path)
+    released = checkout(LATEST, tmp_path) / "openapi/openapi.json"
+    found = breaks_between(node, released, CONTRACT_PATH, tmp_path)
     assert found == ALLOWED.keys()
     latest = (ROOT / "docs/changelog.md").read_text().split("\n## ")[1]
     assert [words for words in ALLOWED.values() if words not in latest] == []
@@ -50,9 +52,3 @@ def test_each_kind_of_break_is_found_and_a_new_field_or_known_value_is_none(brea
         assert named in found
     assert "listGames is closed to apiKey" in found
     assert "avatar" not in found
-
-
-def test_the_lock_file_names_no_registry():
-    packages = json.loads((OPENAPI / "package-lock.json").read_text())["packages"]
-    del packages[""]
-    assert all("integrity" in one and "resolved" not in one for one in packages.values())

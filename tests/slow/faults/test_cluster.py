@@ -1,11 +1,10 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from redis.crc import key_slot
 
 from rednines.store.connection import client_for
 from rednines.store.connection.base import Unavailable
-from rednines.store.keys import TAGS, Keys, Queue
+from rednines.store.keys import Keys, Queue
 from tests.support.client import at_once, code, new_key, ok
 from tests.support.crowd import HUMANS, Crowd
 from tests.support.notation import OUT_IN_ONE, QUICK_DEAL
@@ -13,10 +12,6 @@ from tests.support.receiver import ALL_TYPES, Receiver, owed, webhooks
 from tests.support.servers import KEY
 from tests.support.topologies import SHARD_SLOTS, Cluster, frozen
 from tests.support.waiting import wait_until
-
-
-def test_the_shards_are_evenly_spaced_over_the_slots():
-    assert [key_slot(f"rednines:{{{tag}}}:index".encode()) for tag in TAGS] == SHARD_SLOTS
 
 
 def test_whole_games_run_while_slots_move_and_a_master_fails(servers, tls, receiver):

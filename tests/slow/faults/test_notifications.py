@@ -1,6 +1,5 @@
 """Streams hear of commits at once, whatever happens to the Cluster's nodes."""
 
-import time
 from contextlib import nullcontext
 
 import pytest
@@ -9,15 +8,19 @@ from tests.support.client import next_view
 from tests.support.topologies import Cluster
 from tests.support.waiting import wait_until
 
-# A stream that gets no message looks for itself after 15 s.
-SOONER_THAN_BY_ITSELF = 10
-
 
 def hears_a_play(messages, table):
-    started, played = time.monotonic(), table.take_turn()
-    while next_view(messages)["version"] < played["version"]:
-        pass
-    return time.monotonic() - started < SOONER_THAN_BY_ITSELF
+    """A stream looks for itself only just after a keep-alive, so one in between proves nothing."""
+
+    def hears_with_no_keep_alive():
+        played, comments = table.take_turn(), []
+        for message in messages:
+            comments.append(message.comment)
+            if message.event == "view" and message.data["version"] >= played["version"]:
+                return not any(comments)
+        raise AssertionError("the stream ended")
+
+    return wait_until(hears_with_no_keep_alive, "a notification", seconds=60)
 
 
 def channels(node, table, kind):

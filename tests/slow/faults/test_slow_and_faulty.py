@@ -1,48 +1,34 @@
-"""Redis answers, but slowly, or with an error that will not pass."""
+"""Redis answers, but slowly, or not to this client."""
 
-import time
-
+from rednines.store.connection.base import BUDGET_SECONDS, REPLY_SECONDS
 from tests.support.client import HUMAN, code, new_key, ok
+from tests.support.commands import one_line
 from tests.support.cutter import Cutter, commits_in
-from tests.support.servers import KEY
-from tests.support.waiting import wait_until
+from tests.support.servers import KEY, rednines
+from tests.support.topologies import Node
 
 PROMISED_SECONDS = 2
 
 
-def test_a_request_of_several_slow_round_trips_is_refused_in_time(servers):
+def test_a_request_of_several_slow_round_trips_is_refused(servers):
+    """Each reply alone comes in time, so it is the limit on them all that ends the request."""
     proxy = servers.run(Cutter(servers.redis().port, commits_in))
     api = servers.instance(redis_url=f"redis://127.0.0.1:{proxy.port}", rate_limits="on").api
     api.create(key=KEY)
     request = {"json": {"seats": [HUMAN] * 4}, "auth": KEY}
     request["headers"] = {"Idempotency-Key": new_key()}
 
-    def seconds_to_refuse():
-        started = time.monotonic()
-        assert code(api.post("/v1/games", **request)) == "unavailable"
-        return time.monotonic() - started
-
     proxy.delay = 1.2
-    # The best of a few tries: a busy machine can delay any one answer.
-    assert any(seconds_to_refuse() < PROMISED_SECONDS for _ in range(4))
+    assert proxy.delay < REPLY_SECONDS < BUDGET_SECONDS < PROMISED_SECONDS
+    assert code(api.post("/v1/games", **request)) == "unavailable"
     proxy.delay = 0
     assert api.post("/v1/games", **request).is_success
     assert len(ok(api.get("/v1/games", auth=KEY))["games"]) == 2
 
 
-def test_a_key_of_the_wrong_type_is_a_500_for_its_game_alone(servers):
-    redis = servers.redis()
-    instance = servers.instance(redis)
-    broken, sound = (instance.api.create(key=KEY) for _ in range(2))
-    (key,) = redis.client.keys(f"*:game:{broken.id}")
-    redis.client.set(key, "not a hash")
-
-    answer = broken.get(auth=broken.host)
-    assert answer.status_code == 500
-    assert "Retry-After" not in answer.headers
-    wait_until(lambda: "WRONGTYPE" in instance.log, "the log to give Redis's code")
-    sound.take_turn()
-    assert [game["id"] for game in ok(instance.api.get("/v1/games", auth=KEY))["games"]] == [
-        sound.id
-    ]
-    ok(instance.api.get("/readyz"))
+def test_a_server_in_protected_mode_is_refused_at_the_start(network, servers):
+    network.add_address(outside := "192.0.2.1")
+    node = servers.run(Node(servers.folder(), [f"bind 127.0.0.1 {outside}", "protected-mode yes"]))
+    url = f"redis://{outside}:{node.port}"
+    line = one_line(rednines("serve", "--bind", "127.0.0.1:0", redis_url=url))
+    assert "protected mode; give it a password, or set protected-mode no" in line

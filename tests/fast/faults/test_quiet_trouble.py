@@ -4,25 +4,26 @@ import re
 
 import pytest
 
+from rednines.api.stream import LOOK_SECONDS
+from rednines.cli.main import main
+from rednines.jobs import inspection
 from rednines.store.keys import Queue
 from tests.support.client import HUMAN, code, is_repeat, new_key, next_view, ok
-from tests.support.commands import one_line
 from tests.support.cutter import Cutter
 from tests.support.matches import quick_table
 from tests.support.metrics import metric, scrape
 from tests.support.notation import OUT_IN_ONE
 from tests.support.receiver import Receiver, webhooks
 from tests.support.round_trips import commands_sent
-from tests.support.servers import KEY, WITHOUT_JOBS, rednines
+from tests.support.servers import KEY
 from tests.support.stored import shard_of
-from tests.support.topologies import Node
-from tests.support.waiting import wait_until
 from tests.tools.freeze import dump
 
 
 @pytest.fixture
 def redis(servers):
-    return servers.redis(appendfsync="everysec")
+    """One that the test may configure."""
+    return servers.redis()
 
 
 @pytest.mark.parametrize(
@@ -30,8 +31,9 @@ def redis(servers):
     [lambda client, key: client.delete(key), lambda client, key: client.rpop(key)],
     ids=["all lost", "one lost"],
 )
-def test_a_game_whose_events_disagree_with_its_state_is_damaged(servers, redis, damage):
-    instance = servers.instance(redis, rate_limits=None)
+def test_a_game_whose_events_disagree_with_its_state_is_damaged(
+    redis, instance, clock, capsys, damage
+):
     table, sound = quick_table(instance.api), quick_table(instance.api)
     with table.stream(table.host) as messages:
         next_view(messages)
@@ -40,19 +42,20 @@ def test_a_game_whose_events_disagree_with_its_state_is_damaged(servers, redis, 
 
         assert code(table.play(0, OUT_IN_ONE)) == "internal_error"
         with commands_sent(redis) as commands:
-            assert list(messages)[-1].retry  # at its next look
+            clock.skip(LOOK_SECONDS)
+            assert list(messages)[-1].retry
     assert len(commands) < 30
     assert table.get("/stream", table.host, after=0).status_code == 500
 
     assert redis.client.dump(shard_of(table).game(table.id)) == before
     assert metric(instance.api, "unreadable_games") == 1
-    assert f"{table.id}  the game is damaged" in rednines("games", redis_url=redis.url).stdout
+    main(["games", "--redis-url", redis.url])
+    assert f"{table.id}  the game is damaged" in capsys.readouterr().out
     ok(sound.play(0, OUT_IN_ONE))
 
 
 def test_a_shards_key_of_the_wrong_type_stops_a_commit_before_it_writes(servers, redis):
-    settings = {"webhooks": webhooks(Receiver().endpoint()), "rate_limits": None}
-    table = quick_table(servers.instance(redis, command=WITHOUT_JOBS, **settings).api)
+    table = quick_table(servers.instance(redis, webhooks=webhooks(Receiver().endpoint())).api)
     key, client = new_key(), redis.client
 
     def stored():
@@ -75,24 +78,25 @@ def test_a_shards_key_of_the_wrong_type_stops_a_commit_before_it_writes(servers,
     assert client.zscore(shard_of(table).queues[Queue.ARCHIVE], table.id)
 
 
-def test_a_change_to_redis_after_the_start_is_logged_and_shown(servers, redis):
-    instance = servers.instance(redis, rate_limits=None)
+def test_a_change_to_redis_after_the_start_is_logged_and_shown(redis, instance, clock):
     kinds = ("eviction", "durability", "acl")
 
     def faults():
         return [metric(instance.api, "redis_unfit", fault=kind) for kind in kinds]
 
+    clock.run_jobs()
     assert faults() == [0, 0, 0]
     redis.client.config_set("maxmemory-policy", "volatile-lru", "appendonly", "no")
     redis.client.execute_command("ACL", "SETUSER", "default", "-pexpireat")
 
-    wait_until(lambda: faults() == [1, 1, 1], "the next look at Redis", 60)
+    clock.advance(inspection.PAUSE_SECONDS)
+    assert faults() == [1, 1, 1]
+    clock.advance(inspection.PAUSE_SECONDS)
     for cure in ("Set maxmemory-policy noeviction", "`appendonly yes`", "Add: +pexpireat"):
         assert instance.log.count(cure) == 1
 
 
-def test_while_redis_refuses_writes_reads_and_streams_go_on(servers, redis):
-    instance = servers.instance(redis, rate_limits=None)
+def test_while_redis_refuses_writes_reads_and_streams_go_on(redis, instance):
     api, table = instance.api, quick_table(instance.api, options={"spectators": True})
     redis.client.config_set("min-replicas-to-write", 1)
 
@@ -117,7 +121,7 @@ def test_while_redis_refuses_writes_reads_and_streams_go_on(servers, redis):
 def test_a_scrape_takes_few_round_trips_however_many_games_are_damaged(servers, redis):
     exchanges = []
     relay = servers.run(Cutter(redis.port, lambda request, reply: request and exchanges.append(1)))
-    api = servers.instance(redis_url=f"redis://127.0.0.1:{relay.port}", command=WITHOUT_JOBS).api
+    api = servers.instance(redis, redis_url=f"redis://127.0.0.1:{relay.port}").api
     for table in [api.create() for _ in range(20)]:
         redis.client.delete(shard_of(table).events(table.id))
         assert table.get().status_code == 500
@@ -127,9 +131,17 @@ def test_a_scrape_takes_few_round_trips_however_many_games_are_damaged(servers, 
     assert len(exchanges) <= 5
 
 
-def test_a_server_in_protected_mode_is_refused_at_the_start(network, servers):
-    network.add_address(outside := "192.0.2.1")
-    node = servers.run(Node(servers.folder(), [f"bind 127.0.0.1 {outside}", "protected-mode yes"]))
-    url = f"redis://{outside}:{node.port}"
-    line = one_line(rednines("serve", "--bind", "127.0.0.1:0", redis_url=url))
-    assert "protected mode; give it a password, or set protected-mode no" in line
+def test_a_key_of_the_wrong_type_is_a_500_for_its_game_alone(redis, instance):
+    broken, sound = (instance.api.create(key=KEY) for _ in range(2))
+    (key,) = redis.client.keys(f"*:game:{broken.id}")
+    redis.client.set(key, "not a hash")
+
+    answer = broken.get(auth=broken.host)
+    assert answer.status_code == 500
+    assert "Retry-After" not in answer.headers
+    assert "WRONGTYPE" in instance.log
+    sound.take_turn()
+    assert [game["id"] for game in ok(instance.api.get("/v1/games", auth=KEY))["games"]] == [
+        sound.id
+    ]
+    ok(instance.api.get("/readyz"))

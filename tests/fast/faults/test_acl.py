@@ -36,7 +36,8 @@ class User:
 
 @pytest.fixture
 def redis(servers):
-    return servers.redis(appendfsync="everysec")
+    """One that the test may configure."""
+    return servers.redis()
 
 
 @pytest.fixture
@@ -66,7 +67,7 @@ def test_the_refusal_names_every_missing_rule(user):
 
 def test_a_rule_that_is_removed_under_play_leaves_no_game_half_written(servers, redis, user):
     endpoints = webhooks(Receiver().endpoint())  # It is down, so what is owed stays owed.
-    instance = servers.instance(redis_url=user.url, webhooks=endpoints, rate_limits=None)
+    instance = servers.instance(redis, redis_url=user.url, webhooks=endpoints)
     api, tables, failures = instance.api, [], set()
 
     def send(rule, method, path, body=None, **query):
@@ -103,7 +104,7 @@ def test_a_rule_that_is_removed_under_play_leaves_no_game_half_written(servers, 
     for table in tables:
         verify_record(ok(table.get("/record", KEY)))
         assert table.story() == tables[0].story()
-        # A key can be archived or run out meanwhile, and its PTTL is then -2 or 0.
+        # A key can run out meanwhile, and its PTTL is then -2 or 0.
         lifetimes = {key: redis.client.pttl(key) for key in redis.client.keys(f"*{table.id}")}
         assert lifetimes
         assert NEVER_EXPIRES not in lifetimes.values(), lifetimes

@@ -2,9 +2,9 @@
 
 import json
 
-from tests.slow.contract.tools import OPENAPI
+from tests.support.servers import ROOT
 
-FOLDER = OPENAPI / "scenarios"
+FOLDER = ROOT / "openapi/scenarios"
 
 
 def _red_nine_finish(game, events):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.slow.contract import scenarios
+from tests.support import scenarios
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in scenarios.FOLDER.iterdir()))
