@@ -11,6 +11,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from rednines.store.keys import Queue
+from tests.support.client import Api
 from tests.support.receiver import Receiver, webhooks
 from tests.support.release import FIRST_TYPES, RELEASES, checkout, command_of
 from tests.support.servers import ROOT, TENANTS, Instance, RedisServer, rednines
@@ -74,9 +75,9 @@ def freeze(release=None):
             if has_format_3:  # With no secret key, the service keeps one in Redis.
                 settings |= {"tenants": TENANTS, "secret_key": None}
             instance = run(Instance(folder(), command, **settings))
-            instance.api = stack.enter_context(
-                frozen_games.Recorder(instance.url, requests, release)
-            )
+            instance.api = stack.enter_context(Api(instance.url))
+            instance.api.release = release
+            stack.enter_context(frozen_games.recording(instance.api, requests))
             return instance
 
         has_format_3 = release not in ("1.0.0", "1.1.0")

@@ -1,9 +1,10 @@
 """The games that `freeze` keeps. Each function returns some, by name."""
 
 import json
+from contextlib import contextmanager
 
 from rednines.store.keys import Keys
-from tests.support.client import BOT, HUMAN, OPEN, Api, Table, new_key, ok
+from tests.support.client import BOT, HUMAN, OPEN, Table, new_key, ok
 from tests.support.metrics import metric
 from tests.support.notation import OUT_IN_ONE, QUICK_DEAL, cards_to_lay
 from tests.support.sandbox import advance, autoplay, drop_streams, frozen
@@ -27,24 +28,19 @@ SEARCHES = (
 )
 
 
-class Recorder(Api):
+@contextmanager
+def recording(api, requests):
     """Gives every change an idempotency key, and notes those that succeed in `requests`."""
 
-    def __init__(self, url, requests, release=None):
-        super().__init__(url)
-        self.release = release
-        self._requests = requests
-        self.event_hooks = {"request": [self._add_key], "response": [self._note]}
-
-    def _add_key(self, request):
+    def add_key(request):
         if request.method != "GET":
             request.headers.setdefault("Idempotency-Key", new_key())
 
-    def _note(self, response):
+    def note(response):
         request = response.request
         if request.method != "GET" and response.is_success:
             kept = ("Authorization", "Idempotency-Key")
-            self._requests.append(
+            requests.append(
                 {
                     "method": request.method,
                     "url": request.url.raw_path.decode(),
@@ -54,6 +50,10 @@ class Recorder(Api):
                     "json": json.loads(request.content or "null"),
                 }
             )
+
+    usual, api.event_hooks = api.event_hooks, {"request": [add_key], "response": [note]}
+    yield
+    api.event_hooks = usual
 
 
 def lists(api):

@@ -3,12 +3,11 @@
 from rednines.store.keys import Keys
 from tests.support.client import OPEN, code, ok
 from tests.support.notation import OUT_IN_ONE, QUICK_DEAL
-from tests.support.receiver import ALL_TYPES, Receiver, owed, webhooks
+from tests.support.receiver import ALL_TYPES, owed, webhooks
 from tests.support.servers import KEY
 from tests.support.topologies import documented_user
-from tests.support.waiting import wait_until
 from tests.tools.freeze import as_shown, repeat
-from tests.tools.frozen_games import PLAYERS, Recorder
+from tests.tools.frozen_games import PLAYERS, recording
 
 KEYS = Keys("rednines")
 
@@ -31,8 +30,8 @@ def stored(redis, table):
     return redis.client.hgetall(KEYS.of_game(table.id).game(table.id))
 
 
-def wait_for_packing(redis, table):
-    wait_until(lambda: b"archive" in stored(redis, table), "the game to be packed")
+def wait_for_packing(redis, clock, table):
+    clock.advance_until(lambda: b"archive" in stored(redis, table), "the game to be packed")
     assert not redis.client.exists(KEYS.of_game(table.id).events(table.id))
 
 
@@ -47,24 +46,24 @@ def check_every_read(table, log):
             assert [one.data for one in messages if one.is_event] == log[after:]
 
 
-def test_reads_repeats_rematch_erasure_and_webhooks_outlast_packing(servers):
-    redis, requests = servers.redis(appendfsync="no"), []
+def test_reads_repeats_rematch_erasure_and_webhooks_outlast_packing(servers, clock):
+    redis, requests = servers.redis(), []
     rules = documented_user().split()[2:]
     redis.client.execute_command("ACL", "SETUSER", "rednines", *rules, ">sesame")
-    receiver = servers.run(Receiver(lambda handler: 500))
+    receiver = servers.receiver(lambda handler: 500)
     instance = servers.instance(
+        redis,
         redis_url=redis.url.replace("//", "//rednines:sesame@"),
         webhooks=webhooks(receiver.endpoint(types=ALL_TYPES)),
-        webhook_retry_seconds=",".join("2" * 30),
     )
     api = instance.api
-    with Recorder(instance.url, requests) as recorder:
-        table = finished_game(recorder).through(api)
+    with recording(api, requests):
+        table = finished_game(api)
     fields = len(stored(redis, table))
     before, answers = as_shown(table), [repeat(api, one) for one in requests]
     assert sum(answer["replayed"] == "true" for answer in answers) >= 6
 
-    wait_for_packing(redis, table)
+    wait_for_packing(redis, clock, table)
     assert len(stored(redis, table)) < fields
     assert as_shown(table) == before
     assert [repeat(api, one) for one in requests] == answers

@@ -1,16 +1,14 @@
 """A game that is damaged, or in a newer format, harms no other."""
 
 import json
-import time
 
 from rednines.store.format import FORMAT
 from rednines.store.keys import Keys, Queue
 from tests.support.client import BOT, HUMAN, OPEN, code, ok
 from tests.support.metrics import metric
 from tests.support.notation import OUT_IN_ONE, QUICK_DEAL
-from tests.support.receiver import Receiver, webhooks
-from tests.support.servers import KEY, rednines
-from tests.support.waiting import wait_until
+from tests.support.receiver import webhooks
+from tests.support.servers import KEY
 
 KEYS = Keys("rednines")
 PLAYER = {"external_id": "u1"}
@@ -46,10 +44,8 @@ def make_due(redis, table, queue):
     redis.client.zadd(shard.alarms, {queue.value: 1})
 
 
-def is_backed_off(redis, table, queue):
-    """Further than the 3 s for which a claim puts work off."""
-    due = redis.client.zscore(KEYS.of_game(table.id).queues[queue], table.id)
-    return due > time.time() * 1000 + 3500
+def due_at(redis, table, queue):
+    return redis.client.zscore(KEYS.of_game(table.id).queues[queue], table.id)
 
 
 def named_in_log(instance, job):
@@ -68,14 +64,14 @@ def listed(api, query, auth=None):
         cursor = f"&cursor={page['next_cursor']}"
 
 
-def reported(redis):
-    result = rednines("games", "unreadable", redis_url=redis.url)
+def reported(rednines):
+    result = rednines("games", "unreadable")
     assert result.returncode == 0, result.stderr
     return dict(line.split("  ") for line in result.stdout.splitlines())
 
 
-def delete_all(redis, api, tables):
-    result = rednines("games", "delete", *(one.id for one in tables), redis_url=redis.url)
+def delete_all(rednines, redis, api, tables):
+    result = rednines("games", "delete", *(one.id for one in tables))
     assert (result.returncode, result.stdout.count("  deleted")) == (0, len(tables)), result.stderr
     assert metric(api, "redis_up") == 1
     assert metric(api, "unreadable_games") == 0
@@ -84,11 +80,11 @@ def delete_all(redis, api, tables):
     assert {code(table.get(auth=KEY)) for table in tables} == {"not_found"}
 
 
-def test_lists_leave_them_out_and_the_operator_can_find_and_delete_them(servers):
-    redis = servers.redis(appendfsync="no")
-    api = servers.instance(redis).api
-
+def test_lists_leave_them_out_and_the_operator_can_find_and_delete_them(
+    api, redis, clock, rednines
+):
     def waiting():
+        clock.skip(0.001)
         return api.create([PLAYER, OPEN, BOT, BOT], KEY, {"rounds": 1, "listed": True})
 
     first = waiting()
@@ -101,7 +97,7 @@ def test_lists_leave_them_out_and_the_operator_can_find_and_delete_them(servers)
         kind: "unavailable" if kind in NEWER else "internal_error" for kind in bad
     }
     assert metric(api, "unreadable_games") == len(bad)
-    assert reported(redis) == {
+    assert reported(rednines) == {
         table.id: "the game is in a newer format" if kind in NEWER else "the game is damaged"
         for kind, table in bad.items()
     }
@@ -114,46 +110,39 @@ def test_lists_leave_them_out_and_the_operator_can_find_and_delete_them(servers)
     assert [ok(one.get(auth=KEY))["seats"][0]["external_id"] for one in (first, last)] == [None] * 2
     assert api.get("/readyz").is_success
 
-    delete_all(redis, api, bad.values())
+    delete_all(rednines, redis, api, bad.values())
     assert ok(api.post("/v1/erasures", json=PLAYER, auth=KEY)) == {"erased": 0, "has_more": False}
-    assert rednines("games", "unreadable", redis_url=redis.url).stdout.startswith("No game")
-    again = rednines("games", "delete", bad["no state"].id, redis_url=redis.url)
+    assert rednines("games", "unreadable").stdout.startswith("No game")
+    again = rednines("games", "delete", bad["no state"].id)
     assert (again.returncode, again.stdout.split("  ")[1]) == (1, "no such game\n")
 
 
-def test_jobs_name_them_back_off_and_go_on_with_the_others(servers):
-    redis = servers.redis(appendfsync="no")
-    instance = servers.instance(redis)
+def test_jobs_name_them_back_off_and_go_on_with_the_others(instance, redis, clock, rednines):
     api, bad = instance.api, {}
     for queue in (Queue.CLOCKS, Queue.BOTS):
         for kind, damage in DAMAGE.items():
             table = bad[queue, kind] = spoil(redis, api.create(key=KEY), damage)
             make_due(redis, table, queue)
-    # Nothing but the jobs has looked at them.
-    unseen = dict(bad)
 
-    def have_all_backed_off():
-        for (queue, kind), table in list(unseen.items()):
-            if is_backed_off(redis, table, queue) and table.id in named_in_log(instance, queue):
-                del unseen[queue, kind]
-        return not unseen
-
-    wait_until(have_all_backed_off, "the jobs to back off")
-    clock = api.create(options={"turn_seconds": 1})
+    clock.run_jobs()  # Nothing but the jobs has looked at them.
+    for (queue, kind), table in bad.items():
+        # Further than the 3 s for which a claim puts work off.
+        assert due_at(redis, table, queue) == clock.now + 6000, kind
+        assert table.id in named_in_log(instance, queue), kind
+    timed = api.create(options={"turn_seconds": 1})
     bots = api.create([BOT] * 4, options={"rounds": 1})
-    wait_until(lambda: clock.view()["seats"][0]["timeouts"], "another game's clock")
+    clock.advance(1)
+    assert timed.view()["seats"][0]["timeouts"] == 1
     assert bots.finish()["status"] == "finished"
     assert metric(api, "job_lag_seconds", queue="bots") < 3600
 
-    found = reported(redis)
+    found = reported(rednines)
     assert [case for case, table in bad.items() if table.id not in found] == []
     assert metric(api, "unreadable_games") == len(bad)
-    delete_all(redis, api, bad.values())
+    delete_all(rednines, redis, api, bad.values())
 
 
-def test_a_game_that_is_repaired_goes_on_and_is_no_longer_counted(servers):
-    redis = servers.redis(appendfsync="no")
-    api = servers.instance(redis).api
+def test_a_game_that_is_repaired_goes_on_and_is_no_longer_counted(api, redis):
     table = api.create(options={"rounds": 1})
     key = KEYS.of_game(table.id).game(table.id)
     state = redis.client.hget(key, "state")
@@ -165,10 +154,9 @@ def test_a_game_that_is_repaired_goes_on_and_is_no_longer_counted(servers):
     assert table.finish()["status"] == "finished"
 
 
-def test_a_damaged_log_is_found_and_holds_up_no_other_webhook(servers):
-    redis, receiver = servers.redis(appendfsync="no"), servers.run(Receiver(lambda handler: 500))
-    settings = {"webhooks": webhooks(receiver.endpoint()), "webhook_retry_seconds": "2," * 29 + "2"}
-    instance = servers.instance(redis, **settings)
+def test_a_damaged_log_is_found_and_holds_up_no_other_webhook(servers, redis, clock, rednines):
+    receiver = servers.receiver(lambda handler: 500)
+    instance = servers.instance(redis, webhooks=webhooks(receiver.endpoint()))
     api, client = instance.api, redis.client
 
     def keys_of(table):
@@ -181,21 +169,23 @@ def test_a_damaged_log_is_found_and_holds_up_no_other_webhook(servers):
     client.lset(keys_of(event)[1], 2, "[")
     client.set(keys_of(log)[1], "text")
     ok(archive.play(0, OUT_IN_ONE))
-    wait_until(lambda: client.hexists(keys_of(archive)[0], "archive"), "the game to be packed")
+    clock.advance_until(
+        lambda: client.hexists(keys_of(archive)[0], "archive"), "the game to be packed"
+    )
     client.hset(keys_of(archive)[0], "archive", "not packed")
     bad = {"an event": event, "the list": log, "the archive": archive}
 
     receiver.answer = lambda handler: 204
     ok(good.play(0, OUT_IN_ONE))
-    wait_until(lambda: len(receiver.events_of(good)) == 3, "the other game's webhooks")
-    wait_until(
+    clock.advance_until(lambda: len(receiver.events_of(good)) == 3, "the other game's webhooks")
+    clock.advance_until(
         lambda: named_in_log(instance, "outbox") >= {table.id for table in bad.values()},
         "the job to name each game",
     )
     assert {code(table.get("/events", KEY)) for table in bad.values()} == {"internal_error"}
     assert set(listed(api, "", KEY)) == {event.id, archive.id, good.id}
-    found = reported(redis)
+    found = reported(rednines)
     assert [kind for kind, table in bad.items() if table.id not in found] == []
     assert metric(api, "unreadable_games") == len(bad)
-    delete_all(redis, api, bad.values())
-    wait_until(lambda: metric(api, "webhook_backlog") == 0, "the outbox to empty")
+    delete_all(rednines, redis, api, bad.values())
+    clock.advance_until(lambda: metric(api, "webhook_backlog") == 0, "the outbox to empty")

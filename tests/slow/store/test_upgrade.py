@@ -1,6 +1,5 @@
 """Earlier releases and today's code, on one Redis and on the same deals."""
 
-import time
 from collections import Counter
 from itertools import pairwise
 
@@ -13,14 +12,15 @@ from tests.support.crowd import HUMANS, Crowd
 from tests.support.cutter import Cutter, is_accepted_post
 from tests.support.matches import quick_game, quick_table
 from tests.support.metrics import metric
-from tests.support.onlooker import millis
-from tests.support.receiver import Receiver, owed, webhooks
+from tests.support.receiver import owed, webhooks
 from tests.support.release import FIRST_TYPES, known_part, start_release
-from tests.support.servers import KEY, OTHER_KEY, free_port
+from tests.support.servers import KEY, OTHER_KEY, RedisServer, free_port
+from tests.support.shim import Shim
 from tests.support.stored import shard_of
 from tests.support.waiting import wait_until
 
 STANDARD = {"kind": "bot", "level": "standard"}
+PAST_A_LIFETIME = 31 * 24 * 3600
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +29,7 @@ def released_api(module_servers, released):
 
 
 def test_a_rolling_upgrade_loses_and_doubles_nothing(servers, last_release):
-    redis, receiver = servers.redis(appendfsync="no"), servers.run(Receiver())
+    redis, receiver = servers.redis(appendfsync="no"), servers.receiver()
     hooks = webhooks(*(receiver.endpoint(tenant, FIRST_TYPES) for tenant in ("acme", "zenith")))
     new_port = free_port()
     old = start_release(servers, last_release, redis, webhooks=hooks)
@@ -42,15 +42,17 @@ def test_a_rolling_upgrade_loses_and_doubles_nothing(servers, last_release):
         to_old.event_hooks = {}
         crowd = servers.run(Crowd([to_old, to_new]))
         crowd.play_on()
-        crowd.watch_clock_game()
+        timed = [crowd.watch_clock_game()]
         new = servers.instance(redis, port=new_port, webhooks=hooks)
-        crowd.watch_clock_game()
+        timed.append(crowd.watch_clock_game())
         crowd.play_on(12)
         crowd.wait_until(lambda: all(one.cuts for one in cutters), "lost answers")
         # Only the old release knows of this game, and it stops before the clock runs out.
         orphan = old.api.create(key=OTHER_KEY, options={"turn_seconds": 3}).through(new.api)
         old.stop()
         crowd.play_on()
+        for table in timed:
+            _play_out_after_a_timeout(table.through(new.api))
         crowd.finish()
     assert crowd.seen["unavailable"]
     assert crowd.seen["replayed"]
@@ -71,6 +73,18 @@ def test_a_rolling_upgrade_loses_and_doubles_nothing(servers, last_release):
     assert metric(new.api, "unreadable_games") == metric(new.api, "webhook_failed") == 0
 
 
+def _play_out_after_a_timeout(table):
+    """The clock alone would take a minute to finish the game."""
+    before = table.view()["seats"][0]["timeouts"]
+    while (game := table.view(0))["status"] == "playing":
+        if game["seats"][0]["timeouts"] > before and game["round"]["turn"] == 0:
+            play = table.play(0, game["you"]["suggested"], expected_version=game["version"])
+            # Its clock may have run out meanwhile.
+            assert play.is_success or code(play) in ("stale_version", "game_not_playing")
+        else:
+            table.next_change(game["version"])
+
+
 def _check_timeouts(log):
     """Each comes straight after the start of its turn, and not before its deadline."""
     for before, event in pairwise(log):
@@ -79,27 +93,39 @@ def _check_timeouts(log):
             assert event["at"] >= before["deadline"]
 
 
+def _redis_with_dials(servers):
+    """The service goes by Redis's clock, which `dials.seconds_ahead` moves."""
+    shim, redis = Shim(servers.folder()), RedisServer(servers.folder(), appendfsync="no")
+    redis.command = shim.around(redis.command)
+    return servers.run(redis), shim.dials
+
+
+def _state_of(redis, table):
+    return redis.client.hget(shard_of(table).game(table.id), "state")
+
+
+def _wait_until_stored_again(redis, *tables):
+    start = b'{"format":%d' % FORMAT
+    wait_until(lambda: all(_state_of(redis, one).startswith(start) for one in tables))
+
+
 @pytest.mark.parametrize("release", ["released", "last_release"])
 def test_an_old_game_gets_its_result_though_the_service_is_down_when_it_expires(
     request, servers, release
 ):
-    redis, receiver = servers.redis(appendfsync="no"), servers.run(Receiver())
-    old = start_release(servers, request.getfixturevalue(release), redis, game_ttl_seconds=15)
+    (redis, dials), receiver = _redis_with_dials(servers), servers.receiver()
+    old = start_release(servers, request.getfixturevalue(release), redis)
     waiting, stalled = old.api.create([HUMAN, OPEN, BOT, BOT], KEY), quick_table(old.api)
     anonymous = old.api.create()
-    expires_at = millis(anonymous.view()["expires_at"]) / 1000
     settings = {"webhooks": webhooks(receiver.endpoint(types=["game_abandoned"]))}
     new = servers.instance(redis, **settings)
     old.stop()
 
-    def state_of(table):
-        return redis.client.hget(shard_of(table).game(table.id), "state")
-
-    stored_again = b'{"format":%d' % FORMAT
-    wait_until(lambda: all(state_of(one).startswith(stored_again) for one in (waiting, stalled)))
+    _wait_until_stored_again(redis, waiting, stalled)
     assert stalled.through(new.api).view()["status"] == "playing"
     new.kill()
-    wait_until(lambda: time.time() > expires_at and not state_of(anonymous), "the lifetime to end")
+    dials.seconds_ahead = PAST_A_LIFETIME
+    wait_until(lambda: not _state_of(redis, anonymous), "the lifetime to end")
 
     api = new.start().api
     wait_until(lambda: len(receiver.accepted) == 2, "both results")
@@ -118,12 +144,16 @@ def test_an_old_game_gets_its_result_though_the_service_is_down_when_it_expires(
 def test_the_last_release_takes_an_expired_game_for_newer_and_skips_no_result(
     servers, last_release
 ):
-    redis = servers.redis(appendfsync="no")
-    old = start_release(servers, last_release, redis, game_ttl_seconds=8)
+    redis, dials = _redis_with_dials(servers)
+    old = start_release(servers, last_release, redis)
     table = quick_table(old.api)
-    new = servers.instance(redis).api
+    new = servers.instance(redis)
     old.stop()  # It could claim the expiry first, again and again, and put it off each time.
-    wait_until(lambda: table.through(new).view()["end_reason"] == "expired", "the game to expire")
+    _wait_until_stored_again(redis, table)
+    new.kill()
+    dials.seconds_ahead = PAST_A_LIFETIME
+    api = new.start().api
+    wait_until(lambda: table.through(api).view()["end_reason"] == "expired", "the game to expire")
     old.start()
     assert code(old.api.get("/v1/results", auth=KEY)) == "unavailable"
     assert code(table.get(auth=KEY)) == "unavailable"

@@ -1,19 +1,15 @@
 import pytest
 
-from rednines.store.connection import client_for
-from tests.support.topologies import Cluster
-
-
-@pytest.fixture(scope="session")
-def cluster(shared_servers):
-    return Cluster(shared_servers)
-
-
-@pytest.fixture(params=["redis", "cluster"])
-def url(request):
-    return request.getfixturevalue(request.param).url
+from tests.support.topologies import Node
 
 
 @pytest.fixture
-def client(url):
-    return client_for(url)
+def start(servers):
+    """Starts a server with these lines of configuration. It is killed, which takes no time."""
+
+    def start_node(*lines, **options):
+        node = Node(servers.folder("node"), list(lines), **options)
+        servers.callback(node.kill)
+        return node.start()
+
+    return start_node

@@ -8,6 +8,17 @@ from rednines.store.connection import client_for
 from rednines.store.connection.base import RedisFault, Unavailable
 from rednines.store.connection.scripts import Script
 from tests.support.servers import free_port
+from tests.support.topologies import Cluster
+
+
+@pytest.fixture(scope="module")
+def cluster(module_servers):
+    return Cluster(module_servers)
+
+
+@pytest.fixture(params=["redis", "cluster"])
+def client(request):
+    return client_for(request.getfixturevalue(request.param).url)
 
 
 @pytest.fixture

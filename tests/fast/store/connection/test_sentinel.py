@@ -5,15 +5,6 @@ import pytest
 from rednines.store.connection import client_for
 from rednines.store.connection.base import Unavailable
 from tests.support.servers import free_port
-from tests.support.topologies import Node
-
-
-@pytest.fixture
-def start(servers):
-    def start_node(*lines, **options):
-        return servers.run(Node(servers.folder("node"), list(lines), **options))
-
-    return start_node
 
 
 def client_of(start, *masters):

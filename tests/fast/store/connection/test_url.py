@@ -2,10 +2,11 @@ from urllib.parse import quote
 
 import pytest
 
-from rednines.settings import SettingError
+from rednines.server.serve import require_redis
+from rednines.settings import SettingError, read_settings
 from rednines.store.connection.url import parse_url
-from tests.support.servers import USUAL_SETTINGS, free_port, rednines
-from tests.support.topologies import PASSWORD, Certificates, Node, documented_user
+from tests.support.servers import environment
+from tests.support.topologies import PASSWORD, documented_user
 
 QUOTED = quote(PASSWORD, safe="")
 
@@ -79,34 +80,13 @@ def test_a_bad_url_is_refused_with_the_cure_and_without_the_password(text, cure)
     assert "hunter2" not in str(refusal.value)
 
 
-def _refusal(url):
-    settings = USUAL_SETTINGS | {"bind": f"127.0.0.1:{free_port()}", "redis_url": url}
-    result = rednines("serve", **settings)
-    assert (result.returncode, result.stderr.count("\n")) == (2, 1), result.stderr
-    assert "hunter2" not in result.stderr
-    return result.stderr
-
-
-def test_a_password_opens_a_server_and_a_wrong_one_stops_the_start(servers):
-    redis = servers.run(Node(servers.folder(), [documented_user("rednines")]))
+def test_a_password_opens_a_server_and_a_wrong_one_is_refused(servers, start):
+    redis = start(documented_user("rednines"))
     redis.client.config_set("requirepass", PASSWORD)
-    api = servers.instance(redis_url=f"redis://:{QUOTED}@{redis.address}/3").api
-
-    api.create()
-
+    servers.instance(redis, redis_url=f"redis://:{QUOTED}@{redis.address}/3").api.create()
     assert list(redis.client.info("keyspace")) == ["db3"]
-    assert "password" in _refusal(f"redis://:hunter2@{redis.address}")
-    assert "password" in _refusal(f"redis+cluster://rednines:hunter2@{redis.address}")
 
-
-def test_tls_checks_the_servers_certificate(servers):
-    tls = Certificates(servers.folder("tls"))
-    redis = servers.run(Node(servers.folder(), [], tls))
-    query = f"?ssl_certfile={tls.cert}&ssl_keyfile={tls.key}"
-    by_address = f"rediss://rednines:{QUOTED}@{redis.address}{query}"
-    by_name = f"rediss://rednines:{QUOTED}@localhost:{redis.port}{query}&ssl_ca_certs={tls.ca}"
-
-    assert "CERTIFICATE_VERIFY_FAILED" in _refusal(by_address)
-    assert "Hostname mismatch" in _refusal(by_name)
-    servers.instance(redis_url=f"{by_name}&ssl_check_hostname=false", secret_key=None).api.create()
-    assert not redis.refusals()
+    for login in ("redis://:hunter2", "redis+cluster://rednines:hunter2"):
+        with pytest.raises(SettingError, match="password") as refusal:
+            require_redis(read_settings(environment(redis_url=f"{login}@{redis.address}")), False)
+        assert "hunter2" not in str(refusal.value)

@@ -5,7 +5,21 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
+from tests.support.topologies import Cluster
+
 TIMED_OUT = "Timeout waiting for Redis"
+
+
+@pytest.fixture(scope="module")
+def cluster(module_servers):
+    return Cluster(module_servers)
+
+
+@pytest.fixture(params=["redis", "cluster"])
+def url(request):
+    return request.getfixturevalue(request.param).url
 
 
 def play(scene, url):
