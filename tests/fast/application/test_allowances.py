@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.client import BOT, HUMAN, OPEN, Api, code, is_repeat, new_key, ok, refusal
+from tests.support.client import BOT, HUMAN, OPEN, code, is_repeat, new_key, ok, refusal
 from tests.support.contract import OPERATIONS
 from tests.support.notation import OUT_IN_ONE, QUICK_DEAL
 from tests.support.servers import KEY, OTHER_KEY
@@ -70,14 +70,14 @@ def test_each_change_to_a_game_is_known_to_be_limited():
 
 
 def test_one_address_joins_100_times_and_others_still_can(servers, redis):
-    instance = servers.instance(redis, trusted_proxies="127.0.0.1")
-    table = instance.api.create([HUMAN, OPEN, OPEN, BOT])
+    api = servers.instance(redis, trusted_proxies="127.0.0.1").api
+    table = api.create([HUMAN, OPEN, OPEN, BOT])
     for _ in range(100):
         ok(table.leave(table.join()["seat"]), 204)
     assert refusal(table.post("/seats")) == ("limit_reached", {"limit": "100"})
     assert code(table.post("/seats", table.tokens[0])) == "limit_reached"
-    with Api(instance.url, headers={"X-Forwarded-For": "203.0.113.1"}) as elsewhere:
-        assert table.through(elsewhere).join()["seat"] == 1
+    elsewhere = {"X-Forwarded-For": "203.0.113.1"}
+    assert ok(table.send("POST", "/seats", body={}, headers=elsewhere), 201)["seat"] == 1
     assert table.manage("/start")["status"] == "playing"
 
 
@@ -177,9 +177,8 @@ def test_requests_with_no_effect_stop_growing_a_game_and_spare_the_others(api, r
     assert [is_repeat(ready(0, "k")) for _ in range(2)] == [False, True]
 
 
-def test_a_rematch_counts_as_a_new_game(servers):
+def test_a_rematch_counts_as_a_new_game(servers, redis):
     limits = "address_games=3, token_games=2, tenant_games=5"
-    redis = servers.redis()
     api, other_api = (servers.instance(redis, rate_limits=limits).api for _ in range(2))
 
     def next_game(table):

@@ -8,10 +8,13 @@ from itertools import islice
 import pytest
 
 from tests.support.client import BOT, HUMAN, Message, code, next_view, ok
+from tests.support.late import answered_after
 from tests.support.metrics import wait_for_readers
 from tests.support.notation import OUT_IN_ONE, QUICK_DEAL
 from tests.support.servers import KEY
 from tests.support.waiting import wait_until
+
+SEED = "fe" * 32
 
 
 def events_of(messages):
@@ -20,7 +23,7 @@ def events_of(messages):
 
 @pytest.mark.parametrize("where", ["another instance", "the worker that commits"])
 def test_a_stream_carries_exactly_the_event_log_and_closes_at_the_end(api, other_api, where):
-    table = api.create([HUMAN, HUMAN, BOT, BOT])
+    table = api.create([HUMAN, HUMAN, BOT, BOT], seed=SEED)
     with table.through(other_api if where == "another instance" else api).stream(
         table.tokens[1], after=0
     ) as stream:
@@ -44,7 +47,8 @@ def test_a_stream_carries_exactly_the_event_log_and_closes_at_the_end(api, other
 
 
 def test_readers_who_share_a_commit_each_get_their_own_view(api):
-    table = api.create(key=KEY, options={"rounds": 1, "spectators": True}, metadata={"table": "t7"})
+    options = {"rounds": 1, "spectators": True}
+    table = api.create(key=KEY, options=options, metadata={"table": "t7"}, seed=SEED)
     readers = [*table.tokens.values(), KEY, None]
     with ExitStack() as stack:
         streams = [stack.enter_context(table.stream(auth)) for auth in readers]
@@ -57,7 +61,7 @@ def test_readers_who_share_a_commit_each_get_their_own_view(api):
 
 
 def test_a_stream_cut_at_any_point_resumes_with_no_gap_and_no_repeat(api, other_api):
-    table, chance, heard = api.create(options={"rounds": 2}), random.Random(1), []
+    table, chance, heard = api.create(options={"rounds": 2}, seed=SEED), random.Random(1), []
     with ThreadPoolExecutor() as pool:
         playing = pool.submit(table.finish)
         while not heard or heard[-1]["type"] != "game_finished":
@@ -71,7 +75,7 @@ def test_a_stream_cut_at_any_point_resumes_with_no_gap_and_no_repeat(api, other_
 
 
 def test_a_long_log_is_caught_up_in_full_before_the_view(api):
-    table = api.create([BOT] * 8)
+    table = api.create([BOT] * 8, seed=SEED)
     table.finish()
     with table.stream(after=0) as stream:
         messages = list(stream)
@@ -109,26 +113,26 @@ def test_deleting_a_game_ends_its_streams(api, other_api):
         assert list(messages) == []
 
 
-def test_a_long_poll_answers_at_the_change_or_else_with_the_same_view(api, other_api):
+def test_a_long_poll_answers_at_the_change_or_else_with_the_same_view(api, other_api, clock):
     table = api.create(first_deal=QUICK_DEAL)
     there = table.through(other_api)
-    unchanged = there.get(after_version=4, wait=0.2)
-    assert (ok(unchanged), unchanged.elapsed.total_seconds() >= 0.2) == (table.view(), True)
+    unchanged = answered_after(clock, 30, lambda: there.get(after_version=4, wait=30))
+    assert ok(unchanged) == table.view()
     known = {"If-None-Match": unchanged.headers["ETag"]}
-    assert there.get(headers=known, after_version=4, wait=0.1).status_code == 304
+    cached = answered_after(clock, 0.1, lambda: there.get(headers=known, after_version=4, wait=0.1))
+    assert cached.status_code == 304
 
-    wait_for_readers(other_api, 0)
     with ThreadPoolExecutor() as pool:
         poll = pool.submit(there.get, auth=table.tokens[1], after_version=4, wait=30)
         wait_for_readers(other_api, 1)
         ok(table.play(0, "AS", end_turn=False))
-        assert ok(poll.result(timeout=10)) == table.view(1)
+        assert ok(poll.result()) == table.view(1)
 
 
 def test_a_worker_has_one_subscription_and_loses_nothing_when_it_drops(servers):
     redis = servers.redis()
     writer, reader = servers.instance(redis).api, servers.instance(redis).api
-    tables = [writer.create(options={"rounds": 1}) for _ in range(5)]
+    tables = [writer.create(options={"rounds": 1}, seed=SEED) for _ in range(5)]
 
     def subscriptions():
         return redis.client.client_list("pubsub")
@@ -147,9 +151,7 @@ def test_a_worker_has_one_subscription_and_loses_nothing_when_it_drops(servers):
     wait_until(lambda: [one["sub"] for one in subscriptions()] == ["1"], "the channels to close")
 
 
-def test_a_keep_alive_comes_and_makes_up_for_a_lost_notification(servers):
-    redis = servers.redis()
-    api = servers.instance(redis).api
+def test_a_keep_alive_comes_and_makes_up_for_a_lost_notification(servers, redis, api, clock):
     table = api.create(first_deal=QUICK_DEAL)
     key = redis.client.keys("*:game:*")[0]
     with table.stream(view=False) as messages:
@@ -165,5 +167,6 @@ def test_a_keep_alive_comes_and_makes_up_for_a_lost_notification(servers):
                 all_at_once.rename(name, b"rednines" + name.removeprefix(b"twin"))
             all_at_once.execute()
         # Only every second keep-alive asks Redis.
-        assert [next(messages).comment, next(messages).comment] == ["keep-alive"] * 2
+        for _ in range(2):
+            assert answered_after(clock, 7, lambda: next(messages)).comment == "keep-alive"
         assert next(messages).id == 5

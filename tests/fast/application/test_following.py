@@ -9,6 +9,7 @@ import pytest
 
 from rednines.api.compression import gzipped
 from tests.support.client import BOT, HUMAN, OPEN, code, next_view, ok
+from tests.support.late import answered_after
 from tests.support.metrics import wait_for_readers
 from tests.support.servers import KEY
 from tests.tools.bench.streams import messages_of_a_game
@@ -65,12 +66,6 @@ def test_a_stream_is_compressed_only_if_asked_for_and_accepted(api, compress, ac
     assert answer.text == table.get("/stream", after=0).text
 
 
-@pytest.fixture(scope="module")
-def quiet_api(shared_servers, redis):
-    """Its count of readers is this module's alone."""
-    return shared_servers.instance(redis).api
-
-
 def waiting(pool, table, auth, after, **query):
     """A long poll for events that has started to wait."""
     wait_for_readers(table.api, 0)
@@ -79,13 +74,13 @@ def waiting(pool, table, auth, after, **query):
     return poll
 
 
-def test_one_request_brings_each_change_and_what_to_draw(api, quiet_api):
+def test_one_request_brings_each_change_and_what_to_draw(api, other_api):
     table = api.create(options={"rounds": 1}, seed=SEED)
     page = ok(table.get("/events", table.tokens[0], view=True, wait=30))
     events = page["events"]
     with ThreadPoolExecutor() as pool:
         while page["game"]["status"] == "playing":
-            poll = waiting(pool, table.through(quiet_api), table.tokens[0], len(events))
+            poll = waiting(pool, table.through(other_api), table.tokens[0], len(events))
             table.take_turn()
             page = ok(poll.result())
             events += page["events"]
@@ -93,8 +88,8 @@ def test_one_request_brings_each_change_and_what_to_draw(api, quiet_api):
     assert events == table.events()
 
 
-def test_a_poll_keeps_to_its_limit_and_shows_a_key_the_seat_that_it_names(quiet_api):
-    table = quiet_api.create(key=KEY)
+def test_a_poll_keeps_to_its_limit_and_shows_a_key_the_seat_that_it_names(api):
+    table = api.create(key=KEY)
     with ThreadPoolExecutor() as pool:
         poll = waiting(pool, table, KEY, 4, limit=1, seat=2)
         table.take_turn()
@@ -102,19 +97,19 @@ def test_a_poll_keeps_to_its_limit_and_shows_a_key_the_seat_that_it_names(quiet_
     assert (len(page["events"]), page["has_more"], page["game"]["you"]["seat"]) == (1, True, 2)
 
 
-def test_a_poll_shows_no_hand_once_its_token_has_died(quiet_api):
-    table = quiet_api.create([HUMAN, HUMAN, OPEN, BOT])
+def test_a_poll_shows_no_hand_once_its_token_has_died(api):
+    table = api.create([HUMAN, HUMAN, OPEN, BOT])
     with ThreadPoolExecutor() as pool:
         poll = waiting(pool, table, table.tokens[0], 1)
         ok(table.leave(0, table.host), 204)
     assert code(poll.result()) == "unauthorized"
 
 
-def test_a_wait_ends_with_no_event_and_a_cursor_past_the_game_is_answered_at_once(api):
+def test_a_wait_ends_with_no_event_and_a_cursor_past_the_game_is_answered_at_once(api, clock):
     table = api.create()
     nothing = {"events": [], "has_more": False, "version": 4, "game": None}
-    assert ok(table.get("/events", after=4, wait=0.05)) == nothing
-    assert ok(api.get(f"{table.path}/events?after=9&wait=30", timeout=20)) == nothing
+    assert ok(answered_after(clock, 30, lambda: table.get("/events", after=4, wait=30))) == nothing
+    assert ok(table.get("/events", after=9, wait=30)) == nothing
     assert code(table.get("/events", wait=31)) == "invalid_request"
 
 

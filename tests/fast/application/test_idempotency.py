@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from rednines.preflight import check_redis
 from tests.support.client import BOT, HUMAN, OPEN, at_once, code, is_repeat, new_key, ok
 from tests.support.notation import OUT_IN_ONE, QUICK_DEAL
 from tests.support.servers import KEY, NEXT_KEY, OTHER_KEY
@@ -193,4 +194,5 @@ def test_instances_with_no_secret_share_one_through_redis(servers, redis):
     first, second = (servers.instance(redis, secret_key=None) for _ in range(2))
     key = new_key()
     assert ok(create(first.api, key), 201) == ok(create(second.api, key), 201)
+    check_redis(first.service.settings)
     assert "REDNINES_SECRET_KEY is not set" in first.log

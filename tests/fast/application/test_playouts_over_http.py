@@ -1,10 +1,11 @@
-"""Random commands on two instances, while real clocks, breaks and delayed turns run."""
+"""Random commands on two instances, while turn clocks, breaks and delayed turns run."""
 
 import random
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
 from rednines.table.verify import verify_record
-from tests.support.client import BOT, HUMAN, OPEN, at_once, new_key, ok
+from tests.support.client import BOT, HUMAN, OPEN, new_key, ok
 from tests.support.notation import OUT_IN_ONE, QUICK_DEAL
 from tests.support.onlooker import Onlooker, cards_in, millis
 from tests.support.servers import KEY
@@ -41,12 +42,20 @@ def send(table, command, seat, chance):
         return table.update(manager, public_join=chance.random() < 0.5)
     if command == "leave":
         return table.leave(seat, chance.choice([own, manager]))
-    if command == "wait":
-        return table.get(auth=own, after_version=table.view()["version"], wait=1.3)
     return table.post(f"/{command}", manager, once=new_key())
 
 
-def play_out(apis, seed):
+def long_poll(table, seat, clock, seconds):
+    """The answer to one that starts now, once all of its time has passed."""
+    query = {"after_version": table.view()["version"], "wait": seconds}
+    with ThreadPoolExecutor() as pool:
+        poll = pool.submit(table.get, auth=table.tokens[seat], **query)
+        wait_until(lambda: clock.timers or poll.done(), "the long poll")
+        clock.advance(seconds)
+    return poll.result()
+
+
+def play_out(apis, clock, seed):
     """The game's record, and every view that was seen on the way."""
     chance, views = random.Random(seed), []
     options = {"rounds": 2, "auto_start": False, "turn_seconds": 1, "break_seconds": 1}
@@ -64,7 +73,13 @@ def play_out(apis, seed):
             command = "ready"
         turn = (game["round"] or {}).get("turn")
         seat = turn if command in ("play", "tap") and turn in humans else chance.choice(humans)
-        response = send(chance.choice(ways), command, seat, chance)
+        # With a skip the jobs are late, so the command may meet a game whose time has run out.
+        chance.choice([clock.advance, clock.skip])(chance.choice([0.005, 0.02, 0.3]))
+        way = chance.choice(ways)
+        if command == "wait":
+            response = long_poll(way, seat, clock, 1.3)
+        else:
+            response = send(way, command, seat, chance)
         assert response.is_success or response.status_code == 409, response.text
         views += [game, response.json()] if response.status_code == 200 else [game]
 
@@ -78,7 +93,7 @@ def play_out(apis, seed):
         elif game["round"]["turn"] == me and not game["hold"]:
             send(way, "play", me, chance)
         else:
-            views.append(ok(way.get(auth=table.tokens[me], after_version=game["version"], wait=5)))
+            views.append(ok(long_poll(way, me, clock, 0.9)))
     return ok(table.get("/record", KEY)), [*views, game]
 
 
@@ -93,9 +108,10 @@ def check_hidden_cards(shown, onlooker, deals):
         assert shown["fairness"]["seed"] is None
 
 
-def test_random_playouts(api, other_api):
+def test_random_playouts(api, other_api, clock):
     heard = set()
-    for record, views in at_once(6, lambda seed: play_out([api, other_api], seed)):
+    for seed in range(6):
+        record, views = play_out([api, other_api], clock, seed)
         verify_record(record)
         onlooker = Onlooker(["human", "open", "human", "bot"])
         for shown in sorted(views, key=lambda shown: shown["version"]):
@@ -107,7 +123,7 @@ def test_random_playouts(api, other_api):
     assert heard >= {"seat_away", "seat_back", "hold_ended", "timed_out", "completed", "aborted"}
 
 
-def test_a_break_and_delayed_bots_go_on_when_their_instance_is_killed(servers, redis, api):
+def test_a_break_and_delayed_bots_go_on_when_their_instance_is_gone(servers, redis, api, clock):
     doomed = servers.instance(redis)
     options = {"break_seconds": 2, "bot_delay_ms": 400}
     table = doomed.api.create(
@@ -116,12 +132,15 @@ def test_a_break_and_delayed_bots_go_on_when_their_instance_is_killed(servers, r
     hold = ok(table.play(0, OUT_IN_ONE))["hold"]
     others = doomed.api.create([BOT, BOT, BOT, HUMAN], options=options, seed="00" * 32)
     assert others.created["game"]["round"]["pile"] == []
-    doomed.kill()
+    doomed.stop()
 
     table, others = table.through(api), others.through(api)
-    wait_until(lambda: table.story(8)[:1] == ["hold_ended"], "the end of the break")
-    assert table.events()[8]["at"] >= hold["until"]
+    clock.advance(1.999)
+    assert table.story(8) == []
+    clock.advance(0.001)
+    assert (table.story(8)[0], table.events()[8]["at"]) == ("hold_ended", hold["until"])
+    clock.advance(1.2)
     for one, human in ((table, 0), (others, 3)):
-        wait_until(lambda one=one, human=human: one.view()["round"]["turn"] == human, "the bots")
+        assert one.view()["round"]["turn"] == human
         starts = [millis(event["at"]) for event in one.events() if event["type"] == "turn_started"]
-        assert [later - earlier >= 400 for earlier, later in pairwise(starts[-4:])] == [True] * 3
+        assert [later - earlier for earlier, later in pairwise(starts[-4:])] == [400] * 3

@@ -1,18 +1,19 @@
 """Who is connected, as another instance sees it."""
 
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from rednines.settings import Settings
 from rednines.store.redis_store import Store
+from tests.fast.harness.launcher import InProcessLauncher
 from tests.support.client import BOT, HUMAN, OPEN, next_view, ok
 from tests.support.notation import QUICK_DEAL
 from tests.support.round_trips import commands_sent
-from tests.support.servers import KEY, OTHER_KEY, READ_KEY, WITHOUT_JOBS
+from tests.support.servers import KEY, OTHER_KEY, READ_KEY
 from tests.support.stored import shard_of
-from tests.support.waiting import wait_until
+
+STREAMS_LAG = 0.005  # A stream looks this long after a presence has run out.
 
 
 def seats_in(presence):
@@ -27,7 +28,7 @@ def next_presence(messages):
     return seats_in(next(message.data for message in messages if message.event == "presence"))
 
 
-def test_streams_and_long_polls_count_while_they_are_open_and_for_10_s_after(api, other_api):
+def test_streams_and_long_polls_count_while_they_are_open_and_for_10_s_after(api, other_api, clock):
     table = api.create([HUMAN] * 5 + [BOT], KEY, {"spectators": True})
     there, before = table.through(other_api), table.get()
     with ThreadPoolExecutor() as pool, there.stream(presence=True) as watching:
@@ -45,14 +46,15 @@ def test_streams_and_long_polls_count_while_they_are_open_and_for_10_s_after(api
             with table.stream(table.tokens[2]) as messages:
                 next_view(messages)
                 assert next_presence(watching) == [1, 2, 4]
-                closed_at = time.monotonic()
             ok(table.get(auth=table.tokens[3], after_version=1))
             assert next_presence(watching) == connected(there) == [1, 2, 3, 4]
 
-            left = next_presence(watching)
-            assert 9.9 < time.monotonic() - closed_at < 25
-            assert (left if len(left) == 2 else next_presence(watching)) == [1, 4]
+            clock.advance(9.999)
+            assert connected(there) == [1, 2, 3, 4]
+            clock.advance(0.001)
             assert connected(there) == [1, 4]
+            clock.advance(STREAMS_LAG)
+            assert next_presence(watching) == [1, 4]
             assert there.get().headers["ETag"] == before.headers["ETag"]
             table.manage("/abort")
             ok(poll.result())
@@ -78,28 +80,29 @@ def test_a_newcomer_does_not_inherit_the_presence_of_the_seats_last_player(api, 
     assert connected(table) == []
 
 
-def test_the_connections_of_a_killed_instance_stop_counting_within_a_minute(servers, redis, api):
-    doomed, table = servers.instance(redis), api.create()
-    with table.through(doomed.api).stream(table.tokens[0]) as messages:
+def test_the_connections_of_an_instance_that_stops_dead_count_for_45_s(
+    servers, redis, api, clock, tmp_path_factory
+):
+    # It has a clock of its own, which never moves, so it neither renews nor releases anything.
+    apart = servers.enter_context(InProcessLauncher(tmp_path_factory))
+    apart.clock.now = clock.now
+    dead, table = apart.instance(redis), api.create()
+    with table.through(dead.api).stream(table.tokens[0]) as messages:
         next_view(messages)
-        doomed.kill()
-    assert connected(table) == [0]
-
-    # Rather than wait that long, bring the end of its lease forward.
-    key = shard_of(table).presence(table.id)
-    (request, _), (member, until) = redis.client.zrange(key, 0, -1, withscores=True)
-    redis.client.zrem(key, request)
-    assert until / 1000 - time.time() < 60
-    redis.client.zadd(key, {member: round((time.time() + 3) * 1000)})
-    with table.stream(presence=True) as watching:
-        assert [next_presence(watching), next_presence(watching)] == [[0], []]
-    wait_until(lambda: connected(table) == [], "the seat to count as gone", seconds=1)
+        with table.stream(presence=True) as watching:
+            assert next_presence(watching) == [0]
+            clock.advance(44.999)
+            assert connected(table) == [0]
+            clock.advance(0.001)
+            assert connected(table) == []
+            clock.advance(STREAMS_LAG)
+            assert next_presence(watching) == []
 
 
 @pytest.mark.parametrize("limits", ["on", "off"])
 def test_a_play_or_a_poll_counts_with_no_round_trip_of_its_own(servers, limits):
     redis = servers.redis()
-    api = servers.instance(redis, rate_limits=limits, command=WITHOUT_JOBS).api
+    api = servers.instance(redis, rate_limits=limits).api
     warm, table = (api.create(first_deal=QUICK_DEAL) for _ in "ab")
     ok(warm.play(0, "AS", end_turn=False))  # so that Redis has the scripts
     with commands_sent(redis, jobs_run=False) as commands:

@@ -9,75 +9,65 @@ from tests.support.client import BOT, HUMAN, code, ok
 from tests.support.gate import Gate
 from tests.support.metrics import metric
 from tests.support.notation import OUT_IN_ONE, QUICK_DEAL
-from tests.support.servers import WITHOUT_JOBS
-from tests.support.waiting import wait_until
 
 
 class Side:
     """An instance behind a gate."""
 
-    def __init__(self, servers, redis, **settings):
+    def __init__(self, servers, redis):
         self.gate = servers.run(Gate(redis.port))
-        self.api = servers.instance(redis_url=self.gate.url, **settings).api
+        self.instance = servers.instance(redis, redis_url=self.gate.url)
+        self.api = self.instance.api
 
     def lost_races(self):
         return metric(self.api, "commit_conflicts_total")
 
 
-@pytest.fixture(scope="module")
-def sides(shared_servers):
+@pytest.fixture
+def sides(servers, redis):
     """Only the first runs jobs, so a test knows which gate a job's commit comes to."""
-    redis = shared_servers.redis()
-    return Side(shared_servers, redis), Side(shared_servers, redis, command=WITHOUT_JOBS)
+    return Side(servers, redis), Side(servers, redis)
 
 
 @pytest.fixture
 def create(sides):
-    tables = []
-
     def create(seats, **options):
-        tables.append(sides[1].api.create(seats, options=options, first_deal=QUICK_DEAL))
-        return tables[-1]
+        return sides[1].api.create(seats, options=options, first_deal=QUICK_DEAL)
 
-    yield create
-    for table in tables:
-        ok(table.send("DELETE", "", table.host), 204)
+    return create
 
 
 @contextmanager
 def race(winner, loser):
     """Once both commits are held, let them through in order. The loser's must really lose."""
-    lost = loser.lost_races()
     with ThreadPoolExecutor() as pool:
         yield pool
         winner.gate.wait_for_commit()
         loser.gate.wait_for_commit()
         winner.gate.open()
         loser.gate.open()
-    wait_until(lambda: loser.lost_races() == lost + 1, "the loser to lose")
+    assert (winner.lost_races(), loser.lost_races()) == (0, 1)
 
 
-def against_a_job(sides, request_wins, job_event, request_event, set_up, request):
-    """The table that `set_up` makes, and the answer to the request."""
+def against_a_job(sides, request_wins, job_event, request_event, request):
+    """The answer to a request that comes while the job that is due is about to commit."""
     jobs, requests = sides
     jobs.gate.hold(job_event)
     requests.gate.hold(request_event)
     with race(*(sides[::-1] if request_wins else sides)) as pool:
-        table = set_up()
+        work = pool.submit(jobs.instance.run_jobs)
         jobs.gate.wait_for_commit()
-        answer = pool.submit(request, table)
-    return table, ok(answer.result())
+        answer = pool.submit(request)
+    work.result()
+    return ok(answer.result())
 
 
 @pytest.mark.parametrize("pause_wins", [True, False])
-def test_a_pause_against_a_timeout(sides, create, pause_wins):
-    table, game = against_a_job(
-        sides,
-        pause_wins,
-        "timed_out",
-        "hold_started",
-        lambda: create([HUMAN] * 4, turn_seconds=2),
-        lambda table: table.post("/pause", table.host),
+def test_a_pause_against_a_timeout(sides, create, clock, pause_wins):
+    table = create([HUMAN] * 4, turn_seconds=2)
+    clock.skip(2)
+    game = against_a_job(
+        sides, pause_wins, "timed_out", "hold_started", lambda: table.post("/pause", table.host)
     )
     timeout = ["timed_out 0", "cards_played 0", "round_ended", "round_started", "turn_started 1"]
     assert table.story(4) == [*timeout * (not pause_wins), "hold_started host paused"]
@@ -103,20 +93,13 @@ def test_an_abort_against_the_last_play(sides, create, abort_wins):
 
 
 @pytest.mark.parametrize("ready_wins", [True, False])
-def test_the_last_ready_against_the_end_of_a_break(sides, create, ready_wins):
-    def in_a_break():
-        table = create([HUMAN, HUMAN, BOT, BOT], break_seconds=2)
-        ok(table.play(0, OUT_IN_ONE))
-        table.ready(0)
-        return table
-
-    table, game = against_a_job(
-        sides,
-        ready_wins,
-        "hold_ended",
-        "hold_ended",
-        in_a_break,
-        lambda table: table.post("/ready", table.tokens[1]),
+def test_the_last_ready_against_the_end_of_a_break(sides, create, clock, ready_wins):
+    table = create([HUMAN, HUMAN, BOT, BOT], break_seconds=2)
+    ok(table.play(0, OUT_IN_ONE))
+    table.ready(0)
+    clock.skip(2)
+    game = against_a_job(
+        sides, ready_wins, "hold_ended", "hold_ended", lambda: table.post("/ready", table.tokens[1])
     )
     ending = [*["seat_ready 1"] * ready_wins, "hold_ended", "turn_started 1"]
     assert table.story(7) == ["hold_started break", "seat_ready 0", *ending]
@@ -125,19 +108,16 @@ def test_the_last_ready_against_the_end_of_a_break(sides, create, ready_wins):
 
 
 @pytest.mark.parametrize("back_wins", [True, False])
-def test_coming_back_against_the_seats_automatic_turn(sides, create, back_wins):
-    def away_on_turn():
-        table = create([HUMAN] * 4, bot_delay_ms=100)
-        table.manage("/seats/0/away")
-        return table
-
-    table, game = against_a_job(
+def test_coming_back_against_the_seats_automatic_turn(sides, create, clock, back_wins):
+    table = create([HUMAN] * 4, bot_delay_ms=100)
+    table.manage("/seats/0/away")
+    clock.skip(0.1)
+    game = against_a_job(
         sides,
         back_wins,
         "cards_played",
         "seat_back",
-        away_on_turn,
-        lambda table: table.post("/seats/0/back", table.tokens[0]),
+        lambda: table.post("/seats/0/back", table.tokens[0]),
     )
     if back_wins:
         assert table.story(5)[0] == "seat_back 0"

@@ -8,13 +8,11 @@ from rednines.access.tokens import Grant, Signer
 from rednines.api.credentials import client_address
 from tests.support.client import BOT, HUMAN, code, new_key, next_view, ok
 from tests.support.servers import KEY, NEXT_KEY, OTHER_KEY
-from tests.support.waiting import wait_until
 
 GAME = {"seats": [HUMAN] * 4}
 
 
-def pair(servers, **settings):
-    redis = servers.redis()
+def pair(servers, redis, **settings):
     return [servers.instance(redis, **settings).api for _ in range(2)]
 
 
@@ -27,9 +25,9 @@ def is_put_off(table, auth=None):
         return next(messages).retry is not None
 
 
-def test_limits_spent_on_one_instance_hold_on_the_other(servers):
+def test_limits_spent_on_one_instance_hold_on_the_other(servers, redis, clock):
     limits = "token_requests=3, address_games=2, TENANT_GAMES=2, address_requests=6"
-    first, second = pair(servers, rate_limits=limits)
+    first, second = pair(servers, redis, rate_limits=limits)
 
     table = first.create()
     ways = [table, table.through(second)]
@@ -52,9 +50,12 @@ def test_limits_spent_on_one_instance_hold_on_the_other(servers):
     assert statuses(responses) == [201, 201, 429, 201]
     assert statuses([first.get("/healthz"), first.get("/readyz")]) == [200, 200]
 
+    clock.skip(60)
+    assert statuses(way.get(auth=table.tokens[0]) for way in ways) == [200, 200]
+    ok(second.post("/v1/games", json=GAME), 201)
 
-def test_made_up_tokens_count_against_the_address_and_get_no_counter(servers):
-    redis = servers.redis()
+
+def test_made_up_tokens_count_against_the_address_and_get_no_counter(servers, redis):
     table = servers.instance(redis, rate_limits="address_requests=3").api.create()
     keys = set(redis.keys_of_games())
     made_up = (Signer(b"guess").token(table.id, Grant(0, str(n))) for n in range(4))
@@ -63,10 +64,8 @@ def test_made_up_tokens_count_against_the_address_and_get_no_counter(servers):
     ok(table.get(auth=table.tokens[0]))
 
 
-def test_behind_a_declared_proxy_each_client_has_its_own_limit(servers):
-    api = servers.instance(
-        servers.redis(), rate_limits="address_games=1", trusted_proxies="127.0.0.1"
-    ).api
+def test_behind_a_declared_proxy_each_client_has_its_own_limit(servers, redis):
+    api = servers.instance(redis, rate_limits="address_games=1", trusted_proxies="127.0.0.1").api
     chains = ["203.0.113.1", "203.0.113.2", "198.51.100.7, 203.0.113.1"]
     responses = (
         api.post("/v1/games", json=GAME, headers={"X-Forwarded-For": one}) for one in chains
@@ -91,8 +90,8 @@ def test_the_clients_address(peer, forwarded, client):
     assert client_address(environ, [ip_network("10.0.0.0/8")]) == client
 
 
-def test_a_caller_has_only_so_many_streams_over_all_instances(servers):
-    first, second = pair(servers, rate_limits="token_streams=2")
+def test_a_caller_has_only_so_many_streams_over_all_instances(servers, redis):
+    first, second = pair(servers, redis, rate_limits="token_streams=2")
     table = first.create()
     there, token = table.through(second), table.tokens[0]
     with table.stream(token) as one:
@@ -102,11 +101,11 @@ def test_a_caller_has_only_so_many_streams_over_all_instances(servers):
             assert is_put_off(table, token)
             assert code(table.get(auth=token, after_version=4, wait=5)) == "rate_limited"
             assert not is_put_off(table, table.tokens[1])
-        wait_until(lambda: not is_put_off(table, token), "the closed stream's place")
+        assert not is_put_off(table, token)
 
 
-def test_a_full_worker_puts_readers_off_and_still_serves_plays(servers):
-    table = servers.instance(servers.redis(), max_streams=1).api.create()
+def test_a_full_worker_puts_readers_off_and_still_serves_plays(servers, redis):
+    table = servers.instance(redis, max_streams=1).api.create()
     with table.stream() as messages:
         next_view(messages)
         assert is_put_off(table)
@@ -114,7 +113,6 @@ def test_a_full_worker_puts_readers_off_and_still_serves_plays(servers):
         assert table.take_turn()["version"] > 4
 
 
-def test_a_household_that_plays_flat_out_meets_no_default_limit(servers):
-    api = servers.instance(servers.redis(), rate_limits=None).api
-    tables = [api.create([HUMAN, HUMAN, HUMAN, BOT]) for _ in range(2)]
+def test_a_household_that_plays_flat_out_meets_no_default_limit(api):
+    tables = [api.create([HUMAN, HUMAN, HUMAN, BOT], seed=digit * 64) for digit in "12"]
     assert [table.finish()["status"] for table in tables] == ["finished"] * 2

@@ -4,6 +4,7 @@ import random
 from collections import Counter
 from typing import NamedTuple
 
+from rednines.store.keys import Queue
 from tests.support.client import HUMAN, OPEN, Table, code, is_repeat, new_key, ok
 from tests.support.contract import OPERATIONS
 from tests.support.matches import quick_game
@@ -34,15 +35,17 @@ def given_by(answer):
 class Story:
     """One game, whose callers make random changes and now and then repeat an earlier one."""
 
-    def __init__(self, api, seed, seen):
-        self.api, self.chance, self.seen = api, random.Random(seed), seen
+    def __init__(self, instance, seed, seen):
+        self.instance, self.api = instance, instance.api
+        self.chance, self.seen = random.Random(seed), seen
         self.key, self.sent, self.table = self.chance.choice([KEY, SANDBOX_KEY, None]), [], None
         options = {"rounds": 1, "rematch": True, "public_join": True, "auto_start": False}
         options["spectators"] = self.chance.random() < 0.5
         body = {"seats": [HUMAN, HUMAN, OPEN, OPEN], "options": options, "first_deal": QUICK_DEAL}
+        body["seed"] = f"{seed:064x}"
         if self.key == SANDBOX_KEY:
             body["frozen_time"] = "2027-01-01T00:00:00Z"
-        self.table = Table(api, self.send("createGame", self.key, body).json())
+        self.table = Table(self.api, self.send("createGame", self.key, body).json())
 
     def send(self, operation, auth, body=None, seat=0):
         method, path, _ = OPERATIONS[operation]
@@ -84,6 +87,8 @@ class Story:
         answer = self.send(operation, *arguments, seat=seat)
         if answer.is_success and operation in ("joinGame", "reissueSeatToken"):
             table.tokens[answer.json()["seat"]] = answer.json()["token"]
+        if answer.is_success:
+            self.instance.run_jobs(Queue.BOTS)
 
     def repeat(self, sent):
         answer = self.api.request(**sent.request)
@@ -119,10 +124,10 @@ class Story:
                 assert code(self.api.request(**sent.request)) == "not_found"
 
 
-def test_every_change_can_be_repeated_after_any_others(api):
+def test_every_change_can_be_repeated_after_any_others(instance):
     seen = Counter()
     for seed in range(36):
-        Story(api, seed, seen).run()
+        Story(instance, seed, seen).run()
     assert seen.keys() == {*KEYED, "refused"}, seen
 
 

@@ -1,12 +1,14 @@
 """`autoplay`."""
 
+import time
+
 import pytest
 
 from rednines.table.verify import verify_record
 from tests.support.client import BOT, HUMAN, OPEN, code, is_repeat, new_key, ok
 from tests.support.notation import OUT_IN_ONE, QUICK_DEAL
 from tests.support.sandbox import NOON, autoplay, frozen
-from tests.support.servers import SANDBOX_KEY
+from tests.support.servers import SANDBOX_KEY, TENANTS
 
 MIXED = (HUMAN, BOT, {"kind": "bot"}, HUMAN)
 
@@ -105,9 +107,21 @@ def test_the_end_of_a_game_is_reached_even_if_its_bots_got_there_first(api):
     assert ok(autoplay(table, until="game_end")) == finished
 
 
-def test_it_gives_up_on_a_game_that_keeps_overtaking_it(api):
-    table = api.create([{"kind": "bot"}] * 16, SANDBOX_KEY, {"bot_delay_ms": 20})
-    refused = autoplay(table, until="game_end")
+def test_it_gives_up_on_a_game_that_keeps_overtaking_it(servers, monkeypatch):
+    redis = servers.redis()
+    playing, overtaking = (servers.instance(redis, tenants=TENANTS) for _ in "ab")
+    table = playing.api.create([BOT] * 4, SANDBOX_KEY, {"bot_delay_ms": 20})
+    games = playing.service.store.games
+
+    def commit_too_late(*arguments, commit=games.commit):
+        time.sleep(0.25)  # As a long game takes to play. The limit on that is in real time.
+        servers.clock.skip(0.02)
+        overtaking.run_jobs()
+        return commit(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(games, "commit", commit_too_late)
+        refused = autoplay(table, until="game_end")
     assert table.manage("/abort")["status"] == "abandoned"
     assert (code(refused), "frozen_time" in refused.json()["detail"]) == ("sandbox_limit", True)
 

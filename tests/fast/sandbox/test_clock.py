@@ -1,7 +1,6 @@
 """A frozen clock. No test here waits for a time to pass."""
 
 import random
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -15,7 +14,7 @@ from rednines.table.game import Actor
 from tests.support.client import BOT, HUMAN, OPEN, code, is_repeat, new_key, next_view, ok
 from tests.support.notation import OUT_IN_ONE, QUICK_DEAL
 from tests.support.onlooker import millis
-from tests.support.receiver import Receiver, webhooks
+from tests.support.receiver import webhooks
 from tests.support.sandbox import DAY, NOON, advance, after, autoplay, frozen
 from tests.support.servers import KEY, SANDBOX_KEY
 from tests.support.stored import shard_of
@@ -163,10 +162,10 @@ def test_nothing_falls_due_but_the_expiry_which_is_in_real_time(api, redis, at):
     for table in (clocked, delayed, in_break):
         expires_at = millis(table.view()["expires_at"])
         assert due_times(redis, table) == [expires_at, None]
-        assert millis(real["expires_at"]) - 60_000 < expires_at <= millis(real["expires_at"])
+        assert expires_at == millis(real["expires_at"])
 
 
-def test_every_answer_about_the_game_has_its_time(api, other_api):
+def test_every_answer_about_the_game_has_its_time(api, other_api, clock):
     table = frozen(api).through(other_api)
     assert advance(table, 90.5).headers["X-Service-Time"] == after(90.5)
     tag = table.get(auth=table.host).headers["ETag"]
@@ -186,7 +185,7 @@ def test_every_answer_about_the_game_has_its_time(api, other_api):
     body = {"seats": [HUMAN] * 4, "frozen_time": "2020-06-01T14:00:00+02:00"}
     assert api.post("/v1/games", json=body, auth=SANDBOX_KEY).headers["X-Service-Time"] == NOON
     listed = api.get("/v1/games?limit=1", auth=SANDBOX_KEY)
-    assert abs(millis(listed.headers["X-Service-Time"]) / 1000 - time.time()) < 60
+    assert millis(listed.headers["X-Service-Time"]) == clock.now
 
 
 def test_readers_on_another_instance_learn_of_a_step(api, other_api):
@@ -273,10 +272,10 @@ def test_a_game_that_waits_starts_at_the_time_that_its_clock_has_reached(api):
     assert table.manage("/start")["round"]["turn_started_at"] == after(DAY)
 
 
-@pytest.fixture(scope="module")
-def platform(module_servers):
-    """An instance, and the endpoint of its two sandbox tenants. Acme's games expire at once."""
-    receiver = module_servers.run(Receiver())
+@pytest.fixture
+def platform(servers):
+    """An instance, and the endpoint of its two sandbox tenants. Acme's games last for a second."""
+    receiver = servers.receiver()
     tenants = f"""
         [tenants.tester]
         keys = [{{ name = "suite", key = "{SANDBOX_KEY}" }}]
@@ -288,18 +287,18 @@ def platform(module_servers):
     """
     ends = ["game_finished", "game_abandoned"]
     hooks = webhooks(*(receiver.endpoint(tenant, ends) for tenant in ("tester", "acme")))
-    redis = module_servers.redis()
-    return module_servers.instance(redis, tenants=tenants, webhooks=hooks).api, receiver
+    redis = servers.redis()
+    return servers.instance(redis, tenants=tenants, webhooks=hooks).api, receiver
 
 
 def last_word_on(table, receiver):
     """The receiver checks the signature's time against its own clock."""
-    (event,) = wait_until(lambda: receiver.events_of(table), "the webhook")
+    (event,) = receiver.events_of(table)
     assert receiver.attempts_for(table)[0].body["data"]["sandbox"]
     return event
 
 
-def test_lists_results_and_webhooks_have_the_frozen_times(platform):
+def test_lists_results_and_webhooks_have_the_frozen_times(servers, platform):
     api, receiver = platform
     future, past = (frozen(api, at=at, rounds=1, turn_seconds=1) for at in (FUTURE, NOON))
     future.manage("/abort")
@@ -314,16 +313,20 @@ def test_lists_results_and_webhooks_have_the_frozen_times(platform):
     ]
     (result,) = ok(api.get("/v1/results", params={"cursor": cursor}, auth=SANDBOX_KEY))["games"]
     assert (result["id"], result["ended_at"], result["sandbox"]) == (past.id, ended_at, True)
+    servers.clock.run_jobs()
     assert [last_word_on(table, receiver)["at"] for table in (future, past)] == [FUTURE, ended_at]
     # The key moved the clock, but it was the clock that caused the later events.
     signed = [event["seq"] for event in past.events() if "key_name" in event]
     assert signed[-1] == past.created["game"]["version"]
 
 
-def test_a_frozen_game_expires_in_real_time(platform):
+def test_a_frozen_game_expires_in_real_time(servers, platform):
     api, receiver = platform
     options = {"turn_seconds": 3600}
     tables = {at: api.create(key=KEY, options=options, frozen_time=at) for at in (NOON, FUTURE)}
+    servers.clock.advance(0.999)
+    assert not receiver.attempts
+    servers.clock.advance(0.001)
     for at, table in tables.items():
         event = last_word_on(table, receiver)
         assert (event["reason"], event["at"]) == ("expired", at)

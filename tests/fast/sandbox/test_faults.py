@@ -1,11 +1,7 @@
 """Faults and dropped streams. Each is asked of one instance, and met on another."""
 
-import json
 import re
-import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
-from http.client import HTTPConnection
 
 import httpx
 import pytest
@@ -13,6 +9,8 @@ import pytest
 from rednines.store.faults import KEPT, MOST_WAITING
 from tests.support.client import HUMAN, at_once, code, is_repeat, new_key, next_view, ok
 from tests.support.contract import OPERATIONS
+from tests.support.late import answered_after
+from tests.support.metrics import wait_for_readers
 from tests.support.notation import QUICK_DEAL
 from tests.support.sandbox import add_fault, advance, autoplay, drop_streams, frozen, set_up
 from tests.support.servers import KEY, SANDBOX_KEY
@@ -99,26 +97,23 @@ def test_a_lost_reply_leaves_exactly_one_game(api, other_api):
     assert made() == [create().id] == made()
 
 
-def test_a_slow_answer_comes_after_its_change_and_holds_up_nobody(table, arm):
+def test_a_slow_answer_comes_after_its_change_and_holds_up_nobody(table, arm, clock):
     version, once = table.view()["version"], new_key()
     arm("slow", seconds=60, operation="submitPlay")
-    body = json.dumps({"cards": [{"card": "AS"}], "end_turn": False})
-    headers = {"Authorization": f"Bearer {table.tokens[0]}", "Content-Type": "application/json"}
-    with closing(HTTPConnection("127.0.0.1", table.api.base_url.port)) as slow:
-        slow.request("POST", f"{table.path}/plays", body, headers | {"Idempotency-Key": once})
-        wait_until(lambda: table.story(version) == ["cards_played 0"], "the play")
+    with ThreadPoolExecutor() as pool:
+        slow = pool.submit(table.play, 0, "AS", once, end_turn=False)
+        wait_until(lambda: clock.timers, "the answer to be held back")
+        assert table.story(version) == ["cards_played 0"]
         assert is_repeat(table.play(0, "AS", once, end_turn=False))
-        slow.sock.setblocking(False)
-        with pytest.raises(BlockingIOError):
-            slow.sock.recv(1)
+        assert not slow.done()
+        clock.skip(60)
+    assert (ok(slow.result())["version"], is_repeat(slow.result())) == (version + 1, False)
 
 
-def test_a_slow_answer_is_whole(table, arm):
+def test_a_slow_answer_is_whole(table, arm, clock):
     before = table.view()
     arm("slow", seconds=0.2)
-    started = time.monotonic()
-    assert table.view() == before
-    assert time.monotonic() - started >= 0.2
+    assert answered_after(clock, 0.2, table.view) == before
 
 
 def test_faults_are_met_in_order_and_so_many_times(table, arm):
@@ -175,16 +170,13 @@ def test_neither_the_sandbox_nor_a_probe_nor_a_stranger_uses_up_a_fault(api, tab
     assert (statuses(table, 1), own_list(api).status_code) == ([503], 503)
 
 
-def test_the_services_own_work_meets_no_fault(api, redis):
+def test_the_services_own_work_meets_no_fault(api, clock):
     table = frozen(api, [{"kind": "bot", "level": "easy"}] * 4, manual_start=True)
     ok(add_fault(api, "slow", game_id=table.id, seconds=0), 204)
     ok(add_fault(api, "unavailable", game_id=table.id), 204)
     assert table.manage("/start")["status"] == "playing"
-
-    def has_finished():
-        return ok(advance(table, 0))["status"] == "finished"
-
-    wait_until(has_finished, "the bots")
+    clock.run_jobs()
+    assert ok(advance(table, 0))["status"] == "finished"
     assert statuses(table, 2) == [503, 200]
 
 
@@ -198,13 +190,17 @@ def test_a_stream_is_told_to_come_back(table, arm, fault):
         assert next(one for one in messages if one.is_event).id == 3
 
 
-def test_a_stream_can_lose_its_connection_or_start_late(table, arm):
+def test_a_stream_can_lose_its_connection_or_start_late(table, arm, clock):
     arm("lost_reply")
     arm("slow", seconds=0.05)
     with pytest.raises(httpx.RemoteProtocolError), table.stream(table.tokens[0]):
         pass
-    with table.stream(table.tokens[0]) as messages:
-        assert next_view(messages)["you"]["seat"] == 0
+
+    def first_view():
+        with table.stream(table.tokens[0]) as messages:
+            return next_view(messages)
+
+    assert answered_after(clock, 0.05, first_view)["you"]["seat"] == 0
 
 
 def test_a_repeat_adds_no_fault_even_after_the_first_was_met(api, table):
@@ -220,12 +216,17 @@ def test_a_repeat_adds_no_fault_even_after_the_first_was_met(api, table):
     assert statuses(table, 1) == [200]
 
 
-def test_a_fault_is_forgotten_after_its_time(redis, table, arm):
-    arm("unavailable")
+def test_a_fault_is_forgotten_after_its_time(redis, table, arm, clock):
+    arm("unavailable", times=2)
+    clock.skip(1)
+    arm("rate_limited", times=2)
     (key,) = keys_of_faults(redis)
-    assert KEPT - 60_000 < redis.client.pttl(key) <= KEPT + 1000
-    (member,) = redis.client.zrange(key, 0, -1)
-    redis.client.zincrby(key, -KEPT - 1000, member)
+    assert redis.client.pexpiretime(key) == clock.now + KEPT
+    clock.skip(KEPT / 1000 - 1)
+    assert statuses(table, 1) == [503]
+    clock.skip(0.001)
+    assert statuses(table, 1) == [429]
+    clock.skip(1)
     assert statuses(table, 1) == [200]
 
 
@@ -296,8 +297,8 @@ def test_a_long_poll_is_answered_when_the_streams_are_dropped(api, table):
     with ThreadPoolExecutor() as pool:
         query = {"after_version": before["version"], "wait": 25}
         poll = pool.submit(table.get, auth=table.host, **query)
-        # Nothing shows when a host's poll has begun, so they are dropped until it has ended.
-        wait_until(lambda: drop_streams(table.through(api)) and poll.done(), "the poll", seconds=20)
+        wait_for_readers(table.api, 1)
+        ok(drop_streams(table.through(api)), 204)
     assert ok(poll.result()) == before
 
 

@@ -7,7 +7,7 @@ from tests.support.contract import OPERATIONS
 from tests.support.notation import QUICK_DEAL
 from tests.support.round_trips import commands_sent
 from tests.support.sandbox import NOON, add_fault, frozen, set_up
-from tests.support.servers import KEY, OTHER_KEY, READ_KEY, SANDBOX_KEY, WITHOUT_JOBS
+from tests.support.servers import KEY, OTHER_KEY, READ_KEY, SANDBOX_KEY
 
 # Acme has turned its sandbox on, and Zenith has not.
 LATER = f"""
@@ -131,7 +131,8 @@ def test_two_tenants_meet_only_their_own_faults(later_api):
 
 def test_other_games_cost_no_extra_command(servers):
     redis = servers.redis()
-    api = servers.instance(redis, tenants=LATER, command=WITHOUT_JOBS).api
+    # Counting against a rate limit costs commands of its own.
+    api = servers.instance(redis, tenants=LATER, rate_limits="off").api
     ok(add_fault(api, "unavailable", operation="listResults"), 204)
 
     def commands_of(key):

@@ -1,0 +1,17 @@
+"""Requests whose answer waits for the test's clock."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+from tests.support.waiting import wait_until
+
+
+def answered_after(clock, seconds, request):
+    """What `request` returns, which must be after so long and not a millisecond sooner."""
+    with ThreadPoolExecutor() as pool:
+        answer = pool.submit(request)
+        wait_until(lambda: clock.timers or answer.done(), "the request to wait")
+        clock.skip(seconds - 0.001)
+        assert clock.timers, "the request has stopped waiting"
+        assert not answer.done()
+        clock.skip(0.001)
+        return answer.result()
