@@ -2,39 +2,30 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-import httpx
-
 from rednines.store.format import FORMAT
 from tests.support.client import BOT, HUMAN, OPEN, code, new_key, ok
 from tests.support.gate import Gate
 from tests.support.matches import quick_game
-from tests.support.receiver import ALL_TYPES, Receiver, webhooks
-from tests.support.release import command_of
-from tests.support.servers import KEY, OTHER_KEY, WITHOUT_JOBS
+from tests.support.players import (
+    ID,
+    NAME,
+    PLAYER,
+    erase,
+)
+from tests.support.receiver import ALL_TYPES, webhooks
+from tests.support.servers import KEY, OTHER_KEY
 from tests.support.stored import shard_of
 
-ID, NAME = "user-4711", "Zebediah"
-PLAYER = {"external_id": ID, "name": NAME}
 SEATS = (PLAYER, {"external_id": "user-other", "name": "Other"}, HUMAN, HUMAN)
-
-
-def erase(api, key=KEY):
-    """The number that each call erased."""
-    counts, has_more = [], True
-    while has_more:
-        answer = ok(api.post("/v1/erasures", json={"external_id": ID}, auth=key))
-        counts.append(answer["erased"])
-        has_more = answer["has_more"]
-    return counts
 
 
 def rematch_of(table, seat):
     return table.post("/rematch", table.tokens[seat], once=new_key()).raise_for_status().json()
 
 
-def test_nothing_is_left_wherever_the_player_has_been(servers, redis):
+def test_nothing_is_left_wherever_the_player_has_been(servers, redis, clock):
     # Its deliveries stay owed, so whatever they need is still stored.
-    receiver = servers.run(Receiver(lambda handler: 500))
+    receiver = servers.receiver(lambda handler: 500)
     api = servers.instance(redis, webhooks=webhooks(receiver.endpoint(types=ALL_TYPES))).api
     waiting, left_waiting, replaced = (api.create([OPEN] * 4, KEY) for _ in range(3))
     for table in (waiting, left_waiting, replaced):
@@ -50,6 +41,7 @@ def test_nothing_is_left_wherever_the_player_has_been(servers, redis):
     rematch_of(reserved, 1), rematch_of(accepted, 0), rematch_of(declined, 1)
     ok(api.delete(f"{declined.path}/rematch", auth=declined.tokens[0]), 204)
     over = (aborted, reserved, accepted, declined)
+    clock.advance(1)
     before = [table.view() for table in over]
 
     assert erase(api, OTHER_KEY) == [0]
@@ -69,11 +61,12 @@ def test_nothing_is_left_wherever_the_player_has_been(servers, redis):
         assert table.view() == game  # with its result, its version and its expiry
 
 
-def test_erasing_a_seat_does_not_restart_the_expiry_either(api, redis):
+def test_erasing_a_seat_does_not_restart_the_expiry_either(api, redis, clock):
     table = quick_game(api, seats=SEATS)
-    keys = redis.client.keys(f"*{table.id}")
+    keys = shard_of(table).game(table.id), shard_of(table).events(table.id)
     before = table.view()["expires_at"], list(map(redis.client.pexpiretime, keys))
 
+    clock.skip(1)
     ok(table.leave(0, KEY, erase="true"), 204)
 
     assert (table.view()["expires_at"], list(map(redis.client.pexpiretime, keys))) == before
@@ -90,27 +83,9 @@ def test_a_player_of_many_games_is_erased_in_bounded_steps(api, redis):
     assert ID not in redis.contents()
 
 
-def test_a_game_that_ended_before_the_upgrade_is_found_and_erased(servers, redis, released):
-    old = servers.instance(redis, command=command_of(released, "serve"))
-    headers = {"Authorization": f"Bearer {KEY}"}
-    with httpx.Client(base_url=old.url, headers=headers, trust_env=False, timeout=60) as old_api:
-        created = ok(old_api.post("/v1/games", json={"seats": [PLAYER, BOT, BOT, BOT]}), 201)
-        ok(old_api.delete(f"/v1/games/{created['game']['id']}/seats/0"), 204)
-    old.stop()
-    api = servers.instance(redis).api
-    (before,) = ok(api.get("/v1/games?status=abandoned", auth=KEY))["games"]
-
-    assert (before["seats"][0]["external_id"], erase(api)) == (ID, [1])
-
-    assert (ID in redis.contents(), NAME in redis.contents()) == (False, False)
-    (after,) = ok(api.get("/v1/games?status=abandoned", auth=KEY))["games"]
-    assert after["expires_at"] == before["expires_at"]
-    assert ok(api.get("/v1/results", auth=KEY))["games"] == []
-
-
 def test_a_rematch_that_copies_the_player_during_the_erasure_is_found_too(servers, redis, api):
     table, gate = quick_game(api, seats=SEATS, options={"rematch": True}), Gate(redis.port)
-    erasing = servers.instance(redis_url=servers.run(gate).url, command=WITHOUT_JOBS).api
+    erasing = servers.instance(redis, redis_url=servers.run(gate).url).api
     gate.hold_text(b'"erases":true')
     with ThreadPoolExecutor(1) as pool:
         counts = pool.submit(erase, erasing)

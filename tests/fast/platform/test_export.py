@@ -8,44 +8,30 @@ import pytest
 from rednines.application.exports import MOST_EVENTS, MOST_GAMES
 from rednines.rules.cards import sort_hand
 from rednines.store.format import FORMAT
-from tests.support.client import BOT, HUMAN, OPEN, code, new_key, ok
+from tests.support.client import BOT, HUMAN, OPEN, code, ok
 from tests.support.matches import quick_game, quick_table
-from tests.support.notation import OUT_IN_ONE, QUICK_DEAL, laid
-from tests.support.pages import every_game, ids_of, pages
-from tests.support.release import start_release
-from tests.support.servers import KEY, NAMED_KEY, OTHER_KEY, READ_KEY, TENANTS
+from tests.support.notation import OUT_IN_ONE, QUICK_DEAL
+from tests.support.pages import ids_of, pages
+from tests.support.players import (
+    OTHER,
+    SEED,
+    check_leaver,
+    export,
+    leave_in_round_two,
+    types,
+)
+from tests.support.servers import KEY, NAMED_KEY, OTHER_KEY, READ_KEY
 from tests.support.stored import edit_game, shard_of
-
-OTHER = {"external_id": "user-other", "name": "Somebody"}
-SEED = "5e" * 32
-
-
-@pytest.fixture(scope="module")
-def redis(module_servers):
-    return module_servers.redis(appendfsync="no")
-
-
-@pytest.fixture(scope="module")
-def api(module_servers, redis):
-    return module_servers.instance(redis, tenants=TENANTS).api
 
 
 @pytest.fixture
 def player():
-    return {"external_id": f"user |é {new_key()}", "name": "Zebediah"}
-
-
-def export(api, player, key=KEY, **query):
-    return every_game(api, "/v1/exports", key, external_id=player["external_id"], **query)
+    return {"external_id": "user |é 1", "name": "Zebediah"}
 
 
 def only_seat(api, player, key=KEY):
     ((seat,),) = (game["seats"] for game in export(api, player, key))
     return seat
-
-
-def types(events):
-    return [event["type"] for event in events]
 
 
 def test_it_lists_exactly_the_games_that_an_erasure_then_changes(api, redis, player):
@@ -149,22 +135,6 @@ def test_a_game_from_a_position_has_its_hand_and_a_play_by_a_key_has_no_name(api
     assert "backend" not in json.dumps(seat)
 
 
-def leave_in_round_two(api, player):
-    """The player goes out in round 1. The bot then plays on, into round 3."""
-    seats, fields = [player, OTHER, BOT, BOT], {"first_deal": QUICK_DEAL, "seed": SEED}
-    table = api.create(seats, KEY, {"rounds": 3}, **fields)
-    ok(table.play(0, OUT_IN_ONE))
-    ok(table.leave(0), 204)
-    while table.take_turn()["round"]["number"] < 3:
-        pass
-
-
-def check_leaver(seat):
-    assert (seat["left"], seat["name"], types(seat["events"])) == (True, "Zebediah", ["seat_left"])
-    assert seat["hands"] == [{"round": 1, "cards": list(QUICK_DEAL[0])}]
-    assert [(play["round"], play["cards"]) for play in seat["plays"]] == [(1, laid(OUT_IN_ONE))]
-
-
 def test_a_player_who_left_in_play_gets_no_card_of_the_bot(api, player):
     leave_in_round_two(api, player)
     check_leaver(only_seat(api, player))
@@ -190,21 +160,6 @@ def test_each_stay_at_a_table_has_only_its_own_events(api, player):
     assert (first["seat"], first["left"], first["hands"], first["plays"]) == (0, True, [], [])
     assert (second["seat"], second["left"], types(second["events"])) == (2, False, ["seat_taken"])
     assert second["hands"] == [{"round": 1, "cards": table.view(2)["you"]["hand"]}]
-
-
-@pytest.mark.parametrize("release", ["released", "last_release"])
-def test_it_reads_the_games_of_an_earlier_release(request, servers, release, player):
-    redis = servers.redis(appendfsync="no")
-    old = start_release(servers, request.getfixturevalue(release), redis)
-    leave_in_round_two(old.api, player)
-    quick_game(old.api, seats=(player, HUMAN, player, HUMAN))  # which those releases allowed
-    ok(quick_table(old.api, seats=(player, BOT, BOT, BOT)).leave(0), 204)
-    old.stop()
-
-    deserted, twice, left = (one["seats"] for one in export(servers.instance(redis).api, player))
-    check_leaver(*left)
-    assert [set(seat["hands"][0]["cards"]) for seat in twice] == list(map(set, QUICK_DEAL[::2]))
-    assert [(seat["hands"], types(seat["events"])) for seat in deserted] == [([], ["seat_left"])]
 
 
 def test_a_page_is_bounded_in_games_and_in_events(api, redis, player):

@@ -1,15 +1,14 @@
 """A staked result comes once, names the right players, and does not vanish."""
 
-import time
-from datetime import datetime
 from threading import Event
 
+from rednines.cli import webhooks as command
 from tests.support.client import BOT, HUMAN, OPEN, Table, code, ok
 from tests.support.matches import quick_game, quick_table
 from tests.support.metrics import metric
 from tests.support.notation import OUT_IN_ONE
 from tests.support.receiver import Receiver, owed, webhooks
-from tests.support.servers import KEY, OTHER_KEY, rednines
+from tests.support.servers import KEY, OTHER_KEY
 from tests.support.waiting import wait_until
 
 RESULTS = ["game_finished"]
@@ -26,8 +25,8 @@ def results(api, key=KEY, cursor=None, limit=100):
     return ids, cursor
 
 
-def test_a_player_cannot_pass_a_rematch_off_as_the_staked_game(servers, redis):
-    receiver = servers.run(Receiver())
+def test_a_player_cannot_pass_a_rematch_off_as_the_staked_game(servers, redis, clock):
+    receiver = servers.receiver()
     api = servers.instance(redis, webhooks=webhooks(receiver.endpoint(types=RESULTS))).api
     staked = quick_game(api, metadata={"match": "8841"})
     assert code(staked.post("/rematch", staked.tokens[0])) == "rematch_not_offered"
@@ -39,7 +38,8 @@ def test_a_player_cannot_pass_a_rematch_off_as_the_staked_game(servers, redis):
     ok(rematch.post("/start", seat["token"]))
     rematch.finish()
 
-    wait_until(lambda: len(receiver.accepted) == 3, "the results")
+    clock.run_jobs()
+    assert len(receiver.accepted) == 3
     sent = [one.body["data"] for one in receiver.accepted]
     listed = ok(api.get("/v1/results", auth=KEY))["games"]
     expected = {staked.id: None, casual.id: None, rematch.id: casual.id}
@@ -73,8 +73,9 @@ def test_each_result_is_listed_once_whatever_happens_to_the_game_later(api):
     assert results(api, OTHER_KEY)[0] == [theirs.id]
 
 
-def test_a_game_stays_until_its_result_is_delivered_or_can_be_sent_again(servers, redis):
-    down, gone = Receiver(), servers.run(Receiver(lambda handler: 410))
+def test_a_game_stays_until_its_result_is_delivered_or_can_be_sent_again(servers, redis, clock):
+    down = Receiver(now=lambda: clock.now, wait_until=clock.advance_until)
+    gone = servers.receiver(lambda handler: 410)
     endpoints = webhooks(down.endpoint(types=RESULTS), gone.endpoint("zenith", RESULTS))
     instance = servers.instance(
         redis, webhooks=endpoints, game_ttl_seconds=3, webhook_retry_seconds="1," * 100
@@ -84,22 +85,26 @@ def test_a_game_stays_until_its_result_is_delivered_or_can_be_sent_again(servers
     events = [owed(table.events(), RESULTS) for table in (owing, given_up)]
 
     owes_nothing = quick_game(api, None)
-    wait_until(lambda: owes_nothing.id not in redis.contents(), "a later game to expire")
+    clock.advance(2.999)
+    assert owes_nothing.id in redis.contents()
+    clock.advance(0.001)
+    assert owes_nothing.id not in redis.contents()
     assert (metric(api, "webhook_backlog"), metric(api, "webhook_failed")) == (1, 1)
     assert results(api)[0] == [owing.id]
     for key in redis.client.keys(f"*:[ge]*:{given_up.id}"):
-        assert not 0 <= redis.client.ttl(key) < 6 * 24 * 3600
+        assert not 0 <= redis.client.pexpiretime(key) < clock.now + 6 * 24 * 3600 * 1000
 
     servers.run(down).wait_for(owing, events[0])
-    wait_until(lambda: owing.id not in redis.contents(), "the game to expire once it owes nothing")
+    clock.advance_until(
+        lambda: owing.id not in redis.contents(), "the game to expire once it owes nothing", 30
+    )
     gone.answer = lambda handler: 204
-    assert rednines("webhooks", "resend", webhooks=endpoints, redis_url=redis.url).returncode == 0
+    assert command.webhooks(instance.service, resend=True, ids=[]) == 0
     assert gone.events_of(given_up) == events[1]
 
 
-def test_a_webhook_names_the_player_who_held_the_seat_then(servers, redis):
-    gate = Event()
-    receiver = servers.run(Receiver(lambda handler: gate.wait(60) and 204))
+def test_a_webhook_names_the_player_who_held_the_seat_then(servers, redis, clock):
+    receiver = servers.receiver()
     endpoint = receiver.endpoint(types=["game_created", "seat_taken", "seat_left"])
     api = servers.instance(redis, webhooks=webhooks(endpoint)).api
     table = api.create([OPEN] * 4, KEY)
@@ -107,9 +112,8 @@ def test_a_webhook_names_the_player_who_held_the_seat_then(servers, redis):
         table.join(KEY, external_id=player)
     ok(table.leave(0), 204)
     table.join(KEY, external_id="w3")
-    gate.set()
 
-    wait_until(lambda: len(receiver.accepted) == 5, "the deliveries")
+    clock.run_jobs()
     assert [(one.body["type"], one.body["data"]["external_id"]) for one in receiver.accepted] == [
         ("game_created", None),
         ("seat_taken", "w1"),
@@ -120,18 +124,20 @@ def test_a_webhook_names_the_player_who_held_the_seat_then(servers, redis):
     assert [b'"w3"' in one.raw for one in receiver.accepted] == [False] * 4 + [True]
 
 
-def test_the_outbox_lag_is_the_age_of_what_is_stuck(servers, redis):
+def test_the_outbox_lag_is_the_age_of_what_is_stuck(servers, redis, clock):
     gate = Event()
-    receiver = servers.run(Receiver(lambda handler: gate.wait(60) and 204))
+    receiver = servers.receiver(lambda handler: gate.wait(60) and 204)
     api = servers.instance(redis, webhooks=webhooks(receiver.endpoint())).api
-    created = datetime.fromisoformat(api.create(key=KEY).view()["created_at"]).timestamp()
+    api.create(key=KEY)
+    clock.run_jobs(wait=False)
     wait_until(lambda: receiver.attempts, "the delivery to be claimed")
 
-    wait_until(lambda: metric(api, "job_lag_seconds", queue="outbox") > 1.5, "the lag", seconds=9)
-    assert metric(api, "job_lag_seconds", queue="outbox") <= time.time() - created + 0.1
+    clock.skip(2)
+    assert metric(api, "job_lag_seconds", queue="outbox") == 2
 
     gate.set()
-    wait_until(lambda: metric(api, "job_lag_seconds", queue="outbox") == 0, "the lag to end")
+    clock.run_jobs()
+    assert metric(api, "job_lag_seconds", queue="outbox") == 0
 
 
 def test_the_inbox_lists_the_games_that_wait_for_a_player(api):

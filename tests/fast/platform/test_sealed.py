@@ -1,15 +1,14 @@
 """Tables that share a seed give it to nobody but the key until the seal is lifted."""
 
 import json
-import secrets
 from contextlib import ExitStack
 
+from rednines.cli.main import main
 from rednines.rules.deal import HAND_SIZE
 from tests.support.client import BOT, HUMAN, code, next_view, ok
 from tests.support.metrics import metric
-from tests.support.receiver import ALL_TYPES, Receiver, webhooks
-from tests.support.servers import KEY, OTHER_KEY, rednines
-from tests.support.waiting import wait_until
+from tests.support.receiver import ALL_TYPES, webhooks
+from tests.support.servers import KEY, OTHER_KEY
 
 SEATS = (HUMAN, BOT, BOT, BOT)
 # The seed alone seals them, however open they are otherwise.
@@ -39,8 +38,8 @@ def all_that_others_get(table):
     return [answer.json() for answer in answers]
 
 
-def test_eight_sealed_tables_share_a_seed(servers, redis):
-    receiver, seed = servers.run(Receiver()), secrets.token_hex(32)
+def test_eight_sealed_tables_share_a_seed(servers, redis, clock, tmp_path):
+    receiver, seed = servers.receiver(), "5e" * 32
     types = [one for one in ALL_TYPES if one not in ("turn_started", "cards_played", "passed")]
     api = servers.instance(redis, webhooks=webhooks(receiver.endpoint(types=types))).api
     tables = [api.create(SEATS, KEY, SEALED, seed=seed) for _ in range(8)]
@@ -71,7 +70,8 @@ def test_eight_sealed_tables_share_a_seed(servers, redis):
             shown += [message.data for message in messages]
         assert code(table.get("/record", table.host)) == "game_sealed"
         assert ok(table.get("/record", KEY))["game"]["fairness"]["seed"] == seed
-    wait_until(lambda: metric(api, "webhook_backlog") == 0, "the webhooks")
+    clock.run_jobs()
+    assert metric(api, "webhook_backlog") == 0
     assert receiver.attempts
     assert seed not in json.dumps(shown + [one.body for one in receiver.attempts])
 
@@ -84,7 +84,8 @@ def test_eight_sealed_tables_share_a_seed(servers, redis):
         ok(api.patch(**lift, auth=KEY))
         assert ok(table.get())["fairness"]["seed"] == seed
     assert played[0].get(headers={"If-None-Match": before.headers["ETag"]}).status_code == 200
-    assert rednines("verify", "-", stdin=played[0].get("/record").content).returncode == 0
+    (record := tmp_path / "record.json").write_bytes(played[0].get("/record").content)
+    assert main(["verify", str(record)]) == 0
 
 
 def test_a_repeat_that_a_platform_passes_on_has_no_seed_after_its_player_has_left(api):

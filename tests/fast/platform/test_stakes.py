@@ -2,18 +2,16 @@
 
 import random
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 
 from rednines.table.verify import verify_record
 from tests.support.client import BOT, HUMAN, OPEN, ok
 from tests.support.metrics import metric
 from tests.support.notation import QUICK_DEAL
 from tests.support.onlooker import millis
-from tests.support.receiver import Receiver, webhooks
+from tests.support.receiver import webhooks
 from tests.support.servers import KEY
-from tests.support.waiting import wait_until
 
-GAMES, LIFETIME_SECONDS = 90, 10
+GAMES, LIFETIME_SECONDS, STEP_SECONDS = 90, 10, 0.25
 RESULTS = ["game_finished", "game_abandoned"]
 
 
@@ -22,7 +20,7 @@ class Match:
 
     def __init__(self, api, seed):
         self.api, self.seed, self.chance = api, seed, random.Random(seed)
-        self.is_deleted = False
+        self.is_deleted, self.wakes_at = False, 0
         chance = self.chance
         kinds = [HUMAN, *chance.choices([HUMAN, BOT, OPEN], [3, 2, 1], k=3)]
         seats = [
@@ -37,8 +35,8 @@ class Match:
         deal = chance.choice([None, QUICK_DEAL])
         self.table = api.create(seats, KEY, options, seed=f"{seed:064x}", first_deal=deal)
 
-    def drive(self):
-        """A request may be refused: these players are careless, and clocks run meanwhile."""
+    def drive(self, clock):
+        """Yields whenever time should pass. A request may be refused: players are careless."""
         table, chance = self.table, self.chance
         for step in range(chance.choice([2, 12, 80])):
             game = table.view()
@@ -62,9 +60,11 @@ class Match:
             _, action, *arguments = chance.choices(choices, [one[0] for one in choices])[0]
             answer = action(*arguments)
             assert answer is None or answer.status_code in (200, 201, 204, 409), answer.text
+            yield True
+            while clock.now < self.wakes_at:
+                yield True
         if chance.random() < 0.05:
             self.is_deleted = ok(table.send("DELETE", "", KEY), 204) is None
-        return self
 
     def play(self, game):
         seat = game["round"] and game["round"]["turn"]
@@ -75,8 +75,7 @@ class Match:
 
     def wait_for_a_timeout(self, game):
         if game["round"] and game["round"]["deadline"]:
-            return self.table.get(auth=KEY, after_version=game["version"], wait=5)
-        return None
+            self.wakes_at = millis(game["round"]["deadline"])
 
     def erase(self, seat):
         return self.api.post("/v1/erasures", json={"external_id": f"{self.seed}-{seat}"}, auth=KEY)
@@ -100,21 +99,26 @@ def result_of(seats):
     return [(seat["place"], seat["forfeited"]) for seat in seats]
 
 
-def test_every_game_has_one_result_and_no_quitter_places_above_a_player(servers, redis):
-    receiver = servers.run(Receiver())
-    settings = {"webhooks": webhooks(receiver.endpoint(types=RESULTS)), "rate_limits": None}
+def test_every_game_has_one_result_and_no_quitter_places_above_a_player(servers, redis, clock):
+    receiver = servers.receiver()
+    settings = {"webhooks": webhooks(receiver.endpoint(types=RESULTS))}
     apis = [
         servers.instance(redis, game_ttl_seconds=LIFETIME_SECONDS, **settings).api for _ in "ab"
     ]
     books = Books(apis[0])
-    with ThreadPoolExecutor(6) as pool:
-        driven = [pool.submit(lambda n=n: Match(apis[n % 2], n).drive()) for n in range(GAMES)]
-        wait_until(lambda: books.reconcile() or all(one.done() for one in driven), "play", 200)
-    kept = {one.result().table.id for one in driven if not one.result().is_deleted}
+    matches = [Match(apis[n % 2], n) for n in range(GAMES)]
+    # Each match takes one step, and then the clocks and the bots have theirs.
+    driven = [match.drive(clock) for match in matches]
+    while driven := [steps for steps in driven if next(steps, False)]:
+        clock.advance(STEP_SECONDS)
+        books.reconcile()
+    kept = {match.table.id for match in matches if not match.is_deleted}
     # A game with a clock plays itself to its end, a timeout a second.
-    wait_until(lambda: books.reconcile() or kept <= books.records.keys(), "every result", 200)
-    wait_until(lambda: metric(apis[0], "webhook_backlog") == 0, "the webhooks")
-    books.reconcile()
+    while not kept <= books.records.keys():
+        assert clock.elapsed < 600_000, "a game has no result"
+        clock.advance(LIFETIME_SECONDS / 2)
+        books.reconcile()
+    assert metric(apis[0], "webhook_backlog") == 0
 
     once = dict.fromkeys(kept, 1)
     results = {game["id"]: game for game in books.listed if game["id"] in kept}

@@ -6,13 +6,11 @@ from tests.support.client import BOT, Table, ok
 from tests.support.matches import quick_game
 from tests.support.metrics import metric
 from tests.support.servers import KEY, OTHER_KEY
-from tests.support.waiting import wait_until
 
 TRACE = "0af7651916cd43dd8448eb211c80319c"
 
 
-def test_a_games_lines_say_who_did_what(servers, redis):
-    instance = servers.instance(redis)
+def test_a_games_lines_say_who_did_what(instance, clock):
     api, traced = instance.api, {"traceparent": f"00-{TRACE}-b7ad6b7169203331-01"}
     seats = [{"name": "Zebediah", "external_id": "user-4711"}, BOT, BOT, BOT]
     body = {"seats": seats, "options": {"rounds": 1, "turn_seconds": 2, "max_timeouts": 1}}
@@ -22,13 +20,14 @@ def test_a_games_lines_say_who_did_what(servers, redis):
         lines = (json.loads(line) for line in instance.log.split("\n")[:-1] if table.id in line)
         return next((line for line in lines if fields.items() <= line.items()), None)
 
-    timeout = wait_until(lambda: first_line(message="commit"), "the timeout's line")
+    clock.advance(2)
+    timeout = first_line(message="commit")
     assert (timeout["job"], timeout["tenant"], timeout["seat"]) == ("clocks", "acme", 0)
     assert "timed_out" in timeout["events"]
     assert first_line(operation="createGame", game_id=table.id, caller="tenant", trace_id=TRACE)
     version = ok(table.post("/seats/0/back", table.tokens[0]))["version"]
     back = {"operation": "markBack", "caller": "seat", "tenant": "acme", "seat": 0}
-    wait_until(lambda: first_line(**back, version=version), "the player's line")
+    assert first_line(**back, version=version)
     assert ("Zebediah" in instance.log, "user-4711" in instance.log) == (False, False)
 
     quick_game(api, OTHER_KEY)

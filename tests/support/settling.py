@@ -1,0 +1,36 @@
+"""The example platform, which settles stakes."""
+
+import socket
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing, suppress
+
+from tests.support.receiver import new_secret
+from tests.support.servers import KEY, ROOT, Process, environment, free_port
+
+
+class Platform(Process):
+    """The example's listener, and its database."""
+
+    def __init__(self, folder, release=ROOT):
+        self.port, secret = free_port(), new_secret()
+        self.endpoint = {"tenant": "acme", "url": f"http://127.0.0.1:{self.port}", "secret": secret}
+        self._script = [sys.executable, release / "openapi/examples/settle.py", folder / "db"]
+        env = environment(key=KEY) | {"WEBHOOK_SECRET": secret, "no_proxy": "127.0.0.1"}
+        super().__init__([*self._script, "listen", self.port], folder, env)
+
+    def answers(self):
+        with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
+            return True
+
+    def reconcile(self, url):
+        command = [*self._script, "reconcile", url]
+        subprocess.run(command, env=self.env, check=True, timeout=60)
+
+    def rows(self, query):
+        with closing(sqlite3.connect(self.folder / "db", timeout=30)) as db:
+            return sorted(db.execute(query))
+
+    def sources(self):
+        return dict(self.rows("SELECT match_id, source FROM results"))
