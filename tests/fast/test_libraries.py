@@ -6,9 +6,7 @@ pyproject.toml.
 
 import ast
 import inspect
-import json
 import logging
-import socket
 from pathlib import Path
 
 import gunicorn.workers
@@ -16,9 +14,7 @@ import pytest
 
 from rednines import logs
 from rednines.server import master, worker
-from tests.support.commands import plain_gunicorn
 from tests.support.servers import ROOT
-from tests.support.waiting import wait_until
 
 
 def patches_in(source):
@@ -116,13 +112,3 @@ def messages_in(function):
             if isinstance(text, ast.Call):  # name.format(…)
                 text = assigned[ast.unparse(text.func.value)]
             yield ast.literal_eval(text)
-
-
-def test_a_request_that_plain_gunicorn_refuses_is_logged_without_its_text(servers, redis):
-    instance = servers.instance(redis, **plain_gunicorn())
-    with socket.create_connection(("127.0.0.1", instance.port), 30) as connection:
-        connection.sendall(b"GET /?access_token=hunter2 hunter2\r\n\r\n")
-        assert connection.recv(12) == b"HTTP/1.1 400"
-    wait_until(lambda: "Invalid request" in instance.log, "gunicorn's warning")
-    [line] = [line for line in instance.log.splitlines() if "Invalid request" in line]
-    assert json.loads(line)["message"] == "Invalid request from ip=127.0.0.1"

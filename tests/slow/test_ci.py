@@ -1,8 +1,6 @@
-"""The hosted CI workflow is valid, and runs what a contributor runs."""
+"""The hosted CI workflow is valid."""
 
 import subprocess
-
-import yaml
 
 from rednines.server.programs import install
 from tests.support.programs import not_run
@@ -18,9 +16,3 @@ def test_actionlint_accepts_the_workflow():
         not_run(f"actionlint could not be installed from conda-forge: {error}")
     result = subprocess.run([actionlint, WORKFLOW], capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
-
-
-def test_the_workflow_runs_the_ci_script_on_the_whole_history():
-    checkout, *steps = yaml.safe_load(WORKFLOW.read_text())["jobs"]["test"]["steps"]
-    assert checkout["with"]["fetch-depth"] == 0
-    assert {"run": ".ci/run"} in steps

@@ -1,4 +1,39 @@
-from tests.support.servers import BIN, free_port, redis_among
+import io
+import logging
+import os
+import sys
+from contextlib import contextmanager
+from subprocess import CompletedProcess
+from unittest.mock import patch
+
+from rednines import logs
+from rednines.cli.main import main
+from tests.support.servers import BIN, environment, free_port, redis_among
+
+
+def call_rednines(*arguments, stdin=b"", **settings):
+    """As `rednines`, but in this process. The command goes by real time."""
+    streams = {"stdin": stdin, "stdout": b"", "stderr": b""}
+    streams = {name: io.TextIOWrapper(io.BytesIO(data), "utf-8") for name, data in streams.items()}
+    with (
+        patch.dict(os.environ, environment(**settings), clear=True),
+        patch.multiple(sys, **streams),
+        _own_log(),
+    ):
+        status = main([str(one) for one in arguments])
+    stdout, stderr = (streams[name].detach().getvalue().decode() for name in ("stdout", "stderr"))
+    return CompletedProcess(arguments, status, stdout, stderr)
+
+
+@contextmanager
+def _own_log():
+    """A command sets up logging for itself, which must not disturb an instance beside it."""
+    level, gunicorn = logs.log.level, logging.getLogger("gunicorn.error")
+    with patch.object(logs.log, "handlers", []), patch.object(gunicorn, "handlers", []):
+        try:
+            yield
+        finally:
+            logs.log.setLevel(level)
 
 
 def embedded_server(instance):

@@ -3,27 +3,36 @@
 import copy
 import json
 import random
-import subprocess
+from unittest.mock import patch
 
 import pytest
+from gevent.pywsgi import WSGIServer
 
 from tests.support.client import BOT, HUMAN, OPEN, ok
-from tests.support.commands import one_line
+from tests.support.commands import call_rednines, one_line
 from tests.support.notation import QUICK_DEAL
-from tests.support.servers import BIN, rednines
-from tests.support.waiting import wait_until
+from tests.support.records import each_spoiling
 
 
 @pytest.fixture(scope="module")
-def table(api):
+def keeper(module_servers):
+    """The instance that has the game."""
+    return module_servers.instance(module_servers.redis())
+
+
+@pytest.fixture(scope="module")
+def table(keeper):
     """A finished game with entropy, house rules, a timeout, a leaver and a rematch."""
     options = {"rounds": 2, "turn_seconds": 2, "sets_on_restart": True, "auto_pass": True}
-    table = api.create([HUMAN, OPEN, BOT, BOT, BOT], options=options | {"spectators": False})
+    api, seats = keeper.api, [HUMAN, OPEN, BOT, BOT, BOT]
+    # The service draws the seed, since one in the request would mark the game as preset.
+    with patch("secrets.token_hex", lambda size: "5e" * size):
+        table = api.create(seats, options=options | {"spectators": False})
     table.join(entropy="abc")
-    wait_until(lambda: "timed_out" in {event["type"] for event in table.events()}, "a timeout")
+    api.wait_until(lambda: "timed_out" in {event["type"] for event in table.events()}, "a timeout")
     ok(table.leave(1), 204)
     while (game := table.view(0))["status"] == "playing":
-        table.play(0, game["you"]["suggested"], expected_version=game["version"])
+        ok(table.play(0, game["you"]["suggested"], expected_version=game["version"]))
     ok(table.post("/rematch", table.tokens[0]))
     return table
 
@@ -44,11 +53,15 @@ def test_a_record_is_read_as_people_save_it(verify, record, encoding):
     assert (status, record["game"]["fairness"]["commitment"] in said) == (0, True)
 
 
-def test_from_standard_input_and_from_a_url(instance, table, record):
-    assert rednines("verify", "-", stdin=json.dumps(record).encode()).returncode == 0
-    for url in (instance.url + table.path, f"{instance.url}{table.path}/record"):
-        assert rednines("verify", url, token=table.host).returncode == 0
-    refused = rednines("verify", url)
+def test_from_standard_input_and_from_a_url(servers, keeper, table, record, monkeypatch):
+    assert call_rednines("verify", "-", stdin=json.dumps(record).encode()).returncode == 0
+    monkeypatch.setenv("no_proxy", "*")
+    server = servers.enter_context(WSGIServer(("127.0.0.1", 0), keeper.app, log=None))
+    server.start()
+    game_url = f"http://127.0.0.1:{server.server_port}{table.path}"
+    for url in (game_url, f"{game_url}/record"):
+        assert call_rednines("verify", url, token=table.host).returncode == 0
+    refused = call_rednines("verify", url)
     assert (refused.returncode, "no spectators" in refused.stderr) == (2, True)
 
 
@@ -123,36 +136,9 @@ def test_no_damage_makes_it_crash(verify, record):
     assert verdicts == {0, 1, 2}
 
 
-def with_nested_type(record):
-    text = json.dumps(record | {"events": [record["events"][0] | {"type": "here"}]})
-    return text.replace('"here"', "[" * 1010 + "]" * 1010)
-
-
-def with_empty_events(count):
-    return lambda record: json.dumps(record | {"events": "here"}).replace(
-        '"here"', f"[{'{},' * count}{{}}]"
-    )
-
-
-@pytest.mark.parametrize(
-    ("spoil", "cause"),
-    [
-        (with_empty_events(10**6), "more than 1,000,000 values"),
-        (with_empty_events(10**7), "more than 1,000,000 values"),
-        (with_empty_events(200_000), "more than 100,000 events"),
-        (with_empty_events(90_000), "damaged at '/events/0/"),
-        (with_nested_type, "'/events/0' is nested more than 20 deep"),
-        (lambda record: json.dumps(record | {"format": "1"}), "`format` is not a whole number"),
-        (lambda record: json.dumps(record["game"]), "`format` is missing"),
-        (lambda record: json.dumps(record | {"events": {}}), "`events` is not a list"),
-        (lambda record: json.dumps(record | {"deals": 7}), "damaged at '/deals'"),
-    ],
-    ids=lambda value: value if isinstance(value, str) else "",
-)
-def test_what_is_no_record_is_told_the_field_or_the_limit_within_1_gb(record, spoil, cause):
-    command = ["sh", "-c", 'ulimit -v 1000000 && exec "$0" verify -', BIN / "rednines"]
-    result = subprocess.run(command, input=spoil(record), capture_output=True, text=True)
-    assert cause in one_line(result)
+@each_spoiling
+def test_what_is_no_record_is_told_the_field_or_the_limit(record, spoil, cause):
+    assert cause in one_line(call_rednines("verify", "-", stdin=spoil(record).encode()))
 
 
 def test_a_card_with_a_line_break_is_no_card(verify, record):

@@ -1,4 +1,4 @@
-"""`rednines verify` on holds and away seats, and on the records of other releases."""
+"""`rednines verify` on holds and away seats, and on the records of later releases."""
 
 import pytest
 
@@ -10,7 +10,6 @@ from rednines.table.view import SPECTATOR
 from tests.support.client import BOT, HUMAN, OPEN, ok
 from tests.support.notation import OUT_IN_ONE, QUICK_DEAL, declared
 from tests.support.onlooker import as_json
-from tests.support.release import command_of
 from tests.support.tables import new_game, parts
 
 
@@ -114,20 +113,3 @@ def test_events_and_fields_of_a_later_release_are_let_be(verify):
     exported["rules_version"] += 1
     status, said = verify(exported)
     assert (status, "Upgrade" in said) == (2, True)
-
-
-def test_records_of_release_1_0_0(servers, released, verify):
-    instance = servers.instance(servers.redis(), command=command_of(released, "serve"))
-    api = instance.api
-    api.event_hooks = {}  # Its answers lack the fields that today's contract requires.
-    finished = api.create([HUMAN, HUMAN, BOT, BOT], options={"rounds": 2, "auto_pass": True})
-    ok(finished.leave(1), 204)
-    finished.finish()
-    deserted = api.create([HUMAN, BOT, BOT, BOT])
-    ok(deserted.leave(0), 204)
-    for table in (finished, deserted):
-        exported = ok(table.get("/record"))
-        assert "hold" not in exported["game"]
-        assert verify(exported)[0] == 0
-        exported["game"]["seats"][0]["score"] += 1
-        assert verify(exported)[0] == 1

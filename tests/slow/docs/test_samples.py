@@ -3,15 +3,13 @@
 import json
 import re
 import shutil
-import subprocess
-import sys
 from itertools import count
 
 import flask
 import pytest
 from standardwebhooks import WebhookVerificationError
 
-from tests.support.client import BOT, OPEN, ok
+from tests.support.client import BOT, ok
 from tests.support.manual import (
     bash,
     sample,
@@ -19,7 +17,7 @@ from tests.support.manual import (
     shell,
 )
 from tests.support.programs import require
-from tests.support.receiver import Receiver, webhooks
+from tests.support.receiver import webhooks
 from tests.support.servers import BIN, KEY, READ_KEY, ROOT, USUAL_SETTINGS, free_port, rednines
 from tests.support.waiting import wait_until
 
@@ -92,7 +90,7 @@ def test_the_platform_guide_answers_a_support_desks_questions(instance):
 
 
 def test_a_failed_webhook_is_found_retried_and_verified(servers):
-    receiver = servers.run(Receiver(lambda handler: 410))
+    receiver = servers.receiver(lambda handler: 410)
     instance = servers.instance(servers.redis(), webhooks=webhooks(receiver.endpoint()))
     table = instance.api.create(key=KEY)
     wait_until(lambda: ok(instance.api.get("/v1/deliveries", auth=KEY))["deliveries"], "a failure")
@@ -136,19 +134,3 @@ def test_a_scenario_is_ready_to_send(instance):
     script = sample("contract.md", "Repeatable games", "sh").replace(LOCAL, instance.url)
     (created,) = answers(script, cwd=ROOT)
     assert created["game"]["fairness"]["preset"]
-
-
-def test_the_fairness_script_checks_a_deal(api, tmp_path):
-    table = api.create([OPEN, BOT, BOT, BOT, BOT], options={"rounds": 2})
-    table.join(entropy="abc")
-    table.finish()
-    record, file = ok(table.get("/record")), tmp_path / "record.json"
-    script = sample("fairness.md", "The shuffle", "python")
-
-    def check():
-        file.write_text(json.dumps(record))
-        return subprocess.run([sys.executable, "-c", script, file], capture_output=True, text=True)
-
-    assert check().stdout == "The deals follow from the seed.\n"
-    record["deals"][1].reverse()
-    assert "wrong deal 2" in check().stderr

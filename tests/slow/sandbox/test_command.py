@@ -14,7 +14,15 @@ import psutil
 import pytest
 
 from tests.support.client import Api, ok
-from tests.support.servers import BIN, KEY, environment, free_port, redis_among, running
+from tests.support.servers import (
+    BIN,
+    KEY,
+    environment,
+    find_server,
+    free_port,
+    redis_among,
+    running,
+)
 from tests.support.waiting import wait_until
 
 # It prints what the sandbox itself prints when it has no command, and then waits for its input.
@@ -182,9 +190,13 @@ print(urllib.request.urlopen(os.environ["REDNINES_URL"] + "/readyz").status)
         assert sandbox.ends_cleanly() == 0
 
 
-def test_a_signal_during_the_start_leaves_nothing_and_runs_nothing(start):
-    sandbox = start(*WAITS)
-    wait_until(lambda: list(sandbox.temp.glob("*/redis.log")), "Redis to start")
+def test_a_signal_during_the_start_leaves_nothing_and_runs_nothing(start, tmp_path):
+    # This server listens where the sandbox does not look, so the start never ends by itself.
+    astray = tmp_path / "valkey-server"
+    astray.write_text(f'#!/bin/sh\nexec "{find_server()}" "$@" --unixsocket astray.sock\n')
+    astray.chmod(0o700)
+    sandbox = start(*WAITS, PATH=f"{tmp_path}:{os.environ['PATH']}")
+    wait_until(lambda: list(sandbox.temp.glob("*/astray.sock")), "Redis to start")
     sandbox.note_family()
     sandbox.terminate()
     assert (sandbox.wait(60), sandbox.stdout.read(), list(sandbox.temp.iterdir())) == (143, "", [])

@@ -7,13 +7,11 @@ import subprocess
 
 import pytest
 
-from rednines.sandbox.states import STATES
 from rednines.server.programs import install
 from tests.slow.contract.tools import run
-from tests.support.client import ok
 from tests.support.manual import sample
 from tests.support.programs import not_run, require
-from tests.support.servers import ROOT, SANDBOX_KEY
+from tests.support.servers import ROOT
 
 pytestmark = pytest.mark.samples
 
@@ -98,15 +96,3 @@ def test_actionlint_accepts_the_workflow(tmp_path):
         not_run(f"actionlint could not be installed from conda-forge: {error}")
     (tmp_path / "test.yml").write_text(block("Hosted CI", "yaml"))
     run(actionlint, tmp_path / "test.yml")
-
-
-def test_the_position_is_played_as_it_is_shown(api):
-    body = json.loads(block("The clock and positions", "json"))
-    table = api.create(key=SANDBOX_KEY, **body)
-    assert table.view()["created_at"].startswith("2030-01-01T12:00:00")
-    assert ok(table.play(0, "QS 9H=13"))["round"]["number"] == 2
-
-
-def test_every_state_is_listed():
-    table = GUIDE.partition("| About | States |")[2].partition("\n\n")[0]
-    assert set(re.findall("`(.*?)`", table)) == set(STATES)

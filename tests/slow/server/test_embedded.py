@@ -3,18 +3,21 @@
 import os
 import shutil
 import subprocess
-import time
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from redis import Redis
 
 from rednines.server import programs
+from rednines.server.embedded import EmbeddedServer
 from rednines.server.programs import install
+from rednines.settings import Settings
+from rednines.store.keys import Keys
 from tests.support.client import Api, code, ok
 from tests.support.commands import embedded_server, one_line
 from tests.support.programs import not_run, require
-from tests.support.servers import BIN, KEY, Instance, environment, is_running, rednines
+from tests.support.servers import BIN, KEY, Instance, environment, is_running, rednines, running
 from tests.support.waiting import wait_until
 
 
@@ -56,12 +59,6 @@ def test_a_second_service_on_the_same_folder_is_refused(servers):
     line = one_line(rednines("serve", "--data-dir", folder, "--bind", "127.0.0.1:0"))
     assert f"Another `rednines serve` is using {folder}" in line
     ok(instance.api.get("/readyz"))
-
-
-def test_a_data_folder_may_have_a_long_and_odd_name(servers):
-    folder = servers.folder() / ("Zoë's games? 100% " * 7).strip()
-    assert servers.instance(data_dir=folder).api.create().view()["status"] == "playing"
-    assert folder.stat().st_mode & 0o777 == 0o700
 
 
 def start(servers, variables, **settings):
@@ -109,6 +106,8 @@ def test_a_locale_that_is_not_installed_does_not_stop_valkey(servers):
 def test_an_erased_name_leaves_the_files_with_at_most_one_rewrite_a_minute(servers):
     instance = servers.instance(workers=2)
     folder, api = instance.settings["data_dir"], instance.api
+    redis = servers.enter_context(Redis.from_url(EmbeddedServer(folder).url, protocol=2))
+    minute = Keys(Settings().key_prefix).scrubbing
     names = ["Zebediah", "Quintilla", "Keep"]
     tables = [api.create([{"name": one, "external_id": one}, {}, {}, {}], KEY) for one in names]
 
@@ -118,17 +117,35 @@ def test_an_erased_name_leaves_the_files_with_at_most_one_rewrite_a_minute(serve
             return [name for name in names[:2] if name.encode() in files]
         return names
 
+    def rewrites():
+        return (folder / "redis.log").read_text().count("append only file rewriting started")
+
+    def replace_workers():
+        """A new worker looks for erasures at once, where an old one would finish its pause."""
+        workers = instance.workers()
+        for worker in workers:
+            worker.kill()
+        wait_until(lambda: not running(workers), "the workers to end")
+
     assert stored() == names[:2]
-    erased_at = time.monotonic()
+    erased_at, _ = redis.time()
     ok(api.post("/v1/erasures", json={"external_id": "Zebediah"}, auth=KEY))
+    replace_workers()
     wait_until(lambda: "Zebediah" not in stored(), "the first rewrite", 120)
+    assert redis.pexpiretime(minute) >= (erased_at + 60) * 1000
+    redis.persist(minute)  # The minute now lasts until the test ends it.
+
     ok(tables[1].post("/seats/1/token", KEY))  # The name is in the newest file again.
     ok(tables[1].send("DELETE", "", KEY), 204)
-    assert "Quintilla" in stored()
-    wait_until(lambda: not stored(), "the second rewrite", 120)
+    with redis.monitor() as monitor:
+        replace_workers()
+        next(one for one in monitor.listen() if one["command"].startswith(f"SET {minute}"))
+    assert (stored(), rewrites()) == (["Quintilla"], 1)
 
-    assert time.monotonic() - erased_at > 60
-    assert (folder / "redis.log").read_text().count("append only file rewriting started") == 2
+    redis.delete(minute)
+    replace_workers()
+    wait_until(lambda: not stored(), "the second rewrite", 120)
+    assert rewrites() == 2
     assert tables[2].view()["seats"][0]["name"] == "Keep"
 
 

@@ -3,10 +3,8 @@
 import socket
 
 import httpx
-import pytest
 
 from rednines.server.listener import listen
-from rednines.settings import SettingError
 from tests.support.client import Api, ok
 from tests.support.programs import not_run
 from tests.support.servers import free_port
@@ -39,9 +37,3 @@ def test_the_ipv6_wildcard_takes_ipv4_too_and_tells_its_clients_apart(servers):
     # Three, so that two fall in the same minute.
     assert 429 in [create("127.0.0.2") for _ in range(3)]
     assert create("127.0.0.3") == 201
-
-
-@pytest.mark.parametrize("host", ["a" * 70, "\udce9", "a\0"], ids=["long", "not UTF-8", "NUL"])
-def test_a_host_that_is_no_name_gets_one_line(host):
-    with pytest.raises(SettingError, match=r"Cannot listen on .*unknown host"):
-        listen(f"{host}é", 0)

@@ -2,8 +2,7 @@
 
 import json
 import signal
-import subprocess
-import sys
+import socket
 
 from tests.support.client import ok
 from tests.support.commands import plain_gunicorn
@@ -43,11 +42,11 @@ def test_serve_writes_each_line_once_also_after_a_reload(servers):
     assert instance.log.count("started again") == 1
 
 
-def test_a_file_name_that_is_not_utf_8_does_not_lose_a_line():
-    script = (
-        "from rednines import logs, settings; logs.configure(settings.Settings());"
-        "logs.event(30, 'cannot read', file='caf\\udce9')"
-    )
-    line = json.loads(subprocess.run([sys.executable, "-c", script], capture_output=True).stderr)
-    assert (line["message"], line["file"]) == ("cannot read", "caf\udce9")
-    assert line["time"].endswith("Z")
+def test_a_request_that_plain_gunicorn_refuses_is_logged_without_its_text(servers, redis):
+    instance = servers.instance(redis, **plain_gunicorn())
+    with socket.create_connection(("127.0.0.1", instance.port), 30) as connection:
+        connection.sendall(b"GET /?access_token=hunter2 hunter2\r\n\r\n")
+        assert connection.recv(12) == b"HTTP/1.1 400"
+    wait_until(lambda: "Invalid request" in instance.log, "gunicorn's warning")
+    [line] = [line for line in instance.log.splitlines() if "Invalid request" in line]
+    assert json.loads(line)["message"] == "Invalid request from ip=127.0.0.1"

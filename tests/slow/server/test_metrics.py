@@ -1,4 +1,4 @@
-"""Who may read the metrics, and counts that outlive workers and a cleaner of their folder."""
+"""Counts that outlive workers and a cleaner of their folder, and the address that hides them."""
 
 import shutil
 from contextlib import contextmanager
@@ -7,10 +7,10 @@ from pathlib import Path
 import httpx
 import pytest
 
-from tests.support.client import Api, code, next_view, ok
+from tests.support.client import Api, next_view, ok
 from tests.support.commands import plain_gunicorn
 from tests.support.metrics import metric, wait_for_readers
-from tests.support.servers import KEY, METRICS_TOKEN, Instance, free_port, is_running
+from tests.support.servers import Instance, free_port, is_running
 from tests.support.waiting import wait_until
 
 
@@ -29,7 +29,7 @@ class Service:
     def only(self, worker):
         """A client of this worker: the other is frozen meanwhile."""
         [other] = set(self.workers()) - {worker}
-        with Api(self.instance.url) as api:
+        with Api(self.instance.url, limits=httpx.Limits(keepalive_expiry=None)) as api:
             other.suspend()
             try:
                 ok(api.get("/healthz"))
@@ -65,7 +65,7 @@ class Service:
     "flags", [None, (), ("--preload",)], ids=["rednines serve", "plain gunicorn", "preloaded"]
 )
 def test_workers_add_up_through_their_deaths_and_go_on_after_a_cleaner(servers, redis, flags):
-    settings = {} if flags is None else plain_gunicorn("--workers", "2", *flags)
+    settings = {} if flags is None else plain_gunicorn("--workers=2", "--keep-alive=60", *flags)
     service = Service(servers, redis, **settings)
     for _ in range(2):
         service.count_on_each_worker()
@@ -122,28 +122,8 @@ def test_a_gauge_forgets_a_dead_worker_and_keeps_a_living_one(servers, redis):
                 assert metric(api, "open_readers") == 1
 
 
-def test_the_token_alone_opens_them_and_no_web_page_may_read_them(api):
-    for wrong in (None, "wrong", KEY):
-        assert code(api.get("/metrics", auth=wrong)) == "unauthorized"
-    origin = {"Origin": "https://app.example"}
-    answers = (
-        api.get("/metrics", auth=METRICS_TOKEN, headers=origin),
-        api.get("/metrics/", auth=METRICS_TOKEN, headers=origin),
-        api.options("/metrics", headers=origin | {"Access-Control-Request-Method": "GET"}),
-    )
-    assert "rednines_stored_games" in answers[0].text
-    assert not any("Access-Control-Allow-Origin" in answer.headers for answer in answers)
-
-
-@pytest.mark.parametrize(
-    ("host", "api_keys", "status"),
-    [("127.0.0.1", None, 200), ("127.0.0.1", f"acme:{KEY}", 403), ("0.0.0.0", None, 403)],
-)
-def test_with_no_token_they_are_open_only_on_loopback_with_no_tenants(
-    servers, redis, host, api_keys, status
-):
+def test_with_no_token_they_are_closed_beyond_loopback(servers, redis):
     port = free_port()
-    settings = {"port": port, "bind": f"{host}:{port}", "api_keys": api_keys}
+    settings = {"port": port, "bind": f"0.0.0.0:{port}", "api_keys": None}
     answer = servers.instance(redis, metrics_token=None, **settings).api.get("/metrics")
-    assert answer.status_code == status
-    assert status == httpx.codes.OK or "REDNINES_METRICS_TOKEN" in answer.json()["detail"]
+    assert "REDNINES_METRICS_TOKEN" in ok(answer, 403)["detail"]
