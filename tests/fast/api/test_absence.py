@@ -5,8 +5,6 @@ import pytest
 from tests.support.client import BOT, HUMAN, code, is_repeat, new_key, ok, refusal
 from tests.support.notation import QUICK_DEAL
 from tests.support.servers import KEY
-from tests.support.stored import move_back
-from tests.support.waiting import wait_until
 
 
 def test_an_away_seat_keeps_its_place_and_gets_the_plain_play_at_once(api, other_api):
@@ -70,12 +68,15 @@ def test_a_late_repeat_of_away_or_back_does_nothing(api):
     assert ok(table.post("/seats/1/away", token, once=away))["seats"][1]["away"] is False
 
 
-def test_under_players_manage_a_player_marks_the_seat_on_turn_away_after_30_s(api, redis):
+def test_under_players_manage_a_player_marks_the_seat_on_turn_away_after_30_s(api, clock):
     table = api.create(options={"players_manage": True}, seed="00" * 32)
-    problem, params = refusal(table.post("/seats/0/away", table.tokens[1]))
-    assert (problem, params["seat"], 0 < int(params["seconds"]) <= 30) == ("too_early", "0", True)
+    refused = table.post("/seats/0/away", table.tokens[1])
+    assert refusal(refused) == ("too_early", {"seat": "0", "seconds": "30"})
+    clock.skip(29.999)
+    refused = table.post("/seats/0/away", table.tokens[1])
+    assert refusal(refused) == ("too_early", {"seat": "0", "seconds": "1"})
 
-    move_back(redis, table, "turn_started_at", 30)
+    clock.skip(0.001)
     ok(table.play(0, table.view(0)["you"]["suggested"][:1], end_turn=False))
     assert code(table.post("/seats/2/away", table.tokens[1])) == "too_early"
     assert ok(table.post("/seats/0/away", table.tokens[1]))["round"]["turn"] == 1
@@ -91,15 +92,19 @@ def test_a_play_brings_an_away_seat_back(api):
     assert ok(table.play(0, "AS", end_turn=False))["seats"][0]["away"] is False
 
 
-def test_a_seat_that_keeps_timing_out_is_marked_away(api):
-    options = {"turn_seconds": 1, "max_timeouts": 2}
+def test_a_seat_that_keeps_timing_out_is_marked_away(api, clock):
+    options = {"turn_seconds": 60, "max_timeouts": 2}
     table = api.create([HUMAN, BOT, BOT, BOT], options=options, seed="00" * 32)
-    game = wait_until(lambda: (game := table.view())["hold"] and game, "the hold")
+    clock.advance(119.999)
+    seat = table.view()["seats"][0]
+    assert (seat["timeouts"], seat["away"]) == (1, False)
+    clock.advance(0.001)
+    game = table.view()
     seat = game["seats"][0]
+    assert game["hold"]["reason"] == "away"
     assert (seat["timeouts"], seat["away"], seat["away_turns"]) == (2, True, 0)
     assert table.story()[-2:] == ["seat_away 0 clock", "hold_started away"]
     assert ok(table.post("/seats/0/back", table.tokens[0]))["seats"][0]["timeouts"] == 2
-    table.manage("/abort")
 
 
 def test_a_seat_can_repeat_its_own_leave_and_nothing_else(api, other_api):

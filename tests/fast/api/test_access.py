@@ -129,11 +129,11 @@ def test_the_table_has_every_route():
         for name, row in STATUSES_AS_SEAT_0.items()
     ],
 )
-def test_who_may_do_what(api, operation, query, statuses):
+def test_who_may_do_what(shared_api, operation, query, statuses):
     method, path, _ = OPERATIONS[operation]
-    stranger = api.create(key=KEY).tokens[0]
+    stranger = shared_api.create(key=KEY).tokens[0]
     for caller, status in zip(CALLERS, statuses, strict=True):
-        table = game_for(api, operation)
+        table = game_for(shared_api, operation)
         tokens = (
             None,
             "wrong",
@@ -146,7 +146,7 @@ def test_who_may_do_what(api, operation, query, statuses):
         )
         before, url = table.view(), path.format(game_id=table.id, seat=0)
         credential = tokens[CALLERS.index(caller)]
-        response = api.request(
+        response = shared_api.request(
             method, url, params=query, json=BODIES.get(operation), auth=credential
         )
         assert response.status_code == status, caller

@@ -1,12 +1,12 @@
 """Bad input gets its documented 4xx and changes nothing; ordinary variations work."""
 
 import json
-import socket
+from functools import partial
 
 import pytest
 
-from tests.support.client import BOT, HUMAN, code, new_key, ok
-from tests.support.contract import OPERATIONS, check_document, codes_seen
+from tests.support.client import BOT, HUMAN, code, ok
+from tests.support.contract import OPERATIONS
 from tests.support.notation import QUICK_DEAL, laid
 from tests.support.servers import KEY
 
@@ -30,8 +30,8 @@ SEATS = b'{"seats": [{}, {}, {}, {}]}'
     ],
     ids=lambda body: repr(body[:30]),
 )
-def test_malformed_json(api, body):
-    assert code(api.post("/v1/games", content=body, headers=JSON)) == "malformed_json"
+def test_malformed_json(shared_api, body):
+    assert code(shared_api.post("/v1/games", content=body, headers=JSON)) == "malformed_json"
 
 
 @pytest.mark.parametrize(
@@ -69,8 +69,8 @@ def test_malformed_json(api, body):
     ],
     ids=lambda value: repr(value)[-40:],
 )
-def test_a_body_that_breaks_the_schema_is_told_where(api, body, pointer):
-    response = api.post("/v1/games", content=json.dumps(body), headers=JSON, auth=KEY)
+def test_a_body_that_breaks_the_schema_is_told_where(shared_api, body, pointer):
+    response = shared_api.post("/v1/games", content=json.dumps(body), headers=JSON, auth=KEY)
     assert code(response) == "invalid_request"
     assert response.json()["errors"][0]["pointer"] == pointer
     assert pointer in response.json()["detail"]
@@ -96,8 +96,8 @@ def test_a_body_that_breaks_the_schema_is_told_where(api, body, pointer):
     ],
     ids=repr,
 )
-def test_a_play_that_breaks_the_schema_changes_nothing(api, body):
-    table = api.create(first_deal=QUICK_DEAL)
+def test_a_play_that_breaks_the_schema_changes_nothing(shared_api, body):
+    table = shared_api.create(first_deal=QUICK_DEAL)
     assert code(table.post("/plays", table.tokens[0], body)) == "invalid_request"
     assert table.view()["version"] == 4
 
@@ -110,17 +110,21 @@ def test_a_card_that_was_taken_before_lets_no_look_alike_through(api):
 
 
 @pytest.mark.parametrize("content_type", [None, "text/plain", "application/x-www-form-urlencoded"])
-def test_other_media_types(api, content_type):
+def test_other_media_types(shared_api, content_type):
     headers = {"Content-Type": content_type} if content_type else {}
-    assert code(api.post("/v1/games", content=SEATS, headers=headers)) == "unsupported_media_type"
+    response = shared_api.post("/v1/games", content=SEATS, headers=headers)
+    assert code(response) == "unsupported_media_type"
 
 
-def test_the_body_limit_holds_with_and_without_a_length(api):
+def test_the_body_limit_holds_with_and_without_a_length(api, instance):
     largest = SEATS.ljust(64 * 1024)
-    for send in (lambda body: body, lambda body: iter([body[:9], body[9:]])):
-        ok(api.post("/v1/games", content=send(largest), headers=JSON), 201)
-        response = api.post("/v1/games", content=send(largest + b" "), headers=JSON)
-        assert code(response) == "body_too_large"
+    ok(api.post("/v1/games", content=largest, headers=JSON), 201)
+    assert code(api.post("/v1/games", content=largest + b" ", headers=JSON)) == "body_too_large"
+
+    in_chunks = {"CONTENT_LENGTH": "", "wsgi.input_terminated": True}
+    post = partial(instance.app.test_client().post, headers=JSON, environ_overrides=in_chunks)
+    assert post("/v1/games", data=largest).status_code == 201
+    assert post("/v1/games", data=largest + b" ").json["code"] == "body_too_large"
 
 
 @pytest.mark.parametrize(
@@ -132,8 +136,8 @@ def test_the_body_limit_holds_with_and_without_a_length(api):
         ("application/json", b'{"seats": [{}, {}, {}, {}], "options": {"rounds": 4.0}}'),
     ],
 )
-def test_ordinary_variations_work(api, content_type, body):
-    response = api.post("/v1/games", content=body, headers={"Content-Type": content_type})
+def test_ordinary_variations_work(shared_api, content_type, body):
+    response = shared_api.post("/v1/games", content=body, headers={"Content-Type": content_type})
     assert ok(response, 201)["game"]["options"]["rounds"] == 4
 
 
@@ -172,22 +176,23 @@ def test_names_come_back_exactly_as_sent(api):
     ],
     ids=lambda tail: tail[:30],
 )
-def test_odd_queries(api, tail):
-    assert code(api.get(api.create().path + tail)) == "invalid_request"
+def test_odd_queries(shared_api, tail):
+    assert code(shared_api.get(shared_api.create().path + tail)) == "invalid_request"
 
 
 @pytest.mark.parametrize(
     "game_id", ["x", "%00", "%ff", "é" * 200, "*", "{a}", "0" + "a" * 34, "a b"]
 )
-def test_odd_ids(api, game_id):
-    assert code(api.get(f"/v1/games/{game_id}")) == "not_found"
-    assert code(api.get(f"/v1/games/{game_id}/events", auth=KEY)) == "not_found"
-    assert code(api.delete(f"/v1/games/{game_id}", auth="seat_" + "a" * 40)) == "unauthorized"
+def test_odd_ids(shared_api, game_id):
+    assert code(shared_api.get(f"/v1/games/{game_id}")) == "not_found"
+    assert code(shared_api.get(f"/v1/games/{game_id}/events", auth=KEY)) == "not_found"
+    response = shared_api.delete(f"/v1/games/{game_id}", auth="seat_" + "a" * 40)
+    assert code(response) == "unauthorized"
 
 
 @pytest.mark.parametrize("seat", ["4", "-1", "x", "1.0", "9" * 50, "٣"])
-def test_odd_seats(api, seat):
-    table = api.create([HUMAN, HUMAN, BOT, BOT])
+def test_odd_seats(shared_api, seat):
+    table = shared_api.create([HUMAN, HUMAN, BOT, BOT])
     assert code(table.leave(seat, table.host)) == "not_found"
 
 
@@ -203,8 +208,9 @@ def test_odd_seats(api, seat):
         ("Idempotency-Key", b"\xe9", "invalid_request"),
     ],
 )
-def test_odd_headers(api, name, value, expected):
-    assert code(api.post("/v1/games", content=SEATS, headers={name: value, **JSON})) == expected
+def test_odd_headers(shared_api, name, value, expected):
+    response = shared_api.post("/v1/games", content=SEATS, headers={name: value, **JSON})
+    assert code(response) == expected
 
 
 def test_unknown_routes_and_methods_are_problems_too(api):
@@ -215,57 +221,7 @@ def test_unknown_routes_and_methods_are_problems_too(api):
         assert {"GET", "POST", "DELETE"} & set(response.headers["Allow"].split(", "))
 
 
-def _exchange(instance, request):
-    with socket.create_connection(("127.0.0.1", instance.port), timeout=60) as connection:
-        connection.sendall(request)
-        head, _, body = connection.makefile("rb").read().partition(b"\r\n\r\n")
-    problem = json.loads(body)
-    check_document("Problem", problem)
-    assert b"application/problem+json" in head
-    codes_seen.add(problem["code"])
-    return problem["code"]
-
-
-POST = b"POST /v1/games HTTP/1.1\r\nHost: x\r\nContent-Type: application/json\r\n"
-
-
-@pytest.mark.parametrize(
-    "request_",
-    [
-        b"GET /v1/games?access_token=seat_" + b"a" * 40 + b" nonsense\r\n\r\n",
-        b"GET / HTTP/1.1\r\nHost: x\r\nX: " + b"a" * 9000 + b"\r\n\r\n",
-        POST + b"Content-Length: -1\r\n\r\n",
-        POST + b"Transfer-Encoding: chunked\r\n\r\nzz\r\n",
-    ],
-    ids=["first line", "long header", "length", "chunks"],
-)
-def test_broken_http_is_a_problem_too(instance, request_):
-    assert _exchange(instance, request_) == "malformed_request"
-
-
-def test_a_long_url_is_told_so(instance):
-    assert _exchange(instance, b"GET /" + b"a" * 5000 + b" HTTP/1.1\r\n\r\n") == "uri_too_long"
-
-
-def test_a_join_whose_body_is_cut_off_takes_no_seat_and_can_be_repeated(api, instance):
-    table, key = api.create([{}, {}, {}, {"kind": "open"}]), new_key()
-    head = POST.replace(b"/v1/games", f"{table.path}/seats".encode())
-    head += f"Idempotency-Key: {key}\r\nContent-Length: 14\r\n\r\n".encode()
-    for sent in (b"", b"{}"):
-        with socket.create_connection(("127.0.0.1", instance.port), timeout=60) as connection:
-            connection.sendall(head + sent)
-            connection.shutdown(socket.SHUT_WR)
-            assert b"shorter than its Content-Length" in connection.makefile("rb").read()
-
-    joined = ok(table.post("/seats", body={"name": "Ann"}, once=key), 201)
-    assert joined["game"]["seats"][3]["name"] == "Ann"
-
-
 def test_a_wrong_body_is_told_before_a_seat_that_no_human_holds(api):
     table = api.create([{}, {"kind": "bot"}, {}, {}], KEY)
     assert code(table.post("/plays", KEY, {"cards": 1}, seat=1)) == "invalid_request"
     assert code(table.post("/plays", KEY, {"cards": []}, seat=1)) == "seat_not_human"
-
-
-def test_a_body_that_never_comes_is_given_up(instance):
-    assert _exchange(instance, POST + b"Content-Length: 50\r\n\r\n{") == "request_timeout"

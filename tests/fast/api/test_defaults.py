@@ -7,6 +7,7 @@ from tests.support.matches import quick_game
 from tests.support.notation import OUT_IN_ONE, QUICK_DEAL
 from tests.support.onlooker import millis
 from tests.support.servers import KEY
+from tests.support.stored import shard_of
 from tests.support.waiting import wait_until
 
 OPENINGS = ("spectators", "public_join", "rematch")
@@ -113,20 +114,34 @@ def test_a_lone_player_who_is_away_comes_back_by_playing(api):
     assert table.story(held["version"]) == told
 
 
-def test_a_long_hold_on_a_quiet_service_is_not_taken_for_an_outage(servers):
+def test_a_long_hold_on_a_quiet_service_is_not_taken_for_an_outage(servers, redis, clock):
     """No heartbeat is written while no clock runs, and an outage's grace would fill the clock."""
-    api = servers.instance(servers.redis()).api
-    table = api.create([HUMAN, BOT, BOT, BOT], options={"turn_seconds": 9})
 
-    def wait_for_time(moment):
-        wait_until(lambda: millis(table.get().headers["X-Service-Time"]) > moment, "the time")
+    def real_time():
+        seconds, microseconds = redis.client.time()
+        return seconds * 1000 + microseconds // 1000
 
-    wait_for_time(millis(table.view()["round"]["deadline"]) - 5000)
-    ok(table.post("/seats/0/away", table.tokens[0]))
-    wait_for_time(millis(table.events()[-1]["at"]) + 8000)
-    deadline = ok(table.post("/seats/0/back", table.tokens[0]))["round"]["deadline"]
-    seen = set()
-    while not (game := table.view())["seats"][0]["timeouts"]:
-        seen.add(game["round"]["deadline"])
-        ok(table.get(after_version=game["version"], wait=0.1))
-    assert seen == {deadline}
+    def come_back_after_a_hold():
+        """Heartbeats go by Redis's real time, so the hold must end at the real present."""
+        redis.client.flushall()
+        clock.now = real_time() - 12_000
+        instance = servers.instance(redis)
+        clock.run_jobs()
+        table = instance.api.create([HUMAN, BOT, BOT, BOT], options={"turn_seconds": 9})
+        clock.skip(4)
+        ok(table.post("/seats/0/away", table.tokens[0]))
+        clock.advance(8)
+        redis.client.hincrby(shard_of(table).status, "beat_at", -8000)
+
+        clock.skip((real_time() - clock.now) / 1000)
+        back_at = clock.now
+        deadline = ok(table.post("/seats/0/back", table.tokens[0]))["round"]["deadline"]
+        clock.skip(0.1)
+        clock.advance(4.9)
+        timeouts = [one["at"] for one in table.events() if one["type"] == "timed_out"]
+        instance.stop()
+        # A machine that stalls for longer has had a true outage, and must try again.
+        return real_time() - back_at < 250 and (millis(deadline) - back_at, deadline, timeouts)
+
+    time_left, deadline, timeouts = wait_until(come_back_after_a_hold, "a try with no stall")
+    assert (time_left, timeouts) == (5000, [deadline])

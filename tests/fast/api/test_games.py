@@ -131,7 +131,7 @@ def test_etags_are_for_one_viewer_and_one_state(api):
 
 
 def test_events_come_in_pages(api):
-    table = api.create([BOT] * 4)
+    table = api.create([BOT] * 4, seed="00" * 32)
     version = table.finish()["version"]
     first = ok(table.get("/events"))
     assert (len(first["events"]), first["has_more"], first["version"]) == (100, True, version)

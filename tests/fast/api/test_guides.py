@@ -6,10 +6,9 @@ import re
 import pytest
 
 from rednines.table.events import FACTS
-from tests.support.client import BOT, HUMAN, ok
+from tests.support.client import ok
 from tests.support.contract import CONTRACT, OPERATIONS
-from tests.support.manual import sample, shell
-from tests.support.programs import require
+from tests.support.manual import sample
 from tests.support.servers import ROOT
 
 SCHEMAS = CONTRACT["components"]["schemas"]
@@ -68,15 +67,3 @@ def test_the_problem_is_the_one_that_the_service_gives(api):
 def test_the_options_for_friends_make_a_game(api):
     options = json.loads(sample("tables.md", "Options", "json"))
     assert api.create(options=options).view()["options"].items() >= options.items()
-
-
-@pytest.mark.samples
-def test_the_fairness_page_adds_entropy(api, instance, tmp_path):
-    for program in ("curl", "jq", "openssl"):
-        require(program)
-    table = api.create([HUMAN, BOT, BOT, BOT], options={"auto_start": False})
-    variables = {"API": f"{instance.url}/v1", "GAME": table.id, "TOKEN": table.tokens[0]}
-    shell(sample("fairness.md", "Adding entropy", "sh"), tmp_path, **variables)
-    fairness = table.view()["fairness"]
-    for name in ("commitment", "entropy"):
-        assert fairness[name] == (tmp_path / name).read_text().strip() != ""

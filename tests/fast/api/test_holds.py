@@ -6,7 +6,6 @@ from tests.support.client import BOT, HUMAN, OPEN, code, is_repeat, new_key, ok,
 from tests.support.notation import OUT_IN_ONE, QUICK_DEAL, cards_to_lay
 from tests.support.onlooker import millis
 from tests.support.servers import KEY
-from tests.support.stored import move_back
 
 PAIR = [HUMAN, HUMAN, BOT, BOT]
 
@@ -81,7 +80,7 @@ def test_under_players_manage_a_player_starts_the_game(api):
         assert code(table.post(tail, table.tokens[1])) == "forbidden"
 
 
-def test_a_break_follows_the_deal_and_ends_when_all_are_ready(api, other_api):
+def test_a_break_follows_the_deal_and_ends_when_all_are_ready(api, other_api, clock):
     table = in_a_break(api, turn_seconds=60)
     game, started = table.view(1), table.events()[-1]
     assert table.story(5) == ["round_ended", "round_started", "hold_started break"]
@@ -90,6 +89,7 @@ def test_a_break_follows_the_deal_and_ends_when_all_are_ready(api, other_api):
     assert (game["status"], game["round"]["number"]) == ("playing", 2)
     assert (len(game["you"]["hand"]), game["last_round"]["number"]) == (13, 1)
 
+    clock.advance(599.999)
     assert table.ready(1)["hold"]["waiting_for"] == [0]
     game = table.through(other_api).ready(0)
     assert (game["hold"], ready_seats(game), clock_length(game)) == (None, [], 60_000)
@@ -119,8 +119,8 @@ def test_being_ready_in_play_does_not_count_for_the_next_break_even_when_repeate
 
 
 @pytest.mark.parametrize("reason", ["paused", "away", "break"])
-def test_during_a_hold_nobody_can_play(api, reason):
-    table = in_a_break(api, turn_seconds=60, hints=True)
+def test_during_a_hold_nobody_can_play(shared_api, reason):
+    table = in_a_break(shared_api, turn_seconds=60, hints=True)
     if reason != "break":
         table.manage("/resume")
     for tail in {"paused": ["/pause"], "away": ["/seats/0/away", "/seats/1/away"]}.get(reason, []):
@@ -162,16 +162,19 @@ def test_the_view_shows_a_pause_before_absence_and_absence_before_a_break(api):
         assert (table.manage(tail)["hold"] or {}).get("reason") == reason, tail
 
 
-def test_after_a_pause_the_turn_goes_on_with_its_cards_and_its_time(api, other_api):
+def test_after_a_pause_the_turn_goes_on_with_its_cards_and_its_time(api, other_api, clock):
     table = api.create(options={"turn_seconds": 60}, first_deal=QUICK_DEAL)
     before = ok(table.play(0, "AS 2S", end_turn=False))
+    clock.advance(20)
     paused = table.manage("/pause")
+    clock.advance(100)
     assert table.manage("/pause") == paused
     game = table.through(other_api).manage("/resume")
     assert table.manage("/resume") == game
     assert table.story(5) == ["hold_started host paused", "hold_ended host", "turn_started 0"]
     left = millis(before["round"]["deadline"]) - millis(table.events()[5]["at"])
-    assert (game["round"]["pile"], clock_length(game)) == (before["round"]["pile"], left)
+    assert game["round"]["pile"] == before["round"]["pile"]
+    assert clock_length(game) == left == 40_000
     assert game["round"]["turn_started_at"] == table.events()[-1]["at"]
     assert table.view(0)["you"] == before["you"]
 
@@ -188,15 +191,16 @@ def test_a_late_repeat_of_a_pause_or_a_resume_does_nothing(api):
     assert code(table.post("/abort", KEY, once="a")) == "idempotency_key_reused"
 
 
-def test_under_players_manage_a_player_ends_a_long_pause_but_no_break(api, redis):
+def test_under_players_manage_a_player_ends_a_long_pause_but_no_break(api, clock):
     table = in_a_break(api, players_manage=True)
     guest = table.tokens[1]
     table.post("/resume", guest)
     assert table.view()["hold"]["reason"] == "break"
     table.manage("/pause")
-    problem, params = refusal(table.post("/resume", guest))
-    assert (problem, 90 < int(params["seconds"]) <= 120) == ("forbidden", True)
-    move_back(redis, table, "paused_at", 120)
+    assert refusal(table.post("/resume", guest)) == ("forbidden", {"seconds": "120"})
+    clock.skip(119.999)
+    assert refusal(table.post("/resume", guest)) == ("forbidden", {"seconds": "1"})
+    clock.skip(0.001)
     assert ok(table.post("/resume", guest))["hold"] is None
 
 
@@ -208,15 +212,15 @@ def test_a_player_who_resumes_just_after_another_gets_no_error(api):
 
 
 @pytest.mark.parametrize("tail", ["/pause", "/resume", "/seats/0/away", "/seats/0/back"])
-def test_these_need_a_game_in_play(api, tail):
-    table = api.create([HUMAN, OPEN, BOT, BOT])
+def test_these_need_a_game_in_play(shared_api, tail):
+    table = shared_api.create([HUMAN, OPEN, BOT, BOT])
     assert refusal(table.post(tail, table.host)) == ("game_not_playing", {"status": "waiting"})
     table.manage("/abort")
     assert refusal(table.post(tail, table.host)) == ("game_not_playing", {"status": "abandoned"})
 
 
 @pytest.mark.parametrize("stage", ["waiting", "playing", "in a break", "paused"])
-def test_an_abort_ends_the_game_at_once_with_no_winner(api, stage):
+def test_an_abort_ends_the_game_at_once_with_no_winner(api, clock, stage):
     if stage == "in a break":
         table = in_a_break(api)
     else:
@@ -224,6 +228,7 @@ def test_an_abort_ends_the_game_at_once_with_no_winner(api, stage):
     before = table.manage("/pause") if stage == "paused" else table.view()
     assert (before["ended_at"], before["end_reason"]) == (None, None)
 
+    clock.skip(1)
     game = ok(table.post("/abort", table.host, once="k"))
     assert (game["status"], game["end_reason"], game["winners"]) == ("abandoned", "aborted", [])
     assert (game["hold"], game["round"], game["seats"]) == (None, None, before["seats"])
@@ -243,9 +248,9 @@ def test_an_abort_ends_the_game_at_once_with_no_winner(api, stage):
     ("option", "lowest", "highest"),
     [("break_seconds", 0, 604_800), ("bot_delay_ms", 0, 10_000), ("max_timeouts", 1, 100)],
 )
-def test_the_range_of_an_option(api, option, lowest, highest):
+def test_the_range_of_an_option(shared_api, option, lowest, highest):
     for value in (lowest, highest):
-        assert api.create(options={option: value}).view()["options"][option] == value
+        assert shared_api.create(options={option: value}).view()["options"][option] == value
     for value in (lowest - 1, highest + 1):
         body = {"seats": PAIR, "options": {option: value}}
-        assert code(api.post("/v1/games", json=body)) == "invalid_request"
+        assert code(shared_api.post("/v1/games", json=body)) == "invalid_request"

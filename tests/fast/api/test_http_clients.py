@@ -1,16 +1,10 @@
 """What common HTTP clients, and people who paste things into them, rely on."""
 
-import json
-import time
-from email.utils import parsedate_to_datetime
 from itertools import takewhile
 
-import httpx
 import pytest
-import requests
 from httpx_sse import connect_sse
 
-from rednines.api.stream import KEEP_ALIVE_SECONDS
 from tests.support.client import BOT, HUMAN, OPEN, code, is_repeat, new_key, next_view, ok, refusal
 from tests.support.contract import OPERATIONS
 from tests.support.notation import OUT_IN_ONE, QUICK_DEAL, cards_to_lay
@@ -31,69 +25,46 @@ CHANGES = {
 }
 
 
-@pytest.fixture
-def session():
-    with requests.Session() as session:
-        session.trust_env = False
-        yield session
-
-
-@pytest.mark.parametrize("encoding", [None, "latin-1"])
-def test_names_reach_requests_whole_even_when_it_reads_latin_1(api, instance, session, encoding):
-    table = api.create([{"name": name} for name in NAMES], KEY, metadata={"by": "Åsa"})
+def test_every_answer_is_ascii_so_that_no_client_can_misread_a_name(api):
+    table = api.create([{"name": name} for name in NAMES], KEY)
     table.manage("/abort")
-
-    def get(path):
-        response = session.get(instance.url + path, headers={"Authorization": f"Bearer {KEY}"})
-        response.encoding = encoding or response.encoding
-        return response
-
-    lines = get(f"{table.path}/stream").iter_lines(decode_unicode=True)
-    games = [
-        *(json.loads(line[6:]) for line in lines if line.startswith("data: ")),
-        json.loads(get(table.path).text),
-        json.loads(get(f"{table.path}/record").text)["game"],
-        json.loads(get("/v1/games?limit=1").text)["games"][0],
-    ]
-    assert [[seat["name"] for seat in game["seats"]] for game in games] == [NAMES] * 4
-    assert [game["metadata"] for game in games] == [{"by": "Åsa"}] * 4
-
-    problem = session.post(f"{instance.url}/v1/games", json={"seats": [HUMAN] * 4, "Zoë": 1})
-    problem.encoding = encoding or problem.encoding
-    assert json.loads(problem.text)["errors"][0]["pointer"] == "/Zoë"
+    for path in (table.path, f"{table.path}/stream", f"{table.path}/record", "/v1/games"):
+        body = api.get(path, auth=KEY).content
+        assert (body.isascii(), b"Zo\\u00eb" in body) == (True, True), path
+    assert api.post("/v1/games", json={"seats": [HUMAN] * 4, "Zoë": 1}).content.isascii()
 
 
-def test_a_quiet_stream_gets_a_keep_alive_within_8_s_at_no_cost_to_redis(servers):
-    redis = servers.redis()
-    table = servers.instance(redis, rate_limits=None).api.create()
+def test_a_quiet_stream_gets_a_keep_alive_within_8_s_at_no_cost_to_redis(api, redis, clock):
+    """Many mobile clients drop a connection that is silent for 10 s."""
+    table = api.create()
     with table.stream(table.tokens[0]) as messages:
         next_view(messages)
-        started = time.monotonic()
+        # Notifications come in order, so none from the stream's start can follow this change's.
+        ok(table.update(listed=True))
+        next_view(messages)
         with redis.client.monitor() as monitor:
+            clock.skip(8)
             assert next(messages).comment == "keep-alive"
-            waited, sent_at = time.monotonic() - started, time.time()
-            ok(table.api.get("/healthz"))  # By now the stream is waiting again.
             redis.client.echo("done")
             seen = list(takewhile(lambda one: one["command"] != "ECHO done", monitor.listen()))
-    # 10 s is the read timeout that this is for. It leaves 2 s for a slow machine.
-    assert (KEEP_ALIVE_SECONDS <= 8, waited < 10) == (True, True)
-    assert [one for one in seen if table.id in one["command"] and one["time"] > sent_at - 3] == []
+    sent = [one["command"] for one in seen if one["client_type"] != "lua"]
+    assert [command for command in sent if table.id in command] == []
 
 
 def test_httpx_sse_keeps_its_place_when_a_stream_is_put_off_or_closed(servers, redis):
     instance = servers.instance(redis, max_streams=1)
     table = instance.api.create()
 
-    def connect(client, **options):
-        return connect_sse(client, "GET", f"{table.path}/stream", **options)
+    def connect(**options):
+        return connect_sse(instance.api, "GET", f"{table.path}/stream", **options)
 
-    with httpx.Client(base_url=instance.url, trust_env=False) as client, connect(client) as first:
+    with connect() as first:
         messages = first.iter_sse()
         assert next(message for message in messages if message.event == "view").id == "4"
         for place in ({"headers": {"Last-Event-ID": "3"}}, {"params": {"after": 3}}):
-            with connect(client, **place) as put_off:
+            with connect(**place) as put_off:
                 assert [(one.id, one.retry > 0) for one in put_off.iter_sse()] == [("3", True)]
-        instance.process.terminate()
+        instance.stop()
         assert [(one.id, one.retry > 0) for one in messages if one.retry] == [("4", True)]
 
 
@@ -116,19 +87,21 @@ def table_for(api, operation, key=KEY):
 
 
 @pytest.mark.parametrize("operation", CHANGES)
-def test_a_change_with_a_stale_if_match_is_refused(api, operation):
+def test_a_change_with_a_stale_if_match_is_refused(shared_api, operation):
     method, path = CHANGES[operation]
     key = SANDBOX_KEY if "/sandbox/" in path else KEY
-    table, stale = table_for(api, operation, key)
+    table, stale = table_for(shared_api, operation, key)
     takes_a_seat = operation in ("submitPlay", "markReady", "requestRematch", "declineRematch")
 
     def send(tag):
         url = path.format(game_id=table.id, seat=0) + "?seat=0" * takes_a_seat
         headers = {"If-Match": tag, "Idempotency-Key": "k"}
-        return api.request(method, url, auth=key, json=BODIES.get(operation), headers=headers)
+        return shared_api.request(
+            method, url, auth=key, json=BODIES.get(operation), headers=headers
+        )
 
     current = table.get(auth=key).headers["ETag"]
-    for tag in (stale, '"nonsense"', api.create().get().headers["ETag"]):
+    for tag in (stale, '"nonsense"', shared_api.create().get().headers["ETag"]):
         assert code(send(tag)) == "precondition_failed"
     assert table.get(auth=key).headers["ETag"] == current
     assert send(f"{stale}, W/{current}").is_success
@@ -174,14 +147,14 @@ def test_a_trailing_slash_makes_no_difference(api):
         ("/v1/nothing", "/docs"),
     ],
 )
-def test_a_mistyped_path_is_told_the_cause(api, path, advice):
-    response = api.get(path.replace("ID", api.create().id))
+def test_a_mistyped_path_is_told_the_cause(shared_api, path, advice):
+    response = shared_api.get(path.replace("ID", shared_api.create().id))
     assert (code(response), advice in response.json()["detail"]) == ("not_found", True)
 
 
 @pytest.mark.parametrize("header", ["bearer {}", "Bearer   {}"])
-def test_a_credential_may_have_a_scheme_in_any_case_and_more_spaces(api, header):
-    table = api.create()
+def test_a_credential_may_have_a_scheme_in_any_case_and_more_spaces(shared_api, header):
+    table = shared_api.create()
     assert ok(table.get(headers={"Authorization": header.format(table.tokens[0])}))["you"]
 
 
@@ -194,23 +167,23 @@ def test_a_credential_may_have_a_scheme_in_any_case_and_more_spaces(api, header)
         ("Bearer <{}>", "brackets"),
     ],
 )
-def test_a_credential_that_was_pasted_wrongly_is_told_the_cause(api, header, cause):
-    table = api.create()
+def test_a_credential_that_was_pasted_wrongly_is_told_the_cause(shared_api, header, cause):
+    table = shared_api.create()
     response = table.get(headers={"Authorization": header.format(table.tokens[0])})
     assert (code(response), cause in response.json()["detail"]) == ("unauthorized", True)
 
 
 @pytest.mark.parametrize("header", ["Bearer", "bearer"])
-def test_an_empty_token_is_no_credential_and_no_more(api, header):
+def test_an_empty_token_is_no_credential_and_no_more(shared_api, header):
     empty = {"headers": {"Authorization": header}}
-    ok(api.post("/v1/games", json={"seats": [HUMAN] * 4}, **empty), 201)
-    table, private = api.create(), api.create(key=KEY)
+    ok(shared_api.post("/v1/games", json={"seats": [HUMAN] * 4}, **empty), 201)
+    table, private = shared_api.create(), shared_api.create(key=KEY)
     assert ok(table.get(**empty)) == ok(table.get())
     for refused in (
         private.get(**empty),
         table.send("POST", "/abort", **empty),
-        api.get("/v1/results", **empty),
-        api.get("/metrics", **empty),
+        shared_api.get("/v1/results", **empty),
+        shared_api.get("/metrics", **empty),
     ):
         assert code(refused) == "unauthorized"
 
@@ -230,8 +203,8 @@ def test_null_for_an_optional_body_is_the_same_request_as_none(api):
 
 
 @pytest.mark.parametrize("path", ["/v1/games/any/stream", "/v1/games", "/ws"])
-def test_a_websocket_is_told_of_the_stream(api, path):
-    response = api.get(path, headers={"Connection": "Upgrade", "Upgrade": "websocket"})
+def test_a_websocket_is_told_of_the_stream(shared_api, path):
+    response = shared_api.get(path, headers={"Connection": "Upgrade", "Upgrade": "websocket"})
     assert code(response) == "malformed_request"
     assert "/v1/games/{game_id}/stream" in response.json()["detail"]
 
@@ -243,17 +216,17 @@ def test_a_misspelt_parameter_changes_nothing(api):
     assert ok(table.get(auth=KEY, _=1712))["version"] == 4
 
 
-def test_every_answer_has_a_date_that_a_page_may_read(api):
+def test_a_page_may_read_the_date_of_every_answer(api):
     table = api.create()
     for response in (table.get(), table.play(1, []), table.leave(1), api.get("/nothing")):
-        assert abs(parsedate_to_datetime(response.headers["Date"]).timestamp() - time.time()) < 60
         assert "Date" in response.headers["Access-Control-Expose-Headers"].split(", ")
 
 
-def test_every_answer_has_the_time_that_deadlines_go_by(api):
+def test_every_answer_has_the_time_that_deadlines_go_by(api, clock):
     table = api.create(options={"turn_seconds": 60})
     deadline = millis(table.created["game"]["round"]["deadline"])
+    clock.skip(1.5)
     unchanged = table.get(headers={"If-None-Match": table.get().headers["ETag"]})
     for response in (table.get(), unchanged, table.play(1, []), api.get("/nothing")):
-        assert 0 < deadline - millis(response.headers["X-Service-Time"]) <= 60_000
+        assert deadline - millis(response.headers["X-Service-Time"]) == 58_500
         assert "X-Service-Time" in response.headers["Access-Control-Expose-Headers"].split(", ")

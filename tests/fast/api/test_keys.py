@@ -11,7 +11,6 @@ from tests.support.client import BOT, HUMAN, OPEN, code, new_key, next_view, ok
 from tests.support.contract import OPERATIONS
 from tests.support.notation import OUT_IN_ONE, QUICK_DEAL, cards_to_lay
 from tests.support.servers import KEY, NAMED_KEY, READ_KEY
-from tests.support.waiting import wait_until
 
 SEED = "5e" * 32
 A_CARD = re.compile(r'"[2-9TJQKA][HSDC]"')
@@ -30,8 +29,7 @@ def all_that_it_reads(table, key, player):
                 lines = answer.iter_lines()
                 if name == "streamGame" and answer.is_success:
                     lines = [next(line for line in lines if line.startswith("data:"))]
-                if name not in ("listGames", "listResults"):  # They have other tests' games too.
-                    answers += lines
+                answers += lines
     return "\n".join(answers)
 
 
@@ -75,13 +73,14 @@ def test_a_read_key_gets_no_token_by_repeating_a_request(api):
     assert list(map(code, repeats)) == ["forbidden"] * 2
 
 
-def test_a_key_that_is_made_a_read_key_loses_its_streams(servers, redis, tmp_path):
+def test_a_key_that_is_made_a_read_key_loses_its_streams(servers, redis, clock, tmp_path):
     file, text = tmp_path / "tenants.toml", '[tenants.acme]\nkeys = {{ key = "{}", access = "{}" }}'
     file.write_text(text.format(NAMED_KEY, "full"))
     table = servers.instance(redis, tenants_file=file).api.create(key=KEY)
     with table.stream(NAMED_KEY, seat=0) as messages:
         assert next_view(messages)["you"]["hand"]
         file.write_text(text.format(NAMED_KEY, "read"))
+        clock.advance(2)
         assert not [one for one in messages if one.data or one.retry]
     assert code(table.get(auth=NAMED_KEY, seat=0)) == "forbidden"
 
@@ -137,8 +136,6 @@ def test_a_keys_pass_says_so_in_the_stream_the_log_and_a_record_that_verifies(ap
     assert passed in record["events"]
     verify_record(parse_record(json.dumps(record).encode()))
 
-    def names():
-        lines = (json.loads(one) for one in instance.log.splitlines() if table.id in one)
-        return {line["operation"]: line["key_name"] for line in lines if "key_name" in line}
-
-    wait_until(lambda: names() == {"submitPlay": "backend", "getRecord": "support"}, "the lines")
+    lines = (json.loads(one) for one in instance.log.splitlines() if table.id in one)
+    names = {line["operation"]: line["key_name"] for line in lines if "key_name" in line}
+    assert names == {"submitPlay": "backend", "getRecord": "support"}

@@ -1,22 +1,8 @@
 """The lobby, a tenant's lists, and what erasure and expiry leave behind."""
 
-import pytest
-
 from tests.support.client import BOT, HUMAN, OPEN, code, new_key, ok
 from tests.support.notation import OUT_IN_ONE, QUICK_DEAL
 from tests.support.servers import KEY, OTHER_KEY
-from tests.support.stored import move_back
-from tests.support.waiting import wait_until
-
-
-@pytest.fixture
-def redis(servers):
-    return servers.redis()
-
-
-@pytest.fixture
-def api(servers, redis):
-    return servers.instance(redis).api
 
 
 def page(api, auth=None, **query):
@@ -41,19 +27,18 @@ def test_the_lobby_has_listed_games_while_they_have_an_open_seat(api):
     assert ids(api) == []
 
 
-def test_dead_tables_leave_the_anonymous_lobby_until_somebody_comes(api, redis):
+def test_dead_tables_leave_the_anonymous_lobby_until_somebody_comes(api, clock):
     table, theirs = listed(api), listed(api, KEY)
     for one in (table, theirs):
         ok(one.leave(0), 204)
-        move_back(redis, one, "changed_at", 60)
+    clock.skip(60)
     assert (ids(api), ids(api, tenant="acme")) == ([], [theirs.id])
     table.join()
     assert ids(api) == [table.id]
 
-    move_back(redis, table, "changed_at", 3500)
+    clock.skip(3599.999)
     assert ids(api) == [table.id]
-    move_back(redis, table, "changed_at", 100)
-    move_back(redis, theirs, "changed_at", 3600)
+    clock.skip(0.001)
     assert (ids(api), ids(api, tenant="acme")) == ([], [theirs.id])
     table.ready(0)
     assert ids(api) == [table.id]
@@ -75,8 +60,11 @@ def test_a_tenant_lists_the_games_that_wait_for_a_player(api):
     assert code(api.get("/v1/games?on_turn=true", auth=KEY)) == "missing_parameter"
 
 
-def test_paging_neither_skips_nor_repeats_while_games_come_and_go(api):
-    tables = {table.id: table for table in (listed(api) for _ in range(45))}
+def test_paging_neither_skips_nor_repeats_while_games_come_and_go(api, clock):
+    tables = {}
+    for _ in range(15):  # Each three have one time, so that some pages end among equals.
+        tables |= {table.id: table for table in (listed(api) for _ in range(3))}
+        clock.skip(0.001)
     seen, query = [], {"limit": 7}
     while True:
         found = page(api, **query)
@@ -152,17 +140,21 @@ def busy_games(api):
     return [ok(created, 201)["game"]["id"], *others]
 
 
-def test_a_deleted_game_leaves_nothing(api, redis):
+def test_a_deleted_game_leaves_nothing(servers, redis):
+    api = servers.instance(redis, rate_limits="off").api  # Their counts would be keys too.
     for game_id in [*busy_games(api), api.create(key=KEY, options={"turn_seconds": 60}).id]:
         ok(api.delete(f"/v1/games/{game_id}", auth=KEY), 204)
     assert redis.keys_of_games() == []
 
 
-def test_an_expired_game_leaves_nothing_and_a_running_clock_keeps_a_game(servers, redis):
-    api = servers.instance(redis, game_ttl_seconds=2).api
+def test_an_expired_game_leaves_nothing_and_a_running_clock_keeps_a_game(servers, redis, clock):
+    api = servers.instance(redis, game_ttl_seconds=60, rate_limits="off").api
     timed = api.create(key=KEY, options={"turn_seconds": 600})
     gone = busy_games(api)
-    wait_until(lambda: not any(one in redis.contents() for one in gone), "the games to expire")
+    clock.advance(119.999)  # An expiry ends a tenant's game, and its result is kept as long again.
+    assert ok(api.get(f"/v1/games/{gone[0]}", auth=KEY))["end_reason"] == "expired"
+    clock.advance(0.001)
+    assert [one for one in gone if one in redis.contents()] == []
     assert code(api.get(f"/v1/games/{gone[0]}")) == "not_found"
     assert ids(api, KEY) == [timed.id]
     ok(api.delete(timed.path, auth=KEY), 204)

@@ -8,15 +8,8 @@ from tests.support.client import BOT, HUMAN, OPEN, ok
 from tests.support.metrics import metric
 from tests.support.notation import OUT_IN_ONE, QUICK_DEAL
 from tests.support.servers import KEY, NEXT_KEY, OTHER_KEY
-from tests.support.waiting import wait_until
 
 TRACE = "4bf92f3577b34da6a3ce929d0e0e4736"
-
-
-@pytest.fixture(scope="module")
-def instance(shared_servers):
-    """With a Redis of its own, so that every job runs here."""
-    return shared_servers.instance(shared_servers.redis())
 
 
 def lines(instance, **fields):
@@ -81,11 +74,11 @@ def test_a_trace_id_is_taken_from_a_valid_traceparent_only(instance, header, tra
         assert line.get("trace_id") == trace_id
 
 
-def test_each_commit_of_a_job_is_a_line(instance):
+def test_each_commit_of_a_job_is_a_line(instance, clock):
     options = {"rounds": 2, "turn_seconds": 1, "break_seconds": 1, "bot_delay_ms": 1}
     deals = {"first_deal": QUICK_DEAL, "seed": "00" * 32}
     table = instance.api.create([HUMAN, BOT, BOT, BOT], KEY, options, **deals)
-    wait_until(lambda: table.story().count("turn_started 0") > 1, "the bots' turns")
+    clock.advance_until(lambda: table.story().count("turn_started 0") > 1, "the bots' turns")
     version = table.manage("/abort")["version"]
     commits = lines(instance, game_id=table.id, message="commit")
     assert {line["tenant"] for line in commits} == {"acme"}
@@ -102,22 +95,17 @@ def test_each_commit_of_a_job_is_a_line(instance):
     assert told == version - 1
 
 
-def test_games_and_plays_are_counted_by_tenant(instance):
-    api = instance.api
-
+def test_games_and_plays_are_counted_by_tenant(api):
     def counts(tenant):
         stages = ("created", "started", "finished", "abandoned")
         games = [metric(api, "tenant_games_total", tenant=tenant, stage=one) for one in stages]
         return [*games, metric(api, "tenant_plays_total", tenant=tenant)]
 
-    before = {tenant: counts(tenant) for tenant in ("acme", "zenith", "")}
     for key in (KEY, NEXT_KEY, OTHER_KEY, None):
         table = api.create(key=key, options={"rounds": 1}, first_deal=QUICK_DEAL)
         table.play(1, "AC")
         for _ in range(2):
             ok(table.play(0, OUT_IN_ONE, once="k"))
     table.rematch(0).manage("/abort")
-    assert {
-        tenant: [now - then for now, then in zip(counts(tenant), earlier, strict=True)]
-        for tenant, earlier in before.items()
-    } == {"acme": [2, 2, 2, 0, 2], "zenith": [1, 1, 1, 0, 1], "": [2, 1, 1, 1, 1]}
+    expected = {"acme": [2, 2, 2, 0, 2], "zenith": [1, 1, 1, 0, 1], "": [2, 1, 1, 1, 1]}
+    assert {tenant: counts(tenant) for tenant in expected} == expected

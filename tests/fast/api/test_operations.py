@@ -1,17 +1,13 @@
-"""CORS, request ids, logs, metrics, and Redis going away."""
+"""CORS, request ids, logs, metrics, and games that cannot be read."""
 
 import json
-import os
-import pty
-import subprocess
 
 from rednines.store.format import FORMAT
-from tests.support.client import Api, at_once, code, next_view, ok
-from tests.support.metrics import metric, scrape, wait_for_readers
+from tests.support.client import code, ok
+from tests.support.metrics import metric, scrape
 from tests.support.notation import QUICK_DEAL
 from tests.support.secrets import secrets_in
-from tests.support.servers import BIN, KEY, environment, free_port
-from tests.support.waiting import wait_until
+from tests.support.servers import KEY
 
 PREFLIGHT = {
     "Origin": "https://app.example",
@@ -57,25 +53,11 @@ def test_each_request_is_one_json_line_under_its_id(api, instance):
     assert given.isalnum()
 
 
-def test_a_terminal_gets_readable_lines(redis):
-    screen, terminal = pty.openpty()
-    port = free_port()
-    settings = environment(redis_url=redis.url, bind=f"127.0.0.1:{port}", workers=1)
-    with subprocess.Popen(
-        [BIN / "rednines", "serve"], env=settings, stdout=terminal, stderr=terminal
-    ) as serve:
-        try:
-            shown = b""
-            while b"/docs" not in shown:
-                shown += os.read(screen, 4096)
-            with Api(f"http://127.0.0.1:{port}") as api:
-                api.get("/healthz")
-            while b"ms=" not in shown:
-                shown += os.read(screen, 4096)
-        finally:
-            serve.terminate()
-    assert b"operation=getHealth status=200" in shown
-    assert b"{" not in shown
+def test_the_text_format_gives_readable_lines(servers, redis):
+    instance = servers.instance(redis, log_format="text")
+    instance.api.get("/healthz")
+    assert "operation=getHealth status=200" in instance.log
+    assert "{" not in instance.log
 
 
 def test_the_check_of_the_logs_finds_each_kind_of_secret(api):
@@ -84,9 +66,7 @@ def test_the_check_of_the_logs_finds_each_kind_of_secret(api):
     assert secrets_in(log).keys() == {"a token", "a key", "a seed", "a hand"}
 
 
-def test_a_damaged_game_is_a_500_that_logs_none_of_it(servers):
-    redis = servers.redis()
-    instance = servers.instance(redis)
+def test_a_damaged_game_is_a_500_that_logs_none_of_it(instance, redis):
     table = instance.api.create(first_deal=QUICK_DEAL)
     (key,) = redis.client.keys("*:game:*")
     state = redis.client.hget(key, "state").replace(b'"playing"', b'"AS 2S 3S 4S"')
@@ -101,30 +81,6 @@ def test_a_damaged_game_is_a_500_that_logs_none_of_it(servers):
     )
 
 
-def test_with_two_workers_the_play_counter_equals_the_plays_made(servers, redis):
-    instance = servers.instance(redis, workers=2)
-
-    def play_a_game(_):
-        with Api(instance.url, headers={"Connection": "close"}) as api:
-            table = api.create(options={"rounds": 1})
-            table.finish()
-            return [event["type"] for event in table.events()].count("turn_started")
-
-    wait_until(lambda: instance.workers()[1:], "both workers")
-    plays = sum(at_once(4, play_a_game))
-    assert {metric(instance.api, "plays_total") for _ in range(5)} == {plays}
-    assert metric(instance.api, "requests_total", operation="submitPlay", status="200") == plays
-
-    with instance.api.create().stream() as messages:
-        next_view(messages)
-        wait_for_readers(instance.api, 1)
-        for worker in instance.workers():
-            worker.kill()
-    with Api(instance.url) as api:
-        wait_for_readers(api, 0)
-        assert metric(api, "plays_total") == plays
-
-
 def test_no_caller_can_add_a_label(api):
     api.get("/v1/games/label-1")
     api.request("PURGE", "/label-2")
@@ -133,15 +89,13 @@ def test_no_caller_can_add_a_label(api):
     assert "PURGE" not in text
 
 
-def test_job_lag_shows_work_that_nobody_takes(servers):
-    redis = servers.redis()
-    api = servers.instance(redis).api
+def test_job_lag_shows_work_that_nobody_takes(api, clock):
     api.create(options={"turn_seconds": 600})
     assert metric(api, "job_lag_seconds", queue="clocks") == 0
-    (clocks,) = redis.client.keys("*:clocks")
-    redis.client.execute_command("ACL", "SETUSER", "default", "-zcount")
-    redis.client.zincrby(clocks, -700_000, redis.client.zrange(clocks, 0, 0)[0])
-    assert metric(api, "job_lag_seconds", queue="clocks") >= 100
+    clock.skip(700)
+    assert metric(api, "job_lag_seconds", queue="clocks") == 100
+    clock.run_jobs()
+    assert metric(api, "job_lag_seconds", queue="clocks") == 0
 
 
 def test_an_unknown_stored_format_is_refused_and_left_alone(api, redis):

@@ -4,10 +4,9 @@ from tests.support.client import BOT, HUMAN, OPEN, code, is_repeat, new_key, ok
 from tests.support.notation import OUT_IN_ONE, QUICK_DEAL, cards_to_lay
 from tests.support.servers import KEY
 from tests.support.stored import shard_of
-from tests.support.waiting import wait_until
 
 
-def test_a_packed_game_reads_repeats_and_changes_as_before(api, other_api, redis):
+def test_a_packed_game_reads_repeats_and_changes_as_before(api, other_api, redis, clock):
     seats, options = (
         [HUMAN, HUMAN, OPEN, BOT],
         {"rounds": 1, "sealed": True, "spectators": True, "rematch": True},
@@ -34,7 +33,10 @@ def test_a_packed_game_reads_repeats_and_changes_as_before(api, other_api, redis
             return [*map(ok, answers), answers[0].headers["ETag"], list(messages)]
 
     first, before = send_all(table), read_all(table)
-    wait_until(lambda: not redis.client.exists(shard_of(table).events(table.id)), "the packing")
+    clock.advance(4.999)
+    assert redis.client.exists(shard_of(table).events(table.id))
+    clock.advance(0.001)
+    assert not redis.client.exists(shard_of(table).events(table.id))
     there = table.through(other_api)
     assert read_all(there) == read_all(table) == before
 

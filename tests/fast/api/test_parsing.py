@@ -20,8 +20,8 @@ QUERY_PARAMETERS = [
 
 
 @pytest.fixture(scope="module")
-def table(api):
-    return api.create(key=KEY)
+def table(shared_api):
+    return shared_api.create(key=KEY)
 
 
 def correction(response):
@@ -32,10 +32,10 @@ def correction(response):
 
 
 @pytest.mark.parametrize(("operation_id", "name"), QUERY_PARAMETERS)
-def test_each_parameter_of_each_route_is_named(api, table, operation_id, name):
+def test_each_parameter_of_each_route_is_named(shared_api, table, operation_id, name):
     method, path, _ = OPERATIONS[operation_id]
     url = path.format(game_id=table.id, seat=1)
-    response = api.request(method, url, params={name + "x": 1}, auth=KEY)
+    response = shared_api.request(method, url, params={name + "x": 1}, auth=KEY)
     assert correction(response) == {"given": name + "x", "meant": name}
 
 
@@ -46,8 +46,8 @@ def test_each_parameter_of_each_route_is_named(api, table, operation_id, name):
         *("external_ids", "xternal_id", "extrnal_id", "externel_id", "external id", "externalIds"),
     ],
 )
-def test_case_separators_and_one_letter(api, given):
-    response = api.get("/v1/games", params={given: "u1"}, auth=KEY)
+def test_case_separators_and_one_letter(shared_api, given):
+    response = shared_api.get("/v1/games", params={given: "u1"}, auth=KEY)
     assert correction(response) == {"given": given, "meant": "external_id"}
 
 
@@ -90,15 +90,15 @@ def test_a_misspelt_erase_removes_nobody(api):
     ],
     ids=["latin-1", "windows-1252", "mixed", "cut utf-16"],
 )
-def test_a_body_in_another_encoding_is_told_the_cause(api, body, words):
-    response = api.post("/v1/games", content=body, headers=JSON)
+def test_a_body_in_another_encoding_is_told_the_cause(shared_api, body, words):
+    response = shared_api.post("/v1/games", content=body, headers=JSON)
     assert code(response) == "malformed_json"
     assert words in response.json()["detail"]
 
 
 @pytest.mark.parametrize("body", [b"", b"\r\n"])
-def test_an_empty_body_is_called_empty(api, body):
-    response = api.post("/v1/games", content=body, headers=JSON)
+def test_an_empty_body_is_called_empty(shared_api, body):
+    response = shared_api.post("/v1/games", content=body, headers=JSON)
     assert response.json()["detail"] == "The body is not valid JSON: it is empty."
 
 
@@ -106,9 +106,9 @@ def test_an_empty_body_is_called_empty(api, body):
     ("compress", "encoding"),
     [(gzip.compress, "gzip"), (gzip.compress, ""), (zlib.compress, "deflate")],
 )
-def test_a_compressed_body_is_told_the_cause(api, compress, encoding):
+def test_a_compressed_body_is_told_the_cause(shared_api, compress, encoding):
     headers = JSON | ({"Content-Encoding": encoding} if encoding else {})
-    response = api.post("/v1/games", content=compress(SEATS), headers=headers)
+    response = shared_api.post("/v1/games", content=compress(SEATS), headers=headers)
     assert code(response) == "unsupported_media_type"
     assert "`Content-Encoding`" in response.json()["detail"]
 

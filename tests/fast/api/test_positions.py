@@ -97,14 +97,14 @@ def refused(api, **fields):
 
 
 @pytest.mark.parametrize(("given", "cause"), IMPOSSIBLE, ids=[cause for _, cause in IMPOSSIBLE])
-def test_an_impossible_position_is_refused_by_its_cause(api, given, cause):
-    refusal, problem = refused(api, position=given)
+def test_an_impossible_position_is_refused_by_its_cause(shared_api, given, cause):
+    refusal, problem = refused(shared_api, position=given)
     assert (refusal, cause in problem["detail"]) == ("impossible_deal", True), problem
 
 
 @pytest.mark.parametrize(("given", "place"), MALFORMED, ids=[place for _, place in MALFORMED])
-def test_a_malformed_position_is_refused_by_its_place(api, given, place):
-    refusal, problem = refused(api, position=given)
+def test_a_malformed_position_is_refused_by_its_place(shared_api, given, place):
+    refusal, problem = refused(shared_api, position=given)
     assert (refusal, problem["errors"][0]["pointer"]) == ("invalid_request", place)
 
 

@@ -55,8 +55,8 @@ def test_the_login_that_a_proxy_asked_for_is_not_taken_for_a_credential(api):
 
 
 @pytest.mark.parametrize("changed", ['"{}-gzip"', 'W/"{}"', 'W/"{}-br"', '"x", "{};gzip"'])
-def test_an_etag_that_a_compressing_proxy_has_changed_still_matches(api, changed):
-    table = api.create([HUMAN] * 12)
+def test_an_etag_that_a_compressing_proxy_has_changed_still_matches(shared_api, changed):
+    table = shared_api.create([HUMAN] * 12)
 
     def tag_of(seat):
         return changed.format(table.get(auth=table.tokens[seat]).headers["ETag"].strip('"'))

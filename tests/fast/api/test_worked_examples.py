@@ -8,9 +8,9 @@ from tests.support.notation import cases, hands, laid
 
 
 @pytest.mark.parametrize("case", cases("plays"), ids=lambda case: case["name"])
-def test_plays(api, case):
+def test_plays(shared_api, case):
     deal = hands(*case["hands"])
-    table = api.create([HUMAN] * len(deal), options=case["options"], first_deal=deal)
+    table = shared_api.create([HUMAN] * len(deal), options=case["options"], first_deal=deal)
     for play in case["plays"]:
         before, expect = table.view(play["seat"]), play["expect"]
         response = table.play(play["seat"], play["cards"], end_turn=play["end_turn"])
@@ -26,8 +26,8 @@ def test_plays(api, case):
 
 
 @pytest.mark.parametrize("case", cases("plain-play"), ids=lambda case: case["name"])
-def test_the_suggestion_is_the_plain_play(api, case):
-    table = api.create(first_deal=hands(*case["hands"]))
+def test_the_suggestion_is_the_plain_play(shared_api, case):
+    table = shared_api.create(first_deal=hands(*case["hands"]))
     assert table.view(0)["you"]["suggested"] == laid(case["suggested"])
 
 
