@@ -2,12 +2,16 @@
 //
 // The player looks for `haste.look` ms before each press, and the page's clock skips that time.
 // With `haste.after` set, a press comes that many ms after the one before, however slow the test is.
+// A notice stays until the page replaces it, so that no test has to read it in time.
 
 window.haste = { look: 500, after: null, skipped: 0, pressedAt: 0 };
 
 const realNow = performance.now.bind(performance);
 performance.now = () => realNow() + haste.skipped;
 Object.defineProperty(Event.prototype, "timeStamp", { get: () => haste.pressedAt });
+
+const realSetTimeout = setTimeout;
+window.setTimeout = (action, ...rest) => (action?.name === "notify" ? 0 : realSetTimeout(action, ...rest));
 
 for (const type of ["pointerdown", "keydown"])
   addEventListener(

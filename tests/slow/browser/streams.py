@@ -3,6 +3,7 @@
 import json
 
 from tests.slow.browser.tables import PEOPLE, SEED
+from tests.slow.load.raw import quiet_instance
 from tests.support.waiting import wait_until
 
 # The stream is read by EventSource, and by the SDK, which reads it with fetch.
@@ -20,7 +21,8 @@ _OPEN = """(async ({ id, token }) => {
     const onChange = (game, events) => {
         heard.sdk = { game, events: [...heard.sdk.events, ...events] };
     };
-    new Client(location.origin).table(id, { token, onResponse, onChange }).follow();
+    const client = new Client(location.origin, { timeoutSeconds: 600 });
+    client.table(id, { token, onResponse, onChange }).follow();
 })"""
 # EventSource shows no headers, but its timing has both sizes.
 _SIZES = """performance.getEntriesByType("resource")
@@ -28,16 +30,20 @@ _SIZES = """performance.getEntriesByType("resource")
     .map((entry) => [entry.encodedBodySize, entry.decodedBodySize])"""
 
 
-def check_compressed_streams(api, evaluate):
-    """Each turn must arrive whole before the next is made. The page is on the service's origin."""
+def check_compressed_streams(servers, redis, open_page):
+    """Each turn must arrive whole before the next is made, with no keep-alive to push it out.
+
+    `open_page(url)` returns a function that evaluates code on that page.
+    """
+    instance = quiet_instance(servers, redis)
+    api, evaluate = instance.api, open_page(instance.url)
     table = api.create(PEOPLE, seed=SEED, options={"rounds": 1, "sealed": False})
     evaluate(f"{_OPEN}({json.dumps({'id': table.id, 'token': table.tokens[0]})})")
     wait_until(lambda: len(evaluate("answers")) > 1, "the SDK's stream")
     while True:
         expected = {"game": table.view(0), "events": table.events()}
         both = {"source": expected, "sdk": expected}
-        # Sooner than the next keep-alive, which would push a held message out.
-        wait_until(lambda both=both: evaluate("heard") == both, "the turn to be heard", seconds=6)
+        wait_until(lambda both=both: evaluate("heard") == both, "the turn to be heard")
         if expected["game"]["status"] == "finished":
             break
         table.take_turn()

@@ -76,6 +76,9 @@ def test_a_game_against_bots_in_firefox(firefox, instance):
     assert firefox.execute_script("return errors") == []
 
 
-def test_a_compressed_stream_holds_back_no_message_in_firefox(firefox, instance):
-    firefox.get(instance.url)
-    check_compressed_streams(instance.api, lambda code: firefox.execute_script(f"return {code}"))
+def test_a_compressed_stream_holds_back_no_message_in_firefox(firefox, servers, redis):
+    def open_page(url):
+        firefox.get(url)
+        return lambda code: firefox.execute_script(f"return {code}")
+
+    check_compressed_streams(servers, redis, open_page)

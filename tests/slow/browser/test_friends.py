@@ -17,6 +17,7 @@ from tests.slow.browser.visitor import PHONE
 from tests.support.client import BOT, OPEN, Table, ok
 from tests.support.notation import OUT_IN_ONE, laid
 from tests.support.servers import SANDBOX_KEY
+from tests.support.waiting import wait_until
 
 
 def table_of(visitor, api):
@@ -282,6 +283,10 @@ def test_a_player_who_left_does_not_win_through_their_bot(api, sit):
 def test_other_tabs_leave_the_browsers_six_connections_free(api, sit):
     live = game(api, deal=RUN_DEAL)
     ann = sit(live)
+    under_way = set()
+    ann.context.on("request", lambda request: under_way.add(request))
+    for end in ("requestfinished", "requestfailed"):
+        ann.context.on(end, lambda request: under_way.discard(request))
     for _ in range(5):
         over = game(api, [PEOPLE[0], BOT, BOT, BOT], rounds=1)
         ok(over.play(0, OUT_IN_ONE))
@@ -293,11 +298,12 @@ def test_other_tabs_leave_the_browsers_six_connections_free(api, sit):
         expect(tab.hand).to_have_count(13)
         tab.hide()
 
-    # A request that waits for a connection is given up after 10 s, and would be listed here.
-    given_up = []
-    ann.page.on("requestfailed", lambda request: given_up.append(request.method))
+    def only_anns_tab_is_connected():
+        ann.page.title()  # Playwright passes on its events only during a call.
+        return all(request.frame.page == ann.page for request in under_way)
+
+    wait_until(only_anns_tab_is_connected, "the other tabs to hold no connection")
     ann.take_turn()
-    assert "POST" not in given_up
     assert live.view()["round"]["pile"] == laid("AS")
     ok(other.play(0, "AS"))
     expect(tab.page).to_have_title("Your turn · Red Nines")

@@ -91,5 +91,5 @@ def test_the_client_in_an_earlier_releases_guide_finishes_a_game(
     assert (heard, announced["game_id"]) == (events, rematch["id"])
 
 
-def test_a_compressed_stream_holds_back_no_message_in_chromium(instance, visit):
-    check_compressed_streams(instance.api, visit(instance.url).page.evaluate)
+def test_a_compressed_stream_holds_back_no_message_in_chromium(servers, redis, visit):
+    check_compressed_streams(servers, redis, lambda url: visit(url).page.evaluate)

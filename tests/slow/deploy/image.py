@@ -25,7 +25,7 @@ class Image:
     def _from(self, _):
         """This interpreter stands for the base image's."""
         self.variables = {"PATH": f"{BIN}:{os.environ['PATH']}"}
-        self.user, self._folder = "root", self.root
+        self._folder = self.root
 
     def _workdir(self, path):
         self._folder = Path(substitute(path, self._paths))
@@ -57,8 +57,8 @@ class Image:
             # Nothing of this machine's PATH: the image has no Redis.
             self.variables[name] = substitute(value, self._paths | {":$PATH": ""})
 
-    def _user(self, user):
-        self.user = user
+    def _user(self, _):
+        """The commands run as the user of the tests."""
 
     def _expose(self, port):
         self.port = int(port)

@@ -41,7 +41,7 @@ def compose_model(deploy):
 class Nginx(Process):
     """nginx with the shipped configuration and Compose's command, never as root."""
 
-    def __init__(self, folder, compose, upstream_ports, read_timeout=None):
+    def __init__(self, folder, compose, upstream_ports):
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.access_log_path = folder / "access.log"
@@ -53,8 +53,6 @@ class Nginx(Process):
         for name, port in zip(("rednines-1", "rednines-2"), upstream_ports, strict=True):
             address = compose["services"][name]["networks"]["front"]["ipv4_address"]
             changes[f"{address}:8000"] = f"127.0.0.1:{port}"
-        if read_timeout:
-            changes["proxy_read_timeout 45s"] = f"proxy_read_timeout {read_timeout}s"
         shipped = (DEPLOY / "nginx/nginx.conf").read_text()
         assert not [old for old in changes if old not in shipped]
         (folder / "nginx.conf").write_text(substitute(shipped, changes))

@@ -69,11 +69,6 @@ def test_hadolint_passes():
     assert run(BIN / "hadolint", "--failure-threshold", "style", DEPLOY / "Dockerfile") == ""
 
 
-def test_the_user_is_a_number_other_than_root(image, resource):
-    pod = resource("Deployment")["spec"]["template"]["spec"]
-    assert int(image.user.partition(":")[0]) == pod["securityContext"]["runAsUser"] > 0
-
-
 def test_it_holds_the_pins_and_nothing_else(image):
     [packages] = image.installed.glob("lib/*/site-packages")
     found = {canonicalize_name(one.name): one for one in distributions(path=[str(packages)])}

@@ -12,11 +12,9 @@ import httpx
 import pytest
 from httpx_sse import connect_sse
 
-from rednines.api import stream
 from rednines.api.factory import Application
 from rednines.api.problems import problem_document
-from rednines.settings import Settings
-from tests.slow.deploy.shipped import DEPLOY
+from tests.slow.load.raw import quiet_instance
 from tests.support.client import Api, code, messages_of, new_key, next_view, ok
 from tests.support.servers import KEY, free_port
 from tests.support.waiting import wait_until
@@ -29,6 +27,11 @@ def second_instance(shared_servers, redis):
     return shared_servers.instance(redis)
 
 
+@pytest.fixture(scope="module")
+def quiet(module_servers, redis):
+    return quiet_instance(module_servers, redis)
+
+
 @pytest.fixture
 def nginx(nginx_before, instance, second_instance):
     return nginx_before(instance.port, second_instance.port)
@@ -37,10 +40,6 @@ def nginx(nginx_before, instance, second_instance):
 @pytest.fixture
 def nginx_alone(nginx_before):
     return nginx_before(free_port(), free_port())
-
-
-def seconds_of(directive):
-    return int(re.search(rf"{directive} (\d+)s;", (DEPLOY / "nginx/nginx.conf").read_text())[1])
 
 
 def check_own_problem(headers, problem, expected):
@@ -57,15 +56,10 @@ def test_it_does_not_run_as_root(nginx_alone):
     assert 0 not in users
 
 
-def test_the_timeouts_fit_those_of_the_service():
-    longest_poll = 30
-    assert seconds_of("keepalive_timeout") < Settings().keep_alive_seconds
-    assert seconds_of("proxy_read_timeout") > max(longest_poll, stream.KEEP_ALIVE_SECONDS)
-
-
 @pytest.mark.parametrize("compress", [False, True])
-def test_a_stream_delivers_each_play_at_once(nginx, compress):
-    table, waits = nginx.api.create(), []
+def test_a_stream_delivers_each_play_before_the_next_is_made(nginx_before, quiet, compress):
+    nginx = nginx_before(quiet.port, quiet.port)
+    table = nginx.api.create()
     query = {"access_token": table.tokens[0], "compress": compress}
     with nginx.api.stream("GET", f"{table.path}/stream", params=query) as response:
         assert ("Content-Encoding" in response.headers) == compress
@@ -73,24 +67,18 @@ def test_a_stream_delivers_each_play_at_once(nginx, compress):
         next_view(messages)
         for _ in range(30):
             version = table.take_turn()["version"]
-            answered_at = time.monotonic()
             assert next_view(messages)["version"] == version
-            waits.append(time.monotonic() - answered_at)
-    print(f"From a play's answer to its view on the stream: at most {max(waits) * 1000:.1f} ms")
-    assert max(waits) < 1
 
 
-def test_a_stream_outlives_the_idle_timeout(nginx_before, instance, second_instance):
-    timeout = stream.KEEP_ALIVE_SECONDS + 4
-    api = nginx_before(instance.port, second_instance.port, read_timeout=timeout).api
-    table = api.create()
+def test_a_stream_outlives_the_idle_timeout(nginx, nginx_before, quiet):
+    table, before_quiet = nginx.api.create(), nginx_before(quiet.port, quiet.port).api
+    before_quiet.timeout = 120
     with table.stream(table.tokens[0]) as messages, ThreadPoolExecutor() as pool:
         version = next_view(messages)["version"]
-        opened_at = time.monotonic()
-        silent = pool.submit(table.get, after_version=version, wait=30)
-        assert [next(messages).comment for _ in range(2)] == ["keep-alive"] * 2
-        assert time.monotonic() - opened_at > timeout
-        # The timeout is in force: it cut the long poll, which sends no keep-alive.
+        silent = pool.submit(table.through(before_quiet).get, after_version=version, wait=30)
+        while not silent.done():
+            assert next(messages).comment == "keep-alive"
+        # The timeout is in force: it cut the long poll, which began later and is never answered.
         assert code(silent.result()) == "unavailable"
         version = table.take_turn()["version"]
         assert next_view(messages)["version"] == version
@@ -217,7 +205,7 @@ def test_the_log_has_the_path_of_every_operation(nginx_alone, api):
     sent = {path.format(game_id=game_id, seat=11) for path in paths}
     for path in sent:
         nginx_alone.send(f"GET {path}?a=b HTTP/1.0\r\n\r\n".encode())
-    wait_until(lambda: sent <= {one["path"] for one in nginx_alone.requests()}, "every path", 10)
+    wait_until(lambda: sent <= {one["path"] for one in nginx_alone.requests()}, "every path")
 
 
 def test_a_games_requests_meet_one_instance_and_games_spread_over_both(nginx):

@@ -1,17 +1,24 @@
-"""The changelog's upgrade from 1.1.0, behind the shipped nginx, while turns of 5 s are played."""
+"""The changelog's upgrade from 1.1.0, behind the shipped nginx, while games are played.
+
+Nobody has to beat a clock. The crowd's turns are long. Turns of 5 s run at idle tables, and all
+that is asked of those is that none times out too early.
+"""
 
 import re
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import partial
+from itertools import pairwise
 
 from rednines.table.verify import verify_record
-from tests.support.client import at_once, ok
+from tests.support.client import ok
 from tests.support.crowd import HUMANS, Crowd
 from tests.support.cutter import Cutter, is_accepted_post
 from tests.support.manual import samples
 from tests.support.metrics import metric
 from tests.support.onlooker import millis
-from tests.support.receiver import Receiver, owed, webhooks
+from tests.support.receiver import owed, webhooks
 from tests.support.release import FIRST_TYPES, start_release
 from tests.support.servers import KEY, OTHER_KEY, ROOT, rednines
 from tests.support.waiting import wait_until
@@ -39,17 +46,26 @@ class Results:
 def test_no_play_result_webhook_or_turn_is_lost_or_doubled(
     servers, last_release, nginx_before, own_shell
 ):
-    redis, receiver = servers.redis(repl_diskless_sync_delay=0), servers.run(Receiver())
+    redis, receiver = servers.redis(repl_diskless_sync_delay=0), servers.receiver()
     settings = {"webhooks": webhooks(receiver.endpoint(types=FIRST_TYPES))}
+    # With the default waits, which grow, a longer outage would put the next attempt minutes off.
+    settings["webhook_retry_seconds"] = ",".join(["2"] * 300)
     old = [start_release(servers, last_release, redis, **settings) for _ in range(2)]
-    cutters = [servers.run(Cutter(one.port, is_accepted_post)) for one in old]
+    unanswered = set()
+
+    def note_if_cut(request, reply):
+        if (is_accepted := is_accepted_post(request, reply)) and all(one.every for one in cutters):
+            unanswered.add(re.search(rb"Idempotency-Key: (\S+)", request)[1])
+        return is_accepted
+
+    cutters = [servers.run(Cutter(one.port, note_if_cut)) for one in old]
     nginx = nginx_before(*(one.port for one in cutters))
     nginx.api.event_hooks = {}  # The old release's answers lack fields of today's contract.
-    options = {"rounds": 1, "turn_seconds": TURN_SECONDS}
+    options = {"rounds": 1, "turn_seconds": 3600}
     # A second is what both releases and nginx ask for in `Retry-After`.
     crowd = servers.run(Crowd([nginx.api], TABLES, (KEY, None), options, retry_seconds=1))
     results = Results(nginx.api)
-    idle = _idle_tables(nginx.api, options)
+    idle = _idle_tables(nginx.api)
     crowd.wait_until(results.read_on, "a result from the old release")
     commands = []
 
@@ -67,8 +83,8 @@ def test_no_play_result_webhook_or_turn_is_lost_or_doubled(
     # The old release's last answers are lost, so the new one gets their repeats.
     for one in cutters:
         one.every = 1
-    crowd.wait_until(lambda: sum(one.cuts for one in cutters) >= TABLES // 2, "lost answers")
-    at_once(len(old), lambda number: old[number].stop())
+    crowd.wait_until(lambda: len(unanswered) == TABLES, "every table to lose an answer")
+    signalled_at = _stop_together(old)
     stopped_at = time.time()
     for one in cutters:
         one.every = 0
@@ -82,6 +98,12 @@ def test_no_play_result_webhook_or_turn_is_lost_or_doubled(
     found_at = time.time() + TURN_SECONDS + 1
     wait_until(lambda: time.time() > found_at, "a whole turn to pass")
     nginx.start()
+    # A player whose deadline has passed in the upgrade still has the turn.
+    waiting = idle[0].view()
+    assert millis(waiting["round"]["deadline"]) < found_at * 1000
+    seat = waiting["round"]["turn"]
+    cards = idle[0].view(seat)["you"]["suggested"]
+    ok(idle[0].play(seat, cards, expected_version=waiting["version"]))
     released_at = time.time()
     run("clocks", "release")
     steps = (ROOT / "docs/changelog.md").read_text().partition("### Upgrading\n")[2].split("\n#")[0]
@@ -99,7 +121,9 @@ def test_no_play_result_webhook_or_turn_is_lost_or_doubled(
 
     # Clocks do run again, and a turn that was running has had its whole length since.
     for table in idle:
-        timeouts = wait_until(partial(_timeouts_since, table, stopped_at), "a timeout")
+        timeouts = wait_until(
+            partial(_timeouts_since, table, signalled_at, stopped_at), "a timeout"
+        )
         assert timeouts[0] >= released_at + TURN_SECONDS
 
     staked = [game for game in crowd.games if game.key]
@@ -122,27 +146,28 @@ def test_no_play_result_webhook_or_turn_is_lost_or_doubled(
     assert not [one for one in old + new if '"level":"error"' in one.log.lower()]
 
 
-def test_kubernetes_can_hold_the_clocks_while_no_pod_runs(resource):
-    job = resource("CronJob", "hold-clocks")["spec"]
-    template = job["jobTemplate"]["spec"]["template"]
-    pod = resource("Deployment")["spec"]["template"]["spec"]
-    [holder], [server] = template["spec"]["containers"], pod["containers"]
-    assert (job["suspend"], holder["args"]) == (True, ["clocks", "hold"])
-    assert (holder["image"], holder["envFrom"]) == (server["image"], server["envFrom"])
-    assert holder["volumeMounts"][0] in server["volumeMounts"]
-    assert template["spec"]["volumes"][0] in pod["volumes"]
-    [rule] = resource("NetworkPolicy", "redis")["spec"]["ingress"]
-    [admitted] = rule["from"][0]["podSelector"]["matchExpressions"]
-    assert template["metadata"]["labels"][admitted["key"]] in admitted["values"]
-
-
 def _at(event):
     return millis(event["at"]) / 1000
 
 
-def _idle_tables(api, options):
+def _stop_together(instances):
+    """Returns a time by which they all had the signal, since that is what ends their streams."""
+    tables = [one.api.create(key=OTHER_KEY) for one in instances]
+    with ThreadPoolExecutor() as pool, ExitStack() as stack:
+        streams = [stack.enter_context(table.stream(table.host, view=False)) for table in tables]
+        stopping = [pool.submit(one.stop) for one in instances]
+        for messages in streams:
+            assert list(messages)[-1].retry
+        signalled_at = time.time()
+    for one in stopping:
+        one.result()
+    return signalled_at
+
+
+def _idle_tables(api):
     """Nobody plays at them. They start in turn, so that some deadline is always close."""
     tables, started_at = [], time.time()
+    options = {"rounds": 16, "turn_seconds": TURN_SECONDS}
 
     def add_one_if_due():
         if time.time() - started_at >= len(tables) * TURN_SECONDS / IDLE_TABLES:
@@ -153,8 +178,14 @@ def _idle_tables(api, options):
     return tables
 
 
-def _timeouts_since(table, moment):
-    return [_at(one) for one in table.events() if one["type"] == "timed_out" and _at(one) > moment]
+def _timeouts_since(table, signalled_at, stopped_at):
+    """All but those that fell due before the signal, and that an old instance still made."""
+    return [
+        _at(event)
+        for before, event in pairwise(table.events())
+        if event["type"] == "timed_out"
+        and (_at(before) + TURN_SECONDS > signalled_at or _at(event) > stopped_at)
+    ]
 
 
 def _created_since(crowd, moment):

@@ -2,7 +2,7 @@
 
 from http.client import HTTPResponse
 
-from tests.support.servers import BIN, free_port
+from tests.support.servers import BIN, ROOT, free_port
 
 
 def get(path):
@@ -13,6 +13,11 @@ def plain_gunicorn(servers, redis, *arguments, **settings):
     port = free_port()
     command = [BIN / "gunicorn", "-k", "gevent", "-b", f"127.0.0.1:{port}", "--no-control-socket"]
     return servers.instance(redis, port=port, command=[*command, *arguments], **settings)
+
+
+def quiet_instance(servers, redis):
+    options = ("--keep-alive=600", "--graceful-timeout=1", "--pythonpath", ROOT)
+    return plain_gunicorn(servers, redis, *options, "tests.slow.load.quiet_app:app")
 
 
 def answer_on(connection):

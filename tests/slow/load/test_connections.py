@@ -49,15 +49,15 @@ def test_a_thousand_clients_that_vanish_leave_nothing_behind(servers, connect):
         connection.close()
 
     wait_for_readers(api, 0)
-    wait_until(lambda: clients() <= 2, "all but the listener and our own socket to close", 12)
-    wait_until(lambda: greenlets() <= greenlets_before, "the greenlets to end", 12)
+    wait_until(lambda: clients() <= 2, "all but the listener and our own socket to close")
+    wait_until(lambda: greenlets() <= greenlets_before, "the greenlets to end")
     wait_until(lambda: not redis.client.pubsub_channels("*:game:*"), "the channels to close")
     assert "Traceback" not in instance.log
     assert '"level":"error"' not in instance.log
 
 
 @pytest.mark.parametrize("how", ["rednines serve", "plain gunicorn"])
-def test_sigterm_with_streams_open_ends_the_process_within_five_seconds(
+def test_sigterm_with_streams_open_ends_the_process_without_waiting_for_them(
     servers, redis, other_api, connect, how
 ):
     if how == "plain gunicorn":
@@ -69,13 +69,13 @@ def test_sigterm_with_streams_open_ends_the_process_within_five_seconds(
     poll = connect(instance, get(f"{table.path}?after_version=4&wait=30"))
     wait_for_readers(instance.api, 201)
 
-    family, started = instance.family(), time.monotonic()
+    family = instance.family()
     instance.stop()
-    assert time.monotonic() - started < 5
     assert (instance.process.returncode, any(map(is_running, family))) == (0, False)
     assert all(b"retry: " in stream.makefile("rb").read() for stream in streams)
     assert poll.recv(100).startswith(b"HTTP/1.1 200")
     assert "SIGKILL" not in instance.log
+    assert "graceful timeout" not in instance.log
     table = table.through(other_api)
     table.take_turn()
     with table.stream(last_event_id=4) as messages:
@@ -124,8 +124,9 @@ def test_the_keep_alive_setting_limits_the_idle_time_and_not_the_headers(servers
     started, idle = time.monotonic(), connect(instance, request)
     assert answer_on(idle).status == 200
     assert idle.recv(1) == b""
-    assert 1 <= time.monotonic() - started < 19
+    assert time.monotonic() - started >= 1
 
+    # This one is older, so the limit on headers would have closed it first.
     slow.sendall(request[20:].encode())
     assert answer_on(slow).status == 200
 

@@ -1,12 +1,12 @@
 """A worker with a hard limit of 1,024 open files."""
 
+import time
 from select import POLLIN, poll
 
 import pytest
 
 from tests.support.client import Api, ok
-from tests.support.onlooker import millis
-from tests.support.servers import BIN, WITHOUT_JOBS
+from tests.support.servers import BIN
 from tests.support.waiting import wait_until
 
 
@@ -41,18 +41,26 @@ def test_idle_connections_are_closed_to_make_room_for_a_player(instance, connect
     assert instance.log.count("closing idle connections to make room") == 1
 
 
-def test_a_stretch_in_which_no_play_can_get_in_is_an_outage(servers, redis, instance, connect):
-    table = servers.instance(redis, command=WITHOUT_JOBS).api.create(options={"turn_seconds": 7})
-    first_deadline = table.view()["round"]["deadline"]
-    post = f"POST {table.path}/seats HTTP/1.1\r\nHost: test\r\nContent-Length: 9\r\n\r\n"
+def test_a_stretch_in_which_no_play_can_get_in_is_an_outage(redis, instance, connect):
+    post = "POST /v1/games HTTP/1.1\r\nHost: test\r\nContent-Type: application/json\r\n"
+    post += "Content-Length: 9\r\n\r\n"
     busy = [connect(instance, post) for _ in range(900)]  # Each waits for its body.
 
-    wait_until(lambda: "counts as an outage" in instance.log, "the log line")
-    view = wait_until(lambda: (now := table.view())["round"]["deadline"] > first_deadline and now)
+    def keep_busy():
+        for number, connection in enumerate(busy):
+            if count_closed([connection]):  # Its time for the body has run out.
+                connection.close()
+                busy[number] = connect(instance, post)
+
+    def last_outage():
+        shards = redis.client.keys("*}:status")
+        return min((int(redis.client.hget(key, "recovered_at") or 0) for key in shards), default=0)
+
+    wait_until(lambda: keep_busy() or "counts as an outage" in instance.log, "the log line")
+    # No game has a clock, so there is no heartbeat whose pause could be taken for the outage.
+    logged_at = time.time() * 1000
+    wait_until(lambda: keep_busy() or last_outage() > logged_at, "every shard to note the outage")
     for connection in busy:
         connection.close()
-
-    assert view["version"] == table.created["game"]["version"]
-    assert millis(view["round"]["deadline"]) > millis(first_deadline) + 1000
     with Api(instance.url) as api:
         ok(api.get("/healthz"))

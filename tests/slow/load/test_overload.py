@@ -3,12 +3,8 @@
 import json
 import time
 from collections import Counter
-from types import SimpleNamespace
 
-import gevent
-import gevent.socket
 import pytest
-from gevent.pool import Group
 
 from rednines.api import overload
 from tests.slow.load.raw import answer_on, get, plain_gunicorn
@@ -139,55 +135,3 @@ def test_several_workers_take_a_surge_of_connections_out_of_the_kernel(servers, 
     with instance.held_up():
         connections = [connect(instance, LIST) for _ in range(1500)]
     assert {outcome(answer_on(one)) for one in connections} - {503} == {200, "shed"}
-
-
-def test_records_are_bounded_while_they_are_built_and_while_they_are_sent(monkeypatch):
-    monkeypatch.setattr(overload, "RECORD_WAIT_SECONDS", 1)
-    building, most_at_once, refusals = set(), 0, Counter()
-
-    def build(environ, start):
-        nonlocal most_at_once
-        building.add(gevent.getcurrent())
-        most_at_once = max(most_at_once, len(building))
-        gevent.sleep(0)
-        building.remove(gevent.getcurrent())
-        return [b"record"]
-
-    def ask(_=None):
-        """The first bytes of an answer whose reader does not take the rest."""
-        environ = {"PATH_INFO": "/v1/games/g/record", "REQUEST_METHOD": "GET"}
-        body = shedder(environ | {"gunicorn.socket": connection}, lambda *_: None)
-        return next(iter(body)), body
-
-    def counter(reason):
-        return SimpleNamespace(inc=lambda: refusals.update([reason]))
-
-    shedder = overload.LoadShedder(build, SimpleNamespace(shed=SimpleNamespace(labels=counter)))
-    connection, peer = gevent.socket.socketpair()
-    with connection, peer:
-        answers = Group().map(ask, range(overload.RECORDS_HELD_AT_ONCE + 5))
-        held = [body for first, body in answers if first == b"record"]
-        assert (len(held), refusals) == (overload.RECORDS_HELD_AT_ONCE, {"records_busy": 5})
-        assert most_at_once == overload.RECORDS_BUILT_AT_ONCE
-        held[0].close()
-        assert ask()[0] == b"record"
-
-
-@pytest.mark.parametrize(
-    ("urgent", "deferrable", "refused"),
-    [(160, 160, set()), (300, 200, {"deferrable"}), (600, 100, {"deferrable", "urgent"})],
-)
-def test_only_a_long_queue_has_a_time_limit_and_plays_are_the_last_to_meet_it(
-    monkeypatch, urgent, deferrable, refused
-):
-    monkeypatch.setattr(overload, "QUEUE_SECONDS", 0)
-    queue = overload.StartQueue()
-
-    def wait(kind):
-        try:
-            queue.wait(is_deferrable=kind == "deferrable")
-        except overload.Shed as error:
-            return kind, str(error)
-
-    outcomes = Group().map(wait, ["deferrable"] * deferrable + ["urgent"] * urgent)
-    assert set(outcomes) - {None} == {(kind, "waited_too_long") for kind in refused}

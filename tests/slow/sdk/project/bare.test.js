@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { SourceTextModule, createContext } from "node:vm";
-import { newGame, spy, until, url } from "./support.js";
+import { newGame, spy, timeoutSeconds, until, url } from "./support.js";
 
 /** Its signal has no `reason` and no `throwIfAborted`. */
 class BareController {
@@ -38,7 +38,7 @@ async function load(more) {
 test("it plays and follows a game, with one request for each change", async () => {
   const { Client, sent } = await load();
   const game = await newGame();
-  const table = new Client(url).table(game.id, { token: game.tokens[0] });
+  const table = new Client(url).table(game.id, { token: game.tokens[0], timeoutSeconds });
   const ending = table.follow();
   await until(() => table.game);
   await game.fault("lost_reply", "submitPlay");

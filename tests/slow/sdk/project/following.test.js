@@ -67,14 +67,20 @@ for (const stream of [true, false]) {
 
 test("a slow answer to a play does not take the view back", async (t) => {
   const game = await newGame();
-  const { table, heard, caughtUp } = sit(t, game);
+  let isHeld = true;
+  const fetch = async (url, init) => {
+    const response = await globalThis.fetch(url, init);
+    if (url.endsWith("/plays")) await until(() => !isHeld);
+    return response;
+  };
+  const { table, heard, caughtUp } = sit(t, game, { fetch });
   const ending = table.follow();
   await caughtUp();
-  await game.fault("slow", "submitPlay", { seconds: 1 });
   const playing = table.play([{ card: "AS" }]);
   await until(() => table.game.round.turn === 1);
   await game.takeTurn();
   await caughtUp();
+  isHeld = false;
   assert.equal(await playing, true);
   assert.equal(table.game.round.turn, 2);
   await finish(game);
@@ -85,7 +91,9 @@ test("a slow answer to a play does not take the view back", async (t) => {
 test("streams that are held back give way to long polls", async (t) => {
   const game = await newGame();
   const fetch = async (url, init) => {
-    const response = await globalThis.fetch(url, init);
+    // The short time limit is meant for the streams alone.
+    const signal = url.includes("/stream") ? init.signal : null;
+    const response = await globalThis.fetch(url, { ...init, signal });
     return new Response(await response.arrayBuffer(), response);
   };
   const { table, sent, caughtUp } = sit(t, game, { fetch, timeoutSeconds: 0.5 });

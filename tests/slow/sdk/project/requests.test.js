@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { test } from "node:test";
 import { Client, newKey } from "rednines";
-import { addFault, newGame, platform, sit, spy, url } from "./support.js";
+import { addFault, newGame, platform, sit, spy, until, url } from "./support.js";
 
 const ACE = [{ card: "AS" }];
 const statuses = (sent) => sent.map(({ status }) => status);
@@ -16,20 +16,31 @@ async function standIn(t, answer) {
   return `http://127.0.0.1:${server.address().port}`;
 }
 
+/** Settings with which only the first play is given up, and only once the service has taken it. */
+function givingUpOnce(game) {
+  const isTaken = async () => (await game.events()).some(({ type }) => type === "cards_played");
+  let plays = 0;
+  function fetch(url, { signal, ...init }) {
+    const real = new AbortController();
+    if (url.endsWith("/plays") && ++plays === 1)
+      signal.addEventListener("abort", () => until(isTaken).then(() => real.abort()));
+    return globalThis.fetch(url, { ...init, signal: real.signal });
+  }
+  return { fetch, timeoutSeconds: 0.1 };
+}
+
 for (const [fault, status] of [
   ["lost_reply", null],
   ["slow", null],
   ["unavailable", 503],
   ["rate_limited", 429],
 ]) {
-  // The slow answer comes after the attempt has been given up.
-  const [more, timeoutSeconds] = fault === "slow" ? [{ seconds: 30 }, 3] : [{}, 30];
-
   test(`after ${fault} there is exactly one play`, async (t) => {
     const game = await newGame();
     const reached = [];
     const onReach = (isAnswering) => reached.at(-1) === isAnswering || reached.push(isAnswering);
-    const { table, sent } = sit(t, game, { timeoutSeconds, onReach });
+    const [more, settings] = fault === "slow" ? [{ seconds: 30 }, givingUpOnce(game)] : [{}, {}];
+    const { table, sent } = sit(t, game, { ...settings, onReach });
     await game.fault(fault, "submitPlay", more);
     assert.equal(await table.play(ACE), true);
 

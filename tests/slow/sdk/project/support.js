@@ -3,8 +3,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Client } from "rednines";
 
 export const url = process.env.REDNINES_URL;
+/** For each attempt. With the default, a slow machine could add a request to those that are counted. */
+export const timeoutSeconds = 60;
 /** A tenant that has the sandbox. */
-export const platform = new Client(url, { token: process.env.REDNINES_KEY });
+export const platform = new Client(url, { token: process.env.REDNINES_KEY, timeoutSeconds });
 export const SEED = "09".repeat(32);
 
 // Seat 0 leads. It holds 7S 8S and a red nine, and no four.
@@ -66,7 +68,7 @@ export function spy(send = fetch) {
 export function sit(t, game, { fetch: send, ...settings } = {}) {
   const [heard, sent, leaving] = [[], spy(send), new AbortController()];
   t.after(() => leaving.abort());
-  const table = new Client(url, { fetch: sent }).table(game.id, {
+  const table = new Client(url, { fetch: sent, timeoutSeconds }).table(game.id, {
     token: game.tokens[0],
     signal: leaving.signal,
     onChange(view, events) {

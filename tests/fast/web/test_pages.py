@@ -1,7 +1,12 @@
-"""The contract's browser, and the pages' headers."""
+"""The pages' headers and addresses."""
 
 import httpx
 import pytest
+
+
+@pytest.fixture(scope="module")
+def api(module_servers):
+    return module_servers.instance(module_servers.redis()).api
 
 
 @pytest.mark.parametrize("path", ["/", "/play", "/docs"])

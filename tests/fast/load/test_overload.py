@@ -1,0 +1,87 @@
+"""What a worker does when it has no room for more."""
+
+from collections import Counter
+from itertools import count
+from types import SimpleNamespace
+
+import gevent
+import gevent.socket
+import pytest
+from gevent.pool import Group
+
+from rednines.api import overload
+from tests.support.onlooker import millis
+
+
+def pass_time(monkeypatch, seconds):
+    """Each look at the time finds it so much later. The shedder does not go by `clock`."""
+    monkeypatch.setattr(overload, "time", SimpleNamespace(monotonic=count(0, seconds).__next__))
+
+
+def test_records_are_bounded_while_they_are_built_and_while_they_are_sent(monkeypatch):
+    building, most_at_once, refusals = set(), 0, Counter()
+
+    def build(environ, start):
+        nonlocal most_at_once
+        building.add(gevent.getcurrent())
+        most_at_once = max(most_at_once, len(building))
+        gevent.sleep(0)
+        building.remove(gevent.getcurrent())
+        return [b"record"]
+
+    def ask(_=None):
+        """The first bytes of an answer whose reader does not take the rest."""
+        environ = {"PATH_INFO": "/v1/games/g/record", "REQUEST_METHOD": "GET"}
+        body = shedder(environ | {"gunicorn.socket": connection}, lambda *_: None)
+        return next(iter(body)), body
+
+    def counter(reason):
+        return SimpleNamespace(inc=lambda: refusals.update([reason]))
+
+    shedder = overload.LoadShedder(build, SimpleNamespace(shed=SimpleNamespace(labels=counter)))
+    connection, peer = gevent.socket.socketpair()
+    with connection, peer:
+        pass_time(monkeypatch, 0)
+        answers = Group().map(ask, range(overload.RECORDS_HELD_AT_ONCE))
+        pass_time(monkeypatch, overload.RECORD_WAIT_SECONDS)
+        answers += Group().map(ask, range(5))
+        held = [body for first, body in answers if first == b"record"]
+        assert (len(held), refusals) == (overload.RECORDS_HELD_AT_ONCE, {"records_busy": 5})
+        assert most_at_once == overload.RECORDS_BUILT_AT_ONCE
+        held[0].close()
+        assert ask()[0] == b"record"
+
+
+@pytest.mark.parametrize(
+    ("urgent", "deferrable", "refused"),
+    [(160, 160, set()), (300, 200, {"deferrable"}), (600, 100, {"deferrable", "urgent"})],
+)
+def test_only_a_long_queue_has_a_time_limit_and_plays_are_the_last_to_meet_it(
+    monkeypatch, urgent, deferrable, refused
+):
+    pass_time(monkeypatch, overload.QUEUE_SECONDS + 0.001)
+    queue = overload.StartQueue()
+
+    def wait(kind):
+        try:
+            queue.wait(is_deferrable=kind == "deferrable")
+        except overload.Shed as error:
+            return kind, str(error)
+
+    outcomes = Group().map(wait, ["deferrable"] * deferrable + ["urgent"] * urgent)
+    assert set(outcomes) - {None} == {(kind, "waited_too_long") for kind in refused}
+
+
+def test_no_turn_runs_out_while_no_play_can_get_in(instance, clock):
+    table = instance.api.create(options={"turn_seconds": 7})
+    version = table.view()["version"]
+    instance.service.is_shut_out = True
+    clock.advance(10)
+    instance.service.is_shut_out = False
+    let_in_at = clock.now
+    clock.advance(6.999)
+    view = table.view()
+    assert view["version"] == version
+    assert millis(view["round"]["deadline"]) >= let_in_at + 7000
+    clock.advance_until(lambda: table.story(version), "the timeout")
+    assert table.story(version)[0].startswith("timed_out")
