@@ -17,8 +17,3 @@ def edit_game(redis, table, edit):
     game = decode_game(table.id, redis.client.hget(key, "state"))
     state = encode_game(replace(game, **edit(game)))
     redis.client.hset(key, mapping={"state": state, "commit": secrets.token_hex(8)})
-
-
-def move_back(redis, table, field, seconds):
-    """Make one of the game's times that much earlier."""
-    edit_game(redis, table, lambda game: {field: getattr(game, field) - seconds * 1000})

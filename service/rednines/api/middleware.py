@@ -37,7 +37,7 @@ class ServingApplication(Application):
     def __init__(self, service: Service) -> None:
         super().__init__()
         self.extensions["rednines"] = service
-        self._app = LoadShedder(super().wsgi_app, service.metrics)
+        self._app = LoadShedder(super().wsgi_app, service.metrics, service.clock)
         self._origins = service.settings.cors_origins
         self._proxies = service.settings.trusted_proxies
         self._log = logs.request_logger(service.settings)

@@ -1,6 +1,5 @@
 """Under overload, requests queue for a short time and the excess is refused."""
 
-import time
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -17,8 +16,10 @@ from rednines.api.hangups import has_given_up, send_timeout
 from rednines.api.problems import MEDIA_TYPE, problem_document
 from rednines.api.replies import NO_STORE
 from rednines.api.stream import retry_later
+from rednines.application.clock import Clock
 from rednines.metrics import Metrics
 from rednines.store.connection.base import Unavailable
+from rednines.table.game import Millis
 
 # How many requests may start in one pass of the event loop. A deferrable one counts as several.
 STARTS_PER_PASS = 32
@@ -50,10 +51,11 @@ class Shed(Exception):
 class LoadShedder:
     """WSGI middleware. It acts only under gunicorn's gevent worker, and never on a probe."""
 
-    def __init__(self, app: WSGIApplication, metrics: Metrics) -> None:
+    def __init__(self, app: WSGIApplication, metrics: Metrics, clock: Clock) -> None:
         self._app = app
         self._metrics = metrics
-        self._queue = StartQueue()
+        self._clock = clock
+        self._queue = StartQueue(clock)
         self._building = BoundedSemaphore(RECORDS_BUILT_AT_ONCE)
         self._holding = BoundedSemaphore(RECORDS_HELD_AT_ONCE)
 
@@ -73,10 +75,10 @@ class LoadShedder:
 
     def _serve_record(self, environ: WSGIEnvironment, start: StartResponse) -> Iterator[bytes]:
         """A slow reader holds a place for its record, but does not stop others from being built."""
-        until = time.monotonic() + RECORD_WAIT_SECONDS
+        until = self._clock.monotonic() + RECORD_WAIT_SECONDS * 1000
         try:
-            with _place(self._holding, until), send_timeout(environ, RECORD_SEND_SECONDS):
-                with _place(self._building, until):
+            with self._place(self._holding, until), send_timeout(environ, RECORD_SEND_SECONDS):
+                with self._place(self._building, until):
                     if has_given_up(environ["gunicorn.socket"]):
                         raise Shed("client_gone")
                     body = self._app(environ, start)
@@ -87,6 +89,15 @@ class LoadShedder:
                         body.close()
         except Shed as shed:
             yield from self._refuse(environ, start, str(shed))
+
+    @contextmanager
+    def _place(self, places: BoundedSemaphore, until: Millis) -> Iterator[None]:
+        if not places.acquire(timeout=max(0, until - self._clock.monotonic()) / 1000):
+            raise Shed("records_busy")
+        try:
+            yield
+        finally:
+            places.release()
 
     def _refuse(
         self, environ: WSGIEnvironment, start: StartResponse, reason: str
@@ -111,10 +122,11 @@ class StartQueue:
     and not on open requests, so one that waits for a play, for Redis or for its body costs nothing.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
         self._room = STARTS_PER_PASS
-        self._urgent: deque[tuple[float, Any]] = deque()
-        self._deferrable: deque[tuple[float, Any]] = deque()
+        self._urgent: deque[tuple[Millis, Any]] = deque()
+        self._deferrable: deque[tuple[Millis, Any]] = deque()
         self._next_pass: Any = None
 
     def wait(self, is_deferrable: bool) -> None:
@@ -127,7 +139,8 @@ class StartQueue:
         if len(self._urgent) + len(self._deferrable) >= limit:
             raise Shed("queue_full")
         waiter: Any = Waiter()
-        (self._deferrable if is_deferrable else self._urgent).append((time.monotonic(), waiter))
+        queue = self._deferrable if is_deferrable else self._urgent
+        queue.append((self._clock.monotonic(), waiter))
         if not waiter.get():
             raise Shed("waited_too_long")
 
@@ -150,7 +163,7 @@ class StartQueue:
             waiter.switch(False)
 
     def _take_late(self) -> list[Any]:
-        late, too_early = [], time.monotonic() - QUEUE_SECONDS
+        late, too_early = [], self._clock.monotonic() - QUEUE_SECONDS * 1000
         for queue, ahead in ((self._deferrable, len(self._urgent)), (self._urgent, 0)):
             while queue and ahead + len(queue) > ORDINARY_BURST and queue[0][0] < too_early:
                 late.append(queue.popleft()[1])
@@ -164,13 +177,3 @@ class StartQueue:
             starting.append((self._deferrable if is_deferrable else self._urgent).popleft()[1])
             self._room -= DEFERRABLE_WEIGHT if is_deferrable else 1
         return starting
-
-
-@contextmanager
-def _place(places: BoundedSemaphore, until: float) -> Iterator[None]:
-    if not places.acquire(timeout=max(0, until - time.monotonic())):
-        raise Shed("records_busy")
-    try:
-        yield
-    finally:
-        places.release()

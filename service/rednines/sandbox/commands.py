@@ -73,13 +73,14 @@ def _run(tx: Transaction, changes: Callable[[], Iterable[Change]]) -> None:
 
     def command(tx: Transaction) -> None:
         nonlocal give_up_at
-        if time.monotonic() > give_up_at:
+        now = tx.service.clock.monotonic()
+        if now > give_up_at:
             raise Refusal(
                 "sandbox_limit",
                 f"For {_TRYING_SECONDS} s the game kept changing before this was done. Ask for "
                 "less at a time, or give the game a `frozen_time` and its bots a `bot_delay_ms`.",
             )
-        give_up_at = min(give_up_at, time.monotonic() + _TRYING_SECONDS)
+        give_up_at = min(give_up_at, now + _TRYING_SECONDS * 1000)
         change = Change(tx.game)
         # The events are the players' and the clock's own, so they do not name the caller's key.
         change.automatic_after = tx.game.version

@@ -1,7 +1,7 @@
 """Sends the requests of `Api` through Flask's test client, so that both tiers have one client."""
 
 import socket
-from select import select
+from contextlib import suppress
 
 import httpx
 from gevent.pool import Group
@@ -70,7 +70,7 @@ class _Exchange(httpx.SyncByteStream):
 
     def head(self):
         answer = self._next_part()
-        if answer is None or select([self._client_end], [], [], 0)[0]:
+        if answer is None or self._has_hung_up():
             raise httpx.RemoteProtocolError("Server disconnected without sending a response.")
         return answer
 
@@ -82,6 +82,12 @@ class _Exchange(httpx.SyncByteStream):
         self._client_end.close()
         self.greenlet.join(timeout=30)
         self._server_end.close()
+
+    def _has_hung_up(self):
+        self._client_end.setblocking(False)
+        with suppress(BlockingIOError):
+            return not self._client_end.recv(1)
+        return False
 
     def _next_part(self):
         try:

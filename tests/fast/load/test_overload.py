@@ -1,7 +1,6 @@
 """What a worker does when it has no room for more."""
 
 from collections import Counter
-from itertools import count
 from types import SimpleNamespace
 
 import gevent
@@ -13,12 +12,18 @@ from rednines.api import overload
 from tests.support.onlooker import millis
 
 
-def pass_time(monkeypatch, seconds):
-    """Each look at the time finds it so much later. The shedder does not go by `clock`."""
-    monkeypatch.setattr(overload, "time", SimpleNamespace(monotonic=count(0, seconds).__next__))
+class HurriedClock:
+    """Each look at it finds the time `step` milliseconds later."""
+
+    def __init__(self, step=0):
+        self.step, self._now = step, 0
+
+    def monotonic(self):
+        self._now += self.step
+        return self._now
 
 
-def test_records_are_bounded_while_they_are_built_and_while_they_are_sent(monkeypatch):
+def test_records_are_bounded_while_they_are_built_and_while_they_are_sent():
     building, most_at_once, refusals = set(), 0, Counter()
 
     def build(environ, start):
@@ -38,12 +43,12 @@ def test_records_are_bounded_while_they_are_built_and_while_they_are_sent(monkey
     def counter(reason):
         return SimpleNamespace(inc=lambda: refusals.update([reason]))
 
-    shedder = overload.LoadShedder(build, SimpleNamespace(shed=SimpleNamespace(labels=counter)))
+    metrics, clock = SimpleNamespace(shed=SimpleNamespace(labels=counter)), HurriedClock()
+    shedder = overload.LoadShedder(build, metrics, clock)
     connection, peer = gevent.socket.socketpair()
     with connection, peer:
-        pass_time(monkeypatch, 0)
         answers = Group().map(ask, range(overload.RECORDS_HELD_AT_ONCE))
-        pass_time(monkeypatch, overload.RECORD_WAIT_SECONDS)
+        clock.step = overload.RECORD_WAIT_SECONDS * 1000
         answers += Group().map(ask, range(5))
         held = [body for first, body in answers if first == b"record"]
         assert (len(held), refusals) == (overload.RECORDS_HELD_AT_ONCE, {"records_busy": 5})
@@ -57,10 +62,9 @@ def test_records_are_bounded_while_they_are_built_and_while_they_are_sent(monkey
     [(160, 160, set()), (300, 200, {"deferrable"}), (600, 100, {"deferrable", "urgent"})],
 )
 def test_only_a_long_queue_has_a_time_limit_and_plays_are_the_last_to_meet_it(
-    monkeypatch, urgent, deferrable, refused
+    urgent, deferrable, refused
 ):
-    pass_time(monkeypatch, overload.QUEUE_SECONDS + 0.001)
-    queue = overload.StartQueue()
+    queue = overload.StartQueue(HurriedClock(overload.QUEUE_SECONDS * 1000 + 1))
 
     def wait(kind):
         try:

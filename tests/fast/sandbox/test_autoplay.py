@@ -1,7 +1,5 @@
 """`autoplay`."""
 
-import time
-
 import pytest
 
 from rednines.table.verify import verify_record
@@ -114,8 +112,7 @@ def test_it_gives_up_on_a_game_that_keeps_overtaking_it(servers, monkeypatch):
     games = playing.service.store.games
 
     def commit_too_late(*arguments, commit=games.commit):
-        time.sleep(0.25)  # As a long game takes to play. The limit on that is in real time.
-        servers.clock.skip(0.02)
+        servers.clock.skip(0.25)  # as a long game takes to play
         overtaking.run_jobs()
         return commit(*arguments)
 
