@@ -48,7 +48,11 @@ def test_a_planned_failover_moves_plays_and_streams_off_a_master_that_lives_on(s
     table = api.create()
 
     with table.stream(table.host, view="false") as messages:
-        next(messages)
+        # A stream reads its game when it has subscribed. That read must be over before the pause,
+        # or it could share a batch with a job's write, wait with it, and end the stream.
+        wait_until(lambda: group.master.client.pubsub_channels("*game*"), "the subscription")
+        played = table.take_turn()
+        assert any(message.id == played["version"] for message in messages)
         group.master.do("CLIENT", "PAUSE", 60_000, "WRITE")
         wait_until(lambda: _fails_over(group.sentinels[0]), "Sentinel to accept the failover")
         wait_until(lambda: group.replica.client.pubsub_channels("*game*"), "the stream to move")
