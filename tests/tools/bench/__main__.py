@@ -12,7 +12,17 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from tests.tools.bench import clocks, counts, measures, overload, sandbox, search, storage, streams
+from tests.tools.bench import (
+    clocks,
+    counts,
+    measures,
+    overload,
+    sandbox,
+    search,
+    storage,
+    streams,
+    trouble,
+)
 from tests.tools.bench.rows import Size
 
 # Each measure, and whether it runs interleaved trials.
@@ -34,6 +44,7 @@ MEASURES = {
     "clocks": (clocks.under_load, False),
     "distant": (clocks.with_a_distant_redis, False),
     "bots": (clocks.delayed_bots, False),
+    "trouble": (trouble.waits, False),
 }
 SIZES = {
     "full": Size(
