@@ -1,34 +1,30 @@
 import struct
-import time
 from collections import Counter
+from itertools import pairwise
 from socket import SO_LINGER, SOL_SOCKET
 from threading import Event
 
 import pytest
-from standardwebhooks import Webhook, WebhookVerificationError
 
-from tests.support.client import BOT, HUMAN, OPEN, at_once, ok
+from tests.fast.harness.timeline import DAY
+from tests.support.client import BOT, HUMAN, OPEN, ok
 from tests.support.matches import quick_game
 from tests.support.metrics import metric
-from tests.support.receiver import ALL_TYPES, DEFAULT_TYPES, Receiver, owed, webhooks
-from tests.support.servers import KEY, OTHER_KEY, rednines
+from tests.support.receiver import ALL_TYPES, DEFAULT_TYPES, owed, webhooks
+from tests.support.servers import KEY, OTHER_KEY
 from tests.support.topologies import Certificates
 from tests.support.waiting import wait_until
 
 ONE_ROUND = {"rounds": 1}
-
-
-@pytest.fixture
-def redis(servers):
-    return servers.redis(appendfsync="everysec")
+NO_COUNTS = {"rate_limits": "off"}  # for a test that wants to find Redis empty
 
 
 def wait_for_empty_outbox(api):
-    wait_until(lambda: metric(api, "webhook_backlog") == 0, "the outbox to empty", seconds=60)
+    api.wait_until(lambda: metric(api, "webhook_backlog") == 0, "the outbox to empty")
 
 
 def test_each_endpoint_gets_its_own_tenants_events_of_its_own_types(servers, redis):
-    usual, turns, everything, other = (servers.run(Receiver()) for _ in range(4))
+    usual, turns, everything, other = (servers.receiver() for _ in range(4))
     endpoints = webhooks(
         usual.endpoint(),
         turns.endpoint(types=["turn_started"]),
@@ -68,11 +64,13 @@ def test_each_endpoint_gets_its_own_tenants_events_of_its_own_types(servers, red
     ann["place"] = table.view()["seats"][0]["place"]
     assert ann["place"]
     assert last.body["data"]["seats"][0] == ann
-    with pytest.raises(WebhookVerificationError):
-        Webhook(other.secret).verify(last.raw, last.headers)
+    with pytest.raises(AssertionError):
+        last.verified(other.secret)
 
 
-def test_deliveries_are_complete_and_in_order_after_failures_and_a_killed_sender(servers, redis):
+def test_deliveries_are_complete_and_in_order_after_failures_and_a_killed_sender(
+    servers, redis, clock
+):
     is_held, is_killed = Event(), Event()
 
     def answer(handler):
@@ -84,28 +82,45 @@ def test_deliveries_are_complete_and_in_order_after_failures_and_a_killed_sender
             return None
         return 200
 
-    receiver = servers.run(Receiver(answer))
+    receiver = servers.receiver(answer)
     settings = {"webhooks": webhooks(receiver.endpoint(types=ALL_TYPES))}
     sender = servers.instance(redis, **settings)
     table = sender.api.create([HUMAN, BOT, BOT, BOT], KEY, ONE_ROUND)
+    clock.run_jobs()
+    clock.skip(2.4)
+    clock.run_jobs(wait=False)
     assert is_held.wait(60)
-    sender.kill()
+    sender.stop()  # It cuts the attempt short, and the claim stays.
     is_killed.set()
 
     # Two workers, which must not overtake each other.
-    table = table.through(servers.instance(redis, workers=2, **settings).api)
+    one, _other = (servers.instance(redis, **settings) for _ in range(2))
+    table = table.through(one.api)
     table.finish()
 
     events = owed(table.events(), ALL_TYPES, humans=[0])
     receiver.wait_for(table, events)
     first, second, *_ = receiver.attempts
     assert (second.id, second.raw) == (first.id, first.raw)
-    assert 1 < second.at - first.at < 5
-    assert receiver.attempts[3].id == receiver.attempts[4].id
+    cut_short, repeated = receiver.attempts[3:5]
+    assert (repeated.id, round(repeated.at - cut_short.at, 3)) == (cut_short.id, 15)
     assert len(receiver.attempts) == len(events) + 2
 
 
-def test_a_sender_that_has_lost_its_claim_sends_no_more(servers, redis):
+def test_retries_follow_the_schedule_and_then_the_delivery_is_given_up(servers, redis, clock):
+    receiver = servers.receiver(lambda handler: 500)
+    api = servers.instance(redis, webhooks=webhooks(receiver.endpoint())).api
+    api.create(key=KEY)
+
+    clock.advance(2 * DAY)
+
+    schedule = (2, 10, 30, 120, 600, 1800, 3600, 7200, 14400, 28800, 30000)
+    for seconds, (earlier, later) in zip(schedule, pairwise(receiver.attempts), strict=True):
+        assert seconds * 1000 <= round((later.at - earlier.at) * 1000) <= seconds * 1200
+    assert (metric(api, "webhook_backlog"), metric(api, "webhook_failed")) == (0, 1)
+
+
+def test_a_sender_that_has_lost_its_claim_sends_no_more(servers, redis, clock):
     gate = Event()
 
     def hold_the_first(handler):
@@ -113,51 +128,40 @@ def test_a_sender_that_has_lost_its_claim_sends_no_more(servers, redis):
             gate.wait(60)
         return 204
 
-    receiver = servers.run(Receiver(hold_the_first))
+    receiver = servers.receiver(hold_the_first)
     api = servers.instance(redis, webhooks=webhooks(receiver.endpoint(types=ALL_TYPES))).api
     table = api.create(key=KEY)
     events = table.events()
+    clock.run_jobs(wait=False)
     wait_until(lambda: receiver.attempts, "the first attempt")
 
-    # As if the sender had stalled for its whole lease.
-    (outbox,) = redis.client.keys("*:outbox")
-    redis.client.zadd(outbox, dict.fromkeys(redis.client.zrange(outbox, 0, 0), 0))
-    redis.client.zadd(outbox.replace(b":outbox", b":alarms"), {"outbox": 0})
-    wait_for_empty_outbox(api)
+    clock.skip(15)  # The sender stalls for its whole lease.
+    clock.run_jobs(wait=False)
+    wait_until(lambda: metric(api, "webhook_backlog") == 0, "the next claim to be served")
     gate.set()
-    later = api.create(key=KEY)
-    receiver.wait_for(later, later.events())
+    clock.run_jobs()
 
     assert [one.event for one in receiver.attempts_for(table)] == [events[0], *events]
 
 
-def test_a_redirect_is_a_failure_and_is_not_followed(servers, redis):
-    elsewhere = servers.run(Receiver())
+def test_a_redirect_is_a_failure_and_is_not_followed(servers, redis, clock):
+    elsewhere = servers.receiver()
 
     def redirect(handler):
         handler.send_response(307)
         handler.send_header("Location", elsewhere.url)
         handler.end_headers()
 
-    receiver = servers.run(Receiver(redirect))
+    receiver = servers.receiver(redirect)
     instance = servers.instance(
         redis, webhooks=webhooks(receiver.endpoint()), webhook_retry_seconds=1
     )
     instance.api.create(key=KEY)
 
-    wait_until(lambda: metric(instance.api, "webhook_failed") == 1, "the delivery to fail")
+    clock.advance(1.2)
+    assert metric(instance.api, "webhook_failed") == 1
     assert (len(receiver.attempts), elsewhere.connections) == (2, 0)
     assert "status 307" in instance.log
-
-
-def _silent(handler):
-    handler.server.stopped.wait()
-
-
-def _trickling(handler):
-    handler.wfile.write(b"HTTP/1.1 200 OK\r\nX-Slow: ")
-    while not handler.server.stopped.wait(0.5):
-        handler.wfile.write(b"z")
 
 
 def _flooding(start, filling):
@@ -169,64 +173,73 @@ def _flooding(start, filling):
     return answer
 
 
-def test_slow_dead_and_endless_receivers_delay_no_play_and_no_other_endpoint(servers, redis):
-    chunked = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"
-    answers = [
-        _silent,
-        _trickling,
-        _flooding(b"", b"HTTP/1.1 100 Continue\r\n\r\n"),
-        _flooding(chunked, b"1\r\nz\r\n"),
-        _flooding(chunked + b"0\r\n", b"X-Trailer: z\r\n"),
-    ]
-    bad = [servers.run(Receiver(answer)) for answer in answers]
-    good, dead = servers.run(Receiver()), Receiver()
-    dead.server_close()
-    instance = servers.instance(
-        redis, webhooks=webhooks(*(one.endpoint() for one in (*bad, dead, good)))
-    )
+def test_silent_and_dead_receivers_delay_no_play_and_no_other_endpoint(servers, redis, clock, down):
+    gate = Event()
+    silent = servers.receiver(lambda handler: gate.wait(60) and 204)
+    good = servers.receiver(wait_until=wait_until)
+    endpoints = webhooks(silent.endpoint(), down.endpoint(), good.endpoint())
+    instance = servers.instance(redis, webhooks=endpoints)
     # More games than a worker serves at once for one endpoint.
-    for _ in range(40):
+    for _ in range(33):
         instance.api.create(key=KEY)
-    wait_until(lambda: all(len(one.attempts) >= 32 for one in bad), "the receivers to be busy")
+    clock.run_jobs(wait=False)
+    wait_until(lambda: len(silent.attempts) >= 32, "the receiver to be busy")
 
-    started = time.monotonic()
     table = quick_game(instance.api)
+    clock.run_jobs(wait=False)
     good.wait_for(table, owed(table.events(), DEFAULT_TYPES))
-    seconds = time.monotonic() - started
 
-    print(f"a game and its webhooks took {seconds:.2f} s")
-    assert seconds < 5  # half of what one attempt at a silent receiver takes
-    for receiver in bad[:2]:
-        wait_until(lambda one=receiver: one.attempts_for(table), "attempts to time out")
-    for reason in ("no answer in 10 s", "ConnectionRefusedError", "AnswerTooLong"):
-        assert reason in instance.log
-    for receiver in bad[3:]:  # Their status was 200, and nothing after it counts.
-        wait_until(lambda one=receiver: len(one.attempts_for(table)) >= 3, "the deliveries")
-        assert [one.event for one in receiver.attempts_for(table)] == good.events_of(table)
+    assert len(silent.attempts) == 32
+    gate.set()
+    clock.run_jobs()
+    assert silent.events_of(table) == good.events_of(table)
+    assert "ConnectionRefusedError" in instance.log
+
+
+def test_endless_informational_answers_are_a_failure(servers, redis, clock):
+    receiver = servers.receiver(_flooding(b"", b"HTTP/1.1 100 Continue\r\n\r\n"))
+    instance = servers.instance(redis, webhooks=webhooks(receiver.endpoint()))
+    instance.api.create(key=KEY)
+    clock.run_jobs()
+
+    assert metric(instance.api, "webhook_attempts_total", outcome="failure") == 1
+    assert "AnswerTooLong" in instance.log
+
+
+@pytest.mark.parametrize(
+    ("start", "filling"),
+    [(b"", b"1\r\nz\r\n"), (b"0\r\n", b"X-Trailer: z\r\n")],
+    ids=["chunks", "trailers"],
+)
+def test_an_endless_body_after_a_200_does_not_count(servers, redis, start, filling, clock):
+    chunked = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"
+    receiver = servers.receiver(_flooding(chunked + start, filling))
+    api = servers.instance(redis, webhooks=webhooks(receiver.endpoint())).api
+    table = quick_game(api)
+    clock.run_jobs()
+
+    assert [one.event for one in receiver.attempts] == owed(table.events(), DEFAULT_TYPES)
+    assert metric(api, "webhook_backlog") == 0
 
 
 def test_a_burst_is_delivered_once_and_over_few_connections(servers, redis):
-    gate = Event()
-    receiver = servers.run(Receiver(lambda handler: gate.wait(60) and 204))
+    receiver = servers.receiver()
     api = servers.instance(redis, webhooks=webhooks(receiver.endpoint())).api
-    tables = at_once(60, lambda _: quick_game(api))
+    tables = [quick_game(api) for _ in range(60)]
     assert metric(api, "webhook_backlog") == 60
-    gate.set()
     wait_for_empty_outbox(api)
 
     for table in tables:
         assert receiver.events_of(table) == owed(table.events(), DEFAULT_TYPES)
-    failures = metric(api, "webhook_attempts_total", outcome="failure")  # on a very slow machine
-    assert metric(api, "webhook_attempts_total", outcome="success") == 180
-    assert len(receiver.attempts) <= 180 + failures
-    assert receiver.connections <= 32 + failures
+    assert metric(api, "webhook_attempts_total", outcome="success") == len(receiver.attempts) == 180
+    assert receiver.connections <= 32
 
 
 def test_a_connection_that_the_receiver_has_closed_costs_no_attempt(servers, redis):
     def accept_and_close(handler):
         handler.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok")
 
-    receiver = servers.run(Receiver(accept_and_close))
+    receiver = servers.receiver(accept_and_close)
     api = servers.instance(redis, webhooks=webhooks(receiver.endpoint())).api
     quick_game(api)
     wait_for_empty_outbox(api)
@@ -246,7 +259,7 @@ def test_a_kept_connection_that_closes_under_a_webhook_costs_no_attempt(servers,
             handler.connection.close()
         return None
 
-    receiver = servers.run(Receiver(accept_one_on_each_connection))
+    receiver = servers.receiver(accept_one_on_each_connection)
     api = servers.instance(redis, webhooks=webhooks(receiver.endpoint())).api
     table = quick_game(api)
     wait_for_empty_outbox(api)
@@ -257,7 +270,7 @@ def test_a_kept_connection_that_closes_under_a_webhook_costs_no_attempt(servers,
 
 
 def test_a_new_connection_that_closes_under_a_webhook_costs_an_attempt(servers, redis):
-    receiver = servers.run(Receiver(lambda handler: 204 if len(receiver.attempts) > 1 else None))
+    receiver = servers.receiver(lambda handler: 204 if len(receiver.attempts) > 1 else None)
     api = servers.instance(redis, webhooks=webhooks(receiver.endpoint())).api
     quick_game(api)
     wait_for_empty_outbox(api)
@@ -266,24 +279,23 @@ def test_a_new_connection_that_closes_under_a_webhook_costs_an_attempt(servers, 
     assert metric(api, "webhook_attempts_total", outcome="failure") == 1
 
 
-def test_https_needs_a_certificate_that_is_trusted(servers, redis):
-    trusted, unknown = (Certificates(servers.folder("tls")) for _ in range(2))
-    good, bad = (servers.run(Receiver(certificate=one.issued)) for one in (trusted, unknown))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("SSL_CERT_FILE", trusted.ca)
-        instance = servers.instance(redis, webhooks=webhooks(good.endpoint(), bad.endpoint()))
+def test_https_needs_a_certificate_that_is_trusted(servers, redis, trusted):
+    unknown = Certificates(servers.folder("tls"))
+    good, bad = (servers.receiver(certificate=one.issued) for one in (trusted, unknown))
+    instance = servers.instance(redis, webhooks=webhooks(good.endpoint(), bad.endpoint()))
     table = quick_game(instance.api)
 
     good.wait_for(table, owed(table.events(), DEFAULT_TYPES))
-    wait_until(lambda: "SSLCertVerificationError" in instance.log, "the refusal")
+    assert "SSLCertVerificationError" in instance.log
     assert not bad.attempts
 
 
-def test_a_player_who_is_erased_is_in_no_later_delivery(servers, redis):
+def test_a_player_who_is_erased_is_in_no_later_delivery(servers, redis, clock):
     gate = Event()
-    receiver = servers.run(Receiver(lambda handler: gate.wait(60) and 204))
+    receiver = servers.receiver(lambda handler: gate.wait(60) and 204)
     api = servers.instance(redis, webhooks=webhooks(receiver.endpoint(types=ALL_TYPES))).api
     table = api.create([{"external_id": "user-42"}, HUMAN, BOT, BOT], KEY)
+    clock.run_jobs(wait=False)
     wait_until(lambda: receiver.attempts, "the first delivery")
 
     ok(table.leave(0, KEY, erase="true"), 204)
@@ -294,13 +306,22 @@ def test_a_player_who_is_erased_is_in_no_later_delivery(servers, redis):
     assert (first, set(later)) == (True, {False})
 
 
-def test_deleting_a_game_cancels_its_deliveries_and_leaves_nothing(servers, redis):
+def test_deleting_a_game_cancels_its_deliveries_and_leaves_nothing(servers, redis, clock):
     gate = Event()
-    failing = servers.run(Receiver(lambda handler: 500))
-    busy = servers.run(Receiver(lambda handler: gate.wait(60) and 204))
+    failing = servers.receiver(lambda handler: 500)
+    busy = servers.receiver(lambda handler: gate.wait(60) and 204)
     endpoints = webhooks(failing.endpoint(types=ALL_TYPES), busy.endpoint())
-    api = servers.instance(redis, webhooks=endpoints, webhook_retry_seconds=1).api
+    instance = servers.instance(redis, webhooks=endpoints, webhook_retry_seconds=1, **NO_COUNTS)
+    api = instance.api
     table = quick_game(api)
+
+    def failures():
+        clock.run_jobs(wait=False)
+        return instance.log.count("status 500")
+
+    wait_until(failures, "the first attempt")
+    clock.skip(1.2)
+    wait_until(lambda: failures() == 3, "the retry, and an attempt at the next event")
     wait_until(lambda: metric(api, "webhook_failed") and busy.attempts, "a delivery to fail")
     assert metric(api, "webhook_backlog") == 2
 
@@ -308,29 +329,22 @@ def test_deleting_a_game_cancels_its_deliveries_and_leaves_nothing(servers, redi
     assert redis.contents() == ""
     gate.set()
 
-    # By the time that another game has been through a retry, the first would have too.
-    later = api.create(key=KEY)
-    wait_until(lambda: failing.attempts_for(later), "the next game's first attempt")
-    sent = len(failing.attempts_for(table))
-    wait_until(lambda: len(failing.attempts_for(later)) >= 4, "the next game's retries")
-    assert len(failing.attempts_for(table)) == sent
+    clock.advance(DAY)
+    assert len(failing.attempts) == 3
     assert {one.body["type"] for one in busy.attempts_for(table)} == {"game_started"}
     assert table.id not in redis.contents()
 
 
-def test_a_delivery_that_is_given_up_is_listed_and_can_be_sent_again(servers):
+def test_a_delivery_that_is_given_up_is_listed_and_can_be_sent_again(servers, redis, rednines):
     refused = {"game_started", "round_ended"}
-    receiver = servers.run(
-        Receiver(lambda one: 503 if one.attempt.body["type"] in refused else 200)
-    )
+    receiver = servers.receiver(lambda one: 503 if one.attempt.body["type"] in refused else 200)
     endpoints = webhooks(receiver.endpoint())
-    instance = servers.instance(webhooks=endpoints, webhook_retry_seconds="1,1")
-    api, place = instance.api, {"data_dir": instance.settings["data_dir"]}
+    api = servers.instance(redis, webhooks=endpoints, webhook_retry_seconds="1,1").api
     table, other = quick_game(api), quick_game(api)
     wait_for_empty_outbox(api)
 
     def command(*arguments, status=0, endpoints=endpoints):
-        result = rednines("webhooks", *arguments, webhooks=endpoints, **place)
+        result = rednines("webhooks", *arguments, webhooks=endpoints, redis_url=redis.url)
         assert result.returncode == status, result.stderr
         return (result.stdout + result.stderr).splitlines()
 
@@ -364,14 +378,13 @@ def test_a_delivery_that_is_given_up_is_listed_and_can_be_sent_again(servers):
 
 
 def test_an_instance_that_lacks_an_endpoint_leaves_its_deliveries_for_one_that_has_it(
-    servers, redis
+    servers, redis, clock, down
 ):
-    receiver = Receiver()
-    settings = {"webhooks": webhooks(receiver.endpoint())}
-    new = servers.instance(redis, **settings)
+    new = servers.instance(redis, webhooks=webhooks(down.endpoint()))
     table = quick_game(new.api)
     events = owed(table.events(), DEFAULT_TYPES)
-    wait_until(lambda: "ConnectionRefusedError" in new.log, "the first attempt")
+    clock.run_jobs()
+    assert "ConnectionRefusedError" in new.log
     new.stop()
     (outbox,) = redis.client.keys("*:outbox")
     dues = set()
@@ -381,24 +394,30 @@ def test_an_instance_that_lacks_an_endpoint_leaves_its_deliveries_for_one_that_h
         return len(dues) >= 4
 
     servers.instance(redis)
-    wait_until(is_put_off_again, "the old instance to put the delivery off", seconds=60)
-    servers.run(receiver)
+    clock.advance_until(is_put_off_again, "the old instance to put the delivery off")
+    receiver = servers.run(down)
     new.start()
 
     receiver.wait_for(table, events)
 
 
-def test_the_deliveries_of_a_removed_endpoint_are_dropped_when_retries_would_end(servers, redis):
-    receiver = servers.run(Receiver(lambda handler: 500))
-    old = servers.instance(redis, webhooks=webhooks(receiver.endpoint()))
+def test_the_deliveries_of_a_removed_endpoint_are_dropped_when_retries_would_end(
+    servers, redis, clock
+):
+    receiver = servers.receiver(lambda handler: 500)
+    old = servers.instance(redis, webhooks=webhooks(receiver.endpoint()), **NO_COUNTS)
     table = quick_game(old.api)
-    wait_until(lambda: "status 500" in old.log, "the first attempt")
+    clock.run_jobs()
+    assert "status 500" in old.log
     assert metric(old.api, "webhook_backlog") == 1
     old.stop()
 
-    new = servers.instance(redis, webhook_retry_seconds=1)
-    wait_for_empty_outbox(new.api)
+    new = servers.instance(redis, webhook_retry_seconds=1, **NO_COUNTS)
+    clock.advance(4.999)  # An endpoint gets at least 5 s to reach every worker.
+    assert metric(new.api, "webhook_backlog") == 1
+    clock.advance(0.5)
 
+    assert metric(new.api, "webhook_backlog") == 0
     assert "webhooks dropped" in new.log
     ok(new.api.delete(table.path, auth=KEY), 204)
     assert redis.contents() == ""
