@@ -5,7 +5,9 @@ from itertools import pairwise
 
 import pytest
 
+from rednines.jobs.webhooks import LEASE
 from rednines.store.format import FORMAT
+from rednines.store.keys import Keys, Queue
 from rednines.table.verify import verify_record
 from tests.support.client import BOT, HUMAN, OPEN, Api, Table, code, ok
 from tests.support.crowd import HUMANS, Crowd
@@ -50,6 +52,7 @@ def test_a_rolling_upgrade_loses_and_doubles_nothing(servers, last_release):
         # Only the old release knows of this game, and it stops before the clock runs out.
         orphan = old.api.create(key=OTHER_KEY, options={"turn_seconds": 3}).through(new.api)
         old.stop()
+        _cut_pauses_short(redis)
         crowd.play_on()
         for table in timed:
             _play_out_after_a_timeout(table.through(new.api))
@@ -71,6 +74,17 @@ def test_a_rolling_upgrade_loses_and_doubles_nothing(servers, last_release):
         # A delivery that was under way when its sender stopped comes again, under the same id.
         assert sum(times - 1 for times in Counter(one.id for one in attempts).values()) <= 1
     assert metric(new.api, "unreadable_games") == metric(new.api, "webhook_failed") == 0
+
+
+def _cut_pauses_short(redis):
+    """The old release puts off a newer game's webhooks for a minute. Leases are left alone."""
+    for shard in Keys("rednines").shards:
+        outbox = shard.queues[Queue.OUTBOX]
+        owing = redis.client.zrange(outbox, 0, -1, withscores=True)
+        now = redis.client.time()[0] * 1000
+        for member in [member for member, due in owing if due > now + 2 * LEASE]:
+            redis.client.zadd(outbox, {member: now}, xx=True)
+            redis.client.zadd(shard.alarms, {Queue.OUTBOX.value: now}, lt=True)
 
 
 def _play_out_after_a_timeout(table):
