@@ -8,37 +8,40 @@ from collections.abc import Callable
 from rednines import logs
 from rednines.application.service import Service
 from rednines.store.connection.base import RedisFault, Unavailable
+from rednines.table.game import Millis
 
 _PAUSE_AFTER_ERROR_SECONDS = 0.5
 # Each job has a loop for every shard. Its trouble is logged once a minute, not by each of them.
-_QUIET_SECONDS = 60
-_logged_at: dict[tuple[str, str], float] = {}
+_QUIET: Millis = 60_000
 
 
-def start_loop(service: Service, job: str, step: Callable[[], object], pause: float = 0) -> None:
-    """Repeat a step, with a pause after each."""
+class Loops:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._quiet_until: dict[tuple[str, type], Millis] = {}
 
-    def loop() -> None:
-        while not service.feeds.is_draining:
+    def start(self, job: str, step: Callable[[], object], pause: float = 0) -> None:
+        """Repeat a step, with a pause after each."""
+        threading.Thread(target=self._repeat, args=(job, step, pause), daemon=True).start()
+
+    def _repeat(self, job: str, step: Callable[[], object], pause: float) -> None:
+        while not self._service.feeds.is_draining:
             try:
                 step()
             except Exception as error:
-                _log(job, error)
+                self._log(job, error)
                 time.sleep(_PAUSE_AFTER_ERROR_SECONDS)
             else:
                 time.sleep(pause)
 
-    threading.Thread(target=loop, daemon=True).start()
-
-
-def _log(job: str, error: Exception) -> None:
-    kind, now = (job, type(error).__name__), time.monotonic()
-    if kind in _logged_at and now - _logged_at[kind] < _QUIET_SECONDS:
-        return
-    _logged_at[kind] = now
-    if isinstance(error, Unavailable):
-        logs.event(logging.WARNING, "job paused", job=job, reason=str(error))
-    elif isinstance(error, RedisFault):
-        logs.event(logging.ERROR, "job failed", job=job, reason=str(error))
-    else:
-        logs.failure("job failed", job=job)
+    def _log(self, job: str, error: Exception) -> None:
+        kind, now = (job, type(error)), self._service.clock.monotonic()
+        if now < self._quiet_until.get(kind, now):
+            return
+        self._quiet_until[kind] = now + _QUIET
+        if isinstance(error, Unavailable):
+            logs.event(logging.WARNING, "job paused", job=job, reason=str(error))
+        elif isinstance(error, RedisFault):
+            logs.event(logging.ERROR, "job failed", job=job, reason=str(error))
+        else:
+            logs.failure("job failed", job=job)

@@ -12,7 +12,7 @@ import gevent
 from rednines.application.service import Service
 from rednines.jobs import inspection, scrubbing, upgrade, webhooks
 from rednines.jobs.game_tasks import GameTasks
-from rednines.jobs.loops import start_loop
+from rednines.jobs.loops import Loops
 from rednines.jobs.scheduler import POLL_SECONDS, ShardPoller
 from rednines.jobs.timekeeping import Timekeeper
 from rednines.store.keys import Queue, Shard
@@ -76,14 +76,15 @@ class Jobs:
             self.chores.append(Chore("redis", store.client.upkeep, pause))
 
     def start(self) -> None:
+        loops = Loops(self._service)
         for queue, job in self._jobs.items():
             slots = threading.Semaphore(job.shards_at_once)
             for shard in self.pollers:
-                start_loop(self._service, queue, partial(self._work_when_due, queue, shard, slots))
+                loops.start(queue, partial(self._work_when_due, queue, shard, slots))
         for poller in self.pollers.values():
-            start_loop(self._service, "poll", poller.poll_and_pause)
+            loops.start("poll", poller.poll_and_pause)
         for chore in self.chores:
-            start_loop(self._service, *chore)
+            loops.start(*chore)
 
     def work(self, queue: Queue, shard: Shard) -> Claimed:
         """Claim a batch of the work that is due in one shard's queue, and do it."""

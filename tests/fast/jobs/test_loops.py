@@ -6,7 +6,7 @@ from functools import partial
 
 import pytest
 
-from rednines.jobs import loops
+from rednines.jobs.loops import Loops
 from rednines.store.connection.base import RedisFault, Unavailable
 from tests.support.client import BOT
 from tests.support.receiver import DEFAULT_TYPES, owed, webhooks
@@ -39,9 +39,8 @@ def test_the_loops_do_the_work_that_is_due(servers, redis, clock):
             alarm.set_by(0)
 
 
-def test_loops_outlive_errors_and_log_each_kind_once_a_minute(instance, monkeypatch):
-    logged_at, calls = {}, Counter()
-    monkeypatch.setattr(loops, "_logged_at", logged_at)
+def test_loops_outlive_errors_and_log_each_kind_once_a_minute(instance, clock):
+    loops, calls = Loops(instance.service), Counter()
     errors = [Unavailable("it is away"), RedisFault("EVALSHA", "NOPERM"), KeyError("a hand")]
 
     def fail(error):
@@ -49,7 +48,7 @@ def test_loops_outlive_errors_and_log_each_kind_once_a_minute(instance, monkeypa
         raise error
 
     for error in errors:
-        loops.start_loop(instance.service, "bots", partial(fail, error))
+        loops.start("bots", partial(fail, error))
     wait_until(lambda: all(calls[error] >= 2 for error in errors), "each loop to try again")
 
     facts = ("level", "message", "job", "reason", "error")
@@ -60,9 +59,8 @@ def test_loops_outlive_errors_and_log_each_kind_once_a_minute(instance, monkeypa
     ]
     assert "a hand" not in instance.log
 
-    logged_at["bots", "Unavailable"] -= 60  # The quiet minute is in real time.
-    wait_until(lambda: instance.log.count("job paused") == 2, "the trouble to be logged again")
-    assert len(troubles(instance)) == 4
+    clock.skip(60)
+    wait_until(lambda: len(troubles(instance)) == 6, "each trouble to be logged again")
 
 
 @pytest.mark.parametrize(
