@@ -8,10 +8,14 @@ from gevent import monkey
 # As in a worker, so that streams, jobs and a test's own threads are all greenlets.
 monkey.patch_all()
 
+from functools import partial
+
 import gevent
 import pytest
 
 from tests.fast.harness.launcher import InProcessLauncher
+from tests.fast.harness.timeline import WorkerClock
+from tests.support.commands import call_rednines
 from tests.support.servers import TENANTS
 
 # pytest-xdist hands out tests from a real thread. With no timer running, gevent would take a wait
@@ -68,3 +72,10 @@ def api(instance):
 def other_api(servers, redis):
     """A second instance on the same Redis."""
     return servers.instance(redis, tenants=TENANTS).api
+
+
+@pytest.fixture
+def rednines(redis, clock, monkeypatch):
+    """Runs an operator's command in this process, on `redis` and by the test's clock."""
+    monkeypatch.setattr("rednines.cli.connection.Clock", lambda: WorkerClock(clock))
+    return partial(call_rednines, redis_url=redis.url)

@@ -36,7 +36,7 @@ class Loops:
 
     def _log(self, job: str, error: Exception) -> None:
         kind, now = (job, type(error)), self._service.clock.monotonic()
-        if now < self._quiet_until.get(kind, now):
+        if now < self._quiet_until.get(kind, now) or self._service.feeds.is_draining:
             return
         self._quiet_until[kind] = now + _QUIET
         if isinstance(error, Unavailable):

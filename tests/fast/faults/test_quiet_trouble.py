@@ -5,7 +5,6 @@ import re
 import pytest
 
 from rednines.api.stream import LOOK_SECONDS
-from rednines.cli.main import main
 from rednines.jobs import inspection
 from rednines.store.keys import Queue
 from tests.support.client import HUMAN, code, is_repeat, new_key, next_view, ok
@@ -32,7 +31,7 @@ def redis(servers):
     ids=["all lost", "one lost"],
 )
 def test_a_game_whose_events_disagree_with_its_state_is_damaged(
-    redis, instance, clock, capsys, damage
+    redis, instance, clock, rednines, damage
 ):
     table, sound = quick_table(instance.api), quick_table(instance.api)
     with table.stream(table.host) as messages:
@@ -49,8 +48,7 @@ def test_a_game_whose_events_disagree_with_its_state_is_damaged(
 
     assert redis.client.dump(shard_of(table).game(table.id)) == before
     assert metric(instance.api, "unreadable_games") == 1
-    main(["games", "--redis-url", redis.url])
-    assert f"{table.id}  the game is damaged" in capsys.readouterr().out
+    assert f"{table.id}  the game is damaged" in rednines("games").stdout
     ok(sound.play(0, OUT_IN_ONE))
 
 

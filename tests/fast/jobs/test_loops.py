@@ -19,7 +19,8 @@ def troubles(instance):
     return [line for line in map(json.loads, instance.log.splitlines()) if line["level"] != "info"]
 
 
-def test_the_loops_do_the_work_that_is_due(servers, redis, clock):
+def test_the_loops_do_the_work_that_is_due(servers, clock):
+    redis = servers.redis()  # A loop may still finish its step when the next test has begun.
     receiver = servers.receiver(wait_until=wait_until)
     instance = servers.instance(redis, webhooks=webhooks(receiver.endpoint()))
     timed = instance.api.create(options={"turn_seconds": 60})
