@@ -1,9 +1,11 @@
 """A platform's back end that settles each staked match exactly once, into SQLite.
 
-    python settle.py DATABASE listen PORT     takes webhooks, signed with WEBHOOK_SECRET
-    python settle.py DATABASE reconcile URL   settles what they missed, with REDNINES_KEY
+    python settle.py DATABASE seat MATCH SEAT ACCOUNT   notes whom you have put in a seat
+    python settle.py DATABASE listen PORT               takes webhooks, signed with WEBHOOK_SECRET
+    python settle.py DATABASE reconcile URL             settles what they missed, with REDNINES_KEY
 
-Keep the first running, and run the second every few minutes. URL is the service's, without /v1.
+Note each player as you seat them, since a result no longer names one who was erased. Keep `listen`
+running, and run `reconcile` every few minutes. URL is the service's, without /v1.
 Create each game with `"metadata": {"match": "8841", "stake": "5"}`, where the stake is a whole
 number of your smallest unit, such as cents. It needs `pip install httpx standardwebhooks`.
 """
@@ -21,6 +23,9 @@ from standardwebhooks import Webhook, WebhookVerificationError
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS results (match_id TEXT PRIMARY KEY, game_id TEXT, source TEXT);
 CREATE TABLE IF NOT EXISTS ledger (match_id TEXT, account TEXT, amount INTEGER);
+CREATE TABLE IF NOT EXISTS seats (
+    match_id TEXT, seat INTEGER, account TEXT, PRIMARY KEY (match_id, seat)
+);
 CREATE TABLE IF NOT EXISTS unpaid (match_id TEXT, stake TEXT);
 CREATE TABLE IF NOT EXISTS progress (id INTEGER PRIMARY KEY, cursor TEXT);
 """
@@ -53,18 +58,25 @@ def settle(db, game_id, game, source):
     # With no places, the pot goes back to everyone who paid into it.
     paid = [seat for seat in seats if seat["place"] == 1] or seats
     share, left_over = divmod(stake * len(seats), len(paid) or 1)
-    entries = [(account_of(seat), (share if seat in paid else 0) - stake) for seat in seats]
+    noted = dict(db.execute("SELECT seat, account FROM seats WHERE match_id = ?", (match,)))
+    entries = [(account_of(seat, noted), (share if seat in paid else 0) - stake) for seat in seats]
     entries += [("house", left_over)] if left_over else []
     db.executemany("INSERT INTO ledger VALUES (?, ?, ?)", [(match, *one) for one in entries])
 
 
-def account_of(seat):
+def account_of(seat, noted):
     if seat["external_id"]:
         return seat["external_id"]
     if seat["kind"] == "bot" and not seat["left"]:
         return "house"
-    # A person's money is never the house's. It waits for whoever your records show in that seat.
-    return f"{'erased' if seat['erased'] else 'guest'} seat {seat['seat']}"
+    # A person's money is never the house's. If you did not note them, it waits under the seat.
+    unknown = f"{'erased' if seat['erased'] else 'guest'} seat {seat['seat']}"
+    return noted.get(seat["seat"], unknown)
+
+
+def note_seat(path, match, seat, account):
+    with connect(path) as db, db:
+        db.execute("REPLACE INTO seats VALUES (?, ?, ?)", (match, int(seat), account))
 
 
 def listen(path, port):
@@ -108,10 +120,10 @@ def reconcile(path, url):
 
 
 if __name__ == "__main__":
-    commands = {"listen": listen, "reconcile": reconcile}
-    if len(sys.argv) != 4 or sys.argv[2] not in commands:
+    commands = {("seat", 6): note_seat, ("listen", 4): listen, ("reconcile", 4): reconcile}
+    if len(sys.argv) < 3 or (sys.argv[2], len(sys.argv)) not in commands:
         sys.exit(__doc__)
-    _, database, command, argument = sys.argv
+    _, database, command, *arguments = sys.argv
     with connect(database) as db:
         db.executescript(SCHEMA)
-    commands[command](database, argument)
+    commands[command, len(sys.argv)](database, *arguments)

@@ -83,7 +83,7 @@ class Roster:
 
 
 def _owner(tenant: str, key: Key) -> Caller:
-    return Caller(Role.TENANT, tenant, digest(key.secret), key.name, key.is_read_only)
+    return Caller(Role.TENANT, tenant, digest(key.secret), key.name, key.access)
 
 
 class Tenants:

@@ -7,6 +7,7 @@ from enum import Enum
 from rednines.access import tokens
 from rednines.rules.refusal import Refusal
 from rednines.rules.values import Value
+from rednines.settings import Access
 from rednines.table.game import Actor, Game, Kind
 from rednines.table.view import SPECTATOR, Viewer, are_hands_public
 
@@ -22,7 +23,7 @@ class Role(Enum):
 
 
 # Python 3.11 is slow to look up a member of an enum, and a request asks for these many times.
-_TENANT, _WITH_TOKEN = Role.TENANT, (Role.SEAT, Role.HOST)
+_TENANT, _WITH_TOKEN, _FULL = Role.TENANT, (Role.SEAT, Role.HOST), Access.FULL
 
 
 class Caller(Value, frozen=True):
@@ -32,13 +33,18 @@ class Caller(Value, frozen=True):
     id: str  # the network address, the token's hash, or the tenant's name
     key_digest: str = ""  # of the API key that a tenant used
     key_name: str | None = None
-    is_read_only: bool = False
+    access: Access = Access.FULL
     acts_as: int | None = None  # the seat that a tenant named
     names_seat: bool = False  # even on a route that takes none
 
     @property
     def tenant(self) -> str | None:
         return self.id if self.role is _TENANT else None
+
+    @property
+    def is_staff(self) -> bool:
+        """Whether it is a read key or a manage key, neither of which sees a hand in play."""
+        return self.access < _FULL
 
     @property
     def has_token(self) -> bool:
@@ -79,7 +85,7 @@ def holder_of(credential: str, game_id: str | None, key_owners: Mapping[str, Cal
 def check_key_still_valid(caller: Caller, key_owners: Mapping[str, Caller]) -> None:
     if caller.tenant:
         owner = key_owners.get(caller.key_digest)
-        if owner is None or (owner.id, owner.is_read_only) != (caller.id, caller.is_read_only):
+        if owner is None or (owner.id, owner.access) != (caller.id, caller.access):
             raise Refusal("unauthorized", "This API key has been removed or changed.")
 
 
@@ -92,12 +98,12 @@ def recognise(game: Game, caller: Caller) -> Viewer:
     elif caller.role is Role.TENANT:
         if game.tenant != caller.id:
             raise NoSuchGame
-        if caller.is_read_only and caller.acts_as is not None and not are_hands_public(game):
-            detail = "A read key sees no hand until the game is over and has no seal."
+        if caller.is_staff and caller.acts_as is not None and not are_hands_public(game):
+            detail = "Only a full key sees a hand before the game is over and has no seal."
             raise Refusal("forbidden", detail)
         is_human = caller.acts_as in game.seats_of_kind(Kind.HUMAN)
         # A platform passes on what it gets for a seat, even once the player has left it.
-        opens_seal = not caller.names_seat and not caller.is_read_only
+        opens_seal = not caller.names_seat and not caller.is_staff
         return Viewer(caller.acts_as if is_human else None, is_tenant=True, opens_seal=opens_seal)
     elif not caller.has_token:
         return SPECTATOR

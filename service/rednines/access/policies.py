@@ -6,6 +6,7 @@ from typing import NamedTuple
 from rednines.access.callers import Caller, Role
 from rednines.access.tokens import digest
 from rednines.rules.refusal import Refusal
+from rednines.settings import Access
 from rednines.table.game import Game
 from rednines.table.view import Viewer
 
@@ -20,7 +21,7 @@ class Policy(NamedTuple):
     # Whether a token that the request itself has ended may still repeat that request.
     outlives_token: bool = False
     creates_games: bool = False
-    takes_read_key: bool = False
+    least_access: Access = Access.FULL  # of an API key
     needs_sandbox: bool = False
 
     def check(self, game: Game | None, caller: Caller) -> None:
@@ -31,9 +32,9 @@ class Policy(NamedTuple):
             self.condition(game, caller)
 
     def check_credential(self, caller: Caller, allows_anonymous_games: bool) -> None:
-        """Before all else. A read key must not even repeat a request, which can give tokens."""
-        if caller.is_read_only and not self.takes_read_key:
-            raise Refusal("forbidden", "This key may only read. Use a key with full access.")
+        """Before all else. A lesser key must not even repeat a request, which can give tokens."""
+        if caller.access < self.least_access:
+            raise lacks_access(caller, self.least_access)
         if caller.role is not Role.ANYONE:
             return
         if Role.ANYONE not in self.roles:
@@ -50,8 +51,8 @@ def _has_spectators(game: Game, caller: Caller) -> None:
 
 def _may_read_record(game: Game, caller: Caller) -> None:
     _has_spectators(game, caller)
-    if caller.is_read_only and game.is_over and game.options.sealed:
-        raise Refusal("forbidden", "A read key does not get the record of a sealed game.")
+    if caller.is_staff and game.is_over and game.options.sealed:
+        raise Refusal("forbidden", "Only a full key gets the record of a sealed game.")
 
 
 def _is_public(game: Game, caller: Caller) -> None:
@@ -84,23 +85,24 @@ def _manages(game: Game, caller: Caller) -> None:
 
 _ALL = (Role.SEAT, Role.HOST, Role.TENANT, Role.ANYONE)
 
-KEY_OR_ANYONE = Policy((Role.TENANT, Role.ANYONE), takes_read_key=True)
+KEY_OR_ANYONE = Policy((Role.TENANT, Role.ANYONE), least_access=Access.READ)
 CREATORS = Policy((Role.TENANT, Role.ANYONE), creates_games=True)
-WATCHERS = Policy(_ALL, _has_spectators, takes_read_key=True)
+WATCHERS = Policy(_ALL, _has_spectators, least_access=Access.READ)
 RECORD_READERS = WATCHERS._replace(condition=_may_read_record)
 JOINERS = Policy(_ALL, _is_public)
 PLAYERS = Policy((Role.SEAT, Role.TENANT))
-PLAYERS_AND_SUPPORT = PLAYERS._replace(takes_read_key=True)
-PLAYERS_AND_MANAGERS = Policy((Role.SEAT, Role.HOST, Role.TENANT))
+PLAYERS_AND_SUPPORT = PLAYERS._replace(least_access=Access.READ)
+PLAYERS_AND_MANAGERS = Policy((Role.SEAT, Role.HOST, Role.TENANT), least_access=Access.MANAGE)
 LEAVERS = PLAYERS_AND_MANAGERS._replace(outlives_token=True)
-MANAGERS = Policy((Role.HOST, Role.TENANT))
+MANAGERS = Policy((Role.HOST, Role.TENANT), least_access=Access.MANAGE)
 OWNERS = Policy((Role.HOST, Role.TENANT), _is_owner)
 STARTERS = Policy((Role.HOST, Role.TENANT, Role.SEAT), _players_start)
-RESUMERS = Policy((Role.HOST, Role.TENANT, Role.SEAT), _players_manage)
+RESUMERS = Policy((Role.HOST, Role.TENANT, Role.SEAT), _players_manage, least_access=Access.MANAGE)
 PLATFORM = Policy((Role.TENANT,))
-SUPPORT = PLATFORM._replace(takes_read_key=True)
+STAFF = PLATFORM._replace(least_access=Access.MANAGE)
+SUPPORT = PLATFORM._replace(least_access=Access.READ)
 TESTERS = CREATORS._replace(needs_sandbox=True)
-SANDBOX_MANAGERS = MANAGERS._replace(needs_sandbox=True)
+SANDBOX_MANAGERS = Policy((Role.HOST, Role.TENANT), needs_sandbox=True)
 TESTERS_AND_MANAGERS = Policy((Role.HOST, Role.TENANT, Role.ANYONE), _manages, needs_sandbox=True)
 INTERNAL = Policy((Role.SERVICE,))
 
@@ -111,6 +113,11 @@ def require_key(caller: Caller, **given: object) -> None:
         if value is not None and caller.role is not Role.TENANT:
             detail = f"`{name}` needs an API key. Send one, or leave it out."
             raise Refusal("forbidden", detail, field=name)
+
+
+def lacks_access(caller: Caller, needed: Access) -> Refusal:
+    has, needs = caller.access.name.lower(), needed.name.lower()
+    return Refusal("forbidden", f"This key has only `{has}` access. Use one with `{needs}` access.")
 
 
 def require_sandbox(is_on: bool) -> None:

@@ -16,8 +16,8 @@ from rednines.access.policies import Policy, require_sandbox
 from rednines.api import credentials, parsing, proxies
 from rednines.api.contract.operations import (
     ANYONE,
-    READ_KEY,
     SCHEMES,
+    STAFF_KEYS,
     TOKEN_IN_QUERY,
     describe_operation,
     describe_plainly,
@@ -29,6 +29,7 @@ from rednines.application.transaction import Transaction
 from rednines.rules.deal import MAX_SEATS
 from rednines.rules.refusal import Refusal
 from rednines.rules.values import replace
+from rednines.settings import Access
 from rednines.store.connection.base import end_budget, start_budget
 from rednines.store.faults import Fault, FaultKind
 
@@ -76,9 +77,8 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
         if is_change and "<game_id>" in path:
             headers = (*headers, "If-Match")
         callers = [TOKEN_IN_QUERY] * token_in_query + [SCHEMES[role] for role in policy.roles]
-        if policy.takes_read_key:
-            callers.append(READ_KEY)
-        elif Role.TENANT in policy.roles:
+        callers += [name for access, name in STAFF_KEYS.items() if access >= policy.least_access]
+        if Role.TENANT in policy.roles and policy.least_access is not Access.READ:
             refusals = ("forbidden", *refusals)
         if policy.needs_sandbox:
             refusals = ("sandbox_off", *refusals)

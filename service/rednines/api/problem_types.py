@@ -64,6 +64,10 @@ _CATALOGUE: dict[int, dict[str, tuple[str, str]]] = {
         "rematch_not_offered": ("The game offers no rematch", "Start a new game."),
         "game_sealed": ("The game is sealed", "Ask again when the seal is lifted."),
         "hints_off": ("The game gives no hints", "Create a game with the option `hints`."),
+        "game_damaged": (
+            "A damaged game holds that player",
+            "Delete the game with a full key, and then repeat the request.",
+        ),
         "limit_reached": (
             "The game takes no more such requests from this caller",
             "It can still be played, aborted and deleted.",
@@ -132,6 +136,7 @@ _PARAMS = {
     "seat_not_open": {"seat": "the seat"},
     "already_seated": {"seat": "the player's seat"},
     "too_early": {"seat": "the seat", "seconds": "the least time to wait"},
+    "game_damaged": {"game_id": "the game's id"},
     "limit_reached": {"limit": "the number allowed"},
     "rate_limited": {"limit": "the number allowed", "seconds": "as `Retry-After`"},
 }

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from rednines.access.tokens import GAME_ID
 from rednines.application import cursors
+from rednines.rules.refusal import Refusal
 from rednines.store import index
 from rednines.store.connection.base import WritesRefused
 from rednines.store.format import Unreadable
@@ -31,6 +32,18 @@ class Listing(NamedTuple):
     games: list[Game]
     cursor: str | None  # where to go on, if any may be left
     newer: Unreadable | None  # a game that was passed over, which an upgraded instance can read
+    damaged: list[str]  # the positions of the damaged games that were passed over
+
+    @property
+    def damaged_ids(self) -> list[str]:
+        return list(map(index.game_id_at, self.damaged))
+
+    def up_to(self, last: Game) -> "Listing":
+        """The start of this page, which ends with that game."""
+        end = index.position(last)
+        games = [game for game in self.games if index.position(game) >= end]
+        damaged = [position for position in self.damaged if position > end]
+        return Listing(games, cursors.encode(end.encode()), self.newer, damaged)
 
     def whole(self) -> "Listing":
         """For an answer that must not lack a game without a sign."""
@@ -99,17 +112,17 @@ def games_of_player(
     store: Store, tenant: str, external_id: str, cursor: str | None, limit: int
 ) -> Listing:
     """Every game that has the player's id. An export shows these, and an erasure changes them."""
-
-    def has_the_id(found: Snapshot) -> bool:
-        seated = [seat.external_id for seat in found.game.seats]
-        return external_id in seated + [one.external_id for one in found.game.former_players]
-
-    lists = index.of_player(tenant, external_id)
-    return _scan(store, lists, _rest_of(Span(), cursor), limit, has_the_id)
+    lists, span = index.of_player(tenant, external_id), _rest_of(Span(), cursor)
+    return _scan(store, lists, span, limit, lambda found: has_player(found.game, external_id))
 
 
-def cursor_after(game: Game) -> str:
-    return cursors.encode(index.position(game).encode())
+def has_player(game: Game, external_id: str) -> bool:
+    return external_id in [one.external_id for one in game.seats + game.former_players]
+
+
+def game_damaged(game_id: str) -> Refusal:
+    detail = f"Game {game_id} holds this player, and is damaged. Delete it, and then ask again."
+    return Refusal("game_damaged", detail, game_id=game_id)
 
 
 def pages(store: Store, lists: Lists) -> Iterator[list[Snapshot | Unreadable]]:
@@ -125,6 +138,7 @@ def _scan(
 ) -> Listing:
     """The newest games that `keep` accepts. Games that cannot be read are left out."""
     games: list[Game] = []
+    damaged: list[str] = []
     scanned, count, newer = 0, limit, None
     while True:
         positions = store.index.newest(lists, span, count + 1)
@@ -135,15 +149,17 @@ def _scan(
         }
         for position in positions[:count]:
             found = loaded.get(index.game_id_at(position))
-            if isinstance(found, Unreadable):
-                newer = found if found.is_newer else newer
+            if isinstance(found, Unreadable) and found.is_newer:
+                newer = found
+            elif isinstance(found, Unreadable):
+                damaged.append(position)
             elif found and keep(found):
                 games.append(found.game)
             scanned += 1
             if position != positions[-1] and (len(games) == limit or scanned == _MOST_SCANNED):
-                return Listing(games, cursors.encode(position.encode()), newer)
+                return Listing(games, cursors.encode(position.encode()), newer, damaged)
         if len(positions) <= count:
-            return Listing(games, None, newer)
+            return Listing(games, None, newer, damaged)
         span, count = span._replace(before=position), _PAGE
 
 

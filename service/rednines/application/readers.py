@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 
 from gevent.event import Event as Signal
 
+from rednines.access import policies
 from rednines.access.callers import check_key_still_valid, recognise
 from rednines.application.clock import Timer
 from rednines.application.queries import read_events
@@ -115,6 +116,7 @@ class Reader:
 
     def _check_caller(self, game: Game) -> None:
         check_key_still_valid(self._caller, self._service.tenants.roster.key_owners)
+        policies.WATCHERS.check(game, self._caller)  # The game may have been closed to spectators.
         if game.seats == self._seats_checked:
             return
         viewer = recognise(game, self._caller)

@@ -220,7 +220,7 @@ class Transaction:
             quota = self.quota("requests", caller)
             if quota or caller.role is Role.SEAT:
                 return Visit(caller.id[:WHOSE_LENGTH], None, quota, self.service.clock.now())
-        elif caller.tenant and caller.acts_as is not None and not caller.is_read_only:
+        elif caller.tenant and caller.acts_as is not None and not caller.is_staff:
             return Visit(f"@{caller.tenant}", caller.acts_as, None, self.service.clock.now())
         return None
 
@@ -271,7 +271,9 @@ class Transaction:
         game, before = change.game, self._loaded.get(change.game.id)
         if change.events or before is None or before.game.deadline != game.deadline:
             lifetime = self.service.tenants.roster.game_ttl_seconds(game.tenant) * 1000
-            busy_until = max(self.real_time, game.deadline or 0, game.break_until or 0)
+            busy_until = max(
+                self.real_time, game.deadline or 0, game.break_until or 0, game.away_until or 0
+            )
             if game.frozen_at:  # Only what players see goes by its own clock.
                 busy_until = self.real_time
                 change.update(changed_at=self.real_time)

@@ -4,7 +4,7 @@ from rednines.rules.values import Value, Whole
 
 # New games are played by this version of the rules. To change a ruling, raise it and make the
 # change depend on `HouseRules.version`: a game keeps the version that it was created with.
-RULES_VERSION = 2
+RULES_VERSION = 3
 
 
 class HouseRules(Value, frozen=True):

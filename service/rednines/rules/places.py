@@ -1,23 +1,28 @@
 """Who places where. Nobody gains by leaving, or by letting the service play."""
 
-from collections.abc import Sequence
-from enum import IntEnum
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from rednines.rules.house_rules import HouseRules
 
-_FORFEITS_SINCE_VERSION = 2
+# A seat's rank among the others, of which the lowest comes first. It starts with 0 unless the seat
+# has forfeited.
+_Order = tuple[int, int]
 
 
 class Standing(NamedTuple):
-    """What decides a seat's place. Its times only have to be in order."""
+    """What decides a seat's place."""
 
     total: int
     # Of the turns in which it had to lay a card: its player's own, and those that the service took.
     own_turns: int = 0
     missed_turns: int = 0
-    left_at: int | None = None
-    stalled_at: int | None = None  # if the game expired while it waited for this player
+    left_at: int | None = None  # the game's version when its player left
+    stalled_at: int | None = None  # only in the record of a game that expired under version 2
+
+    @property
+    def is_absent(self) -> bool:
+        return self.missed_turns > self.own_turns
 
 
 class Place(NamedTuple):
@@ -25,32 +30,30 @@ class Place(NamedTuple):
     forfeited: bool
 
 
-class _Group(IntEnum):
-    """From the best to the worst."""
-
-    PLAYED = 0
-    ABSENT = 1
-    LEFT = 2
-    STALLED = 3
-
-
 def places(standings: Sequence[Standing], rules: HouseRules) -> list[Place]:
-    """By seat. Seats that are level share a place, and the next place is skipped: 1, 1, 3."""
-    if rules.version < _FORFEITS_SINCE_VERSION:
-        standings = [Standing(standing.total) for standing in standings]
-    orders = list(map(_order, standings))
-    return [
-        Place(1 + sum(other < order for other in orders), order[0] is not _Group.PLAYED)
-        for order in orders
-    ]
+    """By seat, or empty if the game has no places. Level seats share a place, as in 1, 1, 3."""
+    orders = list(map(_EARLIER_ORDERS.get(rules.version, _order), standings))
+    if rules.version not in _EARLIER_ORDERS and all(forfeited for forfeited, _ in orders):
+        return []
+    return [Place(1 + sum(other < order for other in orders), order[0] > 0) for order in orders]
 
 
-def _order(standing: Standing) -> tuple[_Group, int]:
-    """The lowest comes first. Of those who went, the last to go places best."""
+def _order(standing: Standing) -> _Order:
+    has_forfeited = standing.left_at is not None or standing.is_absent
+    return (1, 0) if has_forfeited else (0, standing.total)
+
+
+def _order_in_version_2(standing: Standing) -> _Order:
+    """Those who forfeited had three groups, and of those who went, the last to go placed best."""
     if standing.stalled_at is not None:
-        return _Group.STALLED, -standing.stalled_at
+        return 3, -standing.stalled_at
     if standing.left_at is not None:
-        return _Group.LEFT, -standing.left_at
-    if standing.missed_turns > standing.own_turns:
-        return _Group.ABSENT, 0
-    return _Group.PLAYED, standing.total
+        return 2, -standing.left_at
+    return (1, 0) if standing.is_absent else (0, standing.total)
+
+
+# For stored games and exported records, which keep the version that they were created with.
+_EARLIER_ORDERS: dict[int, Callable[[Standing], _Order]] = {
+    1: lambda standing: (0, standing.total),
+    2: _order_in_version_2,
+}

@@ -40,7 +40,7 @@ class State(NamedTuple):
     def all_options(self) -> dict[str, Any]:
         """The same with and without a tenant."""
         allowed = dict.fromkeys(("hints", "spectators", "public_join", "rematch"), True)
-        return {**allowed, "sealed": False, **self.options}
+        return {**allowed, "sealed": False, "turn_seconds": None, **self.options}
 
     def position(self, seats: int) -> Position | None:
         if self.is_waiting:

@@ -1,6 +1,7 @@
 """What the operator sets: variables, flags, and the files that they name."""
 
 from rednines.settings.endpoints import Endpoint
+from rednines.settings.tenants_file import Access
 from rednines.settings.values import NAME_PATTERN, Limits, Network, SettingError, Url
 from rednines.settings.variables import (
     MEANINGS,
@@ -15,6 +16,7 @@ __all__ = [
     "MEANINGS",
     "NAME_PATTERN",
     "PREFIX",
+    "Access",
     "Endpoint",
     "Limits",
     "Network",

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 from marshmallow import ValidationError, fields, post_load
@@ -18,10 +19,18 @@ _LONG_NAME = re.compile(
 )
 
 
+class Access(IntEnum):
+    """What an API key may do. Each level has all the rights of those below it."""
+
+    READ = 1
+    MANAGE = 2
+    FULL = 3
+
+
 class Key(NamedTuple):
     secret: str
     name: str | None = None  # a label, which events and logs show
-    is_read_only: bool = False
+    access: Access = Access.FULL
 
 
 class Tenant(NamedTuple):
@@ -37,13 +46,13 @@ class Tenant(NamedTuple):
 class _KeyTable(values.Table):
     name = values.name()
     key = values.key(required=True)
-    access = values.choice("full", "read")
+    access = values.choice("full", "manage", "read")
 
     @post_load
     def _as_key(self, given: dict[str, str], **_: Any) -> Key:
         if given["key"] in given.get("name", ""):
             raise ValidationError("must not hold the key, since players can see it", "name")
-        return Key(given["key"], given.get("name"), given.get("access") == "read")
+        return Key(given["key"], given.get("name"), Access[given.get("access", "full").upper()])
 
 
 _KEY, _KEY_TABLE = values.key(), _KeyTable()

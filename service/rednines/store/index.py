@@ -162,6 +162,11 @@ class Index:
         found = self._client.call("ZRANGEBYLEX", key, f"[{name}", f"({name}~")
         return game_id_at(found[0].decode()) if found else None
 
+    def is_of_tenant(self, game_id: str, tenant: str) -> bool:
+        """By the game's entries, which are still there when the game itself is damaged."""
+        listed = self._client.call("HGET", self._keys.of_game(game_id).entries, game_id) or b""
+        return any(entry.startswith(of_tenant(tenant)) for entry in listed.decode().split())
+
     def delist(self, name: str, game: Game, commit: str) -> None:
         """The game's next commit lists it again, if it then belongs there."""
         shard = self._keys.of_game(game.id)

@@ -56,13 +56,19 @@ def allow_for(change: Change, interruptions: Interruptions) -> None:
     if game.deadline is None or game.deadline > change.now:
         return
     whole, started_at = (game.options.turn_seconds or 0) * 1000, game.turn_started_at or 0
+    change.update(deadline=allowed_until(game.deadline, started_at, whole, interruptions))
+
+
+def allowed_until(
+    deadline: Millis, started_at: Millis, whole: Millis, interruptions: Interruptions
+) -> Millis:
+    """When a time of that length really ends, given what has interrupted it since it started."""
     recovered_at, stepped_at, step, _ = interruptions
-    deadline = game.deadline
     if started_at < recovered_at:
         deadline = max(deadline, recovered_at + min(whole, LONGEST_GRACE))
     if started_at < stepped_at:
         deadline = max(deadline, min(started_at + step, stepped_at) + whole)
-    change.update(deadline=deadline)
+    return deadline
 
 
 def undo_step_back(change: Change) -> None:

@@ -6,6 +6,9 @@ from typing import Any
 from rednines.rules.house_rules import RULES_VERSION, HouseRules
 from rednines.table.game import Options
 
+# A tenant's game always has a clock, or the player who is losing could just stop playing.
+TENANT_TURN_SECONDS = 60
+
 
 def with_defaults(
     given: Mapping[str, Any], *, seats: int, has_tenant: bool, has_given_seed: bool
@@ -14,6 +17,7 @@ def with_defaults(
         "rounds": seats,
         # A tenant's game may have stakes, so nothing about it is open unless the tenant says so.
         **dict.fromkeys(("spectators", "public_join", "rematch"), not has_tenant),
+        "turn_seconds": TENANT_TURN_SECONDS if has_tenant else None,
         # Other tables may share the seed, and this one's record would show their hands.
         "sealed": has_given_seed,
         **given,

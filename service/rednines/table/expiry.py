@@ -1,25 +1,20 @@
 """A tenant's game that is left alone until it expires. It may have stakes, so it gets a result."""
 
-from rednines.table import results, turns
+from rednines.table import results
 from rednines.table.events import Change
-from rednines.table.game import Actor, EndReason, Game, HoldReason, Kind, Millis
+from rednines.table.game import Actor, EndReason, Game, Millis
 
 
 def is_due(game: Game, now: Millis) -> bool:
-    return game.owes_result and game.expires_at <= now
+    return game.owes_result and game.expires_at <= now and not _plays_on(game)
 
 
 def expire(game: Game, now: Millis) -> Change:
     change = Change(game, now)
-    results.abandon(change, EndReason.EXPIRED, Actor.CLOCK, _stallers(game))
+    results.abandon(change, EndReason.EXPIRED, Actor.CLOCK)
     return change
 
 
-def _stallers(game: Game) -> list[int]:
-    """The players who could have kept the game going, and did not."""
-    if game.hold:
-        return game.seats_of_kind(Kind.HUMAN) if game.hold.reason is HoldReason.AWAY else []
-    round = game.round_in_play
-    if round is None or game.options.turn_seconds or turns.awaits_automatic_turn(game):
-        return []
-    return [round.turn]
+def _plays_on(game: Game) -> bool:
+    """Such a game reaches its end by itself, even after an outage that outlasts its lifetime."""
+    return game.must_end and game.is_running and not game.frozen_at

@@ -17,8 +17,8 @@ _PLAYS = ("cards_played", "passed")
 _InRound = tuple[Event, int | None]
 
 
-def export(game: Game, events: Sequence[Event], external_id: str, is_read_only: bool) -> Json:
-    shows_hands = are_hands_public(game) or not is_read_only
+def export(game: Game, events: Sequence[Event], external_id: str, is_for_staff: bool) -> Json:
+    shows_hands = are_hands_public(game) or not is_for_staff
     return {
         "id": game.id,
         "status": game.status,

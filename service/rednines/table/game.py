@@ -11,6 +11,8 @@ from rednines.rules.values import Value, Whole
 
 Millis = Whole
 
+_MUST_END_SINCE_VERSION = 3
+
 
 class Status(StrEnum):
     WAITING = "waiting"
@@ -57,7 +59,7 @@ class HoldReason(StrEnum):
 
 
 class Hold(Value, frozen=True):
-    """Why a game in play is standing still. Only a break has a time at which it ends."""
+    """Why a game in play is standing still. A pause has no time at which it ends."""
 
     reason: HoldReason
     until: Millis | None = None
@@ -85,7 +87,7 @@ class Seat(Value, frozen=True):
     timeouts: Whole = 0
     timeouts_in_a_row: Whole = 0
     away_turns: Whole = 0
-    gone_at_version: Whole = 0  # when its player left, or last went away
+    gone_at_version: Whole = 0  # when its player left
     is_host: bool = False  # its player holds the host token, which gives the seat no rights
     erased: bool = False
     place: Whole | None = None
@@ -147,6 +149,10 @@ class Game(Value, frozen=True):
     was_time_raised: bool = False  # in this turn
     paused_at: Millis | None = None
     break_until: Millis | None = None
+    # While a game that must end waits for a table that is all away: since when, and until when.
+    away_since: Millis | None = None
+    away_until: Millis | None = None
+    away_time_used: Millis = 0  # in its earlier waits
     hold: Hold | None = None  # as the events last announced it
     round_scores: tuple[tuple[Whole, ...], ...] = ()  # by seat, then by round
     last_round: RoundResult | None = None
@@ -169,9 +175,19 @@ class Game(Value, frozen=True):
         return self.status in _OVER
 
     @property
+    def is_running(self) -> bool:
+        """In play, and not paused."""
+        return self.status is _PLAYING and self.paused_at is None
+
+    @property
     def owes_result(self) -> bool:
         """A tenant is promised a result for each game that it does not delete."""
         return self.tenant is not None and not self.is_over
+
+    @property
+    def must_end(self) -> bool:
+        """A tenant's game may have stakes, so no player can keep it from reaching its end."""
+        return self.tenant is not None and self.rules.version >= _MUST_END_SINCE_VERSION
 
     @property
     def round_in_play(self) -> Round | None:

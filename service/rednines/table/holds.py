@@ -5,13 +5,17 @@ works out the hold from them, and announces it.
 """
 
 from rednines.table import clocks
+from rednines.table.clocks import Interruptions
 from rednines.table.events import Change
-from rednines.table.game import Game, Hold, HoldReason, Kind, Status
+from rednines.table.game import Game, Hold, HoldReason, Kind, Millis, Status
 
 _PAUSE = Hold(HoldReason.PAUSED)
+# A game that must end waits this long in all for a table that is all away, or one turn if longer.
+_LEAST_PATIENCE: Millis = 300_000
 
 
 def update(change: Change) -> None:
+    _time_the_wait(change)
     game = change.game
     if game.break_until and (game.break_until <= change.now or _is_ready_to_go_on(game)):
         change.update(break_until=None)
@@ -26,6 +30,21 @@ def update(change: Change) -> None:
     else:
         clear_ready(change)
         change.emit("hold_ended", by=by)
+
+
+def give_up_waiting(change: Change, interruptions: Interruptions) -> None:
+    """End the wait for a table that is all away, if its players have had their time to return."""
+    game, now = change.game, change.now
+    if game.away_since is None or game.away_until is None:
+        return
+    patience = _patience_left(game)
+    if game.away_since > now + clocks.LEAST_STEP:  # The service's clock has stepped back.
+        change.update(away_since=now, away_until=now + patience)
+    elif game.away_until <= now and not interruptions.is_held:
+        until = clocks.allowed_until(game.away_until, game.away_since, patience, interruptions)
+        change.update(away_until=until)
+        if until <= now:
+            _stop_waiting(change, until)
 
 
 def not_ready(game: Game) -> list[int]:
@@ -52,14 +71,40 @@ def _hold_of(game: Game) -> Hold | None:
         return None
     if game.paused_at is not None:
         return _PAUSE
-    if _is_everyone_away(game):
-        return Hold(HoldReason.AWAY)
+    if _waits_for_the_away(game):
+        return Hold(HoldReason.AWAY, game.away_until)
     return Hold(HoldReason.BREAK, game.break_until) if game.break_until else None
 
 
 def _is_ready_to_go_on(game: Game) -> bool:
     # With everyone away the break stays, so that a player who comes back in time still gets it.
-    return not not_ready(game) and not _is_everyone_away(game)
+    return not not_ready(game) and not _waits_for_the_away(game)
+
+
+def _waits_for_the_away(game: Game) -> bool:
+    return _is_everyone_away(game) and (not game.must_end or _patience_left(game) > 0)
+
+
+def _time_the_wait(change: Change) -> None:
+    """The wait is counted only while it is what holds the game."""
+    game = change.game
+    if game.must_end and _waits_for_the_away(game) and game.is_running:
+        if game.away_until is None:
+            change.update(away_since=change.now, away_until=change.now + _patience_left(game))
+    elif game.away_until is not None:
+        _stop_waiting(change, game.away_until)
+
+
+def _stop_waiting(change: Change, until: Millis) -> None:
+    """Time that was spent stays spent, so coming back and going again gains nothing."""
+    game = change.game
+    spent = max(0, _patience_left(game) - max(0, until - change.now))
+    change.update(away_since=None, away_until=None, away_time_used=game.away_time_used + spent)
+
+
+def _patience_left(game: Game) -> Millis:
+    """As it was when the present wait began."""
+    return max(_LEAST_PATIENCE, (game.options.turn_seconds or 0) * 1000) - game.away_time_used
 
 
 def _is_everyone_away(game: Game) -> bool:

@@ -4,6 +4,7 @@ from rednines.rules.house_rules import RULES_VERSION
 from rednines.rules.refusal import Refusal
 from rednines.rules.values import replace
 from rednines.table import seating
+from rednines.table.defaults import TENANT_TURN_SECONDS
 from rednines.table.events import Change
 from rednines.table.game import Actor, Game, Kind, Millis, Seat, Status, TokenHash
 
@@ -26,12 +27,15 @@ def offer(game: Game, now: Millis, new_id: str, seed: str) -> tuple[Change, Chan
     change = Change(game, now)
     change.update(rematch_id=new_id)
     change.emit("rematch_created", game_id=new_id)
+    options = game.options
+    if game.tenant and options.turn_seconds is None:
+        options = replace(options, turn_seconds=TENANT_TURN_SECONDS)
     rematch = Game(
         id=new_id,
         tenant=game.tenant,
         created_at=now,
         rules=replace(game.rules, version=RULES_VERSION),
-        options=game.options,
+        options=options,
         seats=tuple(map(_seat_in_rematch, game.seats)),
         host_digest=game.host_digest,
         seed=seed,

@@ -1,7 +1,5 @@
 """The end of a game, and its result: each seat's place, and who forfeited."""
 
-from collections.abc import Collection
-
 from rednines.rules.places import Standing, places
 from rednines.table import clocks, holds
 from rednines.table.events import Change
@@ -14,11 +12,11 @@ def finish(change: Change) -> None:
     change.emit("game_finished", winners=change.game.winners, scores=change.game.totals)
 
 
-def abandon(change: Change, reason: EndReason, by: Actor, stallers: Collection[int] = ()) -> None:
-    """Only a game that its players ended has places: they all left, or `stallers` let it expire."""
+def abandon(change: Change, reason: EndReason, by: Actor) -> None:
+    """Only a game that its players deserted has places."""
     change.by = by
-    if reason is EndReason.DESERTED or stallers:
-        _give_places(change, stallers)
+    if reason is EndReason.DESERTED:
+        _give_places(change)
     _end(change, Status.ABANDONED, reason)
     change.emit("game_abandoned", reason=reason, by=by)
 
@@ -30,7 +28,7 @@ def _end(change: Change, status: Status, reason: EndReason) -> None:
     holds.update(change)
 
 
-def _give_places(change: Change, stallers: Collection[int] = ()) -> None:
+def _give_places(change: Change) -> None:
     game = change.game
     standings = [
         Standing(
@@ -38,7 +36,6 @@ def _give_places(change: Change, stallers: Collection[int] = ()) -> None:
             own_turns=game.own_turns[number],
             missed_turns=game.missed_turns[number],
             left_at=seat.gone_at_version if seat.left else None,
-            stalled_at=seat.gone_at_version if number in stallers else None,
         )
         for number, seat in enumerate(game.seats)
     ]

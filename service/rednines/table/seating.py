@@ -101,6 +101,9 @@ def leave(game: Game, now: Millis, number: int, by: Actor, expected_version: int
     checks.version(game, expected_version)
     if seat.kind not in (Kind.HUMAN, Kind.RESERVED):
         raise checks.not_human(number, seat)
+    if by is Actor.PLAYER and _is_bound_to_start(game, seat):
+        detail = "The platform seated this player, so only it or the host can open the seat."
+        raise Refusal("forbidden", detail)
     change = Change(game, now)
     vacate(change, number, by)
     return turns.go_on(change)
@@ -120,7 +123,7 @@ def vacate(change: Change, number: int, by: Actor) -> None:
         return
     kept = {name: getattr(seat, name) for name in _KEPT_OF_A_LEAVER}
     change.set_seat(number, replace(BOT, left=True, gone_at_version=change.game.version, **kept))
-    if not change.game.seats_of_kind(Kind.HUMAN):
+    if _is_deserted(change.game):
         results.abandon(change, EndReason.DESERTED, by)
     elif game.round and game.round.turn == number:
         clocks.reset(change)
@@ -141,6 +144,17 @@ def not_waiting(game: Game, cure: str) -> Refusal:
 def already_seated(number: int) -> Refusal:
     detail = f"That player already holds seat {number}. Use that seat's token."
     return Refusal("already_seated", detail, seat=number)
+
+
+def _is_bound_to_start(game: Game, seat: Seat) -> bool:
+    """A player who left before the start would be in no result, though their stake was counted."""
+    is_first_wait = game.status is Status.WAITING and not game.is_rematch
+    return game.must_end and is_first_wait and seat.external_id is not None
+
+
+def _is_deserted(game: Game) -> bool:
+    has_no_rival = game.must_end and sum(not seat.left for seat in game.seats) <= 1
+    return has_no_rival or not game.seats_of_kind(Kind.HUMAN)
 
 
 def _check_not_seated(seats: Sequence[Seat], external_id: str | None) -> None:

@@ -65,9 +65,10 @@ def check_not_empty(cards: Cards, ends_turn: bool) -> None:
 
 
 def advance(game: Game, now: Millis, interruptions: Interruptions = _NONE) -> Change:
-    """Do what is due with no request: a timeout, the end of a break, or automatic turns."""
+    """Do what is due with no request: a timeout, the end of a hold, or automatic turns."""
     change, round = Change(game, now), game.round_in_play
     clocks.undo_step_back(change)
+    holds.give_up_waiting(change, interruptions)
     if round and not awaits_automatic_turn(game) and not interruptions.is_held:
         clocks.allow_for(change, interruptions)
         if (deadline := change.game.deadline) is not None and deadline <= now:
@@ -138,7 +139,7 @@ def deal_round(change: Change, number: int) -> None:
 
 def send_away(change: Change, seat: int, by: Actor) -> None:
     change.emit("seat_away", seat=seat, by=by)
-    change.update_seat(seat, away=True, gone_at_version=change.game.version)
+    change.update_seat(seat, away=True)
 
 
 def bring_back(change: Change, seat: int) -> None:

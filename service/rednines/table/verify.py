@@ -147,6 +147,8 @@ class _Replay:
         self.winners: list[int] = []
         self._options, self._seats = game["options"], len(game["seats"])
         self._humans = {seat["seat"] for seat in game["seats"] if seat["kind"] == "human"}
+        # A game under the earlier rules has places for an expiry only if it expired before 3.0.0.
+        self._is_placed = rules_version < 3 and any(seat.get("place") for seat in game["seats"])
         self._own_turns: Counter[int] = Counter()
         self._missed_turns: Counter[int] = Counter()
         given = {
@@ -194,13 +196,13 @@ class _Replay:
 
     def _abandon(self) -> None:
         self.status, self.end_reason = "abandoned", self._event.get("reason")
-        stallers = self._stallers() if self.end_reason == "expired" else {}
+        stallers = self._stallers() if self.end_reason == "expired" and self._is_placed else {}
         # Before events had a reason, a game could only be deserted.
         if stallers or self.end_reason in ("deserted", None):
             self._give_places(stallers)
 
     def _stallers(self) -> dict[int, int]:
-        """The players for whom an expired game was waiting, and since when."""
+        """Whom an expired game was waiting for, and since when. Release 2.0.0 placed them last."""
         round, hold, away = self.round, self._event["hold"], self._event["away"]
         if hold or round is None or self._options["turn_seconds"] or is_passed_automatically(round):
             return away if hold == "away" else {}

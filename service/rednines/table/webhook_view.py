@@ -19,16 +19,16 @@ def webhook_view(game: Game, event: Event) -> Json:
         "metadata": game.metadata,
         "external_id": _player_of(game, event),
         "seats": [
-            _seat_view(number, _without_newcomer(seat, event))
-            for number, seat in enumerate(game.seats)
+            _seat_view(number, _without_newcomer(seat, event), score)
+            for number, (seat, score) in enumerate(zip(game.seats, game.totals, strict=True))
         ],
         "event": shown,
     }
     return {"type": event.type, "timestamp": shown["at"], "data": data}
 
 
-def _seat_view(number: int, seat: Seat) -> Json:
-    return {"seat": number} | {name: getattr(seat, name) for name in _OF_A_SEAT}
+def _seat_view(number: int, seat: Seat, score: int) -> Json:
+    return {"seat": number, "score": score} | {name: getattr(seat, name) for name in _OF_A_SEAT}
 
 
 def _without_newcomer(seat: Seat, event: Event) -> Seat:

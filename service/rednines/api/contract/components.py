@@ -49,6 +49,9 @@ SECURITY_SCHEMES = {
             "platform's own games, and with `?seat=N` acts as a player. Keep it on a server.\n"
             "- A **read key** is an API key that changes nothing, and sees no hand of a game in "
             "play and no sealed seed.\n"
+            "- A **manage key** sees what a read key does. It can also pause, resume, abort and "
+            "update a game, remove or erase a player, mark a seat away or back, and retry "
+            "deliveries. It never acts for a seat, gets a token, lifts a seal or deletes a game.\n"
             "- The **metrics token** is the operator's `REDNINES_METRICS_TOKEN`."
         ),
     }

@@ -26,6 +26,6 @@ assert _opened.game.round
 _played = turns.play(
     _opened.game, examples.START + 4000, 0, plain_play(_opened.game.round), True, None
 )
-_game = export(_played.game, _opened.events + _played.events, "u42", is_read_only=False)
+_game = export(_played.game, _opened.events + _played.events, "u42", is_for_staff=False)
 
 EXPORT = orjson.loads(orjson.dumps({"games": [_game], "next_cursor": None}))

@@ -7,18 +7,21 @@ from typing import Any
 from rednines.access.callers import Role
 from rednines.api.problem_types import PROBLEM_TYPES
 from rednines.api.problems import MEDIA_TYPE
+from rednines.settings import Access
 
 BEARER = "bearer"
 ANYONE = "anyone"
 SEAT_TOKEN, HOST_TOKEN, API_KEY = "seatToken", "hostToken", "apiKey"
-READ_KEY, TOKEN_IN_QUERY, METRICS_TOKEN = "readKey", "seatTokenInQuery", "metricsToken"
+TOKEN_IN_QUERY, METRICS_TOKEN = "seatTokenInQuery", "metricsToken"
+STAFF_KEYS = {Access.MANAGE: "manageKey", Access.READ: "readKey"}
 SCHEMES = {Role.SEAT: SEAT_TOKEN, Role.HOST: HOST_TOKEN, Role.TENANT: API_KEY, Role.ANYONE: ANYONE}
 _CALLERS = {
     SEAT_TOKEN: "a seat token",
     TOKEN_IN_QUERY: "a seat token in `access_token`",
     HOST_TOKEN: "the host token",
     API_KEY: "an API key",
-    READ_KEY: "a read key",
+    STAFF_KEYS[Access.MANAGE]: "a manage key",
+    STAFF_KEYS[Access.READ]: "a read key",
     METRICS_TOKEN: "the metrics token",
     ANYONE: "no credential",
 }

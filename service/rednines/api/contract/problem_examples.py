@@ -21,6 +21,7 @@ _PARAMS = {
     "hand": "2H 5C QD",
     "rank": "5",
     "given_rank": "7",
+    "game_id": "7kq3vm5xz2bn6wt4hjy7rc3fd5gs2pa6elu",
     "limit": "100",
     "seconds": "12",
 }

@@ -54,7 +54,7 @@ def list_deliveries(tx: Transaction, query: dict[str, Any]) -> Response:
     return respond({"deliveries": shown, "next_cursor": cursor})
 
 
-@blp.operation("POST /v1/deliveries/retry", "retryDeliveries", policies.PLATFORM, takes_key=False)
+@blp.operation("POST /v1/deliveries/retry", "retryDeliveries", policies.STAFF, takes_key=False)
 @blp.query(RetryQuery)
 @blp.body(RetryRequest, {})
 @blp.answers(200, "How far the retry got.", Retry, _RETRY, ("Cache-Control",))

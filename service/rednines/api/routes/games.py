@@ -51,7 +51,8 @@ def create_game(tx: Transaction, body: dict[str, Any]) -> Response:
     It starts at once, unless a seat is `open` or its options say to wait. The creator gets the
     tokens of the `human` seats, and so could look at those hands: between equals, invite players to
     `open` seats. An API key is needed unless the service allows anonymous games (see `getService`).
-    A game that is made with a key has no spectators, public joins or rematch unless it asks.
+    A game that is made with a key always has a clock. It has no spectators, public joins or rematch
+    unless it asks.
     """
     tx.run(
         creating.create,
@@ -84,10 +85,11 @@ def create_game(tx: Transaction, body: dict[str, Any]) -> Response:
 @blp.body(UpdateGameRequest, examples.UPDATE_REQUEST)
 @blp.answers(200, "The caller's new view.", Game, examples.UPDATED, OF_A_CHANGE)
 def update_game(tx: Transaction, body: dict[str, Any]) -> Response:
-    """Change who may find, join or check a game
+    """Change who may find, join, watch or check a game
 
-    Use it to close a table to strangers, or to lift a seal. Only the API key can lift the seal of
-    a tenant's game, and no seal can be put on a game that is over.
+    Use it to close a table to strangers, to feature one that is running, or to lift a seal. Turning
+    `spectators` off ends their streams. Only a full key can lift the seal of a tenant's game, and
+    no seal can be put on a game that is over.
     """
     tx.run(managing.update, body)
     return respond_with_view(tx)
@@ -99,9 +101,10 @@ def delete_game(tx: Transaction) -> Response:
     """Delete a game
 
     Erases everything about it, ends its streams and cancels its webhooks. A rematch is a game of
-    its own, and stays. Only the API key deletes a tenant's game, since its result goes with it.
+    its own, and stays. Only a full key deletes a tenant's game, since its result goes with it. That
+    key can delete a damaged game too.
     """
-    tx.run(Transaction.delete)
+    managing.delete(tx)
     return respond_with_nothing(tx)
 
 

@@ -71,8 +71,9 @@ def mark_away(tx: Transaction, seat: int) -> Response:
     """Go on without a player
 
     The seat keeps its token, name and hand, and its turns get the plain play. While every human is
-    away the game is on hold. It is for that seat, the host or the API key. Under `players_manage`,
-    another player may call it for the seat on turn once that turn has lasted 30 s.
+    away the game is on hold, and a tenant's game only until `hold.until`. It is for that seat, the
+    host or the API key. Under `players_manage`, another player may call it for the seat on turn
+    once that turn has lasted 30 s.
     """
     tx.run(playing.mark_away, seat)
     return respond_with_view(tx)

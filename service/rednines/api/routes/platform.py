@@ -38,7 +38,9 @@ def list_results(tx: Transaction, query: dict[str, Any]) -> Response:
     return respond({"games": shown, "next_cursor": cursor, "has_more": has_more})
 
 
-@blp.operation("GET /v1/exports", "exportPlayer", policies.SUPPORT, refusals=("invalid_cursor",))
+@blp.operation(
+    "GET /v1/exports", "exportPlayer", policies.SUPPORT, refusals=("invalid_cursor", "game_damaged")
+)
 @blp.query(ExportQuery)
 @blp.answers(200, "A page of the player's data.", ExportPage, EXPORT, ("Cache-Control",))
 def export_player(tx: Transaction, query: dict[str, Any]) -> Response:
@@ -46,21 +48,18 @@ def export_player(tx: Transaction, query: dict[str, Any]) -> Response:
 
     These are the games that `erasePlayer` would change, with those that the player has left. Each
     has their own seat, hands and plays, and no other player, `metadata` or seed, so it can be
-    handed to them as it is. A read key gets hands only of games that are over and not sealed.
+    handed to them as it is. Only a full key gets the hands of a game in play or sealed.
     A page has at most 25 games, and fewer if they are long: go on until `next_cursor` is null.
+    If one of the games is damaged, the request after the last page gets 409 `game_damaged`.
     """
-    games, cursor = exports.export_player(
-        tx.service.store,
-        tx.caller.id,
-        query["external_id"],
-        query.get("cursor"),
-        query["limit"],
-        tx.caller.is_read_only,
-    )
+    export = exports.Export(tx.service.store, tx.caller, query["external_id"])
+    games, cursor = export.page(query.get("cursor"), query["limit"])
     return respond({"games": games, "next_cursor": cursor}, NO_STORE)
 
 
-@blp.operation("POST /v1/erasures", "erasePlayer", policies.PLATFORM, takes_key=False)
+@blp.operation(
+    "POST /v1/erasures", "erasePlayer", policies.STAFF, refusals=("game_damaged",), takes_key=False
+)
 @blp.body(ErasureRequest, examples.ERASURE_REQUEST)
 @blp.answers(200, "How far the erasure got.", Erasure, examples.ERASURE, ("Cache-Control",))
 def erase_player(tx: Transaction, body: dict[str, Any]) -> Response:
@@ -69,7 +68,8 @@ def erase_player(tx: Transaction, body: dict[str, Any]) -> Response:
     One call handles at most 25 games: call again while `has_more`. The player's `name` and
     `external_id` are removed, the seat becomes `erased`, and their tokens die. They leave a game
     that is not over. A game that is over keeps its result and its expiry. It is safe to repeat, and
-    so needs no idempotency key.
+    so needs no idempotency key. If one of the games is damaged, the player is erased from all the
+    others, and the answer is then 409 `game_damaged`.
     """
     erased, has_more = erasing.erase_player(tx.service, tx.caller.id, body["external_id"])
     return respond({"erased": erased, "has_more": has_more}, NO_STORE)

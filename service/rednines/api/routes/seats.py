@@ -102,11 +102,15 @@ def start_game(tx: Transaction) -> Response:
 def leave_game(tx: Transaction, query: dict[str, Any], seat: int) -> Response:
     """Leave, or remove a player
 
-    It is final; for a short absence use `markAway`. Before the start the seat reopens. In play a
-    bot takes over the hand, and the seat keeps its `name` with `left: true` and forfeits; when the
-    last human leaves, the game is abandoned. `erase=true` does for this seat what `erasePlayer`
-    does for all games. Send an `Idempotency-Key` or `expected_version`, or a retry could remove the
-    seat's next occupant.
+    It is final; for a short absence use `markAway`. Before the start the seat reopens. Except in a
+    rematch, only the host or a key can then open a seat that has an `external_id`.
+
+    In play a bot takes over the hand, and the seat keeps its `name` with `left: true` and forfeits.
+    The game is abandoned when its last human leaves, and a tenant's game also when only one seat
+    has not left.
+
+    `erase=true` does for this seat what `erasePlayer` does for all games. Send an `Idempotency-Key`
+    or `expected_version`, or a retry could remove the seat's next occupant.
     """
     tx.run(seats.erase if query["erase"] else seats.leave, seat, query.get("expected_version"))
     return respond_with_nothing(tx)

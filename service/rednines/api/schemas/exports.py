@@ -70,8 +70,8 @@ class ExportedGame(ResponseSchema):
     ended_at = time("When the game ended; null until then, or if unknown.", null=True)
     end_reason = text("As in `Game`.", null=True)
     hands_withheld = flag(
-        "Whether `hands` were left empty because a read key asked, and the game is not over or is "
-        "sealed."
+        "Whether `hands` were left empty because a read key or a manage key asked, and the game "
+        "is not over or is sealed."
     )
     seats = items("The player's seat, after any that they left before the start.", ExportedSeat)
 

@@ -57,4 +57,5 @@ class ListQuery(ResultsQuery):
 
 
 class ExportQuery(ResultsQuery):
+    cursor = Text("The `next_cursor` of the page before.", (0, 1000), allow_none=False)
     external_id = Text("The platform's own id for the player.", EXTERNAL_ID_LENGTH, required=True)

@@ -19,7 +19,8 @@ class OptionsRequest(Request):
 
     rounds = Integer("How many rounds. The default is one for each seat.", 1, MAX_ROUNDS)
     turn_seconds = Integer(
-        "A human's time for a turn, after which the plain play is made. The default is no clock.",
+        "A human's time for a turn, after which the plain play is made. By default a tenant's "
+        "game has 60, and an anonymous one has no clock.",
         1,
         _WEEK,
     )

@@ -199,6 +199,7 @@ class UpdateGameRequest(Request):
 
     listed = Flag("Show the game in the lobby while it has an open seat.")
     public_join = Flag("Anyone with the game's id may take an open seat.")
+    spectators = Flag("Anyone with the game's id may watch.")
     sealed = Flag("Keep the seed and the record from the players when the game is over.")
 
 

@@ -53,7 +53,7 @@ class GameEvent(ResponseSchema):
         null=True,
         optional=True,
     )
-    until = time("When a break ends at the latest; null for other holds.", null=True, optional=True)
+    until = time("As in `Hold`.", null=True, optional=True)
 
 
 class EventPage(ResponseSchema):
@@ -158,7 +158,7 @@ class GameRecord(ResponseSchema):
     """All that it takes to check a game that is over. `rednines verify` reads it."""
 
     format = integer("The version of the record's format, today 1.")
-    rules_version = integer("The version of the rules that it was played by, today 2.", formerly=1)
+    rules_version = integer("The version of the rules that it was played by, today 3.", formerly=1)
     game = part("The final view.", Game)
     deals = items(
         "The cards as dealt: `deals[round - 1][seat]`. Empty up to the round of `position`.",

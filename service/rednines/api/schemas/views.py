@@ -38,15 +38,17 @@ class SeatHolder(ResponseSchema):
     away = flag("Whether the player is away, so that the plain play is made.", formerly=False)
     timeouts = integer("How many of the seat's turns have timed out in this game.", formerly=0)
     away_turns = integer("How many turns were played for it while it was away.", formerly=0)
+    score = integer("The total of `round_scores`. The lowest is best.")
     place = integer(
-        "From 1; seats can share one. Those who played come first, by lowest total, and then those "
-        "who forfeited. Null until the game is over, and if it ended without places.",
+        "From 1; seats can share one. Those who played come first, by lowest total, and all who "
+        "forfeited share the next. Null until the game is over, if it was aborted or expired, and "
+        "if every seat forfeited.",
         null=True,
         formerly=None,
     )
     forfeited = flag(
-        "Whether the seat places below all who played: its player left, missed most of their turns "
-        "or let the game expire. False while `place` is null.",
+        "Whether the seat places below all who played: its player left, or missed most of their "
+        "turns. False while `place` is null.",
         formerly=False,
     )
 
@@ -61,7 +63,6 @@ class Seat(SeatHolder):
         formerly=False,
     )
     card_count = integer("How many cards the seat holds.")
-    score = integer("The total of `round_scores`. The lowest is best.")
     round_scores = items("The score of each round that has ended.", integer("A round's score."))
 
 
@@ -86,7 +87,11 @@ class Hold(ResponseSchema):
     reason = text(
         "Today `paused`, `away` (every human is) or `break`; where several apply, the first."
     )
-    until = time("When a break ends at the latest; null for other holds.", null=True)
+    until = time(
+        "When a break ends at the latest, or when a tenant's game goes on although every human is "
+        "away. Otherwise null.",
+        null=True,
+    )
     waiting_for = items("In a break, the seats that are not ready yet.", integer("A seat."))
 
 
@@ -150,8 +155,8 @@ class GameSummary(ResponseSchema):
     version = integer("The `seq` of the latest event.")
     created_at = time("When the game was created.")
     expires_at = time(
-        "When the game will be removed, unless it changes first. A tenant's game that is not over "
-        "by then is abandoned instead, and kept for one more lifetime."
+        "When the game will be removed, unless it changes first. A tenant's game that is waiting "
+        "or paused by then is abandoned instead, and kept for one more lifetime."
     )
     options = part("The game's options.", GameOptions)
     seats = items("The seats, in order of play.", Seat)
@@ -171,8 +176,7 @@ class GameSummary(ResponseSchema):
         formerly=None,
     )
     winners = items(
-        "The seats in place 1 that have not forfeited, of which there may be none. Empty unless "
-        "`finished`.",
+        "The seats in place 1. Empty unless `finished`, and if every seat forfeited.",
         integer("A seat."),
     )
     rematch_id = text("The id of the rematch, once a player has asked for one.", null=True)

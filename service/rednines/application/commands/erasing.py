@@ -20,15 +20,21 @@ def erase_player(service: Service, tenant: str, external_id: str) -> tuple[int, 
 
 
 def _games_of(service: Service, tenant: str, external_id: str) -> list[str]:
-    """Some of the player's games. It is empty only if no instance could erase another."""
-    cursor = newer = None
+    """Some of the player's games. It is empty only if none is left, readable or not."""
+    cursor = None
+    obstacle: Exception | None = None
     while True:
         page = listing.games_of_player(
             service.store, tenant, external_id, cursor, GAMES_PER_REQUEST
         )
-        cursor, newer = page.cursor, page.newer or newer
-        if page.games or not cursor:
+        if page.games:
+            return [game.id for game in page.games]
+        if page.damaged and not obstacle:
+            obstacle = listing.game_damaged(page.damaged_ids[0])
+        # A newer game comes first, since another instance can still erase the player from it.
+        cursor, obstacle = page.cursor, page.newer or obstacle
+        if not cursor:
             break
-    if newer and not page.games:
-        raise newer
-    return [game.id for game in page.games]
+    if obstacle:
+        raise obstacle
+    return []

@@ -36,11 +36,11 @@ export function drawTable(session) {
   onPress("show-history", () => ask("history"));
   setMoment(`${draft.turn} ${hold?.reason}`, draft.steps.length ? "" : missedTurn(game, entries));
 
-  const isBrief = options.break_seconds <= LONGEST_BREAK_COUNTED;
+  const isBriefBreak = hold?.reason === "break" && options.break_seconds <= LONGEST_BREAK_COUNTED;
   drawClock(table, {
     status: status(session),
     isYours: Boolean(draft.turn),
-    deadline: hold ? isBrief && hold.until : round.deadline,
+    deadline: hold ? isBriefBreak && hold.until : round.deadline,
     seconds: hold ? options.break_seconds : options.turn_seconds,
   });
   setText(byId("prompt"), advice(session));

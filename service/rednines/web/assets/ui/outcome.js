@@ -26,9 +26,18 @@ function ending(game, events, isHost) {
   }
   if (game.end_reason === "expired")
     return ["The game has expired", "It stood still for too long, so nobody wins."];
-  if (game.status === "abandoned") return ["Nobody wins", "No player was left at the table."];
+  if (game.status === "abandoned") return desertion(game);
   const names = game.winners.map((seat) => who(game, seat));
   if (!names.length) return ["Nobody wins", "Every player forfeited."];
   const verb = names.length > 1 ? "share the win" : names[0] === "You" ? "win" : "wins";
   return [`${listed(names)} ${verb}`];
+}
+
+/** A platform's game ends when one player is left, and that player has place 1 unless absent. */
+function desertion(game) {
+  const last = game.seats.find(({ kind }) => kind === "human");
+  if (!last) return ["Nobody wins", "No player was left at the table."];
+  if (last.place !== 1) return ["Nobody wins", "Every player forfeited."];
+  const name = who(game, last.seat);
+  return [`${name} ${name === "You" ? "come" : "comes"} first`, "All the other players have left."];
 }
