@@ -30,12 +30,14 @@ KEY = "acme-key-0123456789abcdef"
 NEXT_KEY = "acme-next-0123456789abcdef"
 OTHER_KEY = "zenith-key-0123456789abcdef"
 READ_KEY = "acme-read-0123456789abcdef"
+MANAGE_KEY = "acme-manage-0123456789abcdef"
 NAMED_KEY = "acme-named-0123456789abcdef"
 SANDBOX_KEY = "tester-key-0123456789abcdef"
 TENANTS = f"""
 [tenants.acme]
 keys = [
     {{ name = "support", key = "{READ_KEY}", access = "read" }},
+    {{ name = "floor", key = "{MANAGE_KEY}", access = "manage" }},
     {{ name = "backend", key = "{NAMED_KEY}" }},
 ]
 
