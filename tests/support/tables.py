@@ -11,7 +11,7 @@ PERSON = Seat(Kind.HUMAN, token_hash=TokenHash("nonce", "digest"))
 EASY_BOT, OPEN_SEAT = Seat(Kind.BOT, "easy"), Seat(Kind.OPEN)
 
 
-def new_game(seats=4, seed=0, first_deal=None, **options):
+def new_game(seats=4, seed=0, first_deal=None, tenant=None, **options):
     """The first change of a game. `seats` is a number of humans, or a list of seats."""
     seats = (PERSON,) * seats if isinstance(seats, int) else tuple(seats)
     given = {name: options.pop(name) for name in HouseRules.__struct_fields__ if name in options}
@@ -20,7 +20,7 @@ def new_game(seats=4, seed=0, first_deal=None, **options):
         Options(**options),
     )
     seed = hashlib.sha256(str(seed).encode()).hexdigest()
-    game = Game("0" + "a" * 34, None, 0, rules, options, seats, "", seed, first_deal=first_deal)
+    game = Game("0" + "a" * 34, tenant, 0, rules, options, seats, "", seed, first_deal=first_deal)
     return seating.open_table(game)
 
 

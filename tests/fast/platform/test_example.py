@@ -51,6 +51,25 @@ def test_an_erased_winner_is_not_the_house_and_a_shared_pot_adds_up(servers, red
     ]
 
 
+def test_a_player_who_is_erased_in_play_is_charged_under_the_platforms_note(servers, redis):
+    platform, instance = Platform(servers.folder("platform")), servers.instance(redis)
+    seats = [{"external_id": name} for name in ("ann", "bo", "cy", "di")]
+    table = quick_table(instance.api, seats=seats, metadata={"match": "m", "stake": "5"})
+    platform.note_seat("m", 1, "bo's wallet")
+    platform.note_seat("another", 2, "ed's wallet")
+    for name in ("bo", "cy"):
+        ok(instance.api.post("/v1/erasures", json={"external_id": name}, auth=KEY))
+    ok(table.play(0, OUT_IN_ONE))
+
+    platform.reconcile(url_of(servers, instance))
+    assert platform.rows("SELECT account, amount FROM ledger") == [
+        ("ann", 15),
+        ("bo's wallet", -5),
+        ("di", -5),
+        ("erased seat 2", -5),
+    ]
+
+
 def test_a_stake_that_cannot_be_paid_holds_up_no_other_match(servers, redis):
     platform, instance = Platform(servers.folder("platform")), servers.instance(redis)
     stakes = {"cents": "2.50", "debt": "-5", "huge": "9" * 30, "whole": "5"}

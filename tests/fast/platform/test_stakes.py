@@ -28,7 +28,7 @@ class Match:
         ]
         options = {
             "rounds": chance.choice([1, 2]),
-            "turn_seconds": chance.choice([None, None, 1]),
+            "turn_seconds": chance.choice([3, 3, 1]),
             "max_timeouts": chance.choice([None, 2]),
             "break_seconds": chance.choice([0, 1]),
         }
@@ -113,9 +113,9 @@ def test_every_game_has_one_result_and_no_quitter_places_above_a_player(servers,
         clock.advance(STEP_SECONDS)
         books.reconcile()
     kept = {match.table.id for match in matches if not match.is_deleted}
-    # A game with a clock plays itself to its end, a timeout a second.
+    # A game in play reaches its end by its clock, after at most five minutes with everyone away.
     while not kept <= books.records.keys():
-        assert clock.elapsed < 600_000, "a game has no result"
+        assert clock.elapsed < 1_200_000, "a game has no result"
         clock.advance(LIFETIME_SECONDS / 2)
         books.reconcile()
     assert metric(apis[0], "webhook_backlog") == 0
@@ -139,13 +139,12 @@ def test_every_game_has_one_result_and_no_quitter_places_above_a_player(servers,
         for seat in seats:
             assert (seat["place"] is not None) == has_places
             assert seat["forfeited"] or not (seat["left"] and has_places)
-            assert not seat["forfeited"] or all(place < seat["place"] for place in played)
+            assert not seat["forfeited"] or seat["place"] == len(played) + 1 > 1
             seen["absent"] += seat["forfeited"] and not seat["left"]
             seen.update(name for name in ("left", "erased", "timeouts") if seat[name])
         winners = [seat["seat"] for seat in seats if result_of([seat]) == [(1, False)]]
         assert game["winners"] == (winners if game["status"] == "finished" else [])
         seen[game["end_reason"], has_places] += 1
-    print(seen)
     endings = {("completed", True), ("deserted", True), ("aborted", False)}
-    endings |= {("expired", True), ("expired", False)}
+    endings |= {("expired", False), ("completed", False)}
     assert (+seen).keys() == {*endings, "absent", "left", "erased", "timeouts"}

@@ -1,5 +1,7 @@
 """Who places where when a game ends, in each way that it can. Every record must agree."""
 
+from functools import partial
+
 import pytest
 
 from rednines.rules.plain import plain_play
@@ -92,56 +94,97 @@ def test_a_turn_counts_once_and_one_that_could_be_passed_does_not_count():
     assert (story.game.own_turns, story.game.missed_turns) == ((1, 0, 0, 0), (0, 0, 0, 0))
 
 
-def test_if_nobody_comes_nobody_wins():
-    story = Story(seed=1, turn_seconds=5).play_on(idle=range(4))
-    assert (story.places(), story.game.winners) == ("1* 1* 1* 1*", [])
+@pytest.mark.parametrize(("version", "places"), [(2, "1* 1* 1* 1*"), (3, "- - - -")])
+def test_if_nobody_comes_nobody_wins(version, places):
+    story = Story(seed=1, turn_seconds=5, version=version).play_on(idle=range(4))
+    assert (story.places(), story.game.winners) == (places, [])
 
 
-def test_turns_played_while_away_are_missed():
-    story = Story(seed=2).away(3).leave(2).play_on()
-    assert story.places().endswith(" 4* 3*")
+@pytest.mark.parametrize(("version", "places"), [(2, "2 1 4* 3*"), (3, "2 1 3* 3*")])
+def test_turns_played_while_away_are_missed(version, places):
+    assert Story(seed=2, version=version).away(3).leave(2).play_on().places() == places
+
+
+@pytest.mark.parametrize(
+    ("version", "places", "winners"),
+    [(1, "1 4 2 3", [0]), (2, "4* 3* 1 2", [2]), (3, "3* 3* 1 2", [2])],
+)
+def test_a_game_is_placed_by_its_own_version_of_the_rules(version, places, winners):
+    story = Story(first_deal=QUICK_DEAL, rounds=1, bot_delay_ms=9, version=version, tenant="acme")
+    story.leave(0).leave(1).do(turns.hurry)
+    assert (story.places(), story.game.winners) == (places, winners)
+
+
+@pytest.mark.parametrize(
+    ("version", "tenant", "places"),
+    [
+        (1, "acme", "1 1 1 1"),
+        (2, "acme", "2* 4* 1* 3*"),
+        (3, "acme", "2* 2* 1 2*"),
+        (3, None, "- - - -"),
+    ],
+)
+def test_players_leave_until_the_game_is_deserted(version, tenant, places):
+    story = Story(version=version, tenant=tenant, bot_delay_ms=9)
+    for seat in (1, 3, 0, 2):
+        if not story.game.is_over:
+            story.leave(seat)
+    assert (story.game.end_reason, story.places()) == ("deserted", places)
 
 
 EXPIRIES = {
-    "a human on turn, below a leaver": (lambda: Story().leave(2), "4* 1 3* 1"),
-    "everyone away, the first to go last": (lambda: Story(PAIR).away(1).away(0), "3* 4* 1 1"),
-    "away again after coming back": (
-        lambda: (
-            Story(PAIR)
-            .away(1)
-            .do(absence.mark_back, 1)
-            .do(management.pause, Actor.HOST)
-            .away(0)
-            .away(1)
-            .do(management.resume, Actor.HOST)
-        ),
-        "4* 3* 1 1",
+    "a human on turn, and a leaver": lambda new: new().leave(2),
+    "everyone away": lambda new: new(PAIR).away(1).away(0),
+    "away again after coming back": lambda new: (
+        new(PAIR)
+        .away(1)
+        .do(absence.mark_back, 1)
+        .do(management.pause, Actor.HOST)
+        .away(0)
+        .away(1)
+        .do(management.resume, Actor.HOST)
     ),
-    "by the rounds that ended": (
-        lambda: Story(first_deal=QUICK_DEAL).play(OUT_IN_ONE),
-        "1 4* 2 3",
+    "after a round": lambda new: new(first_deal=QUICK_DEAL).play(OUT_IN_ONE),
+    "before the start": lambda new: new([PERSON] * 3 + [OPEN_SEAT]),
+    "paused": lambda new: new().do(management.pause, Actor.HOST),
+    "paused with everyone away": lambda new: (
+        new(ALONE).away(0).do(management.pause, Actor.PLATFORM)
     ),
-    "before the start": (lambda: Story([PERSON] * 3 + [OPEN_SEAT]), "- - - -"),
-    "paused": (lambda: Story().do(management.pause, Actor.HOST), "- - - -"),
-    "paused with everyone away": (
-        lambda: Story(ALONE).away(0).do(management.pause, Actor.PLATFORM),
-        "- - - -",
-    ),
-    "in a break": (
-        lambda: Story(first_deal=QUICK_DEAL, break_seconds=9).play(OUT_IN_ONE),
-        "- - - -",
-    ),
-    "with a clock running": (lambda: Story(turn_seconds=9), "- - - -"),
-    "with a bot on turn": (lambda: Story(ALONE[::-1], bot_delay_ms=9), "- - - -"),
-    "with an away seat on turn": (lambda: Story(bot_delay_ms=9).away(0), "- - - -"),
+    "in a break": lambda new: new(first_deal=QUICK_DEAL, break_seconds=9).play(OUT_IN_ONE),
+    "with a clock running": lambda new: new(turn_seconds=9),
+    "with a bot on turn": lambda new: new(ALONE[::-1], bot_delay_ms=9),
+    "with an away seat on turn": lambda new: new(bot_delay_ms=9).away(0),
 }
 
 
-@pytest.mark.parametrize(("story", "places"), EXPIRIES.values(), ids=EXPIRIES)
-def test_an_expiry(story, places):
-    expired = story().do(expiry.expire)
-    assert (expired.places(), expired.game.winners) == (places, [])
+@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize("story", EXPIRIES.values(), ids=EXPIRIES)
+def test_an_expiry_has_no_places(story, version):
+    expired = story(partial(Story, version=version, tenant="acme")).do(expiry.expire)
+    assert (expired.places(), expired.game.winners) == ("- - - -", [])
     assert expired.log[-1].facts == {"reason": "expired", "by": "clock"}
+
+
+@pytest.mark.parametrize(
+    ("story", "places"),
+    [
+        ("a human on turn, and a leaver", "4* 1 3* 1"),
+        ("everyone away", "3* 4* 1 1"),
+        ("away again after coming back", "4* 3* 1 1"),
+        ("after a round", "1 4* 2 3"),
+    ],
+)
+def test_places_for_an_expiry_are_sound_only_as_version_2_once_gave_them(story, places):
+    def placed_record(version, places):
+        forged = EXPIRIES[story](partial(Story, version=version)).do(expiry.expire).record()
+        for seat, place in zip(forged["game"]["seats"], places.split(), strict=True):
+            seat.update(place=int(place[0]), forfeited="*" in place)
+        return forged
+
+    verify_record(placed_record(2, places))
+    for version, forged in ((2, "1 1 1 1"), (3, places), (3, "1 1 1 1"), (3, "1 1 4* 1")):
+        with pytest.raises(Flaw, match="place"):
+            verify_record(placed_record(version, forged))
 
 
 def test_an_abort_has_no_places_even_for_a_leaver():
