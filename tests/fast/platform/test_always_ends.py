@@ -42,7 +42,8 @@ def ends_after(seconds, table, clock):
     """Lets that time pass. The game must end then, and no sooner. Returns why it ended."""
     clock.advance(seconds)
     game = table.view()
-    assert game["ended_at"] and millis(game["ended_at"]) == clock.now
+    assert game["ended_at"]
+    assert millis(game["ended_at"]) == clock.now
     verify_record(ok(table.get("/record", KEY)))
     return game["end_reason"]
 

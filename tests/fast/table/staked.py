@@ -201,7 +201,8 @@ class StakedGame:
         assert game.end_reason == ("completed" if is_whole else "deserted")
         assert game.winners == [n for n in placed if seats[n].place == 1 and is_whole]
         for n in self.honest:
-            assert n in placed and not game.missed_turns[n]
+            assert n in placed
+            assert not game.missed_turns[n]
             assert is_whole or (stayed, seats[n].place) == ([n], 1)
         humans = game.seats_of_kind(Kind.HUMAN)
         assert is_whole or len(stayed) == 1 or not humans
@@ -227,7 +228,8 @@ class StakedGame:
                 right[self.accounts.get(n, "house")] += pot // len(firsts) * (n in firsts) - STAKE
         balances = Counter(ledger.balances(match))
         assert balances == right, f"{balances} should be {right}"
-        assert balances.total() == 0 and balances.keys() >= {*self.accounts.values()}
+        assert balances.total() == 0
+        assert balances.keys() >= {*self.accounts.values()}
         self.seen["shared pot"] += len(firsts) > 1
 
 
