@@ -228,6 +228,8 @@ class GameStore:
     ) -> Snapshot | None:
         """`events` is how many Redis holds. Lists `keep` nothing, to spare the games in play."""
         if commit is None:
+            if state:  # It still holds its players, so it must not pass for a game that is gone.
+                raise Unreadable(game_id)
             return None
         try:
             known = self.recall(game_id, commit.decode())
