@@ -9,7 +9,7 @@ import pytest
 from rednines import logs
 from rednines.access.tokens import digest
 from rednines.preflight import check_settings
-from rednines.settings import Limits, SettingError, read_settings
+from rednines.settings import Access, Limits, SettingError, read_settings
 from rednines.tenants import Tenants
 
 SECRET = "whsec_" + b64encode(b"s" * 32).decode()
@@ -106,12 +106,21 @@ def test_the_file_adds_to_the_other_settings(start, tmp_path, encoding, log):
     assert (reload(tenants), tenants.roster, log) == (False, roster, [])
 
 
-def test_a_keys_table_is_read_in_any_case_and_with_stray_spaces(start):
-    table = f'{{ Name = " support", KEY = "{KEY}-a ", Access = " Read" }}'
+@pytest.mark.parametrize(
+    ("word", "access"),
+    [
+        (" Read", Access.READ),
+        ("manage", Access.MANAGE),
+        ("MANAGE ", Access.MANAGE),
+        ("Full", Access.FULL),
+    ],
+)
+def test_a_keys_table_is_read_in_any_case_and_with_stray_spaces(start, word, access):
+    table = f'{{ Name = " support", KEY = "{KEY}-a ", Access = "{word}" }}'
     roster = start(tenants_file=f"[tenants.acme]\nkeys = [{table}]\nSandbox = true").roster
     (owner,) = roster.key_owners.values()
     assert (owner.key_digest, owner.key_name) == (digest(f"{KEY}-a"), "support")
-    assert owner.is_read_only
+    assert owner.access is access
     assert [roster.has_sandbox(name) for name in ("acme", "zenith", None)] == [True, False, False]
 
 
@@ -142,12 +151,13 @@ def test_a_tenants_own_limits_hold_when_rate_limits_are_off(start):
         (
             f'"{KEY}-next"',
             f'{{ key = "{KEY}-a", access = "hunter2" }}',
-            "must be one of full, read",
+            "must be one of full, manage, read",
         ),
         (f'"{KEY}-next"', f'{{ key = "{KEY}-a", acess = "read" }}', "Did you mean access"),
         (f'"{KEY}-next"', f'{{ key = "{KEY}-a", name = "hunter2 x" }}', "keys[1].name takes names"),
         (f'"{KEY}-next"', f'{{ key = "{KEY}-a", name = "{KEY}-a" }}', "must not hold the key"),
         (f'"{KEY}-next"', f'{{ key = "{KEY}", access = "read" }}', "another name or access"),
+        (f'"{KEY}-next"', f'{{ key = "{KEY}", access = "manage" }}', "another name or access"),
         ("game_ttl_seconds = 86400", 'sandbox = "hunter2"', "sandbox must be true or false"),
         ("-zenith", "", "tenants.zenith.eu.keys[0] is another tenant's key too"),
         ("-zenith", "-third", "tenants.zenith.eu.keys[0] is another tenant's key too"),

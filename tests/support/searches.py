@@ -32,7 +32,8 @@ def seed_games(api, chance, count, pause=lambda: None):
             ok(table.play(0, OUT_IN_ONE))
         elif number % 4 == 3:
             for seat in range(4):
-                ok(table.leave(3 - seat), 204)
+                if table.view()["status"] == "playing":  # Earlier releases wait for all four.
+                    ok(table.leave(3 - seat), 204)
         tables.append(table)
         pause()
     return tables

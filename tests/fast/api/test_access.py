@@ -5,7 +5,7 @@ import pytest
 from tests.support.client import BOT, HUMAN, OPEN, code, next_view, ok
 from tests.support.contract import OPERATIONS
 from tests.support.notation import OUT_IN_ONE, QUICK_DEAL, cards_to_lay
-from tests.support.servers import KEY, NEXT_KEY, OTHER_KEY, READ_KEY
+from tests.support.servers import KEY, MANAGE_KEY, NEXT_KEY, OTHER_KEY, READ_KEY
 
 CALLERS = (
     "none",
@@ -17,65 +17,66 @@ CALLERS = (
     "key",
     "other key",
     "read key",
+    "manage key",
 )
 # The game is a tenant's, with `hints` and `rematch` on. Routes that name a seat name seat 0.
 # fmt: off
 STATUSES = {
-    #                    none wrong seat other other host key  other read
-    #                                    seat  game            key   key
-    "createGame":       (201, 401,  401, 401,  401,  401, 201, 201, 403),
-    "listGames":        (200, 401,  401, 401,  401,  401, 200, 200, 200),
-    "getGame":          (401, 401,  200, 200,  401,  200, 200, 404, 200),
-    "listEvents":       (401, 401,  200, 200,  401,  200, 200, 404, 200),
-    "streamGame":       (401, 401,  200, 200,  401,  200, 200, 404, 200),
-    "getRecord":        (401, 401,  200, 200,  401,  200, 200, 404, 200),
-    "submitPlay":       (401, 401,  200, 409,  401,  403, 403, 404, 403),
-    "deleteGame":       (401, 401,  403, 403,  401,  403, 204, 404, 403),
-    "joinGame":         (401, 401,  403, 403,  401,  403, 201, 404, 403),
-    "leaveGame":        (401, 401,  204, 403,  401,  204, 204, 404, 403),
-    "reissueSeatToken": (401, 401,  403, 403,  401,  403, 200, 404, 403),
-    "startGame":        (401, 401,  403, 403,  401,  200, 200, 404, 403),
-    "requestRematch":   (401, 401,  200, 200,  401,  403, 403, 404, 403),
-    "updateGame":       (401, 401,  403, 403,  401,  200, 200, 404, 403),
-    "pauseGame":        (401, 401,  403, 403,  401,  200, 200, 404, 403),
-    "resumeGame":       (401, 401,  403, 403,  401,  200, 200, 404, 403),
-    "abortGame":        (401, 401,  403, 403,  401,  200, 200, 404, 403),
-    "markAway":         (401, 401,  200, 403,  401,  200, 200, 404, 403),
-    "markBack":         (401, 401,  200, 403,  401,  200, 200, 404, 403),
-    "markReady":        (401, 401,  200, 200,  401,  403, 403, 404, 403),
-    "getPresence":      (401, 401,  200, 200,  401,  200, 200, 404, 200),
-    "getRematch":       (401, 401,  200, 200,  401,  403, 200, 404, 200),
-    "declineRematch":   (401, 401,  204, 409,  401,  403, 403, 404, 403),
-    "previewPlay":      (401, 401,  200, 409,  401,  403, 403, 404, 403),
-    "getHint":          (401, 401,  200, 409,  401,  403, 403, 404, 403),
-    "listResults":      (401, 401,  401, 401,  401,  401, 200, 200, 200),
-    "erasePlayer":      (401, 401,  401, 401,  401,  401, 200, 200, 403),
-    "exportPlayer":     (401, 401,  401, 401,  401,  401, 200, 200, 200),
-    "listDeliveries":   (401, 401,  401, 401,  401,  401, 200, 200, 200),
-    "retryDeliveries":  (401, 401,  401, 401,  401,  401, 200, 200, 403),
+    #                    none wrong seat other other host key  other read manage
+    #                                    seat  game            key   key  key
+    "createGame":       (201, 401,  401, 401,  401,  401, 201, 201, 403, 403),
+    "listGames":        (200, 401,  401, 401,  401,  401, 200, 200, 200, 200),
+    "getGame":          (401, 401,  200, 200,  401,  200, 200, 404, 200, 200),
+    "listEvents":       (401, 401,  200, 200,  401,  200, 200, 404, 200, 200),
+    "streamGame":       (401, 401,  200, 200,  401,  200, 200, 404, 200, 200),
+    "getRecord":        (401, 401,  200, 200,  401,  200, 200, 404, 200, 200),
+    "submitPlay":       (401, 401,  200, 409,  401,  403, 403, 404, 403, 403),
+    "deleteGame":       (401, 401,  403, 403,  401,  403, 204, 404, 403, 403),
+    "joinGame":         (401, 401,  403, 403,  401,  403, 201, 404, 403, 403),
+    "leaveGame":        (401, 401,  204, 403,  401,  204, 204, 404, 403, 204),
+    "reissueSeatToken": (401, 401,  403, 403,  401,  403, 200, 404, 403, 403),
+    "startGame":        (401, 401,  403, 403,  401,  200, 200, 404, 403, 403),
+    "requestRematch":   (401, 401,  200, 200,  401,  403, 403, 404, 403, 403),
+    "updateGame":       (401, 401,  403, 403,  401,  200, 200, 404, 403, 200),
+    "pauseGame":        (401, 401,  403, 403,  401,  200, 200, 404, 403, 200),
+    "resumeGame":       (401, 401,  403, 403,  401,  200, 200, 404, 403, 200),
+    "abortGame":        (401, 401,  403, 403,  401,  200, 200, 404, 403, 200),
+    "markAway":         (401, 401,  200, 403,  401,  200, 200, 404, 403, 200),
+    "markBack":         (401, 401,  200, 403,  401,  200, 200, 404, 403, 200),
+    "markReady":        (401, 401,  200, 200,  401,  403, 403, 404, 403, 403),
+    "getPresence":      (401, 401,  200, 200,  401,  200, 200, 404, 200, 200),
+    "getRematch":       (401, 401,  200, 200,  401,  403, 200, 404, 200, 200),
+    "declineRematch":   (401, 401,  204, 409,  401,  403, 403, 404, 403, 403),
+    "previewPlay":      (401, 401,  200, 409,  401,  403, 403, 404, 403, 403),
+    "getHint":          (401, 401,  200, 409,  401,  403, 403, 404, 403, 403),
+    "listResults":      (401, 401,  401, 401,  401,  401, 200, 200, 200, 200),
+    "erasePlayer":      (401, 401,  401, 401,  401,  401, 200, 200, 403, 200),
+    "exportPlayer":     (401, 401,  401, 401,  401,  401, 200, 200, 200, 200),
+    "listDeliveries":   (401, 401,  401, 401,  401,  401, 200, 200, 200, 200),
+    "retryDeliveries":  (401, 401,  401, 401,  401,  401, 200, 200, 403, 200),
     # This tenant has no sandbox. tests/fast/sandbox has one that does.
-    "advanceClock":     (403, 401,  403, 403,  401,  403, 403, 403, 403),
-    "autoplay":         (403, 401,  403, 403,  401,  403, 403, 403, 403),
-    "dropStreams":      (403, 401,  403, 403,  401,  403, 403, 403, 403),
-    "addFault":         (403, 401,  401, 401,  401,  401, 403, 403, 403),
-    "listStates":       (403, 401,  401, 401,  401,  401, 403, 403, 403),
-    "setUpState":       (403, 401,  401, 401,  401,  401, 403, 403, 403),
-    "getService":       (200,) * 9,
-    "getHealth":        (200,) * 9,
-    "getReadiness":     (200,) * 9,
-    "getMetrics":       (401,) * 9,
+    "advanceClock":     (403, 401,  403, 403,  401,  403, 403, 403, 403, 403),
+    "autoplay":         (403, 401,  403, 403,  401,  403, 403, 403, 403, 403),
+    "dropStreams":      (403, 401,  403, 403,  401,  403, 403, 403, 403, 403),
+    "addFault":         (403, 401,  401, 401,  401,  401, 403, 403, 403, 403),
+    "listStates":       (403, 401,  401, 401,  401,  401, 403, 403, 403, 403),
+    "setUpState":       (403, 401,  401, 401,  401,  401, 403, 403, 403, 403),
+    "getService":       (200,) * 10,
+    "getHealth":        (200,) * 10,
+    "getReadiness":     (200,) * 10,
+    "getMetrics":       (401,) * 10,
 }
 STATUSES_AS_SEAT_0 = {
-    "listEvents":       (401, 401,  403, 403,  401,  403, 200, 404, 403),
-    "getGame":          (401, 401,  403, 403,  401,  403, 200, 404, 403),
-    "streamGame":       (401, 401,  403, 403,  401,  403, 200, 404, 200),
-    "submitPlay":       (401, 401,  403, 403,  401,  403, 200, 404, 403),
-    "requestRematch":   (401, 401,  403, 403,  401,  403, 200, 404, 403),
-    "markReady":        (401, 401,  403, 403,  401,  403, 200, 404, 403),
-    "getRematch":       (401, 401,  403, 403,  401,  403, 200, 404, 200),
-    "declineRematch":   (401, 401,  403, 403,  401,  403, 204, 404, 403),
-    "previewPlay":      (401, 401,  403, 403,  401,  403, 200, 404, 403),
-    "getHint":          (401, 401,  403, 403,  401,  403, 200, 404, 403),
+    "listEvents":       (401, 401,  403, 403,  401,  403, 200, 404, 403, 403),
+    "getGame":          (401, 401,  403, 403,  401,  403, 200, 404, 403, 403),
+    "streamGame":       (401, 401,  403, 403,  401,  403, 200, 404, 200, 200),
+    "submitPlay":       (401, 401,  403, 403,  401,  403, 200, 404, 403, 403),
+    "requestRematch":   (401, 401,  403, 403,  401,  403, 200, 404, 403, 403),
+    "markReady":        (401, 401,  403, 403,  401,  403, 200, 404, 403, 403),
+    "getRematch":       (401, 401,  403, 403,  401,  403, 200, 404, 200, 200),
+    "declineRematch":   (401, 401,  403, 403,  401,  403, 204, 404, 403, 403),
+    "previewPlay":      (401, 401,  403, 403,  401,  403, 200, 404, 403, 403),
+    "getHint":          (401, 401,  403, 403,  401,  403, 200, 404, 403, 403),
 }
 # fmt: on
 BODIES = {
@@ -143,6 +144,7 @@ def test_who_may_do_what(shared_api, operation, query, statuses):
             KEY,
             OTHER_KEY,
             READ_KEY,
+            MANAGE_KEY,
         )
         before, url = table.view(), path.format(game_id=table.id, seat=0)
         credential = tokens[CALLERS.index(caller)]
@@ -152,17 +154,22 @@ def test_who_may_do_what(shared_api, operation, query, statuses):
         assert response.status_code == status, caller
         if status >= 400 or caller == "read key":
             assert table.view() == before, caller
-        if caller not in ("key", "read key"):
+        if caller not in ("key", "read key", "manage key"):
             assert "-private" not in response.text, caller
         if operation == "getGame" and status == 200:
             seat = {"seat": 0, "other seat": 1, "key": query.get("seat")}.get(caller)
             assert (response.json()["you"] or {}).get("seat") == seat, caller
 
 
-def test_the_contract_names_the_read_key_wherever_the_table_lets_it_in():
+@pytest.mark.parametrize(
+    ("caller", "named"), [("read key", "readKey"), ("manage key", "manageKey")]
+)
+def test_the_contract_names_a_staff_key_wherever_the_table_lets_it_in(caller, named):
     for name, (*_, operation) in OPERATIONS.items():
-        if "apiKey" in operation["x-callers"]:
-            assert ("readKey" in operation["x-callers"]) == (STATUSES[name][-1] == 200), name
+        is_let_in = (
+            "apiKey" in operation["x-callers"] and STATUSES[name][CALLERS.index(caller)] < 400
+        )
+        assert (named in operation["x-callers"]) == is_let_in, name
 
 
 def test_credentials_are_checked_before_the_request_is(api):

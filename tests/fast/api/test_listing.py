@@ -94,7 +94,7 @@ def test_a_tenant_lists_its_own_games_by_status_and_player(api):
     assert set(ids(api, KEY, **ann)) == {waiting.id, done.id}
     assert ids(api, KEY, status="finished", **ann) == [done.id]
     assert ids(api, KEY, external_id="ann") == []
-    ok(waiting.leave(0), 204)
+    ok(waiting.leave(0, KEY), 204)
     assert ids(api, KEY, **ann) == [done.id]
 
 
@@ -151,6 +151,7 @@ def test_an_expired_game_leaves_nothing_and_a_running_clock_keeps_a_game(servers
     api = servers.instance(redis, game_ttl_seconds=60, rate_limits="off").api
     timed = api.create(key=KEY, options={"turn_seconds": 600})
     gone = busy_games(api)
+    ok(api.post(f"/v1/games/{gone[1]}/pause", auth=KEY))  # Or its clock would keep it.
     clock.advance(119.999)  # An expiry ends a tenant's game, and its result is kept as long again.
     assert ok(api.get(f"/v1/games/{gone[0]}", auth=KEY))["end_reason"] == "expired"
     clock.advance(0.001)

@@ -210,7 +210,7 @@ def test_one_external_id_gets_one_seat_even_in_a_race(api, other_api):
     assert refusal(refused) == ("already_seated", {"seat": "0"})
     answers = at_once(6, lambda n: ways[n % 2].post("/seats", KEY, {"external_id": "u1"}))
     assert [code(one) for one in answers if not one.is_success] == ["already_seated"] * 5
-    ok(table.leave(0), 204)
+    ok(table.leave(0, KEY), 204)
     assert table.join(KEY, external_id="u0", seat=3)["seat"] == 3
 
 

@@ -176,12 +176,17 @@ def test_there_is_one_security_scheme():
     ("operation_id", "callers", "words"),
     [
         ("getHealth", ["anyone"], "no credential"),
-        ("erasePlayer", ["apiKey"], "an API key"),
+        ("erasePlayer", ["apiKey", "manageKey"], "an API key or a manage key"),
+        (
+            "listResults",
+            ["apiKey", "manageKey", "readKey"],
+            "an API key, a manage key or a read key",
+        ),
         ("submitPlay", ["seatToken", "apiKey"], "a seat token or an API key"),
         (
             "leaveGame",
-            ["seatToken", "hostToken", "apiKey"],
-            "a seat token, the host token or an API key",
+            ["seatToken", "hostToken", "apiKey", "manageKey"],
+            "a seat token, the host token, an API key or a manage key",
         ),
     ],
 )

@@ -163,6 +163,7 @@ def test_while_clocks_are_held_no_turn_times_out_and_no_game_expires(
     ).api
     assert rednines("clocks", "hold", redis_url=redis.url).returncode == 0
     timed, idle = api.create(options=MINUTE_A_TURN), api.create(key=KEY)
+    idle.manage("/pause")
     assert metric(api, "clocks_held") == 1
 
     timed.take_turn()  # Plays are still taken.

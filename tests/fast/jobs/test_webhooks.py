@@ -8,8 +8,9 @@ import pytest
 
 from tests.fast.harness.timeline import DAY
 from tests.support.client import BOT, HUMAN, OPEN, ok
-from tests.support.matches import quick_game
+from tests.support.matches import quick_game, quick_table
 from tests.support.metrics import metric
+from tests.support.notation import OUT_IN_ONE
 from tests.support.receiver import ALL_TYPES, DEFAULT_TYPES, owed, webhooks
 from tests.support.servers import KEY, OTHER_KEY
 from tests.support.topologies import Certificates
@@ -61,11 +62,32 @@ def test_each_endpoint_gets_its_own_tenants_events_of_its_own_types(servers, red
     assert last.raw.isascii()
     ann = {"seat": 0, "kind": "human", "external_id": "u1", "left": False}
     ann |= {"away": False, "timeouts": 0, "away_turns": 0, "erased": False, "forfeited": False}
-    ann["place"] = table.view()["seats"][0]["place"]
+    ann |= {name: table.view()["seats"][0][name] for name in ("place", "score")}
     assert ann["place"]
     assert last.body["data"]["seats"][0] == ann
     with pytest.raises(AssertionError):
         last.verified(other.secret)
+
+
+def test_a_webhooks_seats_have_their_scores_however_the_game_ends(servers, redis, clock):
+    receiver = servers.receiver()
+    api = servers.instance(redis, webhooks=webhooks(receiver.endpoint(types=ALL_TYPES))).api
+
+    def scores_sent(table):
+        clock.run_jobs()
+        return [seat["score"] for seat in receiver.attempts_for(table)[-1].body["data"]["seats"]]
+
+    assert scores_sent(api.create([OPEN] * 4, KEY)) == [0] * 4
+    finished, deserted = (quick_table(api, options={"rounds": 2}) for _ in "ab")
+    for table in (finished, deserted):
+        first_round = [seat["score"] for seat in ok(table.play(0, OUT_IN_ONE))["seats"]]
+        assert scores_sent(table) == first_round != [0] * 4
+    finished.finish()
+    assert scores_sent(finished) == finished.events()[-1]["scores"] != first_round
+    for seat in (1, 2, 3):
+        ok(deserted.leave(seat), 204)
+    assert scores_sent(deserted) == first_round
+    assert receiver.events_of(deserted)[-1]["type"] == "game_abandoned"
 
 
 def test_deliveries_are_complete_and_in_order_after_failures_and_a_killed_sender(
@@ -110,7 +132,7 @@ def test_deliveries_are_complete_and_in_order_after_failures_and_a_killed_sender
 def test_retries_follow_the_schedule_and_then_the_delivery_is_given_up(servers, redis, clock):
     receiver = servers.receiver(lambda handler: 500)
     api = servers.instance(redis, webhooks=webhooks(receiver.endpoint())).api
-    api.create(key=KEY)
+    api.create(key=KEY).manage("/pause")
 
     clock.advance(2 * DAY)
 

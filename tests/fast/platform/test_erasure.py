@@ -32,7 +32,7 @@ def test_nothing_is_left_wherever_the_player_has_been(servers, redis, clock):
         table.tokens[0] = ok(table.post("/seats", KEY, PLAYER, new_key()), 201)["token"]
     playing, left_playing, aborted = (api.create(SEATS, KEY) for _ in range(3))
     for table in (left_waiting, replaced, left_playing):
-        ok(table.leave(0), 204)
+        ok(table.leave(0, KEY), 204)
     replaced.join(KEY, external_id="user-next", name="Next")
     ok(aborted.post("/abort", KEY))
     reserved, accepted, declined = (

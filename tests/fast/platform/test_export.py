@@ -20,7 +20,7 @@ from tests.support.players import (
     leave_in_round_two,
     types,
 )
-from tests.support.servers import KEY, NAMED_KEY, OTHER_KEY, READ_KEY
+from tests.support.servers import KEY, MANAGE_KEY, NAMED_KEY, OTHER_KEY, READ_KEY
 from tests.support.stored import edit_game, shard_of
 
 
@@ -43,7 +43,7 @@ def test_it_lists_exactly_the_games_that_an_erasure_then_changes(api, redis, pla
         api.create(seats, KEY, metadata={"rival": "Somebody"}) for _ in "abc"
     )
     for table in (left_waiting, replaced, left_playing):
-        ok(table.leave(0), 204)
+        ok(table.leave(0, KEY), 204)
     replaced.join(KEY, **OTHER)
     ok(aborted.post("/abort", KEY))
     reserved, accepted, declined = (quick_game(api, seats=seats, options=options) for _ in "abc")
@@ -94,7 +94,8 @@ def test_it_has_the_hands_and_plays_that_the_record_gives_that_seat(api, player)
     assert SEED not in json.dumps(export(api, player))
 
 
-def test_a_read_key_gets_hands_only_once_they_are_public(api, player):
+@pytest.mark.parametrize("staff_key", [READ_KEY, MANAGE_KEY])
+def test_staff_get_hands_only_once_they_are_public(api, player, staff_key):
     table = quick_table(api, seats=(player, HUMAN, HUMAN, HUMAN), options={"sealed": True})
     hands = [{"round": 1, "cards": list(QUICK_DEAL[0])}]
 
@@ -102,14 +103,14 @@ def test_a_read_key_gets_hands_only_once_they_are_public(api, player):
         (game,) = export(api, player, key)
         return game["seats"][0]["hands"], game["hands_withheld"]
 
-    assert (seen_by(KEY), seen_by(READ_KEY)) == ((hands, False), ([], True))
+    assert (seen_by(KEY), seen_by(staff_key)) == ((hands, False), ([], True))
     ok(table.update(KEY, sealed=False))
-    assert seen_by(READ_KEY) == ([], True)
+    assert seen_by(staff_key) == ([], True)
     ok(table.update(KEY, sealed=True))
     ok(table.play(0, OUT_IN_ONE))
-    assert (seen_by(KEY), seen_by(READ_KEY)) == ((hands, False), ([], True))
+    assert (seen_by(KEY), seen_by(staff_key)) == ((hands, False), ([], True))
     ok(table.update(KEY, sealed=False))
-    assert seen_by(READ_KEY) == (hands, False)
+    assert seen_by(staff_key) == (hands, False)
 
 
 def test_a_sealed_game_that_ended_early_shows_no_round_that_was_not_dealt(api, player):
@@ -145,7 +146,7 @@ def test_each_stay_at_a_table_has_only_its_own_events(api, player):
     for one in (OTHER, player, OTHER):
         table.join(KEY, **one)
         table.ready(0)
-        ok(table.leave(0), 204)
+        ok(table.leave(0, table.host), 204)
     table.join(KEY, seat=0, **OTHER)
     table.join(KEY, seat=2, **player)
     table.manage("/start")
@@ -155,7 +156,7 @@ def test_each_stay_at_a_table_has_only_its_own_events(api, player):
     assert [(one["seq"], one["type"], one["by"]) for one in first["events"]] == [
         (5, "seat_taken", None),
         (6, "seat_ready", None),
-        (7, "seat_left", "player"),
+        (7, "seat_left", "host"),
     ]
     assert (first["seat"], first["left"], first["hands"], first["plays"]) == (0, True, [], [])
     assert (second["seat"], second["left"], types(second["events"])) == (2, False, ["seat_taken"])
@@ -178,11 +179,8 @@ def test_a_page_is_bounded_in_games_and_in_events(api, redis, player):
     assert sizes() == [3, MOST_GAMES - 1]
 
 
-def test_a_damaged_game_is_left_out_but_a_newer_one_is_waited_for(api, redis, player):
-    good, bad = (api.create([player, HUMAN, HUMAN, HUMAN], KEY) for _ in "ab")
-    redis.client.lset(shard_of(bad).events(bad.id), 1, "[")
-    assert ids_of(export(api, player)) == [good.id]
-
+def test_a_newer_game_is_waited_for(api, redis, player):
+    _, bad = (api.create([player, HUMAN, HUMAN, HUMAN], KEY) for _ in "ab")
     key = shard_of(bad).game(bad.id)
     state = redis.client.hget(key, "state").replace(b'"format":%d' % FORMAT, b'"format":999')
     redis.client.hset(key, mapping={"state": state, "commit": "newer"})

@@ -110,7 +110,7 @@ def test_a_webhook_names_the_player_who_held_the_seat_then(servers, redis, clock
     table = api.create([OPEN] * 4, KEY)
     for player in ("w1", "w2"):
         table.join(KEY, external_id=player)
-    ok(table.leave(0), 204)
+    ok(table.leave(0, KEY), 204)
     table.join(KEY, external_id="w3")
 
     clock.run_jobs()

@@ -97,7 +97,7 @@ def test_a_turn_clock_runs_out_at_its_millisecond(api):
 
 
 def test_a_break_ends_at_its_time(api):
-    table = frozen(api, first_deal=QUICK_DEAL, break_seconds=60)
+    table = frozen(api, first_deal=QUICK_DEAL, break_seconds=60, turn_seconds=DAY)
     ok(advance(table, 5))
     assert ok(table.play(0, OUT_IN_ONE))["hold"]["until"] == after(65)
     assert ok(advance(table, 59))["hold"]["reason"] == "break"
@@ -125,11 +125,45 @@ def test_a_player_can_be_marked_away_after_thirty_seconds(api):
 
 def test_a_player_who_keeps_timing_out_is_away_and_the_game_waits(api):
     table = frozen(api, [HUMAN, BOT, BOT, BOT], turn_seconds=10, max_timeouts=2)
-    game = ok(advance(table, DAY))
+    game = ok(advance(table, 300))
     assert (game["hold"]["reason"], game["seats"][0]["timeouts"]) == ("away", 2)
     assert table.events()[-1]["at"] == after(20)
     game = ok(table.post("/seats/0/back", table.tokens[0]))
-    assert game["round"]["deadline"] == after(DAY + 10)
+    assert game["round"]["deadline"] == after(310)
+
+
+@pytest.mark.parametrize("options", [{}, {"turn_seconds": None}])
+def test_a_tenants_game_has_the_clock_that_it_has_outside_a_sandbox(api, options):
+    table = frozen(api, **options)
+    game = table.view()
+    assert (game["options"]["turn_seconds"], game["round"]["deadline"]) == (60, after(60))
+    assert game["options"] == api.create(key=KEY).view()["options"]
+    assert ok(advance(table, 59.999))["seats"][0]["timeouts"] == 0
+    assert ok(advance(table, 0.001))["seats"][0]["timeouts"] == 1
+
+
+@pytest.mark.parametrize(("turn_seconds", "wait"), [(None, 300), (900, 900)])
+def test_the_wait_for_a_table_that_is_away_ends_at_its_time(api, turn_seconds, wait):
+    table = frozen(api, [HUMAN, BOT, BOT, BOT], turn_seconds=turn_seconds)
+    held = table.manage("/seats/0/away")
+    assert (held["hold"]["reason"], held["hold"]["until"]) == ("away", after(wait))
+    assert ok(advance(table, wait - 0.001))["version"] == held["version"]
+
+    game = ok(advance(table, 0.001))
+
+    assert (game["end_reason"], game["ended_at"]) == ("completed", after(wait))
+    assert (game["seats"][0]["place"], game["seats"][0]["forfeited"]) == (4, True)
+    assert table.events()[held["version"]]["type"] == "hold_ended"
+
+
+def test_coming_back_does_not_refill_the_wait_by_a_frozen_clock_either(api):
+    table = frozen(api, [HUMAN, BOT, BOT, BOT])
+    table.manage("/seats/0/away")
+    ok(advance(table, 200))
+    table.manage("/seats/0/back")
+    ok(advance(table, 10))
+    assert table.manage("/seats/0/away")["hold"]["until"] == after(310)
+    assert ok(advance(table, DAY))["ended_at"] == after(310)
 
 
 def test_each_delayed_bot_plays_at_its_own_time(api):
@@ -158,7 +192,7 @@ def test_nothing_falls_due_but_the_expiry_which_is_in_real_time(api, redis, at):
     in_break = frozen(api, at=at, first_deal=QUICK_DEAL, break_seconds=1)
     ok(in_break.play(0, OUT_IN_ONE))
     ok(advance(clocked, 1))
-    real = api.create(key=SANDBOX_KEY).view()
+    real = api.create([OPEN] * 4, SANDBOX_KEY).view()
     for table in (clocked, delayed, in_break):
         expires_at = millis(table.view()["expires_at"])
         assert due_times(redis, table) == [expires_at, None]

@@ -131,6 +131,15 @@ def test_a_state_is_what_its_sentence_says_at_every_table(api, name):
         CHECKS.get(name, _turn)(table, game)
 
 
+@pytest.mark.parametrize("name", [*CHECKS, *FAULTS])
+def test_a_state_has_no_clock_unless_it_is_about_one(api, name):
+    table = in_state(api, name)
+    if name in FAULTS:
+        table.get()
+    seconds = 30 if name == "your clock is about to run out" else None
+    assert table.view()["options"]["turn_seconds"] == seconds
+
+
 @pytest.mark.parametrize("name", CHECKS)
 def test_two_games_in_a_state_differ_only_in_ids_tokens_and_expiry(api, other_api, name):
     one, other = in_state(api, name), in_state(other_api, name, seats=4)
