@@ -38,6 +38,12 @@ def dump(client):
     return {key: {kind: readers[kind](key)} for key, kind in kinds.items() if kind in readers}
 
 
+def snapshot(client):
+    keys = dump(client)
+    lifetimes = {key: left for key in keys if (left := client.pttl(key)) > 0}
+    return {"at": int(time.time() * 1000), "keys": keys, "lifetimes": lifetimes}
+
+
 def restore(client, keys):
     def data(text):
         return text.encode(errors="surrogateescape")
@@ -101,6 +107,8 @@ def freeze(release=None):
             expired = tables["expired"].through(instance.api)
             wait_until(lambda: expired.view()["end_reason"], "a game to expire")
             tables |= frozen_games.since_format_3(instance.api)
+            if release != "2.0.0":
+                tables |= frozen_games.since_rules_3(instance.api)
             tables |= frozen_games.with_a_retried_webhook(instance.api, receiver)
             for name in ("failed webhook", "retried webhook"):
                 failures[name] = frozen_games.deliveries(instance.api, tables[name])
@@ -109,10 +117,8 @@ def freeze(release=None):
         if has_format_3:  # As in an upgrade.
             rednines("clocks", "hold", redis_url=redis.url).check_returncode()
 
-        keys = dump(redis.client)
-        lifetimes = {key: left for key in keys if (left := redis.client.pttl(key)) > 0}
-        frozen = {"at": int(time.time() * 1000), "keys": keys, "lifetimes": lifetimes}
-        redis.client.delete(*split_off_queues(keys)[1])
+        frozen = snapshot(redis.client)
+        redis.client.delete(*split_off_queues(frozen["keys"])[1])
         api = serve().api
         repeats = [{"request": one, "answer": repeat(api, one)} for one in list(requests)]
         repeats = [one for one in repeats if one["answer"]["replayed"]]  # Some tokens have ended.

@@ -80,6 +80,8 @@ def ended_by_the_service(instance):
     """The instance must give games a short lifetime, and stop before it ends."""
     api = instance.api
     stalled = _dealt(api, [*PLAYERS, BOT, BOT], {"rounds": 1})
+    if api.release != "2.0.0":  # Since then, a tenant's game that is running never expires.
+        stalled.manage("/pause")
     aborted = api.create([HUMAN, BOT, BOT, BOT], OTHER_KEY)
     usual = instance.settings | {"game_ttl_seconds": None}
     done = rednines("games", "abort", "--all", "--tenant", "zenith", "--yes", **usual)
@@ -100,7 +102,8 @@ def at_rest(api, receiver):
     """Every status, and every kind of receipt."""
     options = {"rounds": 1, "listed": True, "public_join": True, "sets_on_restart": True}
     waiting = api.create([PLAYERS[0], OPEN, OPEN, BOT], KEY, options, metadata={"table": "t7"})
-    _leave(waiting, waiting.join(KEY, external_id="u4", name="Ana")["seat"])
+    ana = waiting.join(KEY, external_id="u4", name="Ana")["seat"]
+    _leave(waiting, ana, waiting.host)  # Since 3.0.0, she cannot leave by herself.
     waiting.join(entropy="abc", name="李")
 
     vacated = api.create([HUMAN, OPEN, OPEN, BOT], options={"rounds": 1, "listed": True})
@@ -210,6 +213,20 @@ def since_format_3(api):
     }
 
 
+def since_rules_3(api):
+    away_again = _dealt(api, [PLAYERS[0], BOT, BOT, BOT], {"rounds": 1})
+    _wait_for_webhooks(api, failed=1)
+    for step in ("away", "back", "away"):
+        ok(away_again.post(f"/seats/0/{step}", away_again.tokens[0]))
+
+    one_left = _dealt(api, [*PLAYERS, HUMAN, HUMAN], {"rounds": 1})
+    _wait_for_webhooks(api, failed=1)
+    for seat in (1, 2, 3):
+        _leave(one_left, seat)
+    _wait_for_webhooks(api, failed=1)
+    return {"away again": away_again, "one player left": one_left}
+
+
 def _from_positions(api):
     hands = (["9H", "QS"], ["2C", "3C"], ["4D"], ["5D", "7D"])
     seats = [{"hand": hand, "round_scores": [5 * seat]} for seat, hand in enumerate(hands)]
@@ -276,8 +293,8 @@ def _finished(api, **options):
     return table
 
 
-def _leave(table, seat):
-    ok(table.leave(seat), 204)
+def _leave(table, seat, auth=None):
+    ok(table.leave(seat, auth), 204)
     del table.tokens[seat]
 
 
