@@ -38,6 +38,11 @@ def last_release(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def release_2(tmp_path_factory):
+    return checkout("2.0.0", tmp_path_factory.mktemp("released"))
+
+
+@pytest.fixture(scope="session")
 def redis(shared_servers):
     return shared_servers.redis()
 

@@ -10,6 +10,7 @@ from itertools import cycle
 import httpx
 
 from tests.support.client import BOT, HUMAN, Table, new_key, ok
+from tests.support.scenarios import LONG_CLOCK
 from tests.support.servers import KEY
 from tests.support.waiting import wait_until
 
@@ -98,7 +99,7 @@ class Crowd:
     def _play_games(self, number):
         key = self._keys[number % len(self._keys)]
         while not self._is_finishing:
-            game = self._new_game(SEATS, {"rounds": 2} | self._options, key)
+            game = self._new_game(SEATS, {"rounds": 2} | LONG_CLOCK | self._options, key)
             view = game.created["game"]
             while view["status"] == "playing":
                 seat = view["round"]["turn"]

@@ -5,6 +5,8 @@ import json
 from tests.support.servers import ROOT
 
 FOLDER = ROOT / "openapi/scenarios"
+# A tenant's game always has a clock. However slow the machine, this one does not run out.
+LONG_CLOCK = {"turn_seconds": 24 * 3600}
 
 
 def _red_nine_finish(game, events):
@@ -32,7 +34,7 @@ OUTCOMES = {"red-nine-finish": _red_nine_finish, "blocked-pile": _blocked_pile, 
 
 def create(api, name, key=None, **options):
     body = json.loads((FOLDER / f"{name}.json").read_text())
-    return api.create(key=key, **body | {"options": body["options"] | options})
+    return api.create(key=key, **body | {"options": LONG_CLOCK | body["options"] | options})
 
 
 def play_out(table, name):

@@ -11,6 +11,7 @@ import uuid
 from collections import Counter
 from itertools import count, cycle
 
+from tests.support.scenarios import LONG_CLOCK
 from tests.support.servers import BIN, KEY, is_running
 from tests.support.topologies import SLOTS, Cluster
 from tests.support.waiting import wait_until
@@ -154,7 +155,8 @@ class Soak:
         def post(path, token, body):
             return wire.request("POST", path, token, body, Idempotency_Key=uuid.uuid4())
 
-        creation = post("/v1/games", KEY, {"seats": [{}] * 4, "seed": steps[0].before.seed})
+        game = {"seats": [{}] * 4, "options": LONG_CLOCK, "seed": steps[0].before.seed}
+        creation = post("/v1/games", KEY, game)
         created = wire.json_of(await client.ask(creation, 201))
         path = f"/v1/games/{created['game']['id']}"
         tokens = [given["token"] for given in created["seat_tokens"]]

@@ -6,6 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from rednines.rules.values import replace
 from tests.slow.browser.tables import (
     FROZEN_TIME,
     PEOPLE,
@@ -21,6 +22,7 @@ from tests.slow.browser.tables import (
 from tests.slow.browser.visitor import PHONE
 from tests.support.client import BOT, OPEN, Table, ok
 from tests.support.servers import SANDBOX_KEY
+from tests.support.stored import edit_game
 
 
 def a_pass_and_then_another(api):
@@ -127,7 +129,7 @@ def test_leaving_a_waiting_room_does_not_forfeit_a_game_that_has_started(api, si
     assert not table.view()["seats"][1]["left"]
 
 
-def test_a_game_against_bots_waits_for_a_player_who_is_not_there(api, instance, visit):
+def test_a_game_against_bots_waits_for_a_player_who_is_not_there(api, instance, redis, visit):
     def into_the_sandbox(route):
         fixed = {"frozen_time": FROZEN_TIME, "seed": SEED, "first_deal": RUN_DEAL}
         body = route.request.post_data_json | fixed
@@ -141,6 +143,8 @@ def test_a_game_against_bots_waits_for_a_player_who_is_not_there(api, instance, 
         ann.tap("Play against bots")
     table = Table(api, created.value.json())
     ann.wait_for_turn()
+    # The page's own game is anonymous, and waits for good. A tenant's does so only in version 2.
+    edit_game(redis, table, lambda game: {"rules": replace(game.rules, version=2)})
     with ann.locked():
         let_pass(table, 3600)
     expect(ann.notice).to_contain_text("You ran out of time")

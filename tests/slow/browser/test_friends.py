@@ -306,7 +306,7 @@ def test_other_tabs_leave_the_browsers_six_connections_free(api, sit):
     ann.take_turn()
     assert live.view()["round"]["pile"] == laid("AS")
     ok(other.play(0, "AS"))
-    expect(tab.page).to_have_title("Your turn · Red Nines")
+    expect(tab.page).to_have_title("Your turn 1:00 · Red Nines")
 
 
 def test_a_guest_goes_on_past_an_absent_host_who_can_come_back(api, sit):

@@ -5,7 +5,15 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.slow.browser.tables import PEOPLE, create, game, let_pass, play_to_the_end, position
+from tests.slow.browser.tables import (
+    PEOPLE,
+    address,
+    create,
+    game,
+    let_pass,
+    play_to_the_end,
+    position,
+)
 from tests.slow.browser.visitor import PHONE
 from tests.support.client import BOT, ok
 from tests.support.notation import OUT_IN_ONE, QUICK_DEAL
@@ -94,21 +102,35 @@ def test_the_result_gives_each_place_and_says_why_a_seat_forfeited(api, sit):
     bo = sit(table, 1)
     expect(bo.heading("You win")).to_be_visible()
     rows = bo.page.locator("#result .standings tbody th")
-    expect(rows).to_have_text(["1stBo", "2ndAnnforfeited", "3rdDiremoved", "4thCyleft"])
+    expect(rows).to_have_text(["1stBo", "2ndAnnforfeited", "2ndCyleft", "2ndDiremoved"])
     note = bo.page.locator("#result-note")
     for why in ("Ann. missed most turns", "Cy. left,", "Di. was removed by the host,"):
         expect(note).to_contain_text(re.compile(f"{why}.* and so forfeited"))
 
 
-def test_a_game_that_nobody_won_says_so(api, sit):
-    table = position(api, "", "2S", "7H", "8H", "JH", rounds=1, turn_seconds=60)
-    for seat in (1, 2, 3):
+def test_a_finished_game_with_no_places_says_that_nobody_won(api, sit):
+    table = position(api, "", "2S KS", "3H", "8H", "JH", rounds=1, turn_seconds=60)
+    for seat in (2, 3):
         ok(table.leave(seat), 204)
-    let_pass(table, 60)
+    let_pass(table, 120)
+    assert table.view()["status"] == "finished"
     ann = sit(table)
     expect(ann.heading("Nobody wins")).to_be_visible()
-    expect(ann.text("Every player forfeited. You missed most turns")).to_be_visible()
-    expect(ann.page.locator("#result .winner")).to_have_count(0)
+    expect(ann.page.locator("#result-note")).to_have_text("Every player forfeited.")
+    expect(ann.page.locator("#result .standings tbody tr")).to_have_count(4)
+    expect(ann.page.locator("#result :is(.winner, .place)")).to_have_count(0)
+
+
+def test_the_last_player_at_a_tenants_table_comes_first(api, sit, visit):
+    table = game(api)
+    ann, watcher = sit(table), visit(address(table))
+    ann.wait_for_turn()
+    for seat in (3, 1, 2):
+        ok(table.leave(seat), 204)
+    expect(ann.heading("You come first")).to_be_visible()
+    expect(ann.page.locator("#result-note")).to_contain_text("All the other players have left.")
+    expect(ann.page.locator("#result .place")).to_have_text(["1st", "2nd", "2nd", "2nd"])
+    expect(watcher.heading(re.compile("Ann. comes first"))).to_be_visible()
 
 
 def test_a_deserted_game_has_places_before_any_round_has_ended(api, sit):
@@ -119,7 +141,7 @@ def test_a_deserted_game_has_places_before_any_round_has_ended(api, sit):
     ok(table.leave(0, SANDBOX_KEY), 204)
     expect(ann.heading("Nobody wins")).to_be_visible()
     expect(ann.text("The platform removed you.")).to_be_visible()
-    expect(ann.page.locator("#result .place")).to_have_text(["1st", "1st", "3rd", "4th"])
+    expect(ann.page.locator("#result .place")).to_have_text(["1st", "1st", "3rd", "3rd"])
 
 
 @pytest.mark.parametrize(("key", "name"), [(SANDBOX_KEY, "The platform"), (None, "You")])

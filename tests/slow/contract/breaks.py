@@ -8,7 +8,11 @@ from tests.slow.contract.tools import OPENAPI
 CONFIG = ("--config", OPENAPI / "redocly.yaml")
 
 # What may break since the latest release, by name, with words that the changelog must say of it.
-ALLOWED = {}
+ALLOWED = {
+    "the default of OptionsRequest.turn_seconds": "`turn_seconds` is 60",
+    "erasePlayer refuses with game_damaged": "`game_damaged`",
+    "exportPlayer refuses with game_damaged": "`game_damaged`",
+}
 
 
 def breaks_between(node, old_path, new_path, folder):

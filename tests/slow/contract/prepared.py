@@ -5,6 +5,7 @@ import time
 from tests.support import scenarios
 from tests.support.client import HUMAN, OPEN, Api, ok
 from tests.support.contract import OPERATIONS
+from tests.support.scenarios import LONG_CLOCK
 
 _BEFORE_THE_START = ("joinGame", "markReady", "startGame")
 _WITH_A_REMATCH = ("getRematch", "declineRematch")
@@ -31,9 +32,9 @@ def prepare(url, key, operation_id, keep):
         if operation_id in _AFTER_THE_END:
             table = scenarios.create(api, "red-nine-finish", key, rematch=True)
         elif operation_id in _BEFORE_THE_START:
-            table = api.create([HUMAN, OPEN, OPEN, OPEN], key, {"public_join": True})
+            table = api.create([HUMAN, OPEN, OPEN, OPEN], key, LONG_CLOCK | {"public_join": True})
         else:
-            table = api.create(key=key, options={"hints": True}, seed=_SEED)
+            table = api.create(key=key, options=LONG_CLOCK | {"hints": True}, seed=_SEED)
         keep(table.created)
         if operation_id in _AFTER_THE_END:
             table.finish()

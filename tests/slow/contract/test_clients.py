@@ -15,6 +15,7 @@ from tests.slow.contract.tour import tour
 from tests.support.client import Table
 from tests.support.contract import CONTRACT, OPERATIONS
 from tests.support.release import RELEASES, checkout, command_of
+from tests.support.scenarios import LONG_CLOCK
 from tests.support.servers import KEY, environment
 
 pytestmark = pytest.mark.timeout(900)  # The first test of a language installs its tools.
@@ -175,7 +176,7 @@ def test_a_client_may_leave_out_an_optional_body(api, client, language):
 
 
 def test_a_client_of_the_first_release_can_stream_though_it_sends_the_key_twice(api, client):
-    table = api.create(key=KEY, options={"rounds": 1})
+    table = api.create(key=KEY, options={"rounds": 1} | LONG_CLOCK)
     table.finish()
     command = client("typescript", "1.0.0")["drive"]
     with lossy_proxy(api, {}) as proxy, drive(command, proxy) as process:

@@ -13,11 +13,12 @@ from tests.slow.contract.fuzzing import fuzz
 from tests.slow.contract.tools import run
 from tests.support.client import HUMAN, OPEN, ok
 from tests.support.contract import OPERATIONS
+from tests.support.scenarios import LONG_CLOCK
 from tests.support.servers import KEY, ROOT, SANDBOX_KEY, TENANTS, free_port
 
 pytestmark = pytest.mark.timeout(900)
 
-KEYS = {"apiKey", "readKey"}
+KEYS = {"apiKey", "manageKey", "readKey"}
 SANDBOX = {name for name, (*_, one) in OPERATIONS.items() if one["tags"] == ["Sandbox"]}
 
 
@@ -33,7 +34,8 @@ def checked(shared_servers):
     api, seats = instance.api, [HUMAN, OPEN, OPEN, OPEN]
     bystanders = [api.create(seats, key, {"listed": True}) for key in (None, KEY)]
     # These ids are the contract's example and values that schemathesis likes to try.
-    bystanders.append(api.create([{"external_id": one} for one in ("u42", "0", "00", "A")], KEY))
+    players = [{"external_id": one} for one in ("u42", "0", "00", "A")]
+    bystanders.append(api.create(players, KEY, LONG_CLOCK))
     views = [table.view() for table in bystanders]
     output = check(instance.url, KEY)
     return SimpleNamespace(output=output, api=api, bystanders=bystanders, views=views)

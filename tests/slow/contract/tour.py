@@ -3,6 +3,7 @@
 from functools import partial
 
 from tests.support.notation import QUICK_DEAL
+from tests.support.scenarios import LONG_CLOCK
 from tests.support.servers import METRICS_TOKEN, SANDBOX_KEY
 
 OPTIONS = {"rounds": 2, "auto_start": False, "break_seconds": 600, "hints": True, "rematch": True}
@@ -13,7 +14,8 @@ def tour(call):
         call(operation)
     call("getMetrics", credential=METRICS_TOKEN)
     seats = [{"name": "Åsa", "external_id": "tour"}, {"kind": "open"}, {}, {}]
-    body = {"seats": seats, "options": OPTIONS, "first_deal": QUICK_DEAL, "metadata": {"a": "b"}}
+    body = {"seats": seats, "first_deal": QUICK_DEAL, "metadata": {"a": "b"}}
+    body["options"] = OPTIONS | LONG_CLOCK
     game_id = call("createGame", body=body)["game"]["id"]
     _before_the_start(call, game_id)
     _in_play(call, game_id)

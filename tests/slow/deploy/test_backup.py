@@ -9,6 +9,7 @@ from tests.slow.deploy.shipped import DEPLOY, Valkey
 from tests.support.client import code, new_key, ok
 from tests.support.manual import samples
 from tests.support.programs import require
+from tests.support.scenarios import LONG_CLOCK
 from tests.support.servers import KEY, rednines
 from tests.support.waiting import wait_until
 
@@ -31,7 +32,7 @@ class GameInPlay:
     """A game as it is at the backup."""
 
     def __init__(self, api):
-        self.table = table = api.create(key=KEY, options={"rounds": 2})
+        self.table = table = api.create(key=KEY, options={"rounds": 2} | LONG_CLOCK)
         for _ in range(5):
             table.take_turn()
         seat = table.view()["round"]["turn"]

@@ -1,4 +1,4 @@
-"""The changelog's upgrade from 1.1.0, behind the shipped nginx, while games are played.
+"""The changelog's upgrade from 1.1.0 or 2.0.0, behind the shipped nginx, while games are played.
 
 Nobody has to beat a clock. The crowd's turns are long. Turns of 5 s run at idle tables, and all
 that is asked of those is that none times out too early.
@@ -10,6 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from itertools import pairwise
+
+import pytest
 
 from rednines.table.verify import verify_record
 from tests.support.client import ok
@@ -43,14 +45,16 @@ class Results:
                 return self.games
 
 
+@pytest.mark.parametrize("release", ["last_release", "release_2"])
 def test_no_play_result_webhook_or_turn_is_lost_or_doubled(
-    servers, last_release, nginx_before, own_shell
+    request, servers, release, nginx_before, own_shell
 ):
     redis, receiver = servers.redis(repl_diskless_sync_delay=0), servers.receiver()
     settings = {"webhooks": webhooks(receiver.endpoint(types=FIRST_TYPES))}
     # With the default waits, which grow, a longer outage would put the next attempt minutes off.
     settings["webhook_retry_seconds"] = ",".join(["2"] * 300)
-    old = [start_release(servers, last_release, redis, **settings) for _ in range(2)]
+    source = request.getfixturevalue(release)
+    old = [start_release(servers, source, redis, **settings) for _ in range(2)]
     unanswered = set()
 
     def note_if_cut(request, reply):

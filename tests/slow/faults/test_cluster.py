@@ -9,6 +9,7 @@ from tests.support.client import at_once, code, new_key, ok
 from tests.support.crowd import HUMANS, Crowd
 from tests.support.notation import OUT_IN_ONE, QUICK_DEAL
 from tests.support.receiver import ALL_TYPES, Receiver, owed, webhooks
+from tests.support.scenarios import LONG_CLOCK
 from tests.support.servers import KEY
 from tests.support.topologies import SHARD_SLOTS, Cluster, frozen
 from tests.support.waiting import wait_until
@@ -57,7 +58,7 @@ def test_whole_games_run_while_slots_move_and_a_master_fails(servers, tls, recei
 def test_a_play_waits_for_its_slot_to_finish_moving(servers):
     cluster = Cluster(servers)
     api = servers.instance(redis_url=cluster.url, secret_key=None).api
-    table = api.create(key=KEY, first_deal=QUICK_DEAL)
+    table = api.create(key=KEY, options=LONG_CLOCK, first_deal=QUICK_DEAL)
     source, slot = cluster.holder_of(table)
     target = next(node for node in cluster.masters if node is not source)
     before, events, key = table.view(0), table.events(), new_key()
@@ -146,7 +147,7 @@ def test_a_script_that_empties_a_key_of_a_moving_slot_is_not_cut_short(servers):
     receivers = [servers.run(Receiver(lambda handler: 500)) for _ in range(2)]
     endpoints = webhooks(receivers[0].endpoint(), receivers[1].endpoint("zenith"))
     api = servers.instance(redis_url=cluster.url, webhooks=endpoints).api
-    table = api.create(key=KEY, options={"rounds": 1}, first_deal=QUICK_DEAL)
+    table = api.create(key=KEY, options={"rounds": 1} | LONG_CLOCK, first_deal=QUICK_DEAL)
     source, slot = cluster.holder_of(table)
     target = next(node for node in cluster.masters if node is not source)
     # A script runs in a moving slot only while all of its keys are there, as in a busy shard.

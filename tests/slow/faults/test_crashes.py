@@ -7,6 +7,7 @@ from tests.support.crowd import Crowd
 from tests.support.cutter import Cutter, commits_in, is_accepted_post
 from tests.support.notation import QUICK_DEAL
 from tests.support.receiver import DEFAULT_TYPES, owed, webhooks
+from tests.support.scenarios import LONG_CLOCK
 from tests.support.servers import KEY, is_running
 from tests.support.topologies import Cluster
 from tests.support.waiting import wait_until
@@ -103,7 +104,7 @@ def test_a_game_that_redis_sets_back_is_whole_and_plays_on(servers, receiver):
     redis = servers.redis(appendonly="no")
     endpoint = receiver.endpoint(types=["cards_played"])
     api = servers.instance(redis, webhooks=webhooks(endpoint), allow_volatile_redis=True).api
-    table = api.create([HUMAN] * 4, KEY, first_deal=QUICK_DEAL)
+    table = api.create([HUMAN] * 4, KEY, LONG_CLOCK, first_deal=QUICK_DEAL)
     saved = table.view(0)
     redis.client.save()
     lost = ok(table.play(0, "AS", end_turn=False))

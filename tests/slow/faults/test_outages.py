@@ -5,6 +5,7 @@ import pytest
 from tests.support.client import HUMAN, at_once, code, next_view
 from tests.support.contract import OPERATIONS
 from tests.support.metrics import metric
+from tests.support.scenarios import LONG_CLOCK
 from tests.support.servers import KEY, METRICS_TOKEN, SANDBOX_KEY, TENANTS
 from tests.support.topologies import Cluster, SentinelGroup, frozen, killed
 from tests.support.waiting import wait_until
@@ -34,9 +35,9 @@ def setup(request, servers):
 def test_every_route_answers_while_redis_is_away_and_then_recovers(servers, setup):
     url, nodes = setup
     api = servers.instance(redis_url=url, rate_limits="on", tenants=TENANTS).api
-    table = api.create(key=KEY, options={"rounds": 1})
+    table = api.create(key=KEY, options={"rounds": 1} | LONG_CLOCK)
     # Another game, since a server that only hangs still runs what it was sent.
-    target = api.create(key=KEY)
+    target = api.create(key=KEY, options=LONG_CLOCK)
 
     credentials = dict.fromkeys(("submitPlay", "requestRematch"), target.tokens[0])
     credentials["getMetrics"] = METRICS_TOKEN

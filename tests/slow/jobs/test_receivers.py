@@ -9,6 +9,7 @@ from tests.support.client import HUMAN, Table, ok
 from tests.support.matches import quick_game
 from tests.support.metrics import metric
 from tests.support.receiver import DEFAULT_TYPES, Receiver, owed, webhooks
+from tests.support.scenarios import LONG_CLOCK
 from tests.support.servers import BIN, KEY, OTHER_KEY, WITHOUT_JOBS
 from tests.support.shim import Shim
 from tests.support.waiting import wait_until
@@ -36,7 +37,7 @@ def test_a_host_whose_first_address_drops_packets_is_tried_at_its_second(servers
         stack.enter_context(socket.create_connection(address))
         with pytest.raises(TimeoutError):
             socket.create_connection(address, 0.2)
-        table = api.create(key=KEY)
+        table = api.create(key=KEY, options=LONG_CLOCK)
         receiver.wait_for(table, owed(table.events(), DEFAULT_TYPES))
     wait_until(lambda: metric(api, "webhook_backlog") == 0, "the delivery to be settled")
     assert metric(api, "webhook_attempts_total") == len(receiver.attempts) == 1
@@ -48,10 +49,10 @@ def test_a_slow_name_holds_up_no_other_endpoint_and_no_connection_to_redis(serve
     endpoints = webhooks(at_host(slow, "slow.test"), at_host(quick, "localhost", tenant="zenith"))
     settings = {"redis_url": f"redis://localhost:{redis.port}", "rate_limits": None}
     api = servers.instance(command=shim.around(SERVE), webhooks=endpoints, **settings).api
-    tables = [api.create(key=KEY) for _ in range(40)]
+    tables = [api.create(key=KEY, options=LONG_CLOCK) for _ in range(40)]
     wait_until(lambda: shim.dials.slow_lookups, "the slow look-up to begin")
 
-    other = api.create(key=OTHER_KEY)
+    other = api.create(key=OTHER_KEY, options=LONG_CLOCK)
     quick.wait_for(other, owed(other.events(), DEFAULT_TYPES))
     redis.client.client_kill_filter(_type="normal", skipme=True)
     wait_until(lambda: other.get(auth=OTHER_KEY).is_success, "a new connection to Redis")
@@ -76,7 +77,7 @@ def test_attempts_at_silent_and_trickling_receivers_time_out_and_make_room(serve
     instance = servers.instance(redis, webhooks=webhooks(*(one.endpoint() for one in (*bad, good))))
     # As many games as a worker serves at once for one endpoint.
     for _ in range(32):
-        instance.api.create(key=KEY)
+        instance.api.create(key=KEY, options=LONG_CLOCK)
     wait_until(lambda: all(len(one.attempts) >= 32 for one in bad), "the receivers to be busy")
 
     table = quick_game(instance.api)
@@ -104,7 +105,8 @@ def test_a_game_that_owes_8000_endpoints_is_deleted_whole(servers, redis, tmp_pa
         return wait_until(answer, "Redis to finish", 120)
 
     once = {"Idempotency-Key": "same"}
-    created = answered("POST", "/v1/games", json={"seats": [HUMAN] * 4}, headers=once)
+    game = {"seats": [HUMAN] * 4, "options": LONG_CLOCK}
+    created = answered("POST", "/v1/games", json=game, headers=once)
     table = Table(api, ok(created, 201))
     assert metric(api, "webhook_backlog") == 8100
 

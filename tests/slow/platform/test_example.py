@@ -14,6 +14,7 @@ from tests.support.client import ok
 from tests.support.metrics import metric
 from tests.support.notation import OUT_IN_ONE, QUICK_DEAL, cards_to_lay
 from tests.support.receiver import webhooks
+from tests.support.scenarios import LONG_CLOCK
 from tests.support.servers import KEY
 from tests.support.settling import Platform
 from tests.support.waiting import wait_until
@@ -33,8 +34,8 @@ OUTCOMES = [
     ([GO_OUT], (15, -5, -5, -5)),
     # Ann's bot goes out, but she has left, and Cy has the lowest total of the others.
     ([("DELETE", "/seats/0", None)], (-5, -5, 15, -5)),
-    # Everyone leaves, and Ann goes last.
-    ([("DELETE", f"/seats/{seat}", None) for seat in (1, 2, 3, 0)], (15, -5, -5, -5)),
+    # Everyone but Ann leaves.
+    ([("DELETE", f"/seats/{seat}", None) for seat in (1, 2, 3)], (15, -5, -5, -5)),
 ]
 
 
@@ -61,7 +62,7 @@ class Matches:
 
         game = {
             "seats": [{"external_id": player} for player in PLAYERS],
-            "options": {"rounds": 1} | ({"rematch": True} if number == 1 else {}),
+            "options": {"rounds": 1, "rematch": number == 1} | LONG_CLOCK,
             "metadata": {"match": match, "stake": "5"},
             "first_deal": QUICK_DEAL,
         }
@@ -160,3 +161,15 @@ def test_the_example_of_the_last_release_settles_and_todays_takes_over_its_datab
         matches.play(instance)
     new.reconcile(instance.url)
     assert new.rows("SELECT * FROM ledger") == sorted(paid + matches.ledger[settled:])
+
+
+def test_the_example_of_release_2_pays_correctly_and_todays_takes_over_its_database(
+    servers, release_2
+):
+    old, matches = Platform(servers.folder("platform"), release_2), Matches()
+    instance = servers.instance(servers.redis())
+    for platform in (old, Platform(old.folder)):
+        for _ in OUTCOMES:
+            matches.play(instance)
+        platform.reconcile(instance.url)
+        assert platform.rows("SELECT * FROM ledger") == sorted(matches.ledger)

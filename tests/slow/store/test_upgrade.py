@@ -16,6 +16,7 @@ from tests.support.matches import quick_game, quick_table
 from tests.support.metrics import metric
 from tests.support.receiver import owed, webhooks
 from tests.support.release import FIRST_TYPES, known_part, start_release
+from tests.support.scenarios import LONG_CLOCK
 from tests.support.servers import KEY, OTHER_KEY, RedisServer, free_port
 from tests.support.shim import Shim
 from tests.support.stored import shard_of
@@ -145,12 +146,12 @@ def test_an_old_game_gets_its_result_though_the_service_is_down_when_it_expires(
     wait_until(lambda: len(receiver.accepted) == 2, "both results")
     results = {game["id"]: game for game in ok(api.get("/v1/results", auth=KEY))["games"]}
     assert {game["end_reason"] for game in results.values()} == {"expired"}
-    # They keep version 1 of the rules, in which places go by score and nobody forfeits.
+    # An expiry gives no places, whichever release created the game.
     shown = {
         name: {(seat["place"], seat["forfeited"]) for seat in game["seats"]}
         for name, game in results.items()
     }
-    assert shown == {waiting.id: {(None, False)}, stalled.id: {(1, False)}}
+    assert shown == {waiting.id: {(None, False)}, stalled.id: {(None, False)}}
     for table in (waiting, stalled):
         verify_record(ok(table.through(api).get("/record", KEY)))
 
@@ -196,8 +197,23 @@ def test_an_old_game_keeps_its_rules_and_its_winners(request, servers, release):
     assert [seat["erased"] for seat in erased.through(api).view()["seats"]] == [True] + [False] * 3
 
 
+def test_release_2_reads_its_own_games_after_todays_code_and_takes_a_new_one_for_newer(
+    servers, release_2
+):
+    redis = servers.redis(appendfsync="no")
+    old = start_release(servers, release_2, redis)
+    table = quick_table(old.api, seats=(HUMAN, BOT, BOT, BOT))
+    api = servers.instance(redis).api
+    for step in ("away", "back", "away"):
+        ok(table.through(api).post(f"/seats/0/{step}", table.tokens[0]))
+    assert table.view()["hold"] == {"reason": "away", "until": None, "waiting_for": []}
+    ok(table.post("/seats/0/back", table.tokens[0]))
+    assert table.finish()["winners"] == [0]
+    assert code(quick_table(api).through(old.api).get(auth=KEY)) == "unavailable"
+
+
 def _whole_game(api, seats, **options):
-    table = api.create(seats, KEY, {"rounds": 2} | options, seed="5e" * 32)
+    table = api.create(seats, KEY, {"rounds": 2} | LONG_CLOCK | options, seed="5e" * 32)
     table.finish()
     return [table]
 
@@ -217,14 +233,14 @@ def _comings_and_goings(api):
 
 
 def _desertion(api):
-    table = api.create([HUMAN, BOT, BOT, BOT], KEY, seed="5e" * 32)
+    table = api.create([HUMAN, BOT, BOT, BOT], KEY, LONG_CLOCK, seed="5e" * 32)
     table.take_turn()
     ok(table.leave(0), 204)
     return [table]
 
 
 STORIES = {
-    "humans": lambda api: _whole_game(api, [HUMAN] * 4, rounds=1, turn_seconds=3600),
+    "humans": lambda api: _whole_game(api, [HUMAN] * 4, rounds=1),
     "bots": lambda api: _whole_game(api, [BOT, STANDARD, BOT, STANDARD, BOT, BOT]),
     "house rules": lambda api: _whole_game(
         api, [HUMAN, STANDARD, HUMAN, BOT, BOT], auto_pass=True, sets_on_restart=True

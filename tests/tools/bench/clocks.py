@@ -6,6 +6,7 @@ import statistics
 import time
 from itertools import pairwise
 
+from tests.support.scenarios import LONG_CLOCK
 from tests.support.servers import KEY, METRICS_TOKEN, WITHOUT_JOBS
 from tests.tools.bench import wire
 from tests.tools.bench.rig import Rig
@@ -18,7 +19,7 @@ _ROUND_TRIP_SECONDS = 0.02
 
 async def _create(instance, count, seats, **options):
     """The paths of new games."""
-    data = wire.request("POST", "/v1/games", KEY, {"seats": seats, "options": options})
+    data = wire.request("POST", "/v1/games", KEY, {"seats": seats, "options": LONG_CLOCK | options})
     answers = await wire.flat_out(instance.port, [[data]] * count, 201)
     return [f"/v1/games/{wire.json_of(answer)['game']['id']}" for answer in answers]
 

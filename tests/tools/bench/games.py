@@ -13,6 +13,7 @@ from rednines.settings import Settings
 from rednines.store.redis_store import Store
 from rednines.table import turns
 from rednines.table.events import Change
+from tests.support.scenarios import LONG_CLOCK
 from tests.support.servers import KEY, SECRET
 from tests.support.tables import new_game
 from tests.tools.bench.wire import flat_out, request
@@ -71,7 +72,8 @@ async def create(port, count, by_card=False, seats=4, **fields):
 
     def creation(steps):
         people = [{"name": f"Player {n}", "external_id": str(uuid.uuid4())} for n in range(seats)]
-        body = {"seats": people, "seed": steps[0].before.seed, "metadata": {"table": "t7"}} | fields
+        body = {"seats": people, "seed": steps[0].before.seed, "metadata": {"table": "t7"}}
+        body |= {"options": LONG_CLOCK} | fields
         return [request("POST", "/v1/games", KEY, body, Idempotency_Key=uuid.uuid4())]
 
     answers = await flat_out(port, [creation(steps) for steps in scripts], 201)

@@ -8,6 +8,7 @@ from collections import Counter
 from itertools import cycle
 from pathlib import Path
 
+from tests.support.scenarios import LONG_CLOCK
 from tests.support.servers import KEY
 from tests.tools.bench import games, wire
 from tests.tools.bench.rig import Rig
@@ -15,7 +16,7 @@ from tests.tools.bench.rows import Row, at_least, at_most
 
 PATIENCE_SECONDS = 3
 _NORMAL_SECONDS = 0.1
-_CREATE = wire.request("POST", "/v1/games", KEY, {"seats": [{}] * 4})
+_CREATE = wire.request("POST", "/v1/games", KEY, {"seats": [{}] * 4, "options": LONG_CLOCK})
 
 
 class ImpatientClients:

@@ -4,13 +4,14 @@ import asyncio
 import time
 
 from tests.support.client import HUMAN
+from tests.support.scenarios import LONG_CLOCK
 from tests.support.servers import KEY
 from tests.support.topologies import Cluster, SentinelGroup, frozen
 from tests.tools.bench import wire
 from tests.tools.bench.rig import Rig
 from tests.tools.bench.rows import at_most
 
-_CREATE = wire.request("POST", "/v1/games", KEY, {"seats": [HUMAN] * 4})
+_CREATE = wire.request("POST", "/v1/games", KEY, {"seats": [HUMAN] * 4, "options": LONG_CLOCK})
 _STREAMS = 200
 
 

@@ -28,7 +28,7 @@ export async function until(condition) {
 /** One round for four humans, with a known deal. */
 export async function newGame({ options, ...fields } = {}) {
   const first_deal = DEAL.map((hand) => hand.split(" "));
-  options = { rounds: 1, sealed: false, ...options };
+  options = { rounds: 1, sealed: false, turn_seconds: 3600, ...options };
   const body = { seats: [{}, {}, {}, {}], seed: SEED, first_deal, options, ...fields };
   const { game, seat_tokens } = await platform.request("POST", "/v1/games", { body });
   const { id } = game;
