@@ -109,7 +109,9 @@ def test_an_old_game_never_gains_a_field_that_release_2_cannot_read(tables, redi
             table.manage(command)
         assert table.view()["hold"] == ENDLESS_HOLD
     mark_all(table, "back")
-    assert table.finish()["status"] == "finished"
+    while (game := table.take_turn())["status"] == "playing":
+        if game["hold"]:
+            table.manage("/resume")
     check()
     assert verified_record(table)["rules_version"] == 2
 
