@@ -158,3 +158,7 @@ def owed(events, types, humans=range(16)):
         for event in events
         if event["type"] in types and (event["type"] != "turn_started" or event["seat"] in humans)
     ]
+
+
+def at_host(receiver, host, **more):
+    return receiver.endpoint(url=receiver.url.replace("127.0.0.1", host), **more)

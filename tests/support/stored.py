@@ -17,3 +17,7 @@ def edit_game(redis, table, edit):
     game = decode_game(table.id, redis.client.hget(key, "state"))
     state = encode_game(replace(game, **edit(game)))
     redis.client.hset(key, mapping={"state": state, "commit": secrets.token_hex(8)})
+
+
+def state_of(redis, table):
+    return redis.client.hget(shard_of(table).game(table.id), "state")

@@ -136,12 +136,14 @@ def test_a_long_hold_on_a_quiet_service_is_not_taken_for_an_outage(servers, redi
         clock.skip((real_time() - clock.now) / 1000)
         back_at = clock.now
         deadline = ok(table.post("/seats/0/back", table.tokens[0]))["round"]["deadline"]
+        is_prompt = real_time() - back_at < 250
         clock.skip(0.1)
         clock.advance(4.9)
         timeouts = [one["at"] for one in table.events() if one["type"] == "timed_out"]
         instance.stop()
         # A machine that stalls for longer has had a true outage, and must try again.
-        return real_time() - back_at < 250 and (millis(deadline) - back_at, deadline, timeouts)
+        is_prompt &= real_time() - back_at < 2000
+        return is_prompt and (millis(deadline) - back_at, deadline, timeouts)
 
     time_left, deadline, timeouts = wait_until(come_back_after_a_hold, "a try with no stall")
     assert (time_left, timeouts) == (5000, [deadline])

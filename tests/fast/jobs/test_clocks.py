@@ -112,7 +112,7 @@ def test_a_bot_with_a_delay_plays_when_the_delay_is_over(api, clock):
 
 
 def test_games_of_bots_run_to_their_end_while_people_are_served(api, clock):
-    bots = [api.create([{"kind": "bot"}] * 16, options={"rounds": 4}) for _ in range(2)]
+    bots = [api.create([{"kind": "bot"}] * 16, options={"rounds": 4}, seed=n * 64) for n in "ab"]
     with ThreadPoolExecutor(1) as pool:
         jobs = pool.submit(clock.run_jobs)
         wait_until(lambda: bots[0].view()["version"] > bots[0].created["game"]["version"])

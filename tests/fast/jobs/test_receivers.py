@@ -9,12 +9,8 @@ from rednines.jobs import network
 from rednines.jobs import webhooks as sending
 from rednines.store.outbox import Claim, Pair
 from tests.support.metrics import metric
-from tests.support.receiver import DEFAULT_TYPES, owed, webhooks
+from tests.support.receiver import DEFAULT_TYPES, at_host, owed, webhooks
 from tests.support.servers import KEY
-
-
-def at_host(receiver, host, **more):
-    return receiver.endpoint(url=receiver.url.replace("127.0.0.1", host), **more)
 
 
 def check_delivered_at_the_first_attempt(api, receiver):

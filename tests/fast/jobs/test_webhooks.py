@@ -17,6 +17,7 @@ from tests.support.topologies import Certificates
 from tests.support.waiting import wait_until
 
 ONE_ROUND = {"rounds": 1}
+CHUNKED = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"
 NO_COUNTS = {"rate_limits": "off"}  # for a test that wants to find Redis empty
 
 
@@ -84,6 +85,7 @@ def test_a_webhooks_seats_have_their_scores_however_the_game_ends(servers, redis
         assert scores_sent(table) == first_round != [0] * 4
     finished.finish()
     assert scores_sent(finished) == finished.events()[-1]["scores"] != first_round
+    deserted.manage("/pause")  # or the bots that take over could finish the round
     for seat in (1, 2, 3):
         ok(deserted.leave(seat), 204)
     assert scores_sent(deserted) == first_round
@@ -195,11 +197,21 @@ def _flooding(start, filling):
     return answer
 
 
-def test_silent_and_dead_receivers_delay_no_play_and_no_other_endpoint(servers, redis, clock, down):
+def test_bad_receivers_delay_no_play_and_no_other_endpoint(servers, redis, clock, down):
     gate = Event()
     silent = servers.receiver(lambda handler: gate.wait(60) and 204)
     good = servers.receiver(wait_until=wait_until)
-    endpoints = webhooks(silent.endpoint(), down.endpoint(), good.endpoint())
+    endless = [
+        servers.receiver(_flooding(b"", b"HTTP/1.1 100 Continue\r\n\r\n")),
+        servers.receiver(_flooding(CHUNKED, b"1\r\nz\r\n")),
+        servers.receiver(_flooding(CHUNKED + b"0\r\n", b"X-Trailer: z\r\n")),
+    ]
+    endpoints = webhooks(
+        silent.endpoint(),
+        *(one.endpoint(types=["round_ended", "game_finished"]) for one in endless),
+        down.endpoint(),
+        good.endpoint(),
+    )
     instance = servers.instance(redis, webhooks=endpoints)
     # More games than a worker serves at once for one endpoint.
     for _ in range(33):
@@ -211,6 +223,7 @@ def test_silent_and_dead_receivers_delay_no_play_and_no_other_endpoint(servers, 
     clock.run_jobs(wait=False)
     good.wait_for(table, owed(table.events(), DEFAULT_TYPES))
 
+    wait_until(lambda: all(one.attempts for one in endless), "the endless answers")
     assert len(silent.attempts) == 32
     gate.set()
     clock.run_jobs()
@@ -234,8 +247,7 @@ def test_endless_informational_answers_are_a_failure(servers, redis, clock):
     ids=["chunks", "trailers"],
 )
 def test_an_endless_body_after_a_200_does_not_count(servers, redis, start, filling, clock):
-    chunked = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"
-    receiver = servers.receiver(_flooding(chunked + start, filling))
+    receiver = servers.receiver(_flooding(CHUNKED + start, filling))
     api = servers.instance(redis, webhooks=webhooks(receiver.endpoint())).api
     table = quick_game(api)
     clock.run_jobs()

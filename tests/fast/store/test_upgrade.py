@@ -10,7 +10,7 @@ from rednines.table.verify import verify_record
 from tests.fast.store.thawing import DAY, FILES, FIRST, Fixture
 from tests.support.client import code, ok
 from tests.support.servers import KEY, OTHER_KEY
-from tests.support.stored import shard_of
+from tests.support.stored import state_of
 from tests.tools.freeze import as_shown
 from tests.tools.frozen_games import deliveries, lists, searches
 
@@ -21,10 +21,6 @@ EARLIER = [file for file in FILES if int(file.stem.partition("-")[0]) < FORMAT a
 @pytest.fixture(params=EARLIER, ids=lambda file: file.stem)
 def fixture(request, servers, redis):
     return Fixture(request.param, servers, redis)
-
-
-def state_of(redis, table):
-    return redis.client.hget(shard_of(table).game(table.id), "state")
 
 
 def owing_a_result(api):

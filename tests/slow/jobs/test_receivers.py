@@ -8,7 +8,7 @@ import pytest
 from tests.support.client import HUMAN, Table, ok
 from tests.support.matches import quick_game
 from tests.support.metrics import metric
-from tests.support.receiver import DEFAULT_TYPES, Receiver, owed, webhooks
+from tests.support.receiver import DEFAULT_TYPES, Receiver, at_host, owed, webhooks
 from tests.support.scenarios import LONG_CLOCK
 from tests.support.servers import BIN, KEY, OTHER_KEY, WITHOUT_JOBS
 from tests.support.shim import Shim
@@ -20,10 +20,6 @@ SERVE = [BIN / "rednines", "serve"]
 @pytest.fixture
 def redis(servers):
     return servers.redis(appendfsync="no")
-
-
-def at_host(receiver, host, **more):
-    return receiver.endpoint(url=receiver.url.replace("127.0.0.1", host), **more)
 
 
 def test_a_host_whose_first_address_drops_packets_is_tried_at_its_second(servers, redis):
