@@ -12,6 +12,7 @@ from tests.slow.browser.tables import (
     PEOPLE,
     RUN_DEAL,
     SEED,
+    create,
     game,
     let_pass,
     position,
@@ -160,3 +161,22 @@ def test_a_game_against_bots_waits_for_a_player_who_is_not_there(api, instance, 
     assert table.view()["version"] == version
     ann.tap("Ready")
     ann.wait_for_turn()
+
+
+def test_a_question_never_gets_the_answer_to_the_next(api, sit):
+    """The browser reports a dialog's closing late, and by then it may be open again."""
+    answers = sit(create(api, PEOPLE, {})).page.evaluate(
+        """async () => {
+            const { confirm } = await import("./assets/ui/dialogs.js");
+            const dialog = document.getElementById("confirm");
+            const asked = ["", "yes", ""].map((value) => {
+                const answer = confirm("Remove them?", "", "Remove");
+                dialog.close(value);
+                return answer;
+            });
+            const last = confirm("Remove somebody else?", "", "Remove");
+            dialog.close("yes");
+            return Promise.all([...asked, last]);
+        }"""
+    )
+    assert answers == ["", "yes", "", "yes"]

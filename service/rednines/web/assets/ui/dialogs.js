@@ -14,6 +14,8 @@ for (const footer of all("dialog footer")) {
   );
 }
 
+const latestAnswer = new Map();
+
 export function closeDialogs(selector = "dialog") {
   for (const dialog of all(selector)) dialog.close();
 }
@@ -22,19 +24,19 @@ export function closeDialogs(selector = "dialog") {
 export function ask(id) {
   const dialog = byId(id);
   closeDialogs(`dialog:not(#${id})`);
+  // A `close` event comes late, so the last question may be unanswered. It must not get this answer.
+  latestAnswer.get(dialog)?.(dialog.returnValue);
   dialog.returnValue = "";
   if (!dialog.open) dialog.showModal();
   dialog.onclick = ({ target }) => {
     const button = target.closest("button[value]");
     if (button) dialog.close(button.value);
   };
-  // A `close` event comes late, so one may be left over from the dialog's last use.
   return new Promise((answer) => {
-    dialog.addEventListener("close", function closed() {
-      if (dialog.open) return;
-      dialog.removeEventListener("close", closed);
-      answer(dialog.returnValue);
-    });
+    latestAnswer.set(dialog, answer);
+    dialog.onclose = () => {
+      if (!dialog.open) answer(dialog.returnValue);
+    };
   });
 }
 
