@@ -11,9 +11,9 @@ from flask import Flask
 from gevent import monkey
 
 from rednines import logs
-from rednines.api.middleware import ServingApplication
 from rednines.application.clock import Clock
 from rednines.application.service import Service
+from rednines.factory import make_app
 from rednines.folders import metrics_folder
 from rednines.jobs.runner import Jobs
 from rednines.metrics import Metrics
@@ -38,7 +38,7 @@ def create_app() -> Flask:
 
 def build_app(settings: Settings, is_embedded: bool = False) -> Flask:
     service = Service(settings, Clock(), Metrics(), is_embedded)
-    app = ServingApplication(service)
+    app = make_app(service)
     if monkey.is_module_patched("socket"):
         _start_working(service)
     else:

@@ -7,7 +7,6 @@ import sys
 import time
 import traceback
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -29,6 +28,13 @@ def event(level: int, message: str, **fields: Any) -> None:
     log.log(level, message, extra={"fields": fields})
 
 
+def request(fields: Fields) -> None:
+    """As `event`, but without the search for the caller's file and line, which no format shows."""
+    if log.isEnabledFor(logging.INFO):
+        extra = {"fields": fields}
+        log.handle(log.makeRecord(log.name, logging.INFO, "", 0, "request", (), None, extra=extra))
+
+
 def failure(message: str, **fields: Any) -> None:
     """Log the exception that is being handled."""
     log.exception(message, extra={"fields": fields})
@@ -47,22 +53,6 @@ def configure(settings: Settings) -> None:
     log.setLevel(settings.log_level.upper())
 
 
-def request_logger(settings: Settings) -> Callable[[Fields], None]:
-    """Writes one line for a request, and to stderr directly, which costs less than `logging`."""
-    if settings.log_level != "info":
-        return lambda fields: None
-    if not _goes_to_stderr():
-        return lambda fields: event(logging.INFO, "request", **fields)
-    render = _renderer(settings)
-
-    def write(fields: Fields) -> None:
-        # A full disk or a closed pipe must not fail a play that is already committed.
-        with suppress(OSError):
-            sys.stderr.write(render("info", "request", fields) + "\n")
-
-    return write
-
-
 class _Fallback(logging.StreamHandler):  # type: ignore[type-arg]
     """Writes to stderr until gunicorn has handlers of its own."""
 
@@ -73,9 +63,10 @@ def _goes_to_stderr() -> bool:
 
 def _redact(record: logging.LogRecord) -> bool:
     """Take out of a record whatever may quote a request or a game, before any handler sees it."""
-    if record.msg == _DROPPED_CLIENT:
-        return False
-    record.msg, record.args = _QUOTES_A_REQUEST.sub(r"\1\2", record.getMessage()), ()
+    if record.name != log.name:  # It is gunicorn's.
+        if record.msg == _DROPPED_CLIENT:
+            return False
+        record.msg, record.args = _QUOTES_A_REQUEST.sub(r"\1\2", record.getMessage()), ()
     if record.exc_info and (error := record.exc_info[1]):
         # Keep where the error happened, but not its text, which may quote a game's state.
         frames = traceback.extract_tb(error.__traceback__)

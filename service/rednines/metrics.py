@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import cache
 
 from prometheus_client import Counter, Gauge, Histogram, generate_latest, multiprocess, values
-from prometheus_client.metrics_core import Metric
+from prometheus_client.metrics_core import CounterMetricFamily, Metric
 from prometheus_client.registry import Collector, CollectorRegistry
 
 from rednines.folders import has_ended, metrics_folder
@@ -30,7 +30,6 @@ class Metrics:
         observe(seconds)
 
     def count_play(self, tenant: str | None) -> None:
-        self._plays.inc()
         self._plays_of(tenant or "").inc()
 
     def count_events(self, change: Change) -> None:
@@ -59,7 +58,8 @@ class Metrics:
     def exposition(self, shared: Iterable[Metric]) -> bytes:
         """The text for Prometheus: this instance's counts, and `shared` figures read from Redis."""
         self.reopen_removed_files()
-        return generate_latest(_Given([*self.counts(), *shared]))
+        counts = list(self.counts())
+        return generate_latest(_Given([*counts, _all_plays(counts), *shared]))
 
     def counts(self) -> Iterable[Metric]:
         """Those of all the instance's workers, which keep them in the files of one folder."""
@@ -81,7 +81,6 @@ class Metrics:
         self._attempts = self._counter(
             "webhook_attempts", "Attempts at a delivery.", "tenant", "outcome"
         )
-        self._plays = self._counter("plays", "Plays committed by submitPlay, repeats not counted.")
         self._games = self._counter("games", "Games that reached a stage.", "stage")
         by_tenant = self._counter("tenant_plays", "The same plays, by tenant.", "tenant")
         self._plays_of = cache(by_tenant.labels)
@@ -114,6 +113,14 @@ class Metrics:
         self.count_readers(0)
         for reason in SHED_REASONS:
             self.shed.labels(reason)
+
+
+def _all_plays(counts: Iterable[Metric]) -> Metric:
+    """Added up at the scrape, so that a play is counted only once."""
+    samples = (sample for metric in counts for sample in metric.samples)
+    plays = sum(one.value for one in samples if one.name == "rednines_tenant_plays_total")
+    meaning = "Plays committed by submitPlay, repeats not counted."
+    return CounterMetricFamily("rednines_plays", meaning, plays)
 
 
 class _Given(Collector):

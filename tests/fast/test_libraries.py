@@ -9,8 +9,13 @@ import inspect
 import logging
 from pathlib import Path
 
+import apispec
+import flask
+import flask_smorest
 import gunicorn.workers
+import marshmallow
 import pytest
+import webargs
 
 from rednines import logs
 from rednines.server import master, worker
@@ -112,3 +117,34 @@ def messages_in(function):
             if isinstance(text, ast.Call):  # name.format(…)
                 text = assigned[ast.unparse(text.func.value)]
             yield ast.literal_eval(text)
+
+
+def private_names_in(source):
+    """The names with one leading underscore that the code defines, uses or imports."""
+    names = set()
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Attribute | ast.FunctionDef | ast.alias):
+            names.add(getattr(node, "attr", None) or node.name)
+        elif isinstance(node, ast.ImportFrom):
+            names.update((node.module or "").split("."))
+    return {name for name in names if name.startswith("_") and not name.startswith("__")}
+
+
+def test_the_http_layer_shares_no_private_name_with_its_libraries():
+    """So it neither uses one of theirs, nor overrides one by chance."""
+
+    def in_folders(*folders):
+        return {
+            name
+            for folder in folders
+            for file in folder.rglob("*.py")
+            for name in private_names_in(file.read_text())
+        }
+
+    libraries = (apispec, flask, flask_smorest, marshmallow, webargs)
+    theirs = in_folders(*(Path(one.__file__).parent for one in libraries))
+    package = ROOT / "service/rednines"
+    ours = in_folders(package / "api", package / "sandbox")
+    ours |= private_names_in((package / "factory.py").read_text())
+    assert {"_deserialize", "_register_error_handlers", "_get_current_object"} <= theirs
+    assert ours & theirs == set()

@@ -10,6 +10,7 @@ import pytest
 from tests.support.client import BOT, HUMAN, code, ok
 from tests.support.manual import samples
 from tests.support.notation import QUICK_DEAL
+from tests.support.onlooker import millis
 from tests.support.release import command_of, start_release
 from tests.support.servers import ROOT, environment
 
@@ -92,5 +93,7 @@ def test_a_record_that_breaks_the_choice_is_not_sound(api, changed):
 def test_the_new_command_works(api):
     table = api.create(options={"turn_seconds": 60})
     deadline = table.view()["round"]["deadline"]
-    assert table.manage("/extend")["round"]["deadline"] > deadline
+    assert code(table.post("/extend", table.host, {"seconds": 0})) == "invalid_request"
+    extended = ok(table.post("/extend", table.host, {"seconds": 30}))
+    assert millis(extended["round"]["deadline"]) == millis(deadline) + 30_000
     assert table.story()[-1] == "turn_extended 0"

@@ -6,7 +6,7 @@ from rednines.api.problem_types import PROBLEM_TYPES
 from tests.support import contract, manual
 
 # Only a client on a real socket can cause these, so they are left to the second tier.
-_CODES_OF_THE_SERVER = {"malformed_request", "request_timeout", "uri_too_long"}
+_CODES_OF_THE_SERVER = {"malformed_request", "request_timeout"}
 _SEEN = {
     "codes": contract.codes_seen,
     "operations": contract.operations_seen,

@@ -2,7 +2,7 @@
 
 import hmac
 from collections.abc import Mapping
-from enum import Enum
+from enum import StrEnum
 
 from rednines.access import tokens
 from rednines.rules.refusal import Refusal
@@ -12,7 +12,7 @@ from rednines.table.game import Actor, Game, Kind
 from rednines.table.view import SPECTATOR, Viewer, are_hands_public
 
 
-class Role(Enum):
+class Role(StrEnum):
     """The kind of credential that a caller sent, if any."""
 
     ANYONE = "anyone"

@@ -22,7 +22,12 @@ class Policy(NamedTuple):
     outlives_token: bool = False
     creates_games: bool = False
     least_access: Access = Access.FULL  # of an API key
-    needs_sandbox: bool = False
+
+    @property
+    def refusals(self) -> tuple[str, ...]:
+        """The problem codes that the policy itself adds to its routes' contract."""
+        is_too_weak = Role.TENANT in self.roles and self.least_access is not Access.READ
+        return ("forbidden",) if is_too_weak else ()
 
     def check(self, game: Game | None, caller: Caller) -> None:
         if caller.role not in self.roles:
@@ -78,11 +83,6 @@ def _is_owner(game: Game, caller: Caller) -> None:
         raise Refusal("forbidden", "Only its tenant's API key deletes this game.")
 
 
-def _manages(game: Game, caller: Caller) -> None:
-    if caller.role is Role.ANYONE:
-        raise Refusal("unauthorized", "Send the game's host token or an API key.")
-
-
 _ALL = (Role.SEAT, Role.HOST, Role.TENANT, Role.ANYONE)
 
 KEY_OR_ANYONE = Policy((Role.TENANT, Role.ANYONE), least_access=Access.READ)
@@ -101,9 +101,6 @@ RESUMERS = Policy((Role.HOST, Role.TENANT, Role.SEAT), _players_manage, least_ac
 PLATFORM = Policy((Role.TENANT,))
 STAFF = PLATFORM._replace(least_access=Access.MANAGE)
 SUPPORT = PLATFORM._replace(least_access=Access.READ)
-TESTERS = CREATORS._replace(needs_sandbox=True)
-SANDBOX_MANAGERS = Policy((Role.HOST, Role.TENANT), needs_sandbox=True)
-TESTERS_AND_MANAGERS = Policy((Role.HOST, Role.TENANT, Role.ANYONE), _manages, needs_sandbox=True)
 INTERNAL = Policy((Role.SERVICE,))
 
 
@@ -118,15 +115,6 @@ def require_key(caller: Caller, **given: object) -> None:
 def lacks_access(caller: Caller, needed: Access) -> Refusal:
     has, needs = caller.access.name.lower(), needed.name.lower()
     return Refusal("forbidden", f"This key has only `{has}` access. Use one with `{needs}` access.")
-
-
-def require_sandbox(is_on: bool) -> None:
-    if not is_on:
-        raise Refusal(
-            "sandbox_off",
-            "This works only under `rednines sandbox`, or for a tenant with `sandbox = true`, and "
-            "only on the games that were made there.",
-        )
 
 
 def viewer_with(game: Game, caller: Caller, seat: int, token: str) -> Viewer:

@@ -1,8 +1,8 @@
 """Who sent a request, and its idempotency key."""
 
 import re
-from urllib.parse import parse_qs
-from wsgiref.types import WSGIEnvironment
+
+from flask import Request
 
 from rednines.access.callers import Caller, Role, holder_of
 from rednines.api.problems import InvalidRequest
@@ -20,8 +20,8 @@ _RANDOM_UUID = re.compile(
 )
 
 
-def bearer(environ: WSGIEnvironment) -> str | None:
-    header: str | None = environ.get("HTTP_AUTHORIZATION")
+def bearer(request: Request) -> str | None:
+    header = request.headers.get("Authorization")
     if header is None:
         return None
     scheme, _, credential = header.strip().partition(" ")
@@ -34,16 +34,11 @@ def bearer(environ: WSGIEnvironment) -> str | None:
 
 
 def identify(
-    service: Service, environ: WSGIEnvironment, game_id: str | None, token_in_query: bool
+    request: Request, service: Service, game_id: str | None, token_in_query: bool
 ) -> Caller:
     """The caller, known with no help from Redis. The header wins over a token in the query."""
-    credential = bearer(environ)
-    query = environ.get("QUERY_STRING", "")
-    if (
-        credential is None
-        and "access_token" in query
-        and (given := parse_qs(query, True).get("access_token"))
-    ):
+    credential = bearer(request)
+    if credential is None and (given := request.args.getlist("access_token")):
         if not token_in_query:
             raise Refusal("unauthorized", "Only the stream takes ?access_token=. Use the header.")
         if len(set(given)) > 1:
@@ -53,7 +48,9 @@ def identify(
             raise Refusal("unauthorized", "?access_token= takes a seat token only. Use the header.")
         return caller
     if credential is None:
-        return Caller(Role.ANYONE, client_address(environ, service.settings.trusted_proxies))
+        return Caller(
+            Role.ANYONE, client_address(request.environ, service.settings.trusted_proxies)
+        )
     try:
         caller = holder_of(credential, game_id, service.tenants.roster.key_owners)
     except Refusal:
@@ -61,14 +58,14 @@ def identify(
             detail = "The credential has quotes, brackets or a second `Bearer`. Send it bare."
             raise Refusal("unauthorized", detail) from None
         raise
-    if caller.tenant and "seat" in parse_qs(query, True):
+    if caller.tenant and "seat" in request.args:
         return replace(caller, names_seat=True)
     return caller
 
 
-def idempotency_key(environ: WSGIEnvironment, caller: Caller) -> str | None:
+def idempotency_key(request: Request, caller: Caller) -> str | None:
     """The key, without the quotes that it may have."""
-    key: str | None = environ.get("HTTP_IDEMPOTENCY_KEY")
+    key = request.headers.get("Idempotency-Key")
     if key is None:
         return None
     if not IDEMPOTENCY_KEY.fullmatch(key):

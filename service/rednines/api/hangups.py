@@ -69,7 +69,7 @@ def watch_for_hangup(environ: WSGIEnvironment, reader: Reader) -> Iterator[None]
         watcher.close()
 
 
-def hang_up(environ: WSGIEnvironment) -> None:
-    """Close the connection, so that the client never gets the answer."""
+def hang_up(environ: WSGIEnvironment, how: int = socket.SHUT_RDWR) -> None:
+    """Close the connection, by default in both directions, so that no answer gets through."""
     with suppress(KeyError, OSError):
-        environ["gunicorn.socket"].shutdown(socket.SHUT_RDWR)
+        environ["gunicorn.socket"].shutdown(how)

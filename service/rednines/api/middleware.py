@@ -2,107 +2,96 @@
 
 import random
 import re
+import string
 import time
 from collections.abc import Iterable
 from typing import Any
+from urllib.parse import quote
 from wsgiref.types import StartResponse, WSGIEnvironment
 
-from rednines import logs
-from rednines.api.factory import Application
+from flask import Flask
+
+from rednines.api import request_log
 from rednines.api.overload import LoadShedder
+from rednines.api.problems import problem_response
 from rednines.api.proxies import path_prefix
 from rednines.api.replies import Headers
 from rednines.application.service import Service
+from rednines.rules.refusal import Refusal
 from rednines.table.view import timestamp
 
-_REQUEST_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
-_TRACEPARENT = re.compile(
-    r"(?!ff)[0-9a-f]{2}-(?!0{32})([0-9a-f]{32})-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}"
+_LONGEST_LINE = 4094
+URI_TOO_LONG = Refusal(
+    "uri_too_long", f"The first line must be at most {_LONGEST_LINE} bytes. Shorten the URL."
 )
+
+_REQUEST_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
 _HEADER_NAMES = re.compile(r"[A-Za-z0-9, _-]{1,1000}")
 _EXPOSED = (
     "Access-Control-Expose-Headers",
     "Date, ETag, Location, Retry-After, Idempotency-Replayed, X-Request-Id, X-Service-Time",
 )
-_ANY_ORIGIN: Headers = [("Access-Control-Allow-Origin", "*"), _EXPOSED]
+ANY_ORIGIN: Headers = [("Access-Control-Allow-Origin", "*"), _EXPOSED]
 _USUAL_HEADERS = (
     "Authorization, Content-Type, Idempotency-Key, If-Match, If-None-Match, Last-Event-ID"
 )
-_METHODS = {"GET", "HEAD", "POST", "DELETE", "OPTIONS", "PUT", "PATCH"}
 
 
-class ServingApplication(Application):
-    """Its work wraps Flask's, so that a request which is shed gets all of these too."""
+class Middleware:
+    """It wraps Flask, and is no hook of Flask's, so that a request which is shed gets these too."""
 
-    def __init__(self, service: Service) -> None:
-        super().__init__()
-        self.extensions["rednines"] = service
-        self._app = LoadShedder(super().wsgi_app, service.metrics, service.clock)
-        self._origins = service.settings.cors_origins
-        self._proxies = service.settings.trusted_proxies
-        self._log = logs.request_logger(service.settings)
-        self._metrics = service.metrics
-        self._clock = service.clock
+    def __init__(self, app: Flask, service: Service) -> None:
+        self._app_context = app.app_context
+        self._service = service
+        self._inner = LoadShedder(app, service.metrics, service.clock)
 
-    def wsgi_app(self, environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
-        started = time.perf_counter()
-        given = environ.get("HTTP_X_REQUEST_ID")
-        request_id = given if given and _REQUEST_ID.fullmatch(given) else new_request_id()
-        environ["rednines.request_id"] = request_id
-        if "HTTP_X_FORWARDED_PREFIX" in environ and (prefix := path_prefix(environ, self._proxies)):
-            environ["SCRIPT_NAME"] = prefix
+    def __call__(self, environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
+        started, service = time.perf_counter(), self._service
+        self._tidy(environ)
 
         def start_response(status: str, headers: Headers, exc_info: Any = None) -> Any:
-            self._record(environ, status[:3], time.perf_counter() - started)
-            now = environ.get("rednines.frozen_at") or self._clock.now()
-            added = [("X-Request-Id", request_id), ("X-Service-Time", timestamp(now))]
+            request_log.record(environ, service.metrics, status[:3], time.perf_counter() - started)
+            added = [("X-Request-Id", environ["HTTP_X_REQUEST_ID"])]
+            if "X-Service-Time" not in dict(headers):  # A game may have a clock of its own.
+                added.append(("X-Service-Time", timestamp(service.clock.now())))
             return start(status, headers + added + self._cors_headers(environ), exc_info)
 
-        if (
-            environ["REQUEST_METHOD"] == "OPTIONS"
-            and "HTTP_ACCESS_CONTROL_REQUEST_METHOD" in environ
+        method = environ["REQUEST_METHOD"]
+        if method == "OPTIONS" and "HTTP_ACCESS_CONTROL_REQUEST_METHOD" in environ:
+            with self._app_context():
+                start_response("204 No Content", _preflight_headers(environ))
+                return []
+        # Not left to gunicorn, which would refuse the preflight too. A page could not read that.
+        if len(f"{method} {environ.get('RAW_URI', '')} HTTP/1.1") > _LONGEST_LINE:
+            with self._app_context():
+                return problem_response(URI_TOO_LONG, environ)(environ, start_response)
+        return self._inner(environ, start_response)
+
+    def _tidy(self, environ: WSGIEnvironment) -> None:
+        if not _REQUEST_ID.fullmatch(environ.get("HTTP_X_REQUEST_ID", "")):
+            environ["HTTP_X_REQUEST_ID"] = new_request_id()
+        if "HTTP_X_FORWARDED_PREFIX" in environ and (
+            prefix := path_prefix(environ, self._service.settings.trusted_proxies)
         ):
-            start_response("204 No Content", _preflight_headers(environ))
-            return []
-        return self._app(environ, start_response)
+            environ["SCRIPT_NAME"] = prefix
+        # Werkzeug fails on a byte that is not UTF-8, unless it is percent-encoded.
+        if not (query := environ.get("QUERY_STRING", "")).isascii():
+            environ["QUERY_STRING"] = quote(query, safe=string.punctuation, encoding="latin-1")
 
     def _cors_headers(self, environ: WSGIEnvironment) -> Headers:
+        allowed = self._service.settings.cors_origins
         if environ["PATH_INFO"].strip("/") == "metrics":  # No web page has any business there.
             return []
-        if "*" in self._origins:
-            return _ANY_ORIGIN
+        if "*" in allowed:
+            return ANY_ORIGIN
         origin = environ.get("HTTP_ORIGIN", "")
-        if origin.lower() in self._origins:
+        if origin.lower() in allowed:
             return [("Access-Control-Allow-Origin", origin), _EXPOSED, ("Vary", "Origin")]
         return [("Vary", "Origin")]
-
-    def _record(self, environ: WSGIEnvironment, status: str, seconds: float) -> None:
-        operation, method = environ.get("rednines.operation", "other"), environ["REQUEST_METHOD"]
-        self._metrics.count_request(operation, status, seconds)
-        # Not the path or the query: a client can put a token in either.
-        self._log(
-            {
-                "request_id": environ["rednines.request_id"],
-                "method": method if method in _METHODS else "other",
-                "operation": operation,
-                "game_id": environ.get("rednines.game_id"),
-                **_trace_id(environ),
-                **environ.get("rednines.log_fields", {}),
-                "status": int(status),
-                "problem": environ.get("rednines.problem"),
-                "reason": environ.get("rednines.reason"),
-                "ms": round(seconds * 1000, 2),
-            }
-        )
 
 
 def new_request_id() -> str:
     return f"{random.getrandbits(64):016x}"
-
-
-def _trace_id(environ: WSGIEnvironment) -> dict[str, str]:
-    trace = "HTTP_TRACEPARENT" in environ and _TRACEPARENT.match(environ["HTTP_TRACEPARENT"])
-    return {"trace_id": trace[1]} if trace else {}
 
 
 def _preflight_headers(environ: WSGIEnvironment) -> Headers:

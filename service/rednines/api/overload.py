@@ -4,20 +4,21 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
-from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+from wsgiref.types import StartResponse, WSGIEnvironment
 
 import gevent
 import gevent.socket
-import orjson
+from flask import Flask, Request
 from gevent.hub import Waiter
 from gevent.lock import BoundedSemaphore
 
 from rednines.api.hangups import has_given_up, send_timeout
-from rednines.api.problems import MEDIA_TYPE, problem_document
-from rednines.api.replies import NO_STORE
+from rednines.api.problems import problem_response
+from rednines.api.request_log import log_fields
 from rednines.api.stream import retry_later
 from rednines.application.clock import Clock
 from rednines.metrics import Metrics
+from rednines.rules.refusal import Refusal
 from rednines.store.connection.base import Unavailable
 from rednines.table.game import Millis
 
@@ -40,8 +41,9 @@ RECORD_SEND_SECONDS = 30
 _PROBES = frozenset(("/healthz", "/readyz", "/metrics"))
 # Work that no game in play waits for: creates, lists, records, and a support desk's requests.
 _DEFERRABLE = ("/v1/games", "/results", "/record", "/erasures", "/exports", "/deliveries", "/retry")
-_OVERLOADED = "The service is overloaded, and did not start this request. Send it again."
-_HEADERS = [*NO_STORE, ("Retry-After", "1"), ("Content-Type", MEDIA_TYPE)]
+_OVERLOADED = Refusal(
+    "unavailable", "The service is overloaded, and did not start this request. Send it again."
+)
 
 
 class Shed(Exception):
@@ -51,8 +53,8 @@ class Shed(Exception):
 class LoadShedder:
     """WSGI middleware. It acts only under gunicorn's gevent worker, and never on a probe."""
 
-    def __init__(self, app: WSGIApplication, metrics: Metrics, clock: Clock) -> None:
-        self._app = app
+    def __init__(self, app: Flask, metrics: Metrics, clock: Clock) -> None:
+        self._serve, self._app_context = app.wsgi_app, app.app_context
         self._metrics = metrics
         self._clock = clock
         self._queue = StartQueue(clock)
@@ -62,7 +64,7 @@ class LoadShedder:
     def __call__(self, environ: WSGIEnvironment, start: StartResponse, /) -> Iterable[bytes]:
         path, connection = environ["PATH_INFO"].rstrip("/"), environ.get("gunicorn.socket")
         if path in _PROBES or not isinstance(connection, gevent.socket.socket):
-            return self._app(environ, start)
+            return self._serve(environ, start)
         try:
             self._queue.wait(is_deferrable=path.endswith(_DEFERRABLE))
             if has_given_up(connection):
@@ -71,7 +73,7 @@ class LoadShedder:
             return self._refuse(environ, start, str(shed))
         if path.endswith("/record"):
             return self._serve_record(environ, start)
-        return self._app(environ, start)
+        return self._serve(environ, start)
 
     def _serve_record(self, environ: WSGIEnvironment, start: StartResponse) -> Iterator[bytes]:
         """A slow reader holds a place for its record, but does not stop others from being built."""
@@ -81,7 +83,7 @@ class LoadShedder:
                 with self._place(self._building, until):
                     if has_given_up(environ["gunicorn.socket"]):
                         raise Shed("client_gone")
-                    body = self._app(environ, start)
+                    body = self._serve(environ, start)
                 try:
                     yield from body
                 finally:
@@ -102,17 +104,13 @@ class LoadShedder:
     def _refuse(
         self, environ: WSGIEnvironment, start: StartResponse, reason: str
     ) -> Iterable[bytes]:
-        """Without Flask, because a refusal must cost far less than the work that it saves."""
+        """Without routing, because a refusal must cost far less than the work that it saves."""
         self._metrics.shed.labels(reason).inc()
-        environ["rednines.problem"], environ["rednines.reason"] = "unavailable", reason
         is_stream = environ["PATH_INFO"].rstrip("/").endswith("/stream")
-        if is_stream and (retry := retry_later(Unavailable(reason), environ)):
-            return retry(environ, start)
-        body = orjson.dumps(
-            problem_document("unavailable", _OVERLOADED, {}, environ.get("SCRIPT_NAME", ""))
-        )
-        start("503 Service Unavailable", [*_HEADERS, ("Content-Length", str(len(body)))])
-        return [] if environ["REQUEST_METHOD"] == "HEAD" else [body]
+        with self._app_context():
+            log_fields().update(problem="unavailable", reason=reason)
+            retry = is_stream and retry_later(Unavailable(reason), Request(environ))
+            return (retry or problem_response(_OVERLOADED, environ))(environ, start)
 
 
 class StartQueue:

@@ -3,17 +3,19 @@
 import json
 import socket
 from collections.abc import Collection, Iterator
-from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from itertools import islice
-from typing import Any
-from urllib.parse import parse_qsl
-from wsgiref.types import WSGIEnvironment
+from typing import Any, NoReturn
 
+import flask
 import gevent
 import orjson
-from marshmallow import Schema, ValidationError
+from marshmallow import Schema, ValidationError, missing
+from marshmallow.exceptions import SCHEMA
+from webargs.flaskparser import FlaskParser
+from werkzeug.wsgi import get_content_length
 
+from rednines.api.hangups import hang_up
 from rednines.api.problems import InvalidRequest
 from rednines.rules.refusal import Refusal
 
@@ -23,36 +25,88 @@ _MOST_FAULTS_LISTED = 20
 _GZIP_MAGIC = b"\x1f\x8b"
 
 
-def read_query(schema: Schema, environ: WSGIEnvironment) -> Any:
-    if not environ.get("QUERY_STRING") and _defaults(schema) is not None:
-        return dict(_defaults(schema))
-    query = _query(environ)
-    _check_spelling(query.keys() - schema.fields.keys(), schema.fields)
-    return _load(schema, query, "The query parameter")
+class Request(flask.Request):
+    max_content_length = None  # `body` has its own limit, so Flask need not look one up.
+
+    @cached_property
+    def arguments(self) -> dict[str, Any]:
+        """What `blp.arguments` has loaded, by its location."""
+        return {}
+
+    @cached_property
+    def body(self) -> bytes:
+        """Not `get_data`, which has no time limit, and can cut a body short with no error."""
+        declared = get_content_length(self.environ) or 0
+        if declared > MAX_BODY_BYTES:
+            raise _too_large()
+        try:
+            with gevent.Timeout(BODY_SECONDS):
+                body = self.stream.read(declared or MAX_BODY_BYTES + 1)
+        except gevent.Timeout:
+            # Stop reading, or gunicorn would go on waiting for the rest of the body.
+            hang_up(self.environ, socket.SHUT_RD)
+            detail = f"Send the whole body within {BODY_SECONDS} s."
+            raise Refusal("request_timeout", detail) from None
+        except Exception:  # Each WSGI server has errors of its own for a broken body.
+            detail = "The body's chunks are broken. Send it again."
+            raise Refusal("malformed_request", detail) from None
+        if len(body) > MAX_BODY_BYTES:
+            raise _too_large()
+        if len(body) < declared:
+            raise Refusal("malformed_request", "The body is shorter than its Content-Length.")
+        return body
 
 
-def read_body(schema: Schema, environ: WSGIEnvironment) -> Any:
-    """Not webargs's, which reads a body of the wrong type as `{}`, and fails on a deep one."""
-    return _load(schema, _json_body(environ, is_optional=_defaults(schema) is not None), None)
+def current_request() -> Request:
+    """The request itself. Each use of Flask's proxy for it costs as much as loading a field."""
+    found: Request = flask.request.environ["werkzeug.request"]
+    return found
 
 
-@cache
-def _defaults(schema: Schema) -> Any:
-    """What the schema makes of no input, or None if it requires some."""
-    with suppress(ValidationError):
-        return schema.load({})
-    return None
+class Parser(FlaskParser):
+    def get_request_from_view_args(self, view: Any, args: Any, kwargs: Any) -> Any:
+        return args[0].request  # A view's first argument is its `Call`.
 
+    def parse(self, argmap: Any, req: Any = None, *, location: Any = None, **options: Any) -> Any:
+        if location == "query" and not req.query_string:
+            loaded = dict(self._load_empty_query(argmap))
+        else:
+            loaded = _without_nulls(super().parse(argmap, req, location=location, **options))
+        req.arguments[location] = loaded
+        return loaded
 
-def _load(schema: Schema, data: Any, query_label: str | None) -> Any:
-    try:
-        return schema.load(data)
-    except ValidationError as error:
-        faults = list(islice(faults_in(error.messages, data), _MOST_FAULTS_LISTED))
-    if query_label:
-        raise InvalidRequest(" ".join(f"{query_label} {at[1:]} {fault}." for at, fault in faults))
-    detail = " ".join(f"{pointer or 'The body'} {fault}." for pointer, fault in faults[:3])
-    raise InvalidRequest(detail, [{"pointer": at, "detail": fault} for at, fault in faults])
+    @cache  # noqa: B019
+    def _load_empty_query(self, argmap: Any) -> Any:
+        """Most requests have no query, and a schema makes the same of that each time."""
+        return super().parse(argmap, Request({}), location="query")
+
+    def load_querystring(self, req: Any, schema: Schema) -> Any:
+        """A parameter that is given twice stays a list, which no field takes."""
+        _check_spelling(req.args.keys() - schema.fields.keys(), schema.fields)
+        return {name: given if given[1:] else given[0] for name, given in req.args.lists()}
+
+    def load_json(self, req: Any, schema: Schema) -> Any:
+        """webargs itself reads a body of the wrong type as `{}`, and fails on a deep one."""
+        body = req.body
+        if not body and _is_optional(schema):
+            return missing
+        _check_media_type(req, body)
+        try:
+            document = parse_json(body)
+        except ValueError as error:
+            raise Refusal("malformed_json", f"The body is not valid JSON: {error}.") from None
+        # Some generated clients send `null` for a body that was not set.
+        return missing if document is None and _is_optional(schema) else document
+
+    def handle_error(self, error: ValidationError, *_: Any, **__: Any) -> NoReturn:
+        ((location, messages),) = error.messages_dict.items()
+        faults = list(islice(faults_in(messages, error.data), _MOST_FAULTS_LISTED))
+        if location != "json":
+            raise InvalidRequest(
+                " ".join(f"The query parameter {at[1:]} {fault}." for at, fault in faults)
+            )
+        detail = " ".join(f"{pointer or 'The body'} {fault}." for pointer, fault in faults[:3])
+        raise InvalidRequest(detail, [{"pointer": at, "detail": fault} for at, fault in faults])
 
 
 def faults_in(messages: Any, data: Any, pointer: str = "") -> Iterator[tuple[str, str]]:
@@ -61,21 +115,12 @@ def faults_in(messages: Any, data: Any, pointer: str = "") -> Iterator[tuple[str
         yield from ((pointer, str(fault)) for fault in messages)
         return
     for key, inner in messages.items():
-        if key == "_schema" and not isinstance(data, dict):
+        if key == SCHEMA and not (isinstance(data, dict) and key in data):
             yield from faults_in(inner, data, pointer)
             continue
         value = data.get(key) if isinstance(data, dict) else data[key]
         step = str(key)[:100].replace("~", "~0").replace("/", "~1")
         yield from faults_in(inner, value, f"{pointer}/{step}")
-
-
-def _query(environ: WSGIEnvironment) -> dict[str, str | list[str]]:
-    """A parameter that is given twice becomes a list, which no field takes."""
-    found: dict[str, str | list[str]] = {}
-    text = environ.get("QUERY_STRING", "").encode("latin-1").decode(errors="replace")
-    for name, value in parse_qsl(text, keep_blank_values=True):
-        found[name] = [value] if name in found else value
-    return found
 
 
 def _check_spelling(unknown: Collection[str], known: Collection[str]) -> None:
@@ -100,26 +145,27 @@ def _differ_by_one_at_most(one: str, other: str) -> bool:
     return len(short) + 1 == len(long) and any(long[:at] + long[at + 1 :] == short for at in places)
 
 
-def _json_body(environ: WSGIEnvironment, is_optional: bool) -> Any:
-    body = _receive(environ)
-    if is_optional and not body:
-        return {}
-    encoding = environ.get("HTTP_CONTENT_ENCODING", "").strip().lower()
+def _without_nulls(loaded: Any) -> Any:
+    """Generated clients send `null` for a field that was not set."""
+    if isinstance(loaded, dict):
+        return {name: _without_nulls(one) for name, one in loaded.items() if one is not None}
+    return list(map(_without_nulls, loaded)) if isinstance(loaded, list) else loaded
+
+
+def _is_optional(schema: Schema) -> bool:
+    return not any(field.required for field in schema.fields.values())
+
+
+def _check_media_type(req: Request, body: bytes) -> None:
+    encoding = req.headers.get("Content-Encoding", "").strip().lower()
     if encoding not in ("", "identity") or body.startswith(_GZIP_MAGIC):
         raise Refusal(
             "unsupported_media_type", "Send the body uncompressed, with no `Content-Encoding`."
         )
-    media_type = environ.get("CONTENT_TYPE", "").partition(";")[0].strip().lower()
-    if media_type != "application/json":
+    if req.mimetype != "application/json":
         raise Refusal(
             "unsupported_media_type", "Send a JSON body with `Content-Type: application/json`."
         )
-    try:
-        document = parse_json(body)
-    except ValueError as error:
-        raise Refusal("malformed_json", f"The body is not valid JSON: {error}.") from None
-    # Some generated clients send `null` for a body that was not set.
-    return {} if is_optional and document is None else document
 
 
 def parse_json(data: bytes) -> Any:
@@ -135,31 +181,6 @@ def parse_json(data: bytes) -> Any:
         raise ValueError(f"{error.msg} at line {error.lineno}, column {error.colno}") from None
     except UnicodeDecodeError as error:
         raise ValueError(f"byte {error.start} is not {error.encoding.upper()}") from None
-
-
-def _receive(environ: WSGIEnvironment) -> bytes:
-    declared = environ.get("CONTENT_LENGTH", "")
-    if declared.isdecimal():
-        size = int(declared[:20])
-    else:
-        size = MAX_BODY_BYTES + 1 if environ.get("wsgi.input_terminated") else 0
-    if declared and size > MAX_BODY_BYTES:
-        raise _too_large()
-    try:
-        with gevent.Timeout(BODY_SECONDS, TimeoutError):
-            body: bytes = environ["wsgi.input"].read(size)
-    except TimeoutError:
-        # Stop reading, or gunicorn would go on waiting for the rest of the body.
-        with suppress(KeyError, OSError):
-            environ["gunicorn.socket"].shutdown(socket.SHUT_RD)
-        raise Refusal("request_timeout", f"Send the whole body within {BODY_SECONDS} s.") from None
-    except Exception:  # Each WSGI server has errors of its own for a broken body.
-        raise Refusal("malformed_request", "The body's chunks are broken. Send it again.") from None
-    if len(body) > MAX_BODY_BYTES:
-        raise _too_large()
-    if declared and len(body) < size:
-        raise Refusal("malformed_request", "The body is shorter than its Content-Length.")
-    return body
 
 
 def _too_large() -> Refusal:

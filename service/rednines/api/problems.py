@@ -11,6 +11,7 @@ from werkzeug.exceptions import HTTPException, MethodNotAllowed
 from rednines import logs
 from rednines.api.problem_types import PROBLEM_TYPES
 from rednines.api.replies import to_json
+from rednines.api.request_log import log_fields
 from rednines.rules.refusal import Refusal
 from rednines.store.connection.base import RedisFault, Unavailable
 from rednines.store.format import Unreadable
@@ -48,8 +49,10 @@ def answer_errors_with_problems(app: Flask) -> None:
     app.register_error_handler(Exception, _failed)
 
 
-def _refused(refusal: Refusal) -> Response:
-    document = problem_document(refusal.code, refusal.detail, refusal.params, request.script_root)
+def problem_response(refusal: Refusal, environ: WSGIEnvironment) -> Response:
+    """It needs no request context, so that a refusal before routing costs little."""
+    prefix = environ.get("SCRIPT_NAME", "")
+    document = problem_document(refusal.code, refusal.detail, refusal.params, prefix)
     headers = {"Cache-Control": "no-store"}
     if isinstance(refusal, InvalidRequest) and refusal.errors:
         document["errors"] = refusal.errors
@@ -59,12 +62,16 @@ def _refused(refusal: Refusal) -> Response:
         headers["Retry-After"] = "1"
     elif refusal.code == "unauthorized":
         headers["WWW-Authenticate"] = "Bearer"
-    request.environ["rednines.problem"] = refusal.code
+    log_fields().update(problem=refusal.code)
     return Response(to_json(document), document["status"], headers, content_type=MEDIA_TYPE)
 
 
+def _refused(refusal: Refusal) -> Response:
+    return problem_response(refusal, request.environ)
+
+
 def _unavailable(error: Exception) -> Response:
-    request.environ["rednines.reason"] = str(error)
+    log_fields().update(reason=str(error))
     detail = (
         "The service cannot answer just now. A change may have taken effect: "
         "send it again with the same Idempotency-Key."
@@ -73,19 +80,20 @@ def _unavailable(error: Exception) -> Response:
 
 
 def _lasting(error: Unreadable | RedisFault) -> Response:
-    log_lasting_error(error, request.environ)
+    log_lasting_error(error, request.environ, log_fields().get("game_id"))
     # During an upgrade, another instance can read a game that is in a newer format.
     return _unavailable(error) if isinstance(error, Unreadable) and error.is_newer else _fault()
 
 
-def log_lasting_error(error: Unreadable | RedisFault, environ: WSGIEnvironment) -> None:
-    fields = {"request_id": environ.get("rednines.request_id"), "reason": str(error)}
+def log_lasting_error(
+    error: Unreadable | RedisFault, environ: WSGIEnvironment, game_id: str | None
+) -> None:
+    fields = {"request_id": environ["HTTP_X_REQUEST_ID"], "reason": str(error)}
     if isinstance(error, Unreadable):
         logs.event(
             logging.ERROR, "game unreadable", **fields, game_id=error.game_id, fault=error.fault
         )
     else:
-        game_id = environ.get("rednines.game_id")
         logs.event(logging.ERROR, "Redis refused a command", **fields, game_id=game_id)
 
 
@@ -120,10 +128,10 @@ def _advice_on(path: str) -> str:
 
 
 def _failed(error: Exception) -> Response:
-    logs.failure("request failed", request_id=request.environ.get("rednines.request_id"))
+    logs.failure("request failed", request_id=request.headers.get("X-Request-Id"))
     return _fault()
 
 
 def _fault() -> Response:
-    request_id = request.environ.get("rednines.request_id")
+    request_id = request.headers.get("X-Request-Id")
     return _refused(Refusal("internal_error", f"Tell the operator about request {request_id}."))

@@ -3,11 +3,9 @@
 import json
 import re
 from functools import lru_cache
-from wsgiref.types import WSGIEnvironment
 
 import orjson
 from flask import Response
-from werkzeug import datastructures
 
 from rednines.application.transaction import Transaction
 from rednines.store.games import Snapshot
@@ -18,17 +16,9 @@ Headers = list[tuple[str, str]]
 AS_VIEW: Headers = [("Cache-Control", "private, no-cache"), ("Vary", "Authorization")]
 NO_STORE: Headers = [("Cache-Control", "no-store")]
 _REPLAYED: Headers = [("Idempotency-Replayed", "true")]
-# The headers that the answer to a change documents.
-OF_A_CHANGE = ("Cache-Control", "Idempotency-Replayed")
+# How the contract describes the answer of `respond_with_view`.
+NEW_VIEW = "The caller's new view."
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
-
-
-class _Reply(Response):
-    default_mimetype = None
-
-    def get_wsgi_headers(self, environ: WSGIEnvironment) -> datastructures.Headers:
-        """They are complete as they are, so Werkzeug need not copy and mend them."""
-        return self.headers
 
 
 def to_json(document: object, option: int | None = None) -> bytes:
@@ -43,7 +33,7 @@ def respond(document: Json | bytes, headers: Headers = AS_VIEW, status: int = 20
     body = document if isinstance(document, bytes) else to_json(document)
     # Given whole, since Werkzeug would search the headers to set each, and wrap the body.
     about_body = [("Content-Type", "application/json"), ("Content-Length", str(len(body)))]
-    return _Reply([body], status, headers + about_body, direct_passthrough=True)
+    return Response([body], status, headers + about_body, direct_passthrough=True)
 
 
 def respond_with_view(tx: Transaction) -> Response:
@@ -56,11 +46,9 @@ def respond_with_tokens(tx: Transaction, document: Json, status: int = 200) -> R
 
 
 def respond_with_nothing(tx: Transaction) -> Response:
-    return _Reply(status=204, headers=NO_STORE + _REPLAYED * tx.is_repeat)
-
-
-def respond_not_modified(headers: Headers) -> Response:
-    return _Reply(status=304, headers=headers)
+    response = Response(status=204, headers=NO_STORE + _REPLAYED * tx.is_repeat)
+    del response.content_type
+    return response
 
 
 def view_json(snapshot: Snapshot, viewer: Viewer) -> bytes:

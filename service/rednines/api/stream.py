@@ -4,17 +4,16 @@ import random
 import re
 from collections.abc import Generator, Iterator
 from functools import lru_cache
-from urllib.parse import parse_qs
 from wsgiref.types import WSGIEnvironment
 
 import orjson
-from flask import Response, request
+from flask import Request, Response, request
 
 from rednines.api.compression import gzipped
 from rednines.api.contract.components import EVENT_ID_PATTERN
 from rednines.api.hangups import send_timeout, watch_for_hangup
 from rednines.api.problems import InvalidRequest, log_lasting_error
-from rednines.api.replies import NO_STORE, respond_with_nothing, to_json, view_json
+from rednines.api.replies import respond_with_nothing, to_json, view_json
 from rednines.application.readers import Reader, presence_view
 from rednines.application.transaction import Transaction
 from rednines.rules.refusal import Refusal
@@ -30,7 +29,8 @@ KEEP_ALIVE_SECONDS = 7
 # A reader asks Redis this often even with no notification, and renews its leases.
 LOOK_SECONDS = 2 * KEEP_ALIVE_SECONDS
 SEND_SECONDS = 10
-_HEADERS = [*NO_STORE, ("X-Accel-Buffering", "no")]
+# Without these, a proxy that compresses or buffers would hold the messages back.
+_HEADERS = [("Cache-Control", "no-store, no-transform"), ("X-Accel-Buffering", "no")]
 _GZIPPED = [("Content-Encoding", "gzip"), ("Vary", "Accept-Encoding")]
 _MEDIA_TYPE = "text/event-stream; charset=utf-8"
 
@@ -39,7 +39,7 @@ def open_stream(
     tx: Transaction, after: int | None, with_views: bool, with_presence: bool, compress: bool
 ) -> Response:
     game = tx.game
-    last_event_id = request.environ.get("HTTP_LAST_EVENT_ID", "")
+    last_event_id = request.headers.get("Last-Event-ID", "")
     if not re.fullmatch(EVENT_ID_PATTERN, last_event_id):
         raise InvalidRequest("Last-Event-ID must be the `id` of a message, which is a number.")
     if last_event_id:
@@ -58,13 +58,12 @@ def open_stream(
     )
 
 
-def retry_later(error: Exception, environ: WSGIEnvironment) -> Response | None:
+def retry_later(error: Exception, asked: Request) -> Response | None:
     """The answer to a stream that cannot start now, or None if the error will last."""
     is_newer = isinstance(error, Unreadable) and error.is_newer
     if not is_newer and not isinstance(error, Unavailable | RateLimited):
         return None
-    after = parse_qs(environ.get("QUERY_STRING", "")).get("after", [""])[0]
-    given = environ.get("HTTP_LAST_EVENT_ID") or after
+    given = asked.headers.get("Last-Event-ID") or asked.args.get("after")
     cursor = int(given) if given and re.fullmatch(EVENT_ID_PATTERN, given) else None
     return Response(_retry(error, cursor), 200, _HEADERS, content_type=_MEDIA_TYPE)
 
@@ -98,7 +97,7 @@ class Stream:
         except (Unavailable, RateLimited) as error:
             yield _retry(error, self._cursor)
         except (Unreadable, RedisFault) as error:
-            log_lasting_error(error, environ)
+            log_lasting_error(error, environ, self._reader.game_id)
             yield _retry(error, self._cursor)
         except Refusal:
             return  # The token died or the game is gone, as the next connection will be told.

@@ -18,9 +18,12 @@ def etag(snapshot: Snapshot, viewer: Viewer) -> str:
 
 
 def is_known(tag: str, if_none_match: str) -> bool:
-    """A proxy may add `W/` before a tag, or `-gzip` inside its closing quote."""
+    """A proxy may add `W/` before a tag, or `-gzip` inside its closing quote.
+
+    A letter or a digit in that place is no such suffix. It makes the tag another viewer's.
+    """
     ends = if_none_match.split(tag[:-1])[1:]
-    return if_none_match == "*" or any(re.match(r"\D", end) for end in ends)
+    return if_none_match == "*" or any(re.match(r"[^0-9A-Za-z]", end) for end in ends)
 
 
 def check_if_match(if_match: str | None, snapshot: Snapshot) -> None:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
+from gevent.event import Event as Signal
 from gevent.lock import Semaphore
 
-from rednines.application.clock import Clock
+from rednines.application.clock import Clock, Timer
 from rednines.application.queries import read_events
 from rednines.metrics import Metrics
 from rednines.store.connection.base import Unavailable
@@ -16,19 +16,59 @@ from rednines.store.presence import PRESENCE_MESSAGE
 from rednines.store.redis_store import Store
 from rednines.table.game import Millis
 
-if TYPE_CHECKING:
-    from rednines.application.readers import Reader
-
 _PAGE = 500
 # A page older than this is read again even with no notification, which may have been lost.
 _TRUSTED: Millis = 5000
+
+
+class Waiter:
+    """The part of a reader that sleeps until its feed wakes it, or until its time is up."""
+
+    def __init__(self, clock: Clock) -> None:
+        self.clock = clock
+        self.is_ended = False
+        self.follows_presence = False
+        self._signal = Signal()  # set by a wake, and by the timer
+        self._is_woken = False
+        self._timer: Timer | None = None
+        self._timer_at: float | None = None
+
+    def wait(self, until: float) -> bool:
+        """Wait until the clock's monotonic time, or with True until the game may have changed."""
+        if not (self._is_woken or self.is_ended):
+            self._set_timer(until)
+            self._signal.clear()
+            self._signal.wait()
+        return self._is_woken or self.is_ended
+
+    def wake(self) -> None:
+        self._is_woken = True
+        self._signal.set()
+
+    def end(self) -> None:
+        self.is_ended = True
+        self.wake()
+
+    def _set_timer(self, until: float) -> None:
+        """A stream waits for the same time over many plays, so one timer serves them all."""
+        if until != self._timer_at:
+            self._close_timer()
+            self._timer, self._timer_at = self.clock.call_at(until, self._time_is_up), until
+
+    def _time_is_up(self) -> None:
+        self._timer_at = None
+        self._signal.set()
+
+    def _close_timer(self) -> None:
+        if self._timer:
+            self._timer.close()
 
 
 class Feed:
     """The readers of one game on this worker, and the page that was last read for them."""
 
     def __init__(self, store: Store, clock: Clock, game_id: str) -> None:
-        self.readers: set[Reader] = set()
+        self.readers: set[Waiter] = set()
         self._store = store
         self._clock = clock
         self._game_id = game_id
@@ -99,7 +139,7 @@ class Feeds:
         self._subscription = Subscription(store.client, store.keys, self._wake)
 
     @contextmanager
-    def following(self, game_id: str, reader: "Reader") -> Iterator[Feed]:
+    def following(self, game_id: str, reader: Waiter) -> Iterator[Feed]:
         if self._room <= 0:
             raise Unavailable("this worker holds as many streams and long polls as it may")
         is_first = game_id not in self._feeds

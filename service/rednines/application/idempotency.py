@@ -32,7 +32,7 @@ class IdempotencyKey(Value, frozen=True):
         # A seat's receipts are most of a game's memory, and need be unique only within the game.
         short, long = RECEIPT_FIELD_LENGTHS
         length = short if caller.role is Role.SEAT else long
-        field = digest(f"{caller.role.value} {owner} {key}")[:length]
+        field = digest(f"{caller.role} {owner} {key}")[:length]
         fingerprint = digest(orjson.dumps(asked, option=orjson.OPT_SORT_KEYS).decode())[:6]
         return cls(field, fingerprint, gives_tokens)
 

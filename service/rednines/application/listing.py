@@ -1,22 +1,25 @@
-"""Pages of games, newest first: a lobby, a tenant's search, and all the games of one player.
+"""Pages of games: a lobby, a tenant's search, all the games of one player, and the results.
 
-A cursor is a position, which is the same in every list. So it stays valid whatever changes, and
-whichever lists the next page is read from.
+All but the results come newest first, and their cursor is a position, which is the same in every
+list. So it stays valid whatever changes, and whichever lists the next page is read from.
 """
 
 import re
+import struct
+import zlib
+from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
 from rednines.access.tokens import GAME_ID
-from rednines.application import cursors
 from rednines.rules.refusal import Refusal
 from rednines.store import index
 from rednines.store.connection.base import WritesRefused
 from rednines.store.format import Unreadable
 from rednines.store.games import Snapshot
 from rednines.store.index import Lists, Span
+from rednines.store.keys import TAGS
 from rednines.store.redis_store import Store
 from rednines.table.game import Game, Kind, Millis
 
@@ -26,6 +29,7 @@ LOBBY_PATIENCE: Millis = 3600 * 1000
 _MOST_SCANNED = 1000
 _PAGE = 100
 _POSITION = re.compile(rf"[0-9]{{13}}\|{GAME_ID.pattern}")
+_RESULT_NUMBERS = struct.Struct(f">{len(TAGS)}Q")
 
 
 class Listing(NamedTuple):
@@ -43,7 +47,7 @@ class Listing(NamedTuple):
         end = index.position(last)
         games = [game for game in self.games if index.position(game) >= end]
         damaged = [position for position in self.damaged if position > end]
-        return Listing(games, cursors.encode(end.encode()), self.newer, damaged)
+        return Listing(games, _to_cursor(end.encode()), self.newer, damaged)
 
     def whole(self) -> "Listing":
         """For an answer that must not lack a game without a sign."""
@@ -116,8 +120,33 @@ def games_of_player(
     return _scan(store, lists, span, limit, lambda found: has_player(found.game, external_id))
 
 
+def results(
+    store: Store, tenant: str, cursor: str | None, limit: int
+) -> tuple[list[Game], str, bool]:
+    """Games that are over, the next cursor, and whether more are there already.
+
+    The cursor holds the number of the last result seen in each shard, and no clock's time.
+    """
+    numbers = _result_numbers(tenant, cursor) if cursor else [0] * len(TAGS)
+    found = store.index.results_after(tenant, numbers, limit + 1)
+    games = []
+    for loaded in store.games.load_each([result.game_id for result in found[:limit]]):
+        if isinstance(loaded, Snapshot):
+            games.append(loaded.game)
+        elif loaded.is_newer:
+            raise loaded  # An upgraded instance can answer. Going past it would lose a result.
+    for result in found[:limit]:
+        numbers[result.shard] = result.number
+    cursor = _to_cursor(_with_checksum(tenant, _RESULT_NUMBERS.pack(*numbers)))
+    return games, cursor, len(found) > limit
+
+
 def has_player(game: Game, external_id: str) -> bool:
     return external_id in [one.external_id for one in game.seats + game.former_players]
+
+
+def invalid_cursor() -> Refusal:
+    return Refusal("invalid_cursor", "Send a `next_cursor` exactly as given, or no cursor.")
 
 
 def game_damaged(game_id: str) -> Refusal:
@@ -157,7 +186,7 @@ def _scan(
                 games.append(found.game)
             scanned += 1
             if position != positions[-1] and (len(games) == limit or scanned == _MOST_SCANNED):
-                return Listing(games, cursors.encode(position.encode()), newer, damaged)
+                return Listing(games, _to_cursor(position.encode()), newer, damaged)
         if len(positions) <= count:
             return Listing(games, None, newer, damaged)
         span, count = span._replace(before=position), _PAGE
@@ -166,7 +195,32 @@ def _scan(
 def _rest_of(span: Span, cursor: str | None) -> Span:
     if not cursor:
         return span
-    position = cursors.decode(cursor).decode("latin-1")
+    position = _from_cursor(cursor).decode("latin-1")
     if not _POSITION.fullmatch(position):
-        raise cursors.invalid()
+        raise invalid_cursor()
     return span._replace(before=min(span.before, position))
+
+
+def _result_numbers(tenant: str, cursor: str) -> list[int]:
+    given = _from_cursor(cursor)
+    packed = given[: _RESULT_NUMBERS.size]
+    if len(packed) < _RESULT_NUMBERS.size or given != _with_checksum(tenant, packed):
+        raise invalid_cursor()
+    return list(_RESULT_NUMBERS.unpack(packed))
+
+
+def _with_checksum(tenant: str, packed: bytes) -> bytes:
+    """A cursor that is damaged, or another tenant's, would skip results without a sign."""
+    return packed + zlib.crc32(tenant.encode() + packed).to_bytes(4)
+
+
+def _to_cursor(data: bytes) -> str:
+    """To a client it is opaque, and safe in a URL."""
+    return urlsafe_b64encode(data).decode().rstrip("=")
+
+
+def _from_cursor(cursor: str) -> bytes:
+    try:
+        return urlsafe_b64decode(cursor + "==")
+    except ValueError:
+        raise invalid_cursor() from None

@@ -1,50 +1,27 @@
-"""Reads that go beyond one game's state: results, the games that cannot be read, and event logs."""
+"""Reads that go beyond one game's state: event logs, records, and the games that are unreadable."""
 
-import struct
-import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+import orjson
+from cachetools import LRUCache
+from gevent.lock import Semaphore
 from gevent.pool import Pool
 
 from rednines.access.callers import NoSuchGame
-from rednines.application import cursors
 from rednines.store.connection.base import RedisFault, Unavailable, WritesRefused
 from rednines.store.format import Unreadable
 from rednines.store.games import Page, Snapshot
-from rednines.store.keys import TAGS
 from rednines.store.redis_store import Store
 from rednines.table.events import Event
 from rednines.table.game import Game
+from rednines.table.record import history
+from rednines.table.view import event_view
 
 _MOST_UNREADABLE = 1000
 _READS_AT_ONCE = 100
 _EVENTS_AT_ONCE = 1000
-_RESULT_NUMBERS = struct.Struct(f">{len(TAGS)}Q")
-
-
-def results(
-    store: Store, tenant: str, cursor: str | None, limit: int
-) -> tuple[list[Game], str, bool]:
-    """Games that are over, the next cursor, and whether more are there already.
-
-    The cursor holds the number of the last result seen in each shard, and no clock's time.
-    """
-    numbers = _result_numbers(tenant, cursor) if cursor else [0] * len(TAGS)
-    found = store.index.results_after(tenant, numbers, limit + 1)
-    games = []
-    for loaded in store.games.load_each([result.game_id for result in found[:limit]]):
-        if isinstance(loaded, Snapshot):
-            games.append(loaded.game)
-        elif loaded.is_newer:
-            raise loaded  # An upgraded instance can answer. Going past it would lose a result.
-    for result in found[:limit]:
-        numbers[result.shard] = result.number
-    return (
-        games,
-        cursors.encode(_with_checksum(tenant, _RESULT_NUMBERS.pack(*numbers))),
-        len(found) > limit,
-    )
+_RECORDS_KEPT = 8
 
 
 def unreadable_games(store: Store) -> list[Unreadable]:
@@ -89,14 +66,31 @@ def event_pages(store: Store, game: Game) -> Iterator[Sequence[Event]]:
         yield read_events(store, game.id, after, min(_EVENTS_AT_ONCE, game.version - after)).events
 
 
-def _result_numbers(tenant: str, cursor: str) -> list[int]:
-    given = cursors.decode(cursor)
-    packed = given[: _RESULT_NUMBERS.size]
-    if len(packed) < _RESULT_NUMBERS.size or given != _with_checksum(tenant, packed):
-        raise cursors.invalid()
-    return list(_RESULT_NUMBERS.unpack(packed))
+class Records:
+    """Renders a record's deals and events, which at a large table are half a megabyte.
 
+    It does one at a time, and keeps the latest few for their other readers.
+    """
 
-def _with_checksum(tenant: str, packed: bytes) -> bytes:
-    """A cursor that is damaged, or another tenant's, would skip results without a sign."""
-    return packed + zlib.crc32(tenant.encode() + packed).to_bytes(4)
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._lock = Semaphore()
+        self._rendered: LRUCache[str, bytes] = LRUCache(_RECORDS_KEPT)
+
+    def history(self, snapshot: Snapshot) -> bytes:
+        """A JSON object with the `deals` and `events` of a game that is over."""
+        name = snapshot.game.id + snapshot.commit
+        if known := self._rendered.get(name):
+            return known
+        with self._lock:
+            if name not in self._rendered:
+                self._rendered[name] = self._render(snapshot)
+            return self._rendered[name]
+
+    def _render(self, snapshot: Snapshot) -> bytes:
+        game = snapshot.game
+        pages = [
+            orjson.dumps(list(map(event_view, events)))[1:-1]
+            for events in event_pages(self._store, game)
+        ]
+        return orjson.dumps(history(game, orjson.Fragment(b"[%b]" % b",".join(pages))))

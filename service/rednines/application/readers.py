@@ -4,11 +4,10 @@ import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 
-from gevent.event import Event as Signal
-
 from rednines.access import policies
 from rednines.access.callers import check_key_still_valid, recognise
-from rednines.application.clock import Timer
+from rednines.application.feeds import Waiter
+from rednines.application.meter import quota_of
 from rednines.application.queries import read_events
 from rednines.application.transaction import Transaction
 from rednines.rules.refusal import Refusal
@@ -22,32 +21,26 @@ from rednines.table.view import Json
 LEASE: Millis = 45_000
 
 
-class Reader:
+class Reader(Waiter):
     """It may see the game only while its credential works and its seat keeps the same player."""
 
     def __init__(self, tx: Transaction) -> None:
+        super().__init__(tx.service.clock)
         self.viewer = tx.viewer
-        self.is_ended = False
-        self.follows_presence = False
-        self.clock = tx.service.clock
         self._service = tx.service
         self._caller = tx.caller
-        self._game_id = tx.game.id
+        self.game_id = tx.game.id
         self._occupant = self._occupant_in(tx.game)
         self._seats_checked = tx.game.seats
         self._disconnections = tx.game.disconnections
-        self._quota = tx.quota("streams", tx.caller)
+        self._quota = quota_of(tx.service, "streams", tx.caller)
         self._connection = secrets.token_hex(8)
-        self._signal = Signal()  # set by a wake, and by the timer
-        self._is_woken = False
-        self._timer: Timer | None = None
-        self._timer_at: float | None = None
         self._has_looked = False
 
     @contextmanager
     def connected(self) -> Iterator[None]:
         """Follow the game, and count against the caller's limit and as its seat's presence."""
-        with self._service.feeds.following(self._game_id, self) as self._feed:
+        with self._service.feeds.following(self.game_id, self) as self._feed:
             self.renew()
             try:
                 yield
@@ -75,7 +68,7 @@ class Reader:
 
     def look_once(self, after: int, limit: int) -> Page:
         """The same with no connection, for a caller that does not wait."""
-        page = read_events(self._service.store, self._game_id, after, limit)
+        page = read_events(self._service.store, self.game_id, after, limit)
         self._check_caller(page.snapshot.game)
         return page
 
@@ -83,36 +76,6 @@ class Reader:
         """From the first call on, a change of presence wakes this reader too."""
         is_first, self.follows_presence = not self.follows_presence, True
         return self._feed.presence(fresh=is_first)
-
-    def wait(self, until: float) -> bool:
-        """Wait until the clock's monotonic time, or with True until the game may have changed."""
-        if not (self._is_woken or self.is_ended):
-            self._set_timer(until)
-            self._signal.clear()
-            self._signal.wait()
-        return self._is_woken or self.is_ended
-
-    def wake(self) -> None:
-        self._is_woken = True
-        self._signal.set()
-
-    def end(self) -> None:
-        self.is_ended = True
-        self.wake()
-
-    def _set_timer(self, until: float) -> None:
-        """A stream waits for the same time over many plays, so one timer serves them all."""
-        if until != self._timer_at:
-            self._close_timer()
-            self._timer, self._timer_at = self.clock.call_at(until, self._time_is_up), until
-
-    def _time_is_up(self) -> None:
-        self._timer_at = None
-        self._signal.set()
-
-    def _close_timer(self) -> None:
-        if self._timer:
-            self._timer.close()
 
     def _check_caller(self, game: Game) -> None:
         check_key_still_valid(self._caller, self._service.tenants.roster.key_owners)
@@ -130,7 +93,7 @@ class Reader:
             presence = self._service.store.presence
             with suppress(WritesRefused):
                 presence.note(
-                    self._game_id, self._occupant, self._connection, self.clock.now(), open_until
+                    self.game_id, self._occupant, self._connection, self.clock.now(), open_until
                 )
 
     def _occupant_in(self, game: Game) -> str | None:

@@ -7,18 +7,16 @@ from functools import cached_property
 from typing import Concatenate, ParamSpec
 
 from rednines.access import policies
-from rednines.access.callers import SERVICE, Caller, NoSuchGame, Role, recognise
+from rednines.access.callers import SERVICE, Caller, NoSuchGame, recognise
 from rednines.access.policies import Policy
-from rednines.access.tokens import GAME_ID, Grant, Signer, digest
+from rednines.access.tokens import GAME_ID, Grant, Signer
 from rednines.application import etags
 from rednines.application.idempotency import IdempotencyKey, Receipt, secret_changed
 from rednines.application.service import Service
 from rednines.rules.refusal import Refusal
-from rednines.settings import Limits
 from rednines.store.connection.base import Unavailable
-from rednines.store.faults import Fault, FaultKind, scope_of
 from rednines.store.games import Snapshot, Visit
-from rednines.store.limits import WHOSE_LENGTH, Quota, RateLimited
+from rednines.table import expiry
 from rednines.table.checks import human_at
 from rednines.table.events import Change
 from rednines.table.game import Actor, Game, Millis
@@ -27,12 +25,6 @@ from rednines.table.view import SPECTATOR, Viewer
 Arguments = ParamSpec("Arguments")
 
 _ATTEMPTS = 40
-_KINDS_OF_LIMIT = {
-    Role.SEAT: "token",
-    Role.HOST: "token",
-    Role.TENANT: "tenant",
-    Role.ANYONE: "address",
-}
 
 
 class Transaction:
@@ -43,30 +35,44 @@ class Transaction:
     """
 
     def __init__(
-        self,
-        service: Service,
-        caller: Caller,
-        policy: Policy,
-        game_id: str | None,
-        address: Callable[[], str] = str,
+        self, service: Service, caller: Caller, policy: Policy, game_id: str | None
     ) -> None:
         self.service = service
         self.caller = caller
-        self.address = address  # the caller's, which few requests need
+        self.game_id = game_id
         self.key: IdempotencyKey | None = None
         self.if_match: str | None = None
-        self.operation: str | None = None  # of a request that may meet a sandbox's fault
-        self.fault: Fault | None = None
         self.viewer: Viewer = SPECTATOR
         self.receipt = Receipt()
         self.is_repeat = False
         self.has_committed = False  # stays so if the command changed nothing
         self.changes: list[Change] = []
-        self._snapshot: Snapshot | None = None
         self._policy = policy
-        self._game_id = game_id
+        self._snapshot: Snapshot | None = None
+        self._stored_receipt: bytes | None = None
         self._loaded: dict[str, Snapshot] = {}  # the states that a commit must still find
-        self._counted: set[Quota] = set()
+
+    def load(self, visit: Visit | None = None) -> None:
+        """Load the game and the key's receipt, and recognise the caller."""
+        games, field = self.service.store.games, self.key.field if self.key else ""
+        if self.game_id is None:
+            if field:
+                self._snapshot, self._stored_receipt = games.load_created_by(field)
+            return
+        if not GAME_ID.fullmatch(self.game_id):
+            raise NoSuchGame("That is not a game's id. Send the `id` of a game, whole.")
+        snapshot, receipt = games.load_with_receipt(self.game_id, field, visit)
+        if snapshot is None:
+            raise NoSuchGame
+        if not (receipt and self._policy.outlives_token):
+            self.viewer = recognise(snapshot.game, self.caller)
+        self._snapshot, self._stored_receipt = snapshot, receipt
+
+    def check(self) -> None:
+        self._policy.check(self.game if self.has_game else None, self.caller)
+        if (seat := self.caller.acts_as) is not None:
+            policies.require_key(self.caller, seat=seat)
+            human_at(self.game, seat)
 
     def run(
         self,
@@ -74,12 +80,12 @@ class Transaction:
         *arguments: Arguments.args,
         **named: Arguments.kwargs,
     ) -> None:
+        """After `load`: check, decide and commit. If another commit came first, start again."""
         for attempt in range(_ATTEMPTS):
-            stored_receipt = self._load()
-            if self.key and stored_receipt:
-                self.receipt, self.is_repeat = self.key.check_repeat(stored_receipt), True
+            if self.key and self._stored_receipt:
+                self.receipt, self.is_repeat = self.key.check_repeat(self._stored_receipt), True
                 return
-            self._check_permission()
+            self.check()
             if self.if_match and self.has_game:
                 etags.check_if_match(self.if_match, self.snapshot)
             self._begin()
@@ -89,11 +95,8 @@ class Transaction:
             self.service.metrics.conflicts.inc()
             if attempt > 1:
                 time.sleep(random.uniform(0, 0.001 * attempt))
+            self.load()
         raise Unavailable("a game is changing too fast")
-
-    def read(self) -> None:
-        self._load()
-        self._check_permission()
 
     @property
     def has_game(self) -> bool:
@@ -111,7 +114,8 @@ class Transaction:
 
     @property
     def game(self) -> Game:
-        return self.snapshot.game
+        assert self._snapshot
+        return self._snapshot.game
 
     @cached_property
     def signer(self) -> Signer:
@@ -130,25 +134,11 @@ class Transaction:
     @property
     def caller_name(self) -> str:
         """Within the game: the seat that the caller acts for, or else its role."""
-        return self.caller.role.value if self.viewer.seat is None else str(self.viewer.seat)
+        return str(self.caller.role) if self.viewer.seat is None else str(self.viewer.seat)
 
-    def quota(self, what: str, caller: Caller) -> Quota | None:
-        """The caller's limit on "requests", "games" or "streams", if it has one."""
-        limits = self.service.tenants.roster.limits(caller.tenant)
-        if limits is None or caller.role is Role.SERVICE:
-            return None
-        kind = _KINDS_OF_LIMIT[caller.role]
-        whose = caller.id if caller.has_token else digest(f"{kind} {caller.id}")
-        return Quota(what, whose[:WHOSE_LENGTH], getattr(limits, f"{kind}_{what}"))
-
-    def count(self, what: str, caller: Caller) -> None:
-        """Count against a limit, but only once however many attempts it takes."""
-        if (quota := self.quota(what, caller)) and quota not in self._counted:
-            self._counted.add(quota)
-            self.service.store.limiter.spend(quota)
-
-    def load_rematch(self) -> Game | None:
-        loaded = self.game.rematch_id and self.service.store.games.load(self.game.rematch_id)
+    def load_other(self, game_id: str | None) -> Game | None:
+        """A game of the same shard, such as the rematch, which the command may then change too."""
+        loaded = game_id and self.service.store.games.load(game_id)
         if loaded:
             self._loaded[loaded.game.id] = loaded
         return loaded.game if loaded else None
@@ -171,74 +161,6 @@ class Transaction:
             raise secret_changed()
         return {grant.seat: self.signer.token(game_id, grant) for grant in self.receipt.grants}
 
-    def _load(self) -> bytes | None:
-        """Count the request, load its game and recognise the caller. Returns the key's receipt."""
-        caller, games, field = self.caller, self.service.store.games, self.key and self.key.field
-        if not caller.has_token:
-            self.count("requests", caller)
-        if self._game_id is None:
-            if self._has_sandbox(caller.tenant):
-                self._meet_fault(caller.tenant, scope_of(caller))
-            self._snapshot, receipt = games.load_created_by(field) if field else (None, None)
-            return receipt
-        try:
-            if not GAME_ID.fullmatch(self._game_id):
-                raise NoSuchGame("That is not a game's id. Send the `id` of a game, whole.")
-            snapshot, receipt = games.load_with_receipt(self._game_id, field or "", self._visit())
-            if snapshot is None:
-                raise NoSuchGame
-            if not (receipt and self._policy.outlives_token):
-                self.viewer = recognise(snapshot.game, caller)
-        except Refusal as refusal:
-            if caller.has_token and refusal.code != "rate_limited":
-                # Anyone can make up something like a token, so it counts against their address.
-                self.count("requests", Caller(Role.ANYONE, self.address()))
-            raise
-        self._snapshot = snapshot
-        if self._is_in_sandbox(snapshot.game):
-            self._meet_fault(snapshot.game.tenant, snapshot.game.id)
-        return receipt
-
-    def _meet_fault(self, tenant: str | None, scope: str) -> None:
-        """Once in a request. A fault that lets the change through is left to the HTTP layer."""
-        operation, self.operation = self.operation, None
-        if operation:
-            now = self.service.clock.now()
-            self.fault = self.service.store.faults.take(tenant, scope, operation, now)
-        if self.fault and self.fault.kind == FaultKind.UNAVAILABLE:
-            raise Unavailable("a fault of the sandbox")
-        if self.fault and self.fault.kind == FaultKind.RATE_LIMITED:
-            usual = Quota("requests", "", Limits().token_requests)
-            raise RateLimited(self.quota("requests", self.caller) or usual, 1000)
-
-    def _visit(self) -> Visit | None:
-        """What the first load counts in its own round trip."""
-        caller = self.caller
-        if self._snapshot:
-            return None
-        if caller.has_token:
-            quota = self.quota("requests", caller)
-            if quota or caller.role is Role.SEAT:
-                return Visit(caller.id[:WHOSE_LENGTH], None, quota, self.service.clock.now())
-        elif caller.tenant and caller.acts_as is not None and not caller.is_staff:
-            return Visit(f"@{caller.tenant}", caller.acts_as, None, self.service.clock.now())
-        return None
-
-    def _has_sandbox(self, tenant: str | None) -> bool:
-        return self.service.tenants.roster.has_sandbox(tenant)
-
-    def _is_in_sandbox(self, game: Game) -> bool:
-        """It was made in one, and its tenant still has it."""
-        return game.is_sandbox and self._has_sandbox(game.tenant)
-
-    def _check_permission(self) -> None:
-        if self._policy.needs_sandbox and self.has_game:
-            policies.require_sandbox(self._is_in_sandbox(self.game))
-        self._policy.check(self.game if self.has_game else None, self.caller)
-        if (seat := self.caller.acts_as) is not None:
-            policies.require_key(self.caller, seat=seat)
-            human_at(self.game, seat)
-
     def _begin(self) -> None:
         self.real_time = self.service.now()
         self.now = self.game.time_at(self.real_time) if self._snapshot else self.real_time
@@ -251,7 +173,9 @@ class Transaction:
         if self._is_deleted:
             return games.delete(self.game.id, self.snapshot.commit)
         for change in self.changes:
-            self._keep_alive(change)
+            before = self._loaded.get(change.game.id)
+            lifetime = self.service.tenants.roster.game_ttl_seconds(change.game.tenant) * 1000
+            expiry.keep_alive(change, before.game if before else None, self.real_time, lifetime)
             if self.caller.key_name:
                 change.sign(self.caller.key_name)
         key = self.key
@@ -266,19 +190,6 @@ class Transaction:
             self.service.metrics.count_events(change)
         return True
 
-    def _keep_alive(self, change: Change) -> None:
-        """A game's lifetime starts again with each event, but not with an erasure."""
-        game, before = change.game, self._loaded.get(change.game.id)
-        if change.events or before is None or before.game.deadline != game.deadline:
-            lifetime = self.service.tenants.roster.game_ttl_seconds(game.tenant) * 1000
-            busy_until = max(
-                self.real_time, game.deadline or 0, game.break_until or 0, game.away_until or 0
-            )
-            if game.frozen_at:  # Only what players see goes by its own clock.
-                busy_until = self.real_time
-                change.update(changed_at=self.real_time)
-            change.update(expires_at=busy_until + lifetime)
-
 
 def change_game(
     service: Service, game_id: str, decide: Callable[[Game, Millis], Change]
@@ -286,6 +197,7 @@ def change_game(
     """A change that the service makes by itself. None if the game is gone."""
     tx = Transaction(service, SERVICE, policies.INTERNAL, game_id)
     try:
+        tx.load()
         tx.run(lambda tx: tx.save(decide(tx.game, tx.now)))
     except NoSuchGame:
         return None

@@ -50,9 +50,9 @@ def _run(arguments: argparse.Namespace) -> int:
 
         return verify(arguments.record, arguments.token or os.environ.get(f"{PREFIX}TOKEN"))
     if arguments.command == "openapi":
-        from rednines.api.factory import Application
+        from rednines.factory import make_api
 
-        sys.stdout.buffer.write(Application().contract())
+        sys.stdout.buffer.write(make_api().contract)
         return 0
     return _operate(arguments)
 

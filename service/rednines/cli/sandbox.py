@@ -97,7 +97,7 @@ class _Service:
     """`serve` in a child. Whichever of the two processes outlives the other cleans up."""
 
     def __init__(self, settings: Settings) -> None:
-        self._folder, self._is_up = new_temp_folder(), False
+        self._folder, self._is_up = new_temp_folder("rednines-sandbox-"), False
         settings = replace(settings, data_dir=self._folder, is_sandbox=True)
         self.line, theirs = multiprocessing.Pipe()
         fork = multiprocessing.get_context("fork")

@@ -4,14 +4,17 @@ import math
 import time
 from collections.abc import Callable, Iterable, Iterator
 
-from rednines.application.commands import creating
+from rednines.application.commands import create
 from rednines.application.idempotency import Receipt
+from rednines.application.meter import Meter
 from rednines.application.transaction import Transaction
 from rednines.rules.refusal import Refusal
 from rednines.rules.values import replace
 from rednines.sandbox import states, steps
-from rednines.store.faults import Fault, scope_of
+from rednines.sandbox.faults import Fault, Faults, scope_of
 from rednines.table.events import Change
+
+Command = Callable[[Transaction], None]
 
 # A long game takes seconds to play, so other requests get a turn this often.
 _BUSY_SECONDS = 0.005
@@ -19,12 +22,12 @@ _BUSY_SECONDS = 0.005
 _TRYING_SECONDS = 2
 
 
-def advance_clock(tx: Transaction, seconds: float) -> None:
-    _run(tx, lambda: steps.advance_clock(tx.game, round(seconds * 1000)))
+def advance_clock(seconds: float) -> Command:
+    return _in_one_commit(lambda tx: steps.advance_clock(tx.game, round(seconds * 1000)))
 
 
-def autoplay(tx: Transaction, turns: int | None, until: str | None) -> None:
-    _run(tx, lambda: steps.autoplay(tx.game, tx.now, turns, until))
+def autoplay(turns: int | None, until: str | None) -> Command:
+    return _in_one_commit(lambda tx: steps.autoplay(tx.game, tx.now, turns, until))
 
 
 def drop_streams(tx: Transaction) -> None:
@@ -32,11 +35,14 @@ def drop_streams(tx: Transaction) -> None:
     tx.save(Change(replace(tx.game, disconnections=tx.game.disconnections + 1)))
 
 
-def set_up(tx: Transaction, name: str, seats: int, operation: str | None, has_game: bool) -> None:
+def set_up(
+    tx: Transaction, meter: Meter, name: str, seats: int, operation: str | None, has_game: bool
+) -> None:
     """A state's fault waits for `operation`, if any. `has_game` is whether that names a game."""
     state = states.named(name)
-    creating.create(
+    create(
         tx,
+        meter,
         state.seats(seats),
         state.all_options(),
         seed=states.SEED,
@@ -47,28 +53,26 @@ def set_up(tx: Transaction, name: str, seats: int, operation: str | None, has_ga
     steps.as_one(created, state.then(created.game))
     if state.fault:
         fault = Fault(state.fault, created.game.id if has_game else scope_of(tx.caller), operation)
-        tx.service.store.faults.add(tx.caller.tenant, fault, 1, tx.service.clock.now())
+        Faults(tx.service).add(tx.caller.tenant, fault, 1)
 
 
 def add_fault(
     tx: Transaction, kind: str, operation: str | None, times: int, seconds: float
 ) -> None:
     """A fault is no part of a game, so it has a receipt of its own, which lasts as long."""
-    key, tx.key = tx.key, None
-    tx.read()
     tenant = tx.game.tenant if tx.has_game else tx.caller.tenant
     scope = tx.game.id if tx.has_game else scope_of(tx.caller)
-    faults = tx.service.store.faults
+    faults, key = Faults(tx.service), tx.key
     if key and (receipt := faults.receipt(key.field)):
         tx.receipt, tx.is_repeat = key.check_repeat(receipt), True
         return
     fault = Fault(kind, scope, operation, seconds)
-    faults.add(tenant, fault, times, tx.service.clock.now(), key.field if key else "")
+    faults.add(tenant, fault, times, key.field if key else "")
     if key:
         faults.keep_receipt(key.field, key.encode(Receipt()))
 
 
-def _run(tx: Transaction, changes: Callable[[], Iterable[Change]]) -> None:
+def _in_one_commit(changes: Callable[[Transaction], Iterable[Change]]) -> Command:
     give_up_at = math.inf
 
     def command(tx: Transaction) -> None:
@@ -84,9 +88,9 @@ def _run(tx: Transaction, changes: Callable[[], Iterable[Change]]) -> None:
         change = Change(tx.game)
         # The events are the players' and the clock's own, so they do not name the caller's key.
         change.automatic_after = tx.game.version
-        tx.save(steps.as_one(change, _giving_way(changes())))
+        tx.save(steps.as_one(change, _giving_way(changes(tx))))
 
-    tx.run(command)
+    return command
 
 
 def _giving_way(changes: Iterable[Change]) -> Iterator[Change]:

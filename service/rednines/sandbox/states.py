@@ -8,7 +8,7 @@ from rednines.rules.deal import shuffled_deal
 from rednines.rules.position import Position, position_of
 from rednines.rules.refusal import Refusal
 from rednines.sandbox import steps
-from rednines.store.faults import FaultKind
+from rednines.sandbox.faults import FaultKind
 from rednines.table import absence, management
 from rednines.table.events import Change
 from rednines.table.game import Actor, Game, Kind, Millis, Seat

@@ -198,9 +198,8 @@ class EmbeddedServer:
         return "Read redis.log there"
 
 
-def new_temp_folder() -> Path:
+def new_temp_folder(prefix: str) -> Path:
     """A private data folder that can hold its own socket, however long the path in TMPDIR is."""
-    prefix = "rednines-sandbox-"
     try:
         usual = Path(tempfile.gettempdir()).resolve()
         suits = _suits_a_socket(usual / f"{prefix}12345678/redis.sock")

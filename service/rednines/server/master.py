@@ -31,6 +31,7 @@ def run_gunicorn(
         "worker_class": "rednines.server.worker.Worker",
         "worker_connections": connections,
         "backlog": 4096,
+        "limit_request_line": 8190,  # gunicorn's highest. The application has a lower limit.
         "keepalive": settings.keep_alive_seconds,
         "graceful_timeout": GRACE_SECONDS,
         "control_socket_disable": True,

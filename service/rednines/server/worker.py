@@ -164,21 +164,23 @@ class Worker(ggevent.GeventWorker):  # type: ignore[misc]
 
 def _refusal_of(error: Exception, service: Any) -> bytes:
     # Not at the top, where the master would import them before gevent has patched anything.
-    from rednines.api.middleware import new_request_id
+    from rednines.api.middleware import ANY_ORIGIN, URI_TOO_LONG, new_request_id
     from rednines.api.problems import MEDIA_TYPE, problem_document
     from rednines.application.clock import Clock
     from rednines.table.view import timestamp
 
     code, detail = "malformed_request", f"This is not valid HTTP/1.1 ({type(error).__name__})."
     if isinstance(error, errors.LimitRequestLine):
-        code, detail = "uri_too_long", "The first line must be at most 4094 bytes. Shorten the URL."
+        code, detail = URI_TOO_LONG.code, URI_TOO_LONG.detail
     elif isinstance(error, errors.LimitRequestHeaders):
         detail = "Send at most 100 headers, each of at most 8190 bytes."
     problem = problem_document(code, detail, {})
     status, body = HTTPStatus(problem["status"]), orjson.dumps(problem)
     clock = service.clock if service else Clock()
+    # The request's `Origin` was never read. The answer holds nothing private, so any may read it.
+    cors = "".join(f"{name}: {value}\r\n" for name, value in ANY_ORIGIN)
     head = (
-        f"HTTP/1.1 {status.value} {status.phrase}\r\nConnection: close\r\n"
+        f"HTTP/1.1 {status.value} {status.phrase}\r\nConnection: close\r\n{cors}"
         f"Content-Type: {MEDIA_TYPE}\r\nContent-Length: {len(body)}\r\nDate: {http_date()}\r\n"
         f"X-Request-Id: {new_request_id()}\r\nX-Service-Time: {timestamp(clock.now())}\r\n\r\n"
     )

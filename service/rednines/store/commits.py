@@ -14,8 +14,9 @@ from rednines.store.presence import occupant
 from rednines.store.queues import HEARTBEAT_AHEAD
 from rednines.table.events import Change
 from rednines.table.game import Game, Millis
-from rednines.table.turns import automatic_turn_at, next_change_at
+from rednines.table.turns import automatic_turn_at, wait_ends_at
 
+DUE_TIMES = {Queue.CLOCKS: "clocks_at", Queue.BOTS: "bots_at"}
 _TEN_YEARS: Millis = 3650 * 24 * 3600 * 1000
 
 
@@ -29,7 +30,6 @@ def describe(
         "key": shard.game(game.id),
         "log": shard.events(game.id),
         "loaded_version": before.version if before else 0,
-        "tokens": caller_list(game),
         "events": [encode_event(event).decode() for event in events],
         "endpoints": [
             one.id for one in endpoints if any(wants(one, game, event) for event in events)
@@ -38,9 +38,11 @@ def describe(
         "kept_until": game.expires_at + _TEN_YEARS * game.owes_result,
         "erases": change.erases,
     }
+    if before is None or before.is_over or before.seats is not game.seats:  # Packing removes it.
+        described["tokens"] = caller_list(game)
     if due := next_due(game, now):
         queue, at = due
-        described[f"{queue}_at"] = at
+        described[DUE_TIMES[queue]] = at
         described["needs_heartbeat"] = queue is Queue.CLOCKS and at - now < HEARTBEAT_AHEAD
     if before is None and game.creation_key:
         described["origin"] = index.by_creation_key(game.creation_key)
@@ -58,7 +60,7 @@ def next_due(game: Game, now: Millis) -> tuple[Queue, Millis] | None:
     # A frozen clock brings nothing due, but bots that have no delay still play.
     if (at := automatic_turn_at(game)) is not None and not (at and game.frozen_at):
         return Queue.BOTS, max(at, now)
-    if not game.frozen_at and (at := next_change_at(game)):
+    if not game.frozen_at and (at := wait_ends_at(game)):
         return Queue.CLOCKS, at
     return (Queue.CLOCKS, game.expires_at) if game.owes_result else None
 

@@ -155,20 +155,27 @@ class GameStore:
             endpoints = self._tenants.roster.endpoints_of(change.game.tenant)
             game = commits.describe(change, before.game if before else None, shard, endpoints, now)
             game["loaded_id"] = before.commit if before else False
+            if before and before.is_outdated:  # Format 1 has no list of callers.
+                game["tokens"] = commits.caller_list(change.game)
             games.append(game)
             keys += (game["key"], game["log"])
         games[0]["receipt"] = receipt or False
-        commit = {"id": commit_id, "now": now, "is_sharded": self._client.is_sharded}
+        commit = {
+            "id": commit_id,
+            "now": now,
+            "is_sharded": self._client.is_sharded,
+            "games": games,
+        }
         # Kept first, since the notification can overtake the reply. If the commit fails,
         # Redis never names its id, and so nobody ever accepts the copy.
         snapshot = Snapshot(first, commit_id)
         self._recent[first.id] = Page(snapshot, changes[0].events)
         states = [encode_game(change.game) for change in changes]
-        if not self._client.run(_COMMIT, keys, orjson.dumps(commit | {"games": games}), *states):
+        if not self._client.run(_COMMIT, keys, orjson.dumps(commit), *states):
             return None
         for game in games:
-            for queue in (Queue.CLOCKS, Queue.BOTS):
-                if at := game.get(f"{queue}_at"):
+            for queue, name in commits.DUE_TIMES.items():
+                if at := game.get(name):
                     self._queues.on_due(shard, queue, at)
             if game["endpoints"]:
                 self._queues.on_due(shard, Queue.OUTBOX, now)

@@ -6,7 +6,6 @@ from rednines.settings import SettingError, Settings
 from rednines.store.archive import Archive
 from rednines.store.connection import client_for
 from rednines.store.failures import Failures
-from rednines.store.faults import Faults
 from rednines.store.games import GameStore
 from rednines.store.index import Index
 from rednines.store.interruptions import InterruptionStore
@@ -30,7 +29,6 @@ class Store:
         self.games = GameStore(self.client, self.keys, self.queues, tenants or Tenants(settings))
         self.archive = Archive(self.client, self.keys)
         self.failures = Failures(self.client, self.keys, self.queues)
-        self.faults = Faults(self.client, self.keys)
         self.index = Index(self.client, self.keys)
         self.interruptions = InterruptionStore(self.client, self.keys)
         self.limiter = Limiter(self.client, self.keys)

@@ -18,3 +18,14 @@ def expire(game: Game, now: Millis) -> Change:
 def _plays_on(game: Game) -> bool:
     """Such a game reaches its end by itself, even after an outage that outlasts its lifetime."""
     return game.must_end and game.is_running and not game.frozen_at
+
+
+def keep_alive(change: Change, before: Game | None, now: Millis, lifetime: Millis) -> None:
+    """A game's lifetime starts again with each event, but not with an erasure."""
+    game = change.game
+    if change.events or before is None or before.deadline != game.deadline:
+        busy_until = max(now, game.deadline or 0, game.break_until or 0, game.away_until or 0)
+        if game.frozen_at:  # Only what players see goes by its own clock.
+            busy_until = now
+            change.update(changed_at=now)
+        change.update(expires_at=busy_until + lifetime)

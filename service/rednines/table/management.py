@@ -31,10 +31,11 @@ def resume(game: Game, now: Millis, by: Actor) -> Change:
 def check_player_may_resume(game: Game, now: Millis) -> None:
     """Players may end a long pause, or a host who pauses and vanishes would freeze the game."""
     checks.round_in_play(game)
-    if game.paused_at is None and not game.break_until:
-        return  # There is nothing to end.
-    wait = LONG_PAUSE if game.paused_at is None else game.paused_at + LONG_PAUSE - now
-    if wait > 0:
+    if game.paused_at is None:
+        if game.break_until:
+            detail = "A player cannot end a break. It ends early once all have called `markReady`."
+            raise Refusal("forbidden", detail)
+    elif (wait := game.paused_at + LONG_PAUSE - now) > 0:
         raise Refusal(
             "forbidden",
             f"A player may resume only a pause that has lasted {LONG_PAUSE // 1000} s.",

@@ -115,8 +115,12 @@ def automatic_turn_at(game: Game) -> Millis | None:
 
 def next_change_at(game: Game) -> Millis | None:
     """When `advance` next has something to do. Zero means at once."""
-    if (at := automatic_turn_at(game)) is not None:
-        return at
+    at = automatic_turn_at(game)
+    return wait_ends_at(game) if at is None else at
+
+
+def wait_ends_at(game: Game) -> Millis | None:
+    """When the hold ends by itself, or else the turn runs out."""
     return game.hold.until if game.hold else game.deadline
 
 

@@ -225,3 +225,9 @@ def test_a_wrong_body_is_told_before_a_seat_that_no_human_holds(api):
     table = api.create([{}, {"kind": "bot"}, {}, {}], KEY)
     assert code(table.post("/plays", KEY, {"cards": 1}, seat=1)) == "invalid_request"
     assert code(table.post("/plays", KEY, {"cards": []}, seat=1)) == "seat_not_human"
+
+
+@pytest.mark.parametrize(("query", "status"), [("limit=\xff", 422), ("x=\xff", 200)])
+def test_a_query_may_have_bytes_that_are_not_utf_8(instance, query, status):
+    answer = instance.app.test_client().get("/v1/games", environ_overrides={"QUERY_STRING": query})
+    assert answer.status_code == status

@@ -254,3 +254,14 @@ def test_the_range_of_an_option(shared_api, option, lowest, highest):
     for value in (lowest - 1, highest + 1):
         body = {"seats": PAIR, "options": {option: value}}
         assert code(shared_api.post("/v1/games", json=body)) == "invalid_request"
+
+
+def test_a_player_is_not_told_to_wait_for_a_break_that_waiting_never_lets_them_end(api, clock):
+    options = {"players_manage": True, "break_seconds": 600}
+    table = api.create(options=options, first_deal=QUICK_DEAL)
+    ok(table.play(0, OUT_IN_ONE))
+    for _ in range(2):
+        refused = table.post("/resume", table.tokens[1])
+        assert refusal(refused) == ("forbidden", {})
+        assert "`markReady`" in refused.json()["detail"]
+        clock.advance(121)

@@ -1,5 +1,6 @@
 """What common HTTP clients, and people who paste things into them, rely on."""
 
+from functools import partial
 from itertools import takewhile
 
 import pytest
@@ -230,3 +231,67 @@ def test_every_answer_has_the_time_that_deadlines_go_by(api, clock):
     for response in (table.get(), unchanged, table.play(1, []), api.get("/nothing")):
         assert deadline - millis(response.headers["X-Service-Time"]) == 58_500
         assert "X-Service-Time" in response.headers["Access-Control-Expose-Headers"].split(", ")
+
+
+@pytest.mark.parametrize("key", [None, KEY])
+@pytest.mark.parametrize("suffix", ["", "-gzip", ";br"])
+def test_an_etag_gets_a_304_only_for_the_very_same_view(api, key, suffix):
+    """One viewer's tag can be the start of another's, as those of seats 1 and 10 are."""
+    seats = [{"external_id": f"u{n}" if key else None} for n in range(11)]
+    table = api.create(seats, key, {"spectators": True}, seed="ab" * 32)
+    table.manage("/abort")
+    viewers = [{"auth": one} for one in (None, table.host, table.tokens[1], table.tokens[10])]
+    viewers += [{"auth": KEY, **seat} for seat in ({}, {"seat": 1}, {"seat": 10}) if key]
+    answers = [table.get(**viewer) for viewer in viewers]
+    assert len({answer.content for answer in answers}) >= len(viewers) - 1
+    for known in answers:
+        headers = {"If-None-Match": f'"other", W/{known.headers["ETag"][:-1]}{suffix}"'}
+        statuses = [table.get(headers=headers, **viewer).status_code for viewer in viewers]
+        assert statuses == [304 if one.content == known.content else 200 for one in answers]
+
+
+def test_no_proxy_may_hold_back_a_stream_or_its_retry(servers, redis):
+    table = servers.instance(redis, max_streams=1).api.create()
+    url = f"{table.path}/stream"
+    with table.api.stream("GET", url) as first:
+        chunks = first.iter_raw()
+        next(chunks)
+        put_off = table.api.get(url)
+    assert put_off.text.startswith("retry:")
+    assert {one.headers["Cache-Control"] for one in (first, put_off)} == {"no-store, no-transform"}
+
+
+def test_a_repeat_may_spell_its_request_in_any_way_that_is_accepted(api):
+    table, once = api.create(key=SANDBOX_KEY), {"Idempotency-Key": "k"}
+    ok(table.post("/seats/1/away", table.host, once="k"))
+    for game_id, seat in ((table.id.upper(), "1"), (f"%20{table.id}", "01")):
+        url = f"/v1/games/{game_id}/seats/{seat}/away"
+        assert is_repeat(api.post(url, auth=table.host, headers=once))
+    assert code(table.post("/seats/2/away", table.host, once="k")) == "idempotency_key_reused"
+
+    for url, name, value, rest in (
+        ("/v1/games", "seed", "ab" * 32, {"seats": [HUMAN] * 4}),
+        ("/v1/sandbox/faults", "game_id", table.id, {"fault": "slow"}),
+    ):
+        send = partial(api.post, url, auth=SANDBOX_KEY, headers={"Idempotency-Key": name})
+        assert send(json=rest | {name: value}).is_success
+        assert is_repeat(send(json=rest | {name: value.upper()}))
+
+
+def test_a_page_can_read_that_its_url_is_too_long(servers, redis):
+    api = servers.instance(redis, cors_origins="https://app.example").api
+    page = {"Origin": "https://app.example"}
+    longest = "/v1/games?x=".ljust(4094 - len("GET  HTTP/1.1"), "a")
+    ok(api.get(longest, headers=page))
+    preflight = api.options(longest + "a", headers=page | {"Access-Control-Request-Method": "GET"})
+    refused = api.get(longest + "a", headers=page)
+    assert (preflight.status_code, code(refused)) == (204, "uri_too_long")
+    for answer in (preflight, refused):
+        assert answer.headers["Access-Control-Allow-Origin"] == page["Origin"]
+
+
+def test_an_answer_with_no_body_has_no_media_type(api):
+    table = api.create()
+    unchanged = table.get(headers={"If-None-Match": table.get().headers["ETag"]})
+    for answer, status in ((unchanged, 304), (table.leave(0), 204)):
+        assert (answer.status_code, "Content-Type" in answer.headers) == (status, False)

@@ -5,7 +5,7 @@ from ipaddress import ip_network
 import pytest
 
 from rednines.access.tokens import Grant, Signer
-from rednines.api.credentials import client_address
+from rednines.api.proxies import client_address
 from tests.support.client import BOT, HUMAN, code, new_key, next_view, ok
 from tests.support.servers import KEY, NEXT_KEY, OTHER_KEY
 
@@ -116,3 +116,30 @@ def test_a_full_worker_puts_readers_off_and_still_serves_plays(servers, redis):
 def test_a_household_that_plays_flat_out_meets_no_default_limit(api):
     tables = [api.create([HUMAN, HUMAN, HUMAN, BOT], seed=digit * 64) for digit in "12"]
     assert [table.finish()["status"] for table in tables] == ["finished"] * 2
+
+
+@pytest.mark.parametrize(
+    ("path", "header"),
+    [
+        ("/v1/games", "Bearer guess"),
+        ("/v1/results", "Token guess"),
+        ("/v1/games/ID", "Bearer guess"),
+        ("/v1/games/ID?access_token=guess", None),
+        ("/metrics", "Bearer guess"),
+    ],
+)
+def test_every_wrong_credential_counts_against_the_address(servers, redis, clock, path, header):
+    api = servers.instance(redis, rate_limits="address_requests=5").api
+    table = api.create(key=KEY)
+    url, headers = path.replace("ID", table.id), {"Authorization": header} if header else {}
+    assert statuses(api.get(url, headers=headers) for _ in range(10)) == [401] * 5 + [429] * 5
+    assert statuses(table.get(auth=one) for one in (KEY, table.host)) == [200, 200]
+    clock.skip(60)
+    assert code(api.get(url, headers=headers)) == "unauthorized"
+
+
+def test_a_wrong_key_is_told_so_while_redis_is_away(servers):
+    redis = servers.redis()
+    api = servers.instance(redis).api
+    redis.kill()
+    assert code(api.get("/v1/games", auth="guess")) == "unauthorized"

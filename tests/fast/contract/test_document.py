@@ -87,8 +87,8 @@ def test_it_is_written_with_no_move_by_a_bot():
     script = (
         "from rednines.bots import LEVELS\n"
         "LEVELS.update(dict.fromkeys(LEVELS, None))\n"
-        "from rednines.api.factory import Application\n"
-        "print(Application().contract().decode())"
+        "from rednines.factory import make_api\n"
+        "print(make_api().contract.decode())"
     )
     assert json.loads(subprocess.check_output([sys.executable, "-c", script])) == CONTRACT
 

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from rednines.api import stream
-from rednines.api.factory import Application
+from rednines.factory import make_api
 from rednines.server.master import GRACE_SECONDS
 from rednines.settings import Settings
 from tests.support.servers import ROOT
@@ -75,7 +75,7 @@ def test_the_ingress_passes_every_route_but_metrics():
             for one in rule["http"]["paths"]
         )
 
-    routes = {route.rule for route in Application().url_map.iter_rules()}
+    routes = {route.rule for route in make_api().app.url_map.iter_rules()}
     # Of the pasted forms of a page's path, an ingress can name only the one with a slash.
     routes.remove("/<pasted_page:pasted>")
     routes |= {"/play", "/play/", "/docs", "/docs/"}

@@ -8,8 +8,8 @@ from contextlib import ExitStack, contextmanager
 from gevent.pool import Group
 
 from rednines import logs
-from rednines.api.middleware import ServingApplication
 from rednines.application.service import Service
+from rednines.factory import make_app
 from rednines.jobs.runner import Jobs
 from rednines.metrics import Metrics
 from rednines.settings import read_settings
@@ -44,7 +44,7 @@ class InProcessInstance:
         settings = read_settings(environment(**self.settings))
         self._running.enter_context(_logging_to(self._log, settings))
         self.service = Service(settings, WorkerClock(self._timeline), _OwnMetrics())
-        self.app = self._transport.app = ServingApplication(self.service)
+        self.app = self._transport.app = make_app(self.service)
         self.jobs, self._chores_due = Jobs(self.service), defaultdict(int)
         self._timeline.instances.append(self)
         self._running.callback(self._drain)

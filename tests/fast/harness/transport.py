@@ -58,7 +58,10 @@ class _Exchange(httpx.SyncByteStream):
                     (name.decode(), one.decode("latin-1")) for name, one in request.headers.raw
                 ],
                 data=request.read(),
-                environ_overrides={"gunicorn.socket": self._server_end},
+                environ_overrides={
+                    "gunicorn.socket": self._server_end,
+                    "RAW_URI": request.url.raw_path.decode(),
+                },
             ) as answer:
                 self._parts.put(answer)
                 for chunk in answer.response:

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import gevent
 import gevent.socket
 import pytest
+from flask import Flask
 from gevent.pool import Group
 
 from rednines.api import overload
@@ -44,7 +45,9 @@ def test_records_are_bounded_while_they_are_built_and_while_they_are_sent():
         return SimpleNamespace(inc=lambda: refusals.update([reason]))
 
     metrics, clock = SimpleNamespace(shed=SimpleNamespace(labels=counter)), HurriedClock()
-    shedder = overload.LoadShedder(build, metrics, clock)
+    app = Flask(__name__)
+    app.wsgi_app = build
+    shedder = overload.LoadShedder(app, metrics, clock)
     connection, peer = gevent.socket.socketpair()
     with connection, peer:
         answers = Group().map(ask, range(overload.RECORDS_HELD_AT_ONCE))

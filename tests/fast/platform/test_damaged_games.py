@@ -2,8 +2,7 @@
 
 import pytest
 
-from rednines.application.commands.erasing import GAMES_PER_REQUEST
-from rednines.application.exports import MOST_EVENTS, MOST_PUT_OFF
+from rednines.application.players import MOST_EVENTS, MOST_GAMES, MOST_PUT_OFF
 from rednines.store.format import FORMAT
 from tests.support.client import HUMAN, code, ok, refusal
 from tests.support.matches import quick_game
@@ -172,7 +171,7 @@ def test_a_newer_game_is_neither_called_damaged_nor_deleted(api, redis, games, s
 
 
 def test_several_damaged_games_over_several_pages_are_named_in_turn(api, redis, games, spoil):
-    tables = games(2 * GAMES_PER_REQUEST + 10)
+    tables = games(2 * MOST_GAMES + 10)
     bad = [tables[place] for place in (0, 24, 25, 26, 59)]
     good = [table for table in tables if table not in bad]
     for table, kind in zip(bad, DAMAGE, strict=False):
@@ -180,7 +179,7 @@ def test_several_damaged_games_over_several_pages_are_named_in_turn(api, redis, 
 
     assert exported_until_refused(api) == (ids(good), damaged(bad[0]))
     for _ in range(2):
-        assert ok(erasure(api)) == {"erased": GAMES_PER_REQUEST, "has_more": True}
+        assert ok(erasure(api)) == {"erased": MOST_GAMES, "has_more": True}
     assert refusal(erasure(api)) == damaged(bad[0])
     assert all(map(is_erased, good))
 
@@ -201,7 +200,7 @@ def test_with_more_damaged_games_than_a_cursor_holds_an_export_stops_early(api, 
 
 
 def test_an_erasure_goes_past_a_whole_page_of_damaged_games(api, games, spoil):
-    *bad, last = games(GAMES_PER_REQUEST + 2)
+    *bad, last = games(MOST_GAMES + 2)
     for table in bad:
         spoil(table)
     assert (refusal(erasure(api)), is_erased(last)) == (damaged(bad[0]), True)

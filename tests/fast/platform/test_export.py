@@ -5,7 +5,7 @@ from itertools import chain
 
 import pytest
 
-from rednines.application.exports import MOST_EVENTS, MOST_GAMES
+from rednines.application.players import MOST_EVENTS, MOST_GAMES
 from rednines.rules.cards import sort_hand
 from rednines.store.format import FORMAT
 from tests.support.client import BOT, HUMAN, OPEN, code, ok

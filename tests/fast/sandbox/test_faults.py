@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
-from rednines.store.faults import KEPT, MOST_WAITING
+from rednines.sandbox.faults import KEPT, MOST_WAITING
 from tests.support.client import HUMAN, at_once, code, is_repeat, new_key, next_view, ok
 from tests.support.contract import OPERATIONS
 from tests.support.late import answered_after

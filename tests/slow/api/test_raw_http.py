@@ -18,6 +18,7 @@ def _exchange(instance, request):
     problem = json.loads(body)
     check_document("Problem", problem)
     assert b"application/problem+json" in head
+    assert b"Access-Control-Allow-Origin: *" in head
     codes_seen.add(problem["code"])
     return problem["code"]
 
@@ -36,8 +37,10 @@ def test_broken_http_is_a_problem_too(instance, request_):
     assert _exchange(instance, request_) == "malformed_request"
 
 
-def test_a_long_url_is_told_so(instance):
-    assert _exchange(instance, b"GET /" + b"a" * 5000 + b" HTTP/1.1\r\n\r\n") == "uri_too_long"
+@pytest.mark.parametrize("length", [5000, 9000], ids=["by the application", "by gunicorn"])
+def test_a_long_url_is_told_so(instance, length):
+    request = b"GET /" + b"a" * length + b" HTTP/1.1\r\nHost: x\r\nConnection: close\r\n\r\n"
+    assert _exchange(instance, request) == "uri_too_long"
 
 
 def test_a_join_whose_body_is_cut_off_takes_no_seat_and_can_be_repeated(api, instance):

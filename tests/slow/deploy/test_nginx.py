@@ -12,8 +12,8 @@ import httpx
 import pytest
 from httpx_sse import connect_sse
 
-from rednines.api.factory import Application
 from rednines.api.problems import problem_document
+from rednines.factory import make_api
 from tests.slow.load.raw import quiet_instance
 from tests.support.client import Api, code, messages_of, new_key, next_view, ok
 from tests.support.servers import KEY, free_port
@@ -200,7 +200,7 @@ def test_both_logs_have_the_same_request_id(nginx, instance, second_instance):
 
 
 def test_the_log_has_the_path_of_every_operation(nginx_alone, api):
-    paths = json.loads(Application().contract())["paths"]
+    paths = json.loads(make_api().contract)["paths"]
     game_id = api.create().id
     sent = {path.format(game_id=game_id, seat=11) for path in paths}
     for path in sent:

@@ -3,9 +3,9 @@
 So a message that is held back on its way never arrives, since nothing comes to push it out.
 """
 
-from rednines.api.middleware import ServingApplication
 from rednines.application.clock import Clock
 from rednines.application.service import Service
+from rednines.factory import make_app
 from rednines.metrics import Metrics
 from rednines.settings import read_settings
 
@@ -17,4 +17,4 @@ class QuietClock(Clock):
         return super().call_at(monotonic + _DAY, callback)
 
 
-app = ServingApplication(Service(read_settings(), QuietClock(), Metrics()))
+app = make_app(Service(read_settings(), QuietClock(), Metrics()))

@@ -100,7 +100,9 @@ WEBHOOK_HEADERS = [
 
 RESPONSE_HEADERS = {
     "Cache-Control": _header(
-        "`private, no-cache` for a view; `no-store` with a token or stream.", "private, no-cache"
+        "`private, no-cache` for a view, `no-store` with a token, and `no-store, no-transform` for "
+        "a stream.",
+        "private, no-cache",
     ),
     "Date": _header(
         "The time by the machine or the proxy that answered. Count down by `X-Service-Time`.",

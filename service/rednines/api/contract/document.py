@@ -3,22 +3,27 @@
 import copy
 import inspect
 import re
+from collections.abc import Mapping
+from functools import cached_property
 from importlib.metadata import version
 from importlib.resources import files
 from typing import Any
 
 import flask_smorest
-from flask import Flask
+import orjson
+from flask import Flask, Response
 from marshmallow import Schema, fields
 
+from rednines.api.calls import operations_of
 from rednines.api.contract import components, examples
 from rednines.api.contract.known_values import KNOWN_VALUES, with_known_values
 from rednines.api.contract.links import LINKS
 from rednines.api.contract.named import NamedTypes
-from rednines.api.contract.operations import SHARED_PROBLEMS, who_may_call
+from rednines.api.contract.operations import SHARED_PROBLEMS, describe_operation, who_may_call
 from rednines.api.contract.parameters import with_example
 from rednines.api.contract.problem_examples import problem_example
 from rednines.api.problem_types import PROBLEM_TYPES
+from rednines.api.replies import to_json
 from rednines.api.schemas.responses import Problem, Webhook
 
 Document = dict[str, Any]
@@ -37,7 +42,9 @@ class Api(flask_smorest.Api):  # type: ignore[misc]
     DEFAULT_ERROR_RESPONSE_NAME = None
     ERROR_SCHEMA = Problem
 
-    def __init__(self, app: Flask) -> None:
+    def __init__(self, app: Flask, named_examples: Mapping[str, Document]) -> None:
+        """By operation id, `named_examples` take the place of the answer's one example."""
+        self.app, self._named_examples = app, named_examples
         introduction = (files(__package__) / "introduction.md").read_text(encoding="utf-8")
         super().__init__(
             app,
@@ -55,17 +62,28 @@ class Api(flask_smorest.Api):  # type: ignore[misc]
         for name, header in components.RESPONSE_HEADERS.items():
             self.spec.components.header(name, header)
         self.spec.components.schema("Webhook", schema=Webhook)
+        app.add_url_rule(
+            "/openapi.json",
+            "contract",
+            lambda: Response(self.contract, mimetype="application/json"),
+        )
 
-    def _register_error_handlers(self) -> None:
-        """`problems` answers every error."""
+    @cached_property
+    def contract(self) -> bytes:
+        return to_json(self.document(), orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
 
     def document(self) -> Document:
         document: Document = copy.deepcopy(self.spec.to_dict())
+        for declared, rule in operations_of(self.app):
+            path = rule.rule.replace("<", "{").replace(">", "}")
+            for method in document["paths"][path].keys() & map(str.lower, rule.methods or ()):
+                describe_operation(declared, method.upper(), path, document["paths"][path][method])
         named = NamedTypes()
         for path, item in document["paths"].items():
             item.pop("parameters", None)
             for operation in item.values():
-                _finish_operation(path, operation, named)
+                own_examples = self._named_examples.get(operation["operationId"])
+                _finish_operation(path, operation, named, own_examples)
                 if "requestBody" in operation:
                     _say_if_required(operation["requestBody"], document["components"]["schemas"])
         schemas = {
@@ -76,7 +94,7 @@ class Api(flask_smorest.Api):  # type: ignore[misc]
         schemas |= named.schemas | KNOWN_VALUES
         document["components"]["schemas"] = dict(sorted(schemas.items()))
         document["components"]["responses"] = {
-            name: _with_times(response) for name, response in SHARED_PROBLEMS.items()
+            name: _with_usual_headers(response) for name, response in SHARED_PROBLEMS.items()
         }
         document["components"]["examples"] = {
             code: problem_example(code) for code in PROBLEM_TYPES if code != "method_not_allowed"
@@ -87,7 +105,9 @@ class Api(flask_smorest.Api):  # type: ignore[misc]
         return {section: document[section] for section in order}
 
 
-def _finish_operation(path: str, operation: Document, named: NamedTypes) -> None:
+def _finish_operation(
+    path: str, operation: Document, named: NamedTypes, named_examples: Document | None
+) -> None:
     operation["description"] += f"\n\n{who_may_call(operation['x-callers'])}"
     parameters = [
         *(components.PATH_PARAMETERS[name] for name in re.findall(r"{(\w+)}", path)),
@@ -106,12 +126,12 @@ def _finish_operation(path: str, operation: Document, named: NamedTypes) -> None
     for media_type, content in success.get("content", {}).items():
         if media_type == "text/event-stream":
             _describe_messages(content)
-    if operation["operationId"] == "getGame":
+    if named_examples:
         content = success["content"]["application/json"]
         del content["example"]
-        content["examples"] = examples.NAMED_VIEWS
+        content["examples"] = named_examples
     operation["responses"] = {
-        status: _with_times(responses[status]) for status in sorted(responses)
+        status: _with_usual_headers(responses[status]) for status in sorted(responses)
     }
 
 
@@ -134,11 +154,11 @@ def _describe_messages(stream: Document) -> None:
     }
 
 
-def _with_times(response: Document) -> Document:
+def _with_usual_headers(response: Document) -> Document:
     if "$ref" in response:
         return response
-    times = {name: {"$ref": f"#/components/headers/{name}"} for name in ("Date", "X-Service-Time")}
-    return response | {"headers": times | response["headers"]}
+    names = ("Date", "X-Service-Time", *response.get("headers", ()), "X-Request-Id")
+    return response | {"headers": {one: {"$ref": f"#/components/headers/{one}"} for one in names}}
 
 
 def _finish_schema(

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from rednines.access.callers import Role
+from rednines.api.calls import Operation
 from rednines.api.problem_types import PROBLEM_TYPES
 from rednines.api.problems import MEDIA_TYPE
 from rednines.settings import Access
@@ -55,30 +56,31 @@ _SHARED_NAMES: dict[tuple[str, ...], str] = {
 }
 
 
-def describe_operation(
-    operation_id: str,
-    path: str,
-    callers: Sequence[str],
-    refusals: Sequence[str],
-    headers: Sequence[str],
-    takes: Sequence[str],
-) -> dict[str, Any]:
-    """`takes` has "query" and "json" if the operation has a query string and a body."""
-    codes, headers = [*refusals, "unauthorized"], list(headers)
-    if "<game_id>" in path:
+def describe_operation(declared: Operation, method: str, path: str, doc: dict[str, Any]) -> None:
+    """Add what follows from the route's `Operation` to what flask-smorest has written of it."""
+    policy, has_key = declared.policy, declared.has_key(method)
+    callers = [TOKEN_IN_QUERY] * declared.token_in_query + [SCHEMES[one] for one in policy.roles]
+    callers += [name for access, name in STAFF_KEYS.items() if access >= policy.least_access]
+    headers = [*declared.headers, *["Idempotency-Key"] * has_key]
+    codes = [*policy.refusals, *declared.refusals, "unauthorized"]
+    if "{game_id}" in path:
         codes.append("not_found")
-    if "query" in takes:
+        headers += ["If-Match"] * (has_key or method == "DELETE")
+    if "parameters" in doc:
         codes += ["misspelt_parameter", "invalid_request"]
-    if "json" in takes:
+    if "requestBody" in doc:
         codes += _BODY_FAULTS
-    if "Idempotency-Key" in headers:
+    if has_key:
         codes += ["invalid_request", "idempotency_key_reused"]
         codes += ["weak_idempotency_key"] if ANYONE in callers else []
     if "If-Match" in headers:
         codes.append("precondition_failed")
-    if TOKEN_IN_QUERY not in callers:  # The stream answers these with `retry:`.
+    if not declared.on_error:  # The stream answers these with `retry:`.
         codes += ["rate_limited", "unavailable"]
-    return {**describe_plainly(operation_id, callers, codes), "x-headers": headers}
+    doc |= {**describe_plainly(declared.id, callers, codes), "x-headers": headers}
+    success = doc["responses"][min(doc["responses"])]
+    usual = ["Cache-Control"] * ("content" in success) + ["Idempotency-Replayed"] * has_key
+    success["headers"] = [*success.get("headers", ()), *usual]
 
 
 def describe_plainly(
@@ -109,12 +111,11 @@ def _response(codes: tuple[str, ...]) -> dict[str, Any]:
 def _problems(codes: tuple[str, ...]) -> dict[str, Any]:
     status = PROBLEM_TYPES[codes[0]].status
     lines = [f"`{code}`: {PROBLEM_TYPES[code].explanation}" for code in codes]
-    headers = [*_PROBLEM_HEADERS.get(status, []), "X-Request-Id"]
     return {
         "description": lines[0] if len(lines) == 1 else "\n".join(f"- {line}" for line in lines),
         "x-problem-codes": list(codes),
         "x-problem-params": {code: PROBLEM_TYPES[code].params for code in codes},
-        "headers": {name: {"$ref": f"#/components/headers/{name}"} for name in headers},
+        "headers": _PROBLEM_HEADERS.get(status, []),
         "content": {
             MEDIA_TYPE: {
                 "schema": {"$ref": "#/components/schemas/Problem"},

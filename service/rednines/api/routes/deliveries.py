@@ -5,7 +5,7 @@ from typing import Any
 from flask import Response
 
 from rednines.access import policies
-from rednines.api.blueprint import Blueprint
+from rednines.api.calls import Blueprint, Call, Operation
 from rednines.api.contract import examples
 from rednines.api.replies import NO_STORE, respond
 from rednines.api.schemas.deliveries import (
@@ -16,7 +16,6 @@ from rednines.api.schemas.deliveries import (
     RetryRequest,
 )
 from rednines.application import deliveries
-from rednines.application.transaction import Transaction
 from rednines.table.view import timestamp
 
 blp = Blueprint("Deliveries", __name__, description="See and retry webhooks that have failed.")
@@ -34,12 +33,11 @@ _PAGE = {"deliveries": [_DELIVERY], "next_cursor": None}
 _RETRY = {"retried": 1, "has_more": False}
 
 
-@blp.operation(
-    "GET /v1/deliveries", "listDeliveries", policies.SUPPORT, refusals=("invalid_cursor",)
-)
-@blp.query(DeliveriesQuery)
-@blp.answers(200, "A page of deliveries.", DeliveryPage, _PAGE, ("Cache-Control",))
-def list_deliveries(tx: Transaction, query: dict[str, Any]) -> Response:
+@blp.route("/v1/deliveries")
+@Operation("listDeliveries", policies.SUPPORT, refusals=("invalid_cursor",))
+@blp.arguments(DeliveriesQuery(), location="query")
+@blp.response(200, DeliveryPage, description="A page of deliveries.", example=_PAGE)
+def list_deliveries(call: Call, query: dict[str, Any]) -> Response:
     """List the webhooks that are failing
 
     The tenant's deliveries that have failed at least once and not yet succeeded, given up or not.
@@ -47,6 +45,7 @@ def list_deliveries(tx: Transaction, query: dict[str, Any]) -> Response:
     that the tenant does not have has none. A page can be short or empty: go on until `next_cursor`
     is null.
     """
+    tx = call.read()
     found, cursor = deliveries.page(
         tx.service, tx.caller.id, query.get("game_id"), query.get("cursor"), query["limit"]
     )
@@ -54,11 +53,12 @@ def list_deliveries(tx: Transaction, query: dict[str, Any]) -> Response:
     return respond({"deliveries": shown, "next_cursor": cursor})
 
 
-@blp.operation("POST /v1/deliveries/retry", "retryDeliveries", policies.STAFF, takes_key=False)
-@blp.query(RetryQuery)
-@blp.body(RetryRequest, {})
-@blp.answers(200, "How far the retry got.", Retry, _RETRY, ("Cache-Control",))
-def retry_deliveries(tx: Transaction, query: dict[str, Any], body: dict[str, Any]) -> Response:
+@blp.route("/v1/deliveries/retry", methods=["POST"])
+@Operation("retryDeliveries", policies.STAFF, takes_key=False)
+@blp.arguments(RetryQuery(), location="query")
+@blp.arguments(RetryRequest(), example={})
+@blp.response(200, Retry, description="How far the retry got.", example=_RETRY)
+def retry_deliveries(call: Call, query: dict[str, Any], body: dict[str, Any]) -> Response:
     """Send the webhooks that are failing again now
 
     Makes what `listDeliveries` lists due now, but for those of a removed endpoint. Each keeps its
@@ -66,6 +66,7 @@ def retry_deliveries(tx: Transaction, query: dict[str, Any], body: dict[str, Any
     500: while `has_more`, call again within a minute, and it goes on where it stopped. It is safe
     to repeat, and so needs no idempotency key.
     """
+    tx = call.read()
     # The query counts too, since ignoring it would retry every game.
     game_id = (query | body).get("game_id")
     retried, has_more = deliveries.retry(tx.service, tx.caller.id, game_id)

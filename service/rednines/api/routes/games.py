@@ -6,10 +6,10 @@ from flask import Response, request
 
 from rednines.access import policies
 from rednines.access.callers import recognise
-from rednines.api.blueprint import Blueprint
+from rednines.api.calls import Blueprint, Call, Operation
 from rednines.api.contract import examples
 from rednines.api.replies import (
-    OF_A_CHANGE,
+    NEW_VIEW,
     respond_with_nothing,
     respond_with_tokens,
     respond_with_view,
@@ -17,9 +17,10 @@ from rednines.api.replies import (
 from rednines.api.schemas.requests import CreateGameRequest, UpdateGameRequest
 from rednines.api.schemas.responses import CreatedGame
 from rednines.api.schemas.views import Game
-from rednines.application.commands import creating, managing
+from rednines.application import commands
 from rednines.application.transaction import Transaction
 from rednines.bots import DEFAULT_LEVEL
+from rednines.store.format import Unreadable
 from rednines.table.game import Kind, Seat
 from rednines.table.record import position_from
 from rednines.table.view import view
@@ -27,8 +28,8 @@ from rednines.table.view import view
 blp = Blueprint("Games", __name__, description="Create, find, manage and delete games.")
 
 
-@blp.operation(
-    "POST /v1/games",
+@blp.route("/v1/games", methods=["POST"])
+@Operation(
     "createGame",
     policies.CREATORS,
     gives_tokens=True,
@@ -41,11 +42,15 @@ blp = Blueprint("Games", __name__, description="Create, find, manage and delete 
         "sandbox_limit",
     ),
 )
-@blp.body(CreateGameRequest, examples.CREATE_REQUEST)
-@blp.answers(
-    201, "The game and its tokens.", CreatedGame, examples.CREATED, ("Location", *OF_A_CHANGE)
+@blp.arguments(CreateGameRequest(), example=examples.CREATE_REQUEST)
+@blp.response(
+    201,
+    CreatedGame,
+    description="The game and its tokens.",
+    example=examples.CREATED,
+    headers={"Location": "Location"},
 )
-def create_game(tx: Transaction, body: dict[str, Any]) -> Response:
+def create_game(call: Call, body: dict[str, Any]) -> Response:
     """Create a game
 
     It starts at once, unless a seat is `open` or its options say to wait. The creator gets the
@@ -54,13 +59,14 @@ def create_game(tx: Transaction, body: dict[str, Any]) -> Response:
     A game that is made with a key always has a clock. It has no spectators, public joins or rematch
     unless it asks.
     """
-    tx.run(
-        creating.create,
+    tx = call.run(
+        commands.create,
+        call.meter,
         list(map(_seat, body["seats"])),
         body.get("options", {}),
         host_seat=body.get("host_seat"),
         metadata=body.get("metadata"),
-        seed=body["seed"].lower() if "seed" in body else None,
+        seed=body.get("seed"),
         first_deal=tuple(map(tuple, body["first_deal"])) if "first_deal" in body else None,
         position=position_from(body["position"]) if "position" in body else None,
         frozen_at=body.get("frozen_time"),
@@ -76,36 +82,37 @@ def create_game(tx: Transaction, body: dict[str, Any]) -> Response:
     return response
 
 
-@blp.operation(
-    "PATCH /v1/games/<game_id>",
-    "updateGame",
-    policies.MANAGERS,
-    refusals=("forbidden", "game_not_playing", "limit_reached"),
+@blp.route("/v1/games/<game_id>", methods=["PATCH"])
+@Operation(
+    "updateGame", policies.MANAGERS, refusals=("forbidden", "game_not_playing", "limit_reached")
 )
-@blp.body(UpdateGameRequest, examples.UPDATE_REQUEST)
-@blp.answers(200, "The caller's new view.", Game, examples.UPDATED, OF_A_CHANGE)
-def update_game(tx: Transaction, body: dict[str, Any]) -> Response:
+@blp.arguments(UpdateGameRequest(), example=examples.UPDATE_REQUEST)
+@blp.response(200, Game, description=NEW_VIEW, example=examples.UPDATED)
+def update_game(call: Call, body: dict[str, Any]) -> Response:
     """Change who may find, join, watch or check a game
 
     Use it to close a table to strangers, to feature one that is running, or to lift a seal. Turning
     `spectators` off ends their streams. Only a full key can lift the seal of a tenant's game, and
     no seal can be put on a game that is over.
     """
-    tx.run(managing.update, body)
-    return respond_with_view(tx)
+    return respond_with_view(call.run(commands.update, body))
 
 
-@blp.operation("DELETE /v1/games/<game_id>", "deleteGame", policies.OWNERS, refusals=("forbidden",))
-@blp.answers(204, "The game is gone.")
-def delete_game(tx: Transaction) -> Response:
+@blp.route("/v1/games/<game_id>", methods=["DELETE"])
+@Operation("deleteGame", policies.OWNERS, refusals=("forbidden",))
+@blp.response(204, description="The game is gone.")
+def delete_game(call: Call) -> Response:
     """Delete a game
 
     Erases everything about it, ends its streams and cancels its webhooks. A rematch is a game of
     its own, and stays. Only a full key deletes a tenant's game, since its result goes with it. That
     key can delete a damaged game too.
     """
-    managing.delete(tx)
-    return respond_with_nothing(tx)
+    try:
+        call.run(Transaction.delete)
+    except Unreadable as error:
+        commands.delete_damaged(call.tx, error)
+    return respond_with_nothing(call.tx)
 
 
 def _seat(given: dict[str, Any]) -> Seat:

@@ -6,13 +6,13 @@ from flask import Response
 
 from rednines.access import policies
 from rednines.access.callers import Caller
+from rednines.api.calls import Call, Operation
 from rednines.api.contract import examples
 from rednines.api.replies import respond
 from rednines.api.routes.games import blp
 from rednines.api.schemas.lists import ListQuery
 from rednines.api.schemas.responses import GamePage
 from rednines.application import listing
-from rednines.application.transaction import Transaction
 from rednines.rules.refusal import Refusal
 from rednines.table.view import Viewer, summary
 
@@ -28,15 +28,15 @@ _NEEDS = (
 )
 
 
-@blp.operation(
-    "GET /v1/games",
+@blp.route("/v1/games")
+@Operation(
     "listGames",
     policies.KEY_OR_ANYONE,
     refusals=("forbidden", "invalid_cursor", "missing_parameter"),
 )
-@blp.query(ListQuery)
-@blp.answers(200, "A page of games.", GamePage, examples.GAMES, ("Cache-Control",))
-def list_games(tx: Transaction, query: dict[str, Any]) -> Response:
+@blp.arguments(ListQuery(), location="query")
+@blp.response(200, GamePage, description="A page of games.", example=examples.GAMES)
+def list_games(call: Call, query: dict[str, Any]) -> Response:
     """List games
 
     Without an API key, the lobby: listed games that have an open seat. An anonymous game leaves it
@@ -44,6 +44,7 @@ def list_games(tx: Transaction, query: dict[str, Any]) -> Response:
     that pass all the filters given. Paging neither skips nor repeats a game, whatever is created
     meanwhile. A page can be short or empty: go on until `next_cursor` is null.
     """
+    tx = call.read()
     store, tenant = tx.service.store, tx.caller.tenant
     filters, cursor, limit = _filters(tx.caller, query), query.get("cursor"), query["limit"]
     if tenant:

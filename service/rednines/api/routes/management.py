@@ -3,12 +3,11 @@
 from flask import Response
 
 from rednines.access import policies
-from rednines.api.blueprint import Blueprint
+from rednines.api.calls import Blueprint, Call, Operation
 from rednines.api.contract import examples
-from rednines.api.replies import OF_A_CHANGE, respond_with_view
+from rednines.api.replies import NEW_VIEW, respond_with_view
 from rednines.api.schemas.views import Game
-from rednines.application.commands import managing, playing
-from rednines.application.transaction import Transaction
+from rednines.application import commands
 
 blp = Blueprint(
     "Management", __name__, description="Pause, resume or abort a game, and go on without a player."
@@ -17,57 +16,50 @@ blp = Blueprint(
 _IN_PLAY = ("forbidden", "game_not_playing")
 
 
-@blp.operation(
-    "POST /v1/games/<game_id>/pause",
-    "pauseGame",
-    policies.MANAGERS,
-    refusals=(*_IN_PLAY, "limit_reached"),
-)
-@blp.answers(200, "The caller's new view.", Game, examples.PAUSED, OF_A_CHANGE)
-def pause_game(tx: Transaction) -> Response:
+@blp.route("/v1/games/<game_id>/pause", methods=["POST"])
+@Operation("pauseGame", policies.MANAGERS, refusals=(*_IN_PLAY, "limit_reached"))
+@blp.response(200, Game, description=NEW_VIEW, example=examples.PAUSED)
+def pause_game(call: Call) -> Response:
     """Pause a game
 
     No clock runs and nobody plays until `resumeGame`.
     """
-    tx.run(managing.pause)
-    return respond_with_view(tx)
+    return respond_with_view(call.run(commands.pause))
 
 
-@blp.operation(
-    "POST /v1/games/<game_id>/resume", "resumeGame", policies.RESUMERS, refusals=_IN_PLAY
-)
-@blp.answers(200, "The caller's new view.", Game, examples.RESUMED, OF_A_CHANGE)
-def resume_game(tx: Transaction) -> Response:
+@blp.route("/v1/games/<game_id>/resume", methods=["POST"])
+@Operation("resumeGame", policies.RESUMERS, refusals=_IN_PLAY)
+@blp.response(200, Game, description=NEW_VIEW, example=examples.RESUMED)
+def resume_game(call: Call) -> Response:
     """End a pause or a break
 
     Cards that were laid stay, and the turn has the time that it had left, raised once in a turn to
     5 s. Only a pause by the API key gives the whole time again. It is for the host or the API key.
     Under `players_manage`, a seated player may end a pause that has lasted 2 minutes.
     """
-    tx.run(managing.resume)
-    return respond_with_view(tx)
+    return respond_with_view(call.run(commands.resume))
 
 
-@blp.operation("POST /v1/games/<game_id>/abort", "abortGame", policies.MANAGERS, refusals=_IN_PLAY)
-@blp.answers(200, "The caller's new view.", Game, examples.ABORTED, OF_A_CHANGE)
-def abort_game(tx: Transaction) -> Response:
+@blp.route("/v1/games/<game_id>/abort", methods=["POST"])
+@Operation("abortGame", policies.MANAGERS, refusals=_IN_PLAY)
+@blp.response(200, Game, description=NEW_VIEW, example=examples.ABORTED)
+def abort_game(call: Call) -> Response:
     """End a game with no winner
 
     A waiting or playing game becomes `abandoned` at once, with no places. Its tokens and its record
     go on working.
     """
-    tx.run(managing.abort)
-    return respond_with_view(tx)
+    return respond_with_view(call.run(commands.abort))
 
 
-@blp.operation(
-    "POST /v1/games/<game_id>/seats/<seat>/away",
+@blp.route("/v1/games/<game_id>/seats/<seat>/away", methods=["POST"])
+@Operation(
     "markAway",
     policies.PLAYERS_AND_MANAGERS,
     refusals=(*_IN_PLAY, "seat_not_human", "too_early", "limit_reached"),
 )
-@blp.answers(200, "The caller's new view.", Game, examples.AWAY, OF_A_CHANGE)
-def mark_away(tx: Transaction, seat: int) -> Response:
+@blp.response(200, Game, description=NEW_VIEW, example=examples.AWAY)
+def mark_away(call: Call, seat: int) -> Response:
     """Go on without a player
 
     The seat keeps its token, name and hand, and its turns get the plain play. While every human is
@@ -75,21 +67,15 @@ def mark_away(tx: Transaction, seat: int) -> Response:
     host or the API key. Under `players_manage`, another player may call it for the seat on turn
     once that turn has lasted 30 s.
     """
-    tx.run(playing.mark_away, seat)
-    return respond_with_view(tx)
+    return respond_with_view(call.run(commands.mark_away, seat))
 
 
-@blp.operation(
-    "POST /v1/games/<game_id>/seats/<seat>/back",
-    "markBack",
-    policies.PLAYERS_AND_MANAGERS,
-    refusals=(*_IN_PLAY, "seat_not_human"),
-)
-@blp.answers(200, "The caller's new view.", Game, examples.BACK, OF_A_CHANGE)
-def mark_back(tx: Transaction, seat: int) -> Response:
+@blp.route("/v1/games/<game_id>/seats/<seat>/back", methods=["POST"])
+@Operation("markBack", policies.PLAYERS_AND_MANAGERS, refusals=(*_IN_PLAY, "seat_not_human"))
+@blp.response(200, Game, description=NEW_VIEW, example=examples.BACK)
+def mark_back(call: Call, seat: int) -> Response:
     """Come back to the table
 
     It is for that seat, the host or the API key. A play by a seat that is away brings it back too.
     """
-    tx.run(playing.mark_back, seat)
-    return respond_with_view(tx)
+    return respond_with_view(call.run(commands.mark_back, seat))

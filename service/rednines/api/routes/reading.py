@@ -5,10 +5,10 @@ from typing import Any
 from flask import Response, request
 
 from rednines.access import policies
-from rednines.api.blueprint import Blueprint
+from rednines.api.calls import Blueprint, Call, Operation
 from rednines.api.contract import examples
 from rednines.api.hangups import watch_for_hangup
-from rednines.api.replies import AS_VIEW, respond, respond_not_modified, to_json, view_json
+from rednines.api.replies import AS_VIEW, respond, to_json, view_json
 from rednines.api.schemas.queries import EventsQuery, GameQuery, StreamQuery
 from rednines.api.schemas.responses import EventPage, GameRecord, Presence
 from rednines.api.schemas.views import Game
@@ -26,43 +26,49 @@ blp = Blueprint("Play", __name__, description="Read a game, follow it and play i
 _AS_SEAT = ("forbidden", "seat_not_human")
 
 
-@blp.operation(
-    "GET /v1/games/<game_id>",
-    "getGame",
-    policies.WATCHERS,
-    refusals=_AS_SEAT,
-    headers=("If-None-Match", "If-Match"),
+@blp.route("/v1/games/<game_id>")
+@Operation("getGame", policies.WATCHERS, refusals=_AS_SEAT, headers=("If-None-Match", "If-Match"))
+@blp.arguments(GameQuery(), location="query")
+@blp.response(
+    200,
+    Game,
+    description="The game as the caller sees it.",
+    example=examples.VIEW,
+    headers={"ETag": "ETag"},
 )
-@blp.query(GameQuery)
-@blp.answers(200, "The game as the caller sees it.", Game, examples.VIEW, ("ETag", "Cache-Control"))
-@blp.answers(304, "The view is still the one in `If-None-Match`.", headers=("ETag",))
-def get_game(tx: Transaction, query: dict[str, Any]) -> Response:
+@blp.alt_response(
+    304, description="The view is still the one in `If-None-Match`.", headers={"ETag": "ETag"}
+)
+def get_game(call: Call, query: dict[str, Any]) -> Response:
     """Read a game, or wait for it to change
 
     With `after_version` this is a long poll. It answers as soon as the version is another, or after
     `wait` seconds with the unchanged view. It waits on a game that is over too, which is how
     players learn of a `rematch_id`.
     """
-    etags.check_if_match(tx.if_match, tx.snapshot)
+    tx = call.read()
+    etags.check_if_match(request.headers.get("If-Match"), tx.snapshot)
     if query.get("after_version") == tx.game.version and query["wait"]:
         tx.snapshot = _next_change(tx, query["wait"]).snapshot
     tag = etags.etag(tx.snapshot, tx.viewer)
     headers = [*AS_VIEW, ("ETag", tag)]
-    if etags.is_known(tag, request.environ.get("HTTP_IF_NONE_MATCH", "")):
-        return respond_not_modified(headers)
+    if etags.is_known(tag, request.headers.get("If-None-Match", "")):
+        return Response(status=304, headers=headers)
     return respond(view_json(tx.snapshot, tx.viewer), headers)
 
 
-@blp.operation("GET /v1/games/<game_id>/events", "listEvents", policies.WATCHERS, refusals=_AS_SEAT)
-@blp.query(EventsQuery)
-@blp.answers(200, "A run of events.", EventPage, examples.EVENTS, ("Cache-Control",))
-def list_events(tx: Transaction, query: dict[str, Any]) -> Response:
+@blp.route("/v1/games/<game_id>/events")
+@Operation("listEvents", policies.WATCHERS, refusals=_AS_SEAT)
+@blp.arguments(EventsQuery(), location="query")
+@blp.response(200, EventPage, description="A run of events.", example=examples.EVENTS)
+def list_events(call: Call, query: dict[str, Any]) -> Response:
     """List a game's events, or wait for the next
 
     Events hold public facts only, with no player's name, and are the same for every reader. With
     `wait` and `view=true`, one ordinary request brings each change and what to draw, for a client
     that cannot stream. Send the last `seq` as the next `after`, or `version` if that is lower.
     """
+    tx = call.read()
     after, limit = query["after"], query["limit"]
     if after == tx.game.version and query["wait"]:
         page = _next_change(tx, query["wait"])
@@ -79,27 +85,28 @@ def list_events(tx: Transaction, query: dict[str, Any]) -> Response:
     )
 
 
-@blp.operation(
-    "GET /v1/games/<game_id>/stream",
+@blp.route("/v1/games/<game_id>/stream")
+@Operation(
     "streamGame",
     policies.WATCHERS,
     token_in_query=True,
     refusals=_AS_SEAT,
     headers=("Last-Event-ID",),
-    trouble=retry_later,
+    on_error=retry_later,
 )
-@blp.query(StreamQuery)
-@blp.answers(
+@blp.arguments(StreamQuery(), location="query")
+@blp.response(
     200,
-    "Server-sent events. An unnamed message holds a `GameEvent`, a `view` message a `Game`, and a "
-    "`presence` message a `Presence`.",
     {"type": "string"},
-    examples.STREAM,
-    ("Cache-Control",),
-    "text/event-stream",
+    description="Server-sent events. An unnamed message holds a `GameEvent`, a `view` message a "
+    "`Game`, and a `presence` message a `Presence`.",
+    example=examples.STREAM,
+    content_type="text/event-stream",
 )
-@blp.answers(204, "The game is over, and `Last-Event-ID` has every event. Do not reconnect.")
-def stream_game(tx: Transaction, query: dict[str, Any]) -> Response:
+@blp.alt_response(
+    204, description="The game is over, and `Last-Event-ID` has every event. Do not reconnect."
+)
+def stream_game(call: Call, query: dict[str, Any]) -> Response:
     """Follow a game as server-sent events
 
     The first line is the `id` that the stream starts after. Each event is an unnamed message whose
@@ -111,36 +118,38 @@ def stream_game(tx: Transaction, query: dict[str, Any]) -> Response:
     and closes, since any other status stops `EventSource` for good. A cursor beyond the game's
     version, as after a failover that lost plays, is set back and gets the view at once.
     """
+    tx = call.read()
     return open_stream(tx, query.get("after"), query["view"], query["presence"], query["compress"])
 
 
-@blp.operation("GET /v1/games/<game_id>/presence", "getPresence", policies.WATCHERS)
-@blp.answers(200, "Who is connected.", Presence, examples.PRESENCE, ("Cache-Control",))
-def get_presence(tx: Transaction) -> Response:
+@blp.route("/v1/games/<game_id>/presence")
+@Operation("getPresence", policies.WATCHERS)
+@blp.response(200, Presence, description="Who is connected.", example=examples.PRESENCE)
+def get_presence(call: Call) -> Response:
     """See who is connected
 
     A seat is connected while a stream or long poll is open for it, and for 10 s after that or any
     other request of its own. Presence is no event and moves no version: to follow it, use
     `streamGame` with `presence=true`.
     """
+    tx = call.read()
     game = tx.game
     connected = tx.service.store.presence.connected_until(game.id, tx.service.clock.now())
     return respond(presence_view(game, connected))
 
 
-@blp.operation(
-    "GET /v1/games/<game_id>/record",
-    "getRecord",
-    policies.RECORD_READERS,
-    refusals=("forbidden", "game_not_over", "game_sealed"),
+@blp.route("/v1/games/<game_id>/record")
+@Operation(
+    "getRecord", policies.RECORD_READERS, refusals=("forbidden", "game_not_over", "game_sealed")
 )
-@blp.answers(200, "The record.", GameRecord, examples.RECORD, ("Cache-Control",))
-def get_record(tx: Transaction) -> Response:
+@blp.response(200, GameRecord, description="The record.", example=examples.RECORD)
+def get_record(call: Call) -> Response:
     """Export a game that is over
 
     The record has the seed, every deal and every event, so that anyone can check the game. That of
     a `sealed` game is only for its tenant's API key or, with no tenant, its host.
     """
+    tx = call.read()
     head = to_json(record_head(tx.game, tx.viewer))
     history = tx.service.records.history(tx.snapshot)
     return respond(b",".join((head[:-1], memoryview(history)[1:])))

@@ -5,10 +5,10 @@ from typing import Any
 from flask import Response
 
 from rednines.access import policies
-from rednines.api.blueprint import Blueprint
+from rednines.api.calls import Blueprint, Call, Operation, caller_address
 from rednines.api.contract import examples
 from rednines.api.replies import (
-    OF_A_CHANGE,
+    NEW_VIEW,
     respond,
     respond_with_nothing,
     respond_with_tokens,
@@ -18,7 +18,7 @@ from rednines.api.schemas.queries import LeaveQuery, SeatQuery
 from rednines.api.schemas.requests import JoinRequest, ReadyRequest
 from rednines.api.schemas.responses import SeatToken, TakenSeat
 from rednines.api.schemas.views import Game, GameSummary
-from rednines.application.commands import rematching, seats
+from rednines.application import commands, rematching
 from rednines.application.transaction import Transaction
 from rednines.table import game as table
 from rednines.table.game import Kind, Seat
@@ -29,8 +29,8 @@ blp = Blueprint("Seats", __name__, description="Join, get ready, start, leave, a
 _AS_SEAT = ("forbidden", "seat_not_human")
 
 
-@blp.operation(
-    "POST /v1/games/<game_id>/seats",
+@blp.route("/v1/games/<game_id>/seats", methods=["POST"])
+@Operation(
     "joinGame",
     policies.JOINERS,
     gives_tokens=True,
@@ -43,63 +43,58 @@ _AS_SEAT = ("forbidden", "seat_not_human")
         "limit_reached",
     ),
 )
-@blp.body(JoinRequest, examples.JOIN_REQUEST)
-@blp.answers(201, "The seat, its token and its view.", TakenSeat, examples.JOINED, OF_A_CHANGE)
-def join_game(tx: Transaction, body: dict[str, Any]) -> Response:
+@blp.arguments(JoinRequest(), example=examples.JOIN_REQUEST)
+@blp.response(
+    201, TakenSeat, description="The seat, its token and its view.", example=examples.JOINED
+)
+def join_game(call: Call, body: dict[str, Any]) -> Response:
     """Take an open seat
 
     Anyone may if the game has `public_join`; otherwise it takes the tenant's API key. Taking the
     last open seat starts the game, unless its options say to wait.
     """
     player = Seat(Kind.HUMAN, **{name: body[name] for name in body.keys() - {"seat"}})
-    tx.run(seats.join, player, body.get("seat"))
+    tx = call.run(commands.join, player, body.get("seat"), caller_address())
     return respond_with_tokens(tx, _taken_seat(tx, tx.game), 201)
 
 
-@blp.operation("POST /v1/games/<game_id>/ready", "markReady", policies.PLAYERS, refusals=_AS_SEAT)
-@blp.query(SeatQuery)
-@blp.body(ReadyRequest, examples.READY_REQUEST)
-@blp.answers(200, "The caller's new view.", Game, examples.READY, OF_A_CHANGE)
-def mark_ready(tx: Transaction, query: dict[str, Any], body: dict[str, Any]) -> Response:
+@blp.route("/v1/games/<game_id>/ready", methods=["POST"])
+@Operation("markReady", policies.PLAYERS, refusals=_AS_SEAT)
+@blp.arguments(SeatQuery(), location="query")
+@blp.arguments(ReadyRequest(), example=examples.READY_REQUEST)
+@blp.response(200, Game, description=NEW_VIEW, example=examples.READY)
+def mark_ready(call: Call, query: dict[str, Any], body: dict[str, Any]) -> Response:
     """Say that you are ready
 
     It counts before the start and in a break, and has no effect at other times. A full table
     starts, and a break ends, once every human who is not away is ready. Under `manual_start` only
     `startGame` starts the game.
     """
-    tx.run(seats.mark_ready, body.get("entropy"))
-    return respond_with_view(tx)
+    return respond_with_view(call.run(commands.mark_ready, body.get("entropy")))
 
 
-@blp.operation(
-    "POST /v1/games/<game_id>/start",
-    "startGame",
-    policies.STARTERS,
-    refusals=("forbidden", "game_not_waiting"),
-)
-@blp.answers(200, "The caller's new view.", Game, examples.STARTED, OF_A_CHANGE)
-def start_game(tx: Transaction) -> Response:
+@blp.route("/v1/games/<game_id>/start", methods=["POST"])
+@Operation("startGame", policies.STARTERS, refusals=("forbidden", "game_not_waiting"))
+@blp.response(200, Game, description=NEW_VIEW, example=examples.STARTED)
+def start_game(call: Call) -> Response:
     """Start without waiting
 
     Bots take the open and reserved seats. It is for the host or the API key. In a rematch, or under
     `players_manage`, any seated player may call it, unless the game has `manual_start`.
     """
-    tx.run(seats.start)
-    return respond_with_view(tx)
+    return respond_with_view(call.run(commands.start))
 
 
-@blp.operation(
-    "DELETE /v1/games/<game_id>/seats/<seat>",
+@blp.route("/v1/games/<game_id>/seats/<seat>", methods=["DELETE"])
+@Operation(
     "leaveGame",
     policies.LEAVERS,
     refusals=("forbidden", "seat_not_human", "game_not_playing", "stale_version"),
     takes_key=True,
 )
-@blp.query(LeaveQuery)
-@blp.answers(
-    204, "The player has left, and the seat's token is dead.", headers=("Idempotency-Replayed",)
-)
-def leave_game(tx: Transaction, query: dict[str, Any], seat: int) -> Response:
+@blp.arguments(LeaveQuery(), location="query")
+@blp.response(204, description="The player has left, and the seat's token is dead.")
+def leave_game(call: Call, query: dict[str, Any], seat: int) -> Response:
     """Leave, or remove a player
 
     It is final; for a short absence use `markAway`. Before the start the seat reopens. Except in a
@@ -112,29 +107,26 @@ def leave_game(tx: Transaction, query: dict[str, Any], seat: int) -> Response:
     `erase=true` does for this seat what `erasePlayer` does for all games. Send an `Idempotency-Key`
     or `expected_version`, or a retry could remove the seat's next occupant.
     """
-    tx.run(seats.erase if query["erase"] else seats.leave, seat, query.get("expected_version"))
-    return respond_with_nothing(tx)
+    command = commands.erase if query["erase"] else commands.leave
+    return respond_with_nothing(call.run(command, seat, query.get("expected_version")))
 
 
-@blp.operation(
-    "POST /v1/games/<game_id>/seats/<seat>/token",
-    "reissueSeatToken",
-    policies.PLATFORM,
-    gives_tokens=True,
-    refusals=(*_AS_SEAT, "limit_reached"),
+@blp.route("/v1/games/<game_id>/seats/<seat>/token", methods=["POST"])
+@Operation(
+    "reissueSeatToken", policies.PLATFORM, gives_tokens=True, refusals=(*_AS_SEAT, "limit_reached")
 )
-@blp.answers(200, "The seat's new token.", SeatToken, examples.REISSUED, OF_A_CHANGE)
-def reissue_seat_token(tx: Transaction, seat: int) -> Response:
+@blp.response(200, SeatToken, description="The seat's new token.", example=examples.REISSUED)
+def reissue_seat_token(call: Call, seat: int) -> Response:
     """Give a seat a new token
 
     The old token dies, and its streams end.
     """
-    tx.run(seats.reissue_token, seat)
+    tx = call.run(commands.reissue_token, seat)
     return respond_with_tokens(tx, {"seat": seat, "token": tx.tokens(tx.game.id)[seat]})
 
 
-@blp.operation(
-    "POST /v1/games/<game_id>/rematch",
+@blp.route("/v1/games/<game_id>/rematch", methods=["POST"])
+@Operation(
     "requestRematch",
     policies.PLAYERS,
     gives_tokens=True,
@@ -148,9 +140,11 @@ def reissue_seat_token(tx: Transaction, seat: int) -> Response:
         "limit_reached",
     ),
 )
-@blp.query(SeatQuery)
-@blp.answers(200, "The caller's seat in the rematch.", TakenSeat, examples.REMATCH, OF_A_CHANGE)
-def request_rematch(tx: Transaction, query: dict[str, Any]) -> Response:
+@blp.arguments(SeatQuery(), location="query")
+@blp.response(
+    200, TakenSeat, description="The caller's seat in the rematch.", example=examples.REMATCH
+)
+def request_rematch(call: Call, query: dict[str, Any]) -> Response:
     """Play again
 
     The first call on a finished game makes one new game with the same seats, options, host token
@@ -159,42 +153,38 @@ def request_rematch(tx: Transaction, query: dict[str, Any]) -> Response:
     polling the old game for `rematch_id`. If that rematch is deleted, expires or is aborted before
     its start, the next call makes a new one.
     """
-    tx.run(rematching.request)
+    tx = call.run(rematching.request, call.meter)
     return respond_with_tokens(tx, _taken_seat(tx, rematching.requested(tx)))
 
 
-@blp.operation(
-    "GET /v1/games/<game_id>/rematch", "getRematch", policies.PLAYERS_AND_SUPPORT, refusals=_AS_SEAT
-)
-@blp.query(SeatQuery)
-@blp.answers(200, "The rematch.", GameSummary, examples.REMATCH_SUMMARY, ("Cache-Control",))
-def get_rematch(tx: Transaction, query: dict[str, Any]) -> Response:
+@blp.route("/v1/games/<game_id>/rematch")
+@Operation("getRematch", policies.PLAYERS_AND_SUPPORT, refusals=_AS_SEAT)
+@blp.arguments(SeatQuery(), location="query")
+@blp.response(200, GameSummary, description="The rematch.", example=examples.REMATCH_SUMMARY)
+def get_rematch(call: Call, query: dict[str, Any]) -> Response:
     """See who has come to the rematch
 
     A seat is `reserved` until its player comes, and `open` if they declined. With no rematch, or
     one that has gone, the answer is 404, and `requestRematch` would make one.
     """
+    tx = call.read()
     return respond(summary(rematching.existing(tx), tx.viewer))
 
 
-@blp.operation(
-    "DELETE /v1/games/<game_id>/rematch",
-    "declineRematch",
-    policies.PLAYERS,
-    refusals=(*_AS_SEAT, "already_seated"),
-    takes_key=True,
+@blp.route("/v1/games/<game_id>/rematch", methods=["DELETE"])
+@Operation(
+    "declineRematch", policies.PLAYERS, refusals=(*_AS_SEAT, "already_seated"), takes_key=True
 )
-@blp.query(SeatQuery)
-@blp.answers(204, "No seat is reserved for the caller.", headers=("Idempotency-Replayed",))
-def decline_rematch(tx: Transaction, query: dict[str, Any]) -> Response:
+@blp.arguments(SeatQuery(), location="query")
+@blp.response(204, description="No seat is reserved for the caller.")
+def decline_rematch(call: Call, query: dict[str, Any]) -> Response:
     """Decline the rematch
 
     The seat that was reserved for the caller becomes open, and while it is, `requestRematch` still
     takes it. A player who has taken it already leaves with `leaveGame` instead. With no rematch the
     answer is 404.
     """
-    tx.run(rematching.decline)
-    return respond_with_nothing(tx)
+    return respond_with_nothing(call.run(rematching.decline))
 
 
 def _taken_seat(tx: Transaction, game: table.Game) -> Json:

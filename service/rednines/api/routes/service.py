@@ -1,17 +1,21 @@
 """What the service says of itself: its features, its health and its metrics."""
 
 import hmac
+from collections.abc import Sequence
+from functools import wraps
 from importlib.metadata import version
 
 from flask import Response, request
 
-from rednines.api.blueprint import Blueprint, current_service
-from rednines.api.contract.operations import ANYONE, METRICS_TOKEN
+from rednines.api.calls import Blueprint, Decorator, View, caller_address, current_service
+from rednines.api.contract.operations import ANYONE, METRICS_TOKEN, describe_plainly
 from rednines.api.credentials import bearer
 from rednines.api.proxies import listens_on_loopback
 from rednines.api.replies import NO_STORE, respond
+from rednines.api.request_log import log_fields
 from rednines.api.schemas.responses import Health, ServiceInfo
 from rednines.application.gauges import gauges
+from rednines.application.meter import Meter
 from rednines.application.service import Service
 from rednines.rules.refusal import Refusal
 from rednines.store.connection.base import Unavailable
@@ -20,12 +24,35 @@ from rednines.store.health import check_ready
 blp = Blueprint("Service", __name__, description="Features, probes and metrics.")
 
 _VERSION = version("rednines")
-_GUARDED = ("unauthorized", "forbidden")
+_GUARDED = ("unauthorized", "forbidden", "rate_limited")
 _OK = {"status": "ok"}
 
 
-@blp.probe("/v1/service", "getService")
-@blp.answers(200, "The features.", ServiceInfo, {"version": _VERSION, "anonymous_games": True})
+def probe(
+    operation_id: str, callers: Sequence[str] = (ANYONE,), refusals: Sequence[str] = ()
+) -> Decorator:
+    """In place of `Operation`, since these routes have no policy and no game."""
+
+    def decorate(view: View) -> View:
+        @blp.doc(**describe_plainly(operation_id, callers, refusals))
+        @wraps(view)
+        def serve() -> Response:
+            log_fields().update(operation=operation_id)
+            return view()
+
+        return serve
+
+    return decorate
+
+
+@blp.route("/v1/service")
+@probe("getService")
+@blp.response(
+    200,
+    ServiceInfo,
+    description="The features.",
+    example={"version": _VERSION, "anonymous_games": True},
+)
 def get_service() -> Response:
     """Learn what this deployment offers
 
@@ -35,8 +62,9 @@ def get_service() -> Response:
     return respond({"version": _VERSION, "anonymous_games": anonymous_games}, NO_STORE)
 
 
-@blp.probe("/healthz", "getHealth")
-@blp.answers(200, "The process is alive.", Health, _OK)
+@blp.route("/healthz")
+@probe("getHealth")
+@blp.response(200, Health, description="The process is alive.", example=_OK)
 def get_health() -> Response:
     """Check that the process is alive
 
@@ -45,8 +73,9 @@ def get_health() -> Response:
     return respond(_OK, NO_STORE)
 
 
-@blp.probe("/readyz", "getReadiness", refusals=("unavailable",))
-@blp.answers(200, "Redis can be used.", Health, _OK)
+@blp.route("/readyz")
+@probe("getReadiness", refusals=("unavailable",))
+@blp.response(200, Health, description="Redis can be used.", example=_OK)
 def get_readiness() -> Response:
     """Check that games can be played
 
@@ -60,12 +89,13 @@ def get_readiness() -> Response:
     return respond(_OK, NO_STORE)
 
 
-@blp.probe("/metrics", "getMetrics", callers=(METRICS_TOKEN, ANYONE), refusals=_GUARDED)
-@blp.answers(
+@blp.route("/metrics")
+@probe("getMetrics", callers=(METRICS_TOKEN, ANYONE), refusals=_GUARDED)
+@blp.response(
     200,
-    "Metrics in Prometheus's text format.",
     {"type": "string"},
-    "# TYPE rednines_plays_total counter\nrednines_plays_total 42.0\n",
+    description="Metrics in Prometheus's text format.",
+    example="# TYPE rednines_plays_total counter\nrednines_plays_total 42.0\n",
     content_type="text/plain",
 )
 def get_metrics() -> Response:
@@ -82,8 +112,10 @@ def get_metrics() -> Response:
 
 def _check_may_read_metrics(service: Service) -> None:
     if token := service.settings.metrics_token:
-        given = bearer(request.environ) or ""
+        given = bearer(request) or ""
         if not hmac.compare_digest(given.encode(), token.encode()):
+            if given:
+                Meter(service, caller_address).count_wrong_credential()
             raise Refusal("unauthorized", "Send the value of REDNINES_METRICS_TOKEN as a bearer.")
     elif service.settings.has_tenants or not listens_on_loopback(request.environ):
         raise Refusal(

@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from marshmallow import Schema
+
 from rednines.access.tokens import GAME_ID
-from rednines.api.schemas.queries import Query
 from rednines.api.schemas.request_fields import QueryInteger, Request, Text
 from rednines.api.schemas.response_fields import ResponseSchema, flag, integer, items, text, time
 
@@ -13,7 +14,7 @@ def _game_id(**options: Any) -> Text:
     return Text("Only this game's deliveries.", (35, 35), f"^{GAME_ID.pattern}$", wanted, **options)
 
 
-class RetryQuery(Query):
+class RetryQuery(Schema):
     game_id = _game_id(allow_none=False)
 
 

@@ -1,22 +1,24 @@
 """The query strings of the operations that page through games."""
 
-from rednines.api.schemas.queries import Query
-from rednines.api.schemas.request_fields import Choice, Labels, QueryFlag, QueryInteger, Text
+from marshmallow import Schema, fields, validate
+
+from rednines.api.schemas.request_fields import Choice, Labels, QueryFlag, QueryInteger, Text, Time
 from rednines.api.schemas.requests import EXTERNAL_ID_LENGTH
-from rednines.api.schemas.times import Time
 from rednines.settings import NAME_PATTERN
 from rednines.table.game import Status
 
 
-class _LabelText(Text):
+def _label_text(description: str, longest: int) -> fields.String:
     """Any text that `metadata` can hold."""
+    fault = f"must be a string of at most {longest} characters"
+    return fields.String(
+        validate=validate.Length(max=longest, error=fault),
+        error_messages={"invalid": fault},
+        metadata={"description": description},
+    )
 
-    def __init__(self, description: str, longest: int) -> None:
-        super().__init__(description, (0, longest), "(?s).*", "characters", allow_none=False)
-        self.metadata = {"description": description, "maxLength": longest}
 
-
-class ResultsQuery(Query):
+class ResultsQuery(Schema):
     cursor = Text("The `next_cursor` of the page before.", (0, 200), allow_none=False)
     limit = QueryInteger("The most games to return.", 1, 100, load_default=20)
 
@@ -38,12 +40,12 @@ class ListQuery(ResultsQuery):
         "player is not away. Without `external_id`, true is a 409.",
         load_default=False,
     )
-    metadata_name = _LabelText(
+    metadata_name = _label_text(
         "With an API key: only games whose `metadata` has `metadata_value` under this name. One "
         "without the other is a 409.",
         Labels.LONGEST_NAME,
     )
-    metadata_value = _LabelText(
+    metadata_value = _label_text(
         "The whole value under `metadata_name`, character for character.", Labels.LONGEST_VALUE
     )
     created_after = Time(

@@ -1,6 +1,6 @@
 """Query strings. A parameter that is not listed is ignored, as OpenAPI has it."""
 
-from marshmallow import EXCLUDE, Schema, fields
+from marshmallow import Schema, fields
 
 from rednines.api.schemas.request_fields import (
     MAX_VERSION,
@@ -11,12 +11,7 @@ from rednines.api.schemas.request_fields import (
 from rednines.rules.deal import MAX_SEATS
 
 
-class Query(Schema):
-    class Meta:
-        unknown = EXCLUDE
-
-
-class SeatQuery(Query):
+class SeatQuery(Schema):
     seat = QueryInteger("With an API key: act as the human in this seat.", 0, MAX_SEATS - 1)
 
 
@@ -67,7 +62,7 @@ class StreamQuery(SeatQuery):
     )
 
 
-class LeaveQuery(Query):
+class LeaveQuery(Schema):
     expected_version = QueryInteger("Refuse unless the game is at this version.", 0, MAX_VERSION)
     erase = QueryFlag(
         "With an API key, in any status: also remove the player's `name` and `external_id`.",

@@ -1,94 +1,88 @@
-"""Fields for requests. Each takes exactly what its published JSON Schema takes."""
+"""marshmallow's fields, each set up to take exactly what its published JSON Schema takes."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
+from datetime import datetime
 from typing import Any
 
-from marshmallow import Schema, ValidationError, fields, missing, validate
+from marshmallow import Schema, ValidationError, fields, validate
+from marshmallow.exceptions import SCHEMA
 
-from rednines.rules.cards import Card
+from rednines.table.game import Millis
 
 MAX_VERSION = 2**31 - 1
 NO_CONTROL_CHARACTERS = r"^[^\u0000-\u001F\u007F-\u009F]*$"
+
+_NUMBER = re.compile(r"-?[0-9]{1,20}(\.[0-9]{1,20})?([eE][-+]?[0-9]{1,3})?")
+# In a query, a `+` that was not escaped arrives as a space.
+_RFC_3339 = re.compile(
+    r"(\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?)(Z|[-+ ]\d\d:[0-5]\d)", re.ASCII
+)
+_NOT_A_TIME = "must be a time in RFC 3339, with its zone, such as 2027-01-31T18:00:00Z"
 
 
 class Request(Schema):
     """A request's body, or a part of one. An unknown field is an error."""
 
-    def load(self, data: Any, **options: Any) -> dict[str, Any]:
-        """Without marshmallow's hooks and options, which cost more than the checks themselves."""
-        if not isinstance(data, dict):
-            raise ValidationError({"_schema": ["must be an object"]})
-        loaded, faults = {}, {}
-        for name, field in self.fields.items():
-            try:
-                if (value := field.deserialize(data.get(name, missing))) is not missing:
-                    loaded[name] = value
-            except ValidationError as error:
-                faults[name] = error.messages
-        for name in data:
-            if name not in self.fields:
-                faults[name] = ["is not a field of this request"]
-        if faults:
-            raise ValidationError(faults)
-        return loaded
-
-
-class Described(fields.Field[Any]):
-    """A field with a description. Unless it is required, `null` is the same as leaving it out."""
-
-    default_error_messages = {  # noqa: RUF012
-        "required": "is required",
-        "null": "must not be null",
+    error_messages = {  # noqa: RUF012
+        "type": "must be an object",
+        "unknown": "is not a field of this request",
     }
 
-    def __init__(self, description: str, *inner: Any, required: bool = False, **options: Any):
-        metadata = {"description": description, **options.pop("metadata", {})}
-        options.setdefault("allow_none", not required)
-        super().__init__(*inner, required=required, metadata=metadata, **options)
-
-    def deserialize(self, value: Any, attr: Any = None, data: Any = None, **kwargs: Any) -> Any:
-        if value is None or value is missing:
-            return super().deserialize(missing if self.allow_none else value)
-        loaded = self._deserialize(value, attr, data)
-        for check in self.validators:
-            check(loaded)
-        return loaded
+    def handle_error(self, error: ValidationError, data: Any, **_: Any) -> None:
+        """marshmallow lists unknown fields in no fixed order. These come as they were sent."""
+        if isinstance(data, dict):
+            found = error.messages_dict
+            order = (*self.fields, *data, SCHEMA)
+            error.messages = {name: found[name] for name in order if name in found} | found
 
 
-class Integer(Described, fields.Integer):
+def _options(description: str, fault: str = "", **given: Any) -> dict[str, Any]:
+    """What all the fields share. A field that is not required takes `null`, as if left out."""
+    return {
+        "allow_none": not given.get("required"),
+        "error_messages": {"required": "is required", "null": "must not be null", "invalid": fault},
+        **given,
+        "metadata": {"description": description, **given.get("metadata", {})},
+    }
+
+
+def _json_number(value: Any) -> Any:
+    """In JSON, 3.0 is the whole number 3, and "3" is no number."""
+    if isinstance(value, str):
+        raise ValidationError("must be a number, without quotes")
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _json_flag(value: Any) -> Any:
+    """marshmallow would take 1 and "yes" too."""
+    if value is not None and not isinstance(value, bool):
+        raise ValidationError("must be true or false, without quotes")
+    return value
+
+
+class Integer(fields.Integer):
     def __init__(self, description: str, low: int, high: int, **options: Any) -> None:
-        self._fault = f"must be a whole number from {low} to {high}"
-        super().__init__(
-            description, validate=validate.Range(low, high, error=self._fault), **options
-        )
-
-    def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> int:
-        if type(value) is int or (type(value) is float and value.is_integer()):
-            return int(value)
-        raise ValidationError(self._fault + _quotes_hint(value))
+        fault = f"must be a whole number from {low} to {high}"
+        checks = {"pre_load": _json_number, "validate": validate.Range(low, high, error=fault)}
+        super().__init__(strict=True, **_options(description, fault, **checks | options))
 
 
-class Seconds(Described, fields.Float):
+class Seconds(fields.Float):
     def __init__(self, description: str, high: int, **options: Any) -> None:
-        self._fault = f"must be a number from 0 to {high}"
-        within = validate.Range(0, high, error=self._fault)
-        super().__init__(description, validate=within, metadata={"format": "double"}, **options)
-
-    def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> float:
-        if type(value) in (int, float):
-            return float(value)
-        raise ValidationError(self._fault + _quotes_hint(value))
+        fault = f"must be a number from 0 to {high}"
+        checks = {"pre_load": _json_number, "validate": validate.Range(0, high, error=fault)}
+        options["metadata"] = {"format": "double"}
+        super().__init__(**_options(description, fault, **checks | options))
 
 
-class Flag(Described, fields.Boolean):
-    def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> bool:
-        if type(value) is bool:
-            return value
-        raise ValidationError("must be true or false" + _quotes_hint(value))
+class Flag(fields.Boolean):
+    def __init__(self, description: str, **options: Any) -> None:
+        options.setdefault("pre_load", _json_flag)
+        super().__init__(**_options(description, "must be true or false", **options))
 
 
-class Text(Described, fields.String):
+class Text(fields.String):
     def __init__(
         self,
         description: str,
@@ -97,29 +91,25 @@ class Text(Described, fields.String):
         wanted: str = "characters, none of them a control character",
         **options: Any,
     ) -> None:
-        low, high = self._length = length
-        self._pattern = re.compile(pattern)
-        self._fault = f"must be a string of {low if low == high else f'{low} to {high}'} {wanted}"
-        published = {"minLength": low, "maxLength": high, "pattern": pattern}
-        super().__init__(description, metadata=published, **options)
+        low, high = length
+        fault = f"must be a string of {low if low == high else f'{low} to {high}'} {wanted}"
+        matches = re.compile(pattern).fullmatch
 
-    def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> str:
-        low, high = self._length
-        # fullmatch, because Python's `$` lets a final newline through and JSON Schema's does not.
-        if isinstance(value, str) and low <= len(value) <= high and self._pattern.fullmatch(value):
-            return value
-        raise ValidationError(self._fault)
+        # Not `validate.Regexp`, whose `$` lets a final newline through. JSON Schema's does not.
+        def check(text: str) -> None:
+            if not (low <= len(text) <= high and matches(text)):
+                raise ValidationError(fault)
+
+        options["metadata"] = {"minLength": low, "maxLength": high, "pattern": pattern}
+        super().__init__(**_options(description, fault, validate=check, **options))
 
 
-class Choice(Described, fields.String):
+class Choice(fields.String):
     def __init__(self, description: str, choices: Iterable[str], **options: Any) -> None:
         self.choices = [str(choice) for choice in choices]
-        super().__init__(description, validate=validate.OneOf(self.choices), **options)
-
-    def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> str:
-        if value in self.choices:
-            return str(value)
-        raise ValidationError(f"must be one of {', '.join(self.choices)}")
+        fault = f"must be one of {', '.join(self.choices)}"
+        one_of = validate.OneOf(self.choices, error=fault)
+        super().__init__(**_options(description, fault, validate=one_of, **options))
 
 
 class CardText(Text):
@@ -131,100 +121,114 @@ class CardText(Text):
             r"^([2-9TJQKAtjqka]|10)[HSDChsdc]$",
             "characters: a rank and then a suit, such as AS, 2H or TD",
             required=True,
+            post_load=lambda card: card.upper().replace("10", "T"),
         )
 
-    def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> Card:
-        return super()._deserialize(value, attr, data).upper().replace("10", "T")
+
+def _rfc_3339(value: Any) -> Any:
+    """Python also reads forms of ISO 8601 that RFC 3339 does not have."""
+    if not isinstance(value, str):
+        return value
+    if not (found := _RFC_3339.fullmatch(value.strip().upper())):
+        raise ValidationError(_NOT_A_TIME)
+    return found[1] + found[2].replace(" ", "+")
 
 
-class Part(Described, fields.Nested):
+def _millis(moment: datetime) -> Millis:
+    return int(moment.replace(microsecond=0).timestamp()) * 1000 + moment.microsecond // 1000
+
+
+class Time(fields.DateTime):
+    """Loads as milliseconds since the epoch, rounded down."""
+
+    def __init__(self, description: str, **options: Any) -> None:
+        options |= {"pre_load": _rfc_3339, "post_load": _millis}
+        super().__init__(**_options(description, _NOT_A_TIME, **options))
+
+
+class Part(fields.Nested):
     """An object with a schema of its own."""
 
+    def __init__(self, description: str, schema: type[Schema], **options: Any) -> None:
+        super().__init__(schema, **_options(description, **options))
 
-class Items(Described, fields.List[Any]):
+
+class Items(fields.List[Any]):
     """A list. If it is optional and needs items, `[]` is the same as leaving it out.
 
     Some generated clients send `[]` for a list that was not set.
     """
 
     def __init__(self, description: str, item: Any, low: int, high: int, **options: Any) -> None:
-        self._size = low, high
-        self._empty_is_missing = low > 0 and not options.get("required")
+        fault = f"must be a list of {low if low == high else f'{low} to {high}'} items"
+        length = validate.Length(low, high, error=fault)
+        empty_is_unset = low > 0 and not options.get("required")
+
+        # Before the items are loaded, so that a list which is far too long costs nothing.
+        def check_length(given: Any) -> Any:
+            if empty_is_unset and given == []:
+                return None
+            return length(given) if isinstance(given, list) else given
+
         least: dict[str, Any] = {"minItems": low}
-        if self._empty_is_missing:
+        if empty_is_unset:
             least = {"if": {"minItems": 1}, "then": least}
-        super().__init__(description, item, metadata=least | {"maxItems": high}, **options)
-
-    def deserialize(self, value: Any, attr: Any = None, data: Any = None, **kwargs: Any) -> Any:
-        if self._empty_is_missing and value == []:
-            value = missing
-        return super().deserialize(value, attr, data, **kwargs)
-
-    def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> list[Any]:
-        low, high = self._size
-        if not isinstance(value, list) or not low <= len(value) <= high:
-            size = low if low == high else f"{low} to {high}"
-            raise ValidationError(f"must be a list of {size} items")
-        return super()._deserialize(value, attr, data, **kwargs)
+        options |= {"pre_load": check_length, "metadata": least | {"maxItems": high}}
+        super().__init__(item, **_options(description, fault, **options))
 
 
-class Labels(Described, fields.Dict):
+class Labels(fields.Dict):
     """A small map of strings, which every generated client can type."""
 
     MOST, LONGEST_NAME, LONGEST_VALUE = 32, 64, 256
+    _FAULT = f"must be an object of at most {MOST} strings"
 
     def __init__(self, description: str) -> None:
         value = fields.String(validate=validate.Length(max=self.LONGEST_VALUE))
         published = {"maxProperties": self.MOST, "propertyNames": {"maxLength": self.LONGEST_NAME}}
-        super().__init__(description, values=value, metadata=published)
+        options = _options(description, self._FAULT, pre_load=self._check, metadata=published)
+        super().__init__(values=value, **options)
 
-    def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> dict[str, str]:
-        if not isinstance(value, Mapping) or len(value) > self.MOST:
-            raise ValidationError(f"must be an object of at most {self.MOST} strings")
-        faults = {
-            name: [
-                f"must be a string of at most {self.LONGEST_VALUE} characters, "
-                f"under a name of at most {self.LONGEST_NAME}"
-            ]
-            for name, text in value.items()
-            if not isinstance(text, str)
-            or len(text) > self.LONGEST_VALUE
-            or len(name) > self.LONGEST_NAME
-        }
-        if faults:
-            raise ValidationError(faults)
-        return dict(value)
+    def _check(self, given: Any) -> Any:
+        """marshmallow would put an error under "key" or "value", which no JSON Pointer names."""
+        if not isinstance(given, dict):
+            return given
+        if len(given) > self.MOST:
+            raise ValidationError(self._FAULT)
+        fault = (
+            f"must be a string of at most {self.LONGEST_VALUE} characters, "
+            f"under a name of at most {self.LONGEST_NAME}"
+        )
+        if wrong := [name for name, text in given.items() if not self._fits(name, text)]:
+            raise ValidationError({name: [fault] for name in wrong})
+        return given
+
+    def _fits(self, name: str, text: object) -> bool:
+        is_short = isinstance(text, str) and len(text) <= self.LONGEST_VALUE
+        return is_short and len(name) <= self.LONGEST_NAME
+
+
+def _query_number(text: Any) -> Any:
+    """Python would also read "nan", "1_000" and the digits of other scripts."""
+    return _json_number(float(text)) if _NUMBER.fullmatch(str(text)) else None
+
+
+def _query_flag(text: Any) -> bool | None:
+    return {"true": True, "false": False}.get(str(text).lower())
 
 
 class QueryInteger(Integer):
     def __init__(self, description: str, low: int, high: int, **options: Any) -> None:
-        super().__init__(description, low, high, allow_none=False, **options)
-
-    def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> int:
-        return super()._deserialize(_number_in(value), attr, data)
+        super().__init__(
+            description, low, high, allow_none=False, pre_load=_query_number, **options
+        )
 
 
 class QuerySeconds(Seconds):
     def __init__(self, description: str, high: int, **options: Any) -> None:
-        super().__init__(description, high, allow_none=False, **options)
-
-    def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> float:
-        return super()._deserialize(_number_in(value), attr, data)
+        super().__init__(description, high, allow_none=False, pre_load=_query_number, **options)
 
 
 class QueryFlag(Flag):
     def __init__(self, description: str, **options: Any) -> None:
-        super().__init__(description, allow_none=False, **options)
-
-    def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> bool:
-        flag = {"true": True, "false": False}.get(str(value).lower())
-        return super()._deserialize(flag, attr, data)
-
-
-def _quotes_hint(value: object) -> str:
-    return ", without quotes" if isinstance(value, str) else ""
-
-
-def _number_in(text: object) -> float | None:
-    is_number = re.fullmatch(r"-?[0-9]{1,20}(\.[0-9]{1,20})?([eE][-+]?[0-9]{1,3})?", str(text))
-    return float(str(text)) if is_number else None
+        super().__init__(description, allow_none=False, pre_load=_query_flag, **options)

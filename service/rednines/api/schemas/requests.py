@@ -15,8 +15,8 @@ from rednines.api.schemas.request_fields import (
     Part,
     Request,
     Text,
+    Time,
 )
-from rednines.api.schemas.times import Time
 from rednines.bots import LEVELS
 from rednines.rules.cards import ACE, KING
 from rednines.rules.deal import HAND_SIZE, MAX_ROUNDS, MAX_SEATS, MIN_SEATS
@@ -118,6 +118,7 @@ class CreateGameRequest(Request):
         (64, 64),
         r"^[0-9a-fA-F]{64}$",
         "hex digits",
+        post_load=str.lower,
     )
     first_deal = Items(
         "For tests and demos: each seat's hand in round 1, together exactly the deck. "

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import msgspec
 import orjson
-from msgspec.structs import asdict, astuple
+from msgspec.structs import astuple
 
 from rednines.rules.cards import ALL_LAID, RANK, Laid
 from rednines.rules.house_rules import RULES_VERSION
@@ -22,7 +22,7 @@ from rednines.store.format.packing import unpack_state
 from rednines.table.events import FACTS, FACTS_OF_A_KEY, Event
 from rednines.table.game import Game
 
-Part = TypeVar("Part")
+Part = TypeVar("Part", Round, Position)
 
 FORMAT = 3
 
@@ -136,7 +136,7 @@ def _current_fields(game_id: str, data: bytes) -> bytes:
 
 
 def _with_pile(kind: type[Part], part: Round | Position, convert: Callable[[Any], Any]) -> Part:
-    return kind(**asdict(part) | {"pile": convert(part.pile)})
+    return replace(kind(*astuple(part)), pile=convert(part.pile))
 
 
 def _to_text(cards: Iterable[Laid]) -> str:

@@ -51,7 +51,8 @@ local function owe_webhooks(game)
 end
 
 local function write(game, state)
-  redis.call('HSET', game.key, 'commit', commit.id, 'state', state, 'tokens', game.tokens)
+  redis.call('HSET', game.key, 'commit', commit.id, 'state', state)
+  if game.tokens then redis.call('HSET', game.key, 'tokens', game.tokens) end
   -- A sandbox can play a whole game in one commit, which is more than Lua can unpack.
   for first = 1, #game.events, 1000 do
     redis.call('RPUSH', game.log, unpack(game.events, first, math.min(first + 999, #game.events)))

@@ -1,19 +1,23 @@
-"""Gathering a player's data from a tenant's games, a bounded page at a time.
+"""One player's data in all of a tenant's games: exporting it, and erasing it.
 
-A damaged game must neither hold up the older ones nor be left out without a sign. So the cursor
-carries its id, and it is tried again after all the others.
+Both work a bounded page at a time. A damaged game must neither hold up the older ones nor be left
+out without a sign. So an export's cursor carries its id, and it is tried again after the others.
 """
 
 from contextlib import suppress
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
 from rednines.access.callers import Caller, NoSuchGame
 from rednines.access.tokens import GAME_ID
-from rednines.application import cursors, listing
+from rednines.application import listing
 from rednines.application.queries import event_pages
+from rednines.application.service import Service
+from rednines.application.transaction import change_game
 from rednines.store.format import Unreadable
 from rednines.store.redis_store import Store
+from rednines.table import erasure
 from rednines.table.export import export
 from rednines.table.game import Game
 from rednines.table.view import Json
@@ -35,7 +39,7 @@ class Export(NamedTuple):
         """The games, and where to go on if any may be left."""
         rest, *put_off = (cursor or "").split(".")
         if len(put_off) > MOST_PUT_OFF or not all(map(GAME_ID.fullmatch, put_off)):
-            raise cursors.invalid()
+            raise listing.invalid_cursor()
         exported: list[Json] = []
         if rest != _END:
             exported, damaged, following = self._listed(rest, limit)
@@ -79,3 +83,31 @@ class Export(NamedTuple):
             events = list(chain.from_iterable(event_pages(self.store, game)))
             return [export(game, events, self.external_id, self.caller.is_staff)]
         return []
+
+
+def erase_player(service: Service, tenant: str, external_id: str) -> tuple[int, bool]:
+    """How many games the player was erased from, and whether any are left."""
+    erase = partial(erasure.erase_player, external_id=external_id)
+    game_ids = _games_of(service, tenant, external_id)
+    erased = sum(change_game(service, game_id, erase) is not None for game_id in game_ids)
+    # Looked up again, since a rematch may have copied the player meanwhile.
+    return erased, bool(_games_of(service, tenant, external_id))
+
+
+def _games_of(service: Service, tenant: str, external_id: str) -> list[str]:
+    """Some of the player's games. It is empty only if none is left, readable or not."""
+    cursor = None
+    obstacle: Exception | None = None
+    while True:
+        page = listing.games_of_player(service.store, tenant, external_id, cursor, MOST_GAMES)
+        if page.games:
+            return [game.id for game in page.games]
+        if page.damaged and not obstacle:
+            obstacle = listing.game_damaged(page.damaged_ids[0])
+        # A newer game comes first, since another instance can still erase the player from it.
+        cursor, obstacle = page.cursor, page.newer or obstacle
+        if not cursor:
+            break
+    if obstacle:
+        raise obstacle
+    return []

@@ -5,6 +5,7 @@ import secrets
 from rednines.access.callers import Caller, NoSuchGame, Role
 from rednines.access.tokens import Grant, digest, family_of, new_rematch_id
 from rednines.application.idempotency import secret_changed
+from rednines.application.meter import Meter
 from rednines.application.transaction import Transaction
 from rednines.rules.refusal import Refusal
 from rednines.table import allowances, checks, rematches
@@ -12,17 +13,17 @@ from rednines.table.events import Change
 from rednines.table.game import Game, TokenHash
 
 
-def request(tx: Transaction) -> None:
+def request(tx: Transaction, meter: Meter) -> None:
     seat = tx.acting_seat()
     rematches.check_possible(tx.game)
-    rematch = tx.load_rematch()
+    rematch = tx.load_other(tx.game.rematch_id)
     if rematch and not rematches.was_called_off(rematch):
         old, new = Change(tx.game), Change(rematch)
     else:
         new_id = new_rematch_id(tx.game.id)
         old, new = rematches.offer(tx.game, tx.now, new_id, secrets.token_hex(32))
         allowances.spend(old, allowances.REMATCHES, seat)
-        _count_as_a_new_game(tx)
+        _count_as_a_new_game(tx, meter)
     token_hash = tx.signer.new_token_hash(new.game.id, seat)
     taken = rematches.accept(tx.game, new.game, new.game.time_at(tx.now), seat, token_hash)
     taken.events[:0] = new.events
@@ -49,19 +50,19 @@ def decline(tx: Transaction) -> None:
 
 
 def existing(tx: Transaction) -> Game:
-    if rematch := tx.load_rematch():
+    if rematch := tx.load_other(tx.game.rematch_id):
         return rematch
     raise Refusal("not_found", "This game has no rematch now. A player may ask for one.")
 
 
-def _count_as_a_new_game(tx: Transaction) -> None:
+def _count_as_a_new_game(tx: Transaction, meter: Meter) -> None:
     if tx.game.tenant is None:
-        tx.count("games", Caller(Role.ANYONE, tx.address()))
+        meter.count("games")
         return
     if tx.caller.role is Role.SEAT:
         # Each rematch has new tokens, so a game and all its rematches count as one token.
-        tx.count("games", Caller(Role.SEAT, family_of(tx.game.id)))
-    tx.count("games", Caller(Role.TENANT, tx.game.tenant))
+        meter.count("games", Caller(Role.SEAT, family_of(tx.game.id)))
+    meter.count("games", Caller(Role.TENANT, tx.game.tenant))
 
 
 def _token_hash_in(rematch: Game, number: int, tx: Transaction) -> TokenHash:

@@ -4,8 +4,8 @@ from rednines.api.schemas.request_fields import Choice, Integer, Part, Request, 
 from rednines.api.schemas.response_fields import ResponseSchema, integer, items, text
 from rednines.api.schemas.responses import SeatToken
 from rednines.rules.deal import MAX_SEATS, MIN_SEATS
+from rednines.sandbox.faults import FaultKind
 from rednines.sandbox.steps import Until
-from rednines.store.faults import FaultKind
 
 
 class ClockRequest(Request):
@@ -39,7 +39,9 @@ class FaultRequest(Request):
         "The `operationId` that meets it. By default any outside the sandbox.", (1, 64)
     )
     game_id = Text(
-        "The game whose requests meet it. By default, the caller's own that name no game.", (1, 64)
+        "The game whose requests meet it. By default, the caller's own that name no game.",
+        (1, 64),
+        post_load=lambda given: given.strip().lower() or given,
     )
     times = Integer("How many requests meet it. Default 1.", 1, 100)
     seconds = Seconds("For `slow`: how late the answer is. Default 1.", 60)

@@ -8,9 +8,8 @@ import orjson
 
 from rednines.access.callers import Caller
 from rednines.access.tokens import digest
+from rednines.application.service import Service
 from rednines.rules.refusal import Refusal
-from rednines.store.connection.base import RedisClient
-from rednines.store.keys import Keys
 from rednines.store.queues import millis
 from rednines.table.game import Millis
 
@@ -35,21 +34,21 @@ class Fault(NamedTuple):
 
 
 def scope_of(caller: Caller) -> str:
-    return digest(f"{caller.role.value} {caller.id}")[:16]
+    return digest(f"{caller.role} {caller.id}")[:16]
 
 
 class Faults:
     """Each is scored by when it is forgotten, so the oldest is met first."""
 
-    def __init__(self, client: RedisClient, keys: Keys) -> None:
-        self._client = client
-        self._keys = keys
+    def __init__(self, service: Service) -> None:
+        self._client = service.store.client
+        self._keys = service.store.keys
+        self._clock = service.clock
 
-    def add(
-        self, tenant: str | None, fault: Fault, times: int, now: Millis, name: str = ""
-    ) -> None:
+    def add(self, tenant: str | None, fault: Fault, times: int, name: str = "") -> None:
         """Faults that are added again under the same name, and still wait, are not doubled."""
         key, name = self._key(f"of:{tenant or ''}"), name or secrets.token_hex(8)
+        now = self._clock.now()
         self._client.call("ZREMRANGEBYSCORE", key, "-inf", now)
         if self._client.call("ZCARD", key) + times > MOST_WAITING:
             detail = f"At most {MOST_WAITING} faults may wait at once. Each waits 10 minutes."
@@ -60,9 +59,9 @@ class Faults:
         self._client.call("ZADD", key, *(part for member in members for part in (until, member)))
         self._client.call("PEXPIREAT", key, until)
 
-    def take(self, tenant: str | None, scope: str, operation: str, now: Millis) -> Fault | None:
+    def take(self, tenant: str | None, scope: str, operation: str) -> Fault | None:
         key = self._key(f"of:{tenant or ''}")
-        for member in self._client.call("ZRANGEBYSCORE", key, now, "+inf"):
+        for member in self._client.call("ZRANGEBYSCORE", key, self._clock.now(), "+inf"):
             fault = Fault(*orjson.loads(member)[2:])
             fits = fault.scope == scope and fault.operation in (None, operation)
             # Of two requests at once, only one removes it.

@@ -1,0 +1,40 @@
+"""The log line of a request. Whatever learns something about it adds that to `log_fields`."""
+
+import re
+from typing import Any
+from wsgiref.types import WSGIEnvironment
+
+from flask import g
+
+from rednines import logs
+from rednines.metrics import Metrics
+
+_TRACEPARENT = re.compile(
+    r"(?!ff)[0-9a-f]{2}-(?!0{32})([0-9a-f]{32})-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}"
+)
+_METHODS = {"GET", "HEAD", "POST", "DELETE", "OPTIONS", "PUT", "PATCH"}
+
+
+def log_fields() -> dict[str, Any]:
+    fields: dict[str, Any] = g.setdefault("log_fields", {})
+    return fields
+
+
+def record(environ: WSGIEnvironment, metrics: Metrics, status: str, seconds: float) -> None:
+    """The line has neither the path nor the query, since a client can put a token in either."""
+    method, trace = environ["REQUEST_METHOD"], environ.get("HTTP_TRACEPARENT")
+    line = {
+        "request_id": environ["HTTP_X_REQUEST_ID"],
+        "method": method if method in _METHODS else "other",
+        "operation": "other",
+        "game_id": None,
+        "status": int(status),
+        "problem": None,
+        "reason": None,
+        "ms": round(seconds * 1000, 2),
+        **log_fields(),
+    }
+    if trace and (found := _TRACEPARENT.match(trace)):
+        line["trace_id"] = found[1]
+    metrics.count_request(line["operation"], status, seconds)
+    logs.request(line)
