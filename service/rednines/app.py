@@ -3,7 +3,9 @@
 import logging
 import signal
 import threading
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from types import FrameType
 
 import gevent
@@ -17,9 +19,12 @@ from rednines.factory import make_app
 from rednines.folders import metrics_folder
 from rednines.jobs.runner import Jobs
 from rednines.metrics import Metrics
+from rednines.migration import migrate
 from rednines.preflight import check_redis, check_settings
 from rednines.settings import Settings, read_settings
-from rednines.store.connection.base import Unavailable
+from rednines.store.connection.base import RedisFault, Unavailable
+
+_SECONDS_BETWEEN_TRIES_TO_MIGRATE = 1
 
 
 def create_app() -> Flask:
@@ -33,7 +38,17 @@ def create_app() -> Flask:
         check_redis(settings)
     except Unavailable as error:
         logs.event(logging.WARNING, "Redis does not answer yet", reason=str(error))
+    else:
+        try_to_migrate(settings)
     return build_app(settings)
+
+
+def try_to_migrate(settings: Settings) -> None:
+    """Before any request is taken. If Redis cannot do it now, the workers go on trying."""
+    try:
+        migrate(Service(settings, Clock(), Metrics()))
+    except (Unavailable, RedisFault) as error:
+        logs.event(logging.WARNING, "migration put off", reason=str(error))
 
 
 def build_app(settings: Settings, is_embedded: bool = False) -> Flask:
@@ -49,6 +64,7 @@ def build_app(settings: Settings, is_embedded: bool = False) -> Flask:
 
 def _start_working(service: Service) -> None:
     Jobs(service).start()
+    threading.Thread(target=_finish_migrating, args=(service,), daemon=True).start()
     stop_worker = signal.getsignal(signal.SIGTERM)
     if not callable(stop_worker):
         return
@@ -60,6 +76,14 @@ def _start_working(service: Service) -> None:
 
     if monkey.is_module_patched("socket"):
         signal.signal(signal.SIGTERM, drain_and_stop)
+
+
+def _finish_migrating(service: Service) -> None:
+    while not service.feeds.is_draining:
+        with suppress(Unavailable, RedisFault):
+            migrate(service)
+            return
+        time.sleep(_SECONDS_BETWEEN_TRIES_TO_MIGRATE)
 
 
 def _once(action: Callable[[], None]) -> Callable[[], None]:

@@ -20,22 +20,32 @@ def check_settings(settings: Settings) -> None:
     Roster(settings).check_webhook_tenants()
 
 
-def check_redis(settings: Settings, is_embedded: bool = False) -> None:
-    """Raises Unavailable if Redis does not answer, and logs what an operator should know."""
+def check_redis(settings: Settings, is_embedded: bool = False, is_start: bool = True) -> None:
+    """Raises Unavailable if Redis does not answer, and logs what an operator should know.
+
+    A deployment that has passed once starts whenever requests can work. Its other instances are
+    serving those games anyway, and a failover can bring such a fault for a while.
+    """
     # Imported late: gunicorn's master must not load redis-py before gevent patches the workers.
     from rednines.store.connection.errors import Protected
-    from rednines.store.health import find_faults
+    from rednines.store.health import find_faults, note_fit, was_fit
     from rednines.store.redis_store import Store
 
     store = Store(settings)
     try:
-        faults = find_faults(store.client, store.keys, settings.allow_volatile_redis)
+        faults = find_faults(store.client, store.keys, allow_volatile=False)
     except Protected as error:
         raise SettingError(f"Cannot use Redis at {store.client.url.place} ({error}).") from None
-    if certain := [fault.message for fault in faults if fault.is_certain]:
-        raise SettingError(*certain)
+    if is_start and not any(fault.is_certain for fault in faults):
+        note_fit(store.client, store.keys)
+    if settings.allow_volatile_redis:
+        faults = [fault for fault in faults if fault.kind != "durability"]
+    if certain := [fault for fault in faults if fault.is_certain]:
+        can_serve = is_start and not any(fault.breaks_requests for fault in certain)
+        if not (can_serve and was_fit(store.client, store.keys)):
+            raise SettingError(*(fault.message for fault in certain))
     for fault in faults:
-        logs.event(logging.WARNING, fault.message)
+        logs.event(logging.ERROR if fault.is_certain else logging.WARNING, fault.message)
     if not settings.secret_key and not is_embedded:
         logs.event(
             logging.WARNING,

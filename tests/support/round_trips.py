@@ -2,10 +2,10 @@ import re
 from contextlib import contextmanager
 
 # What the jobs send: polls, scripts with a shard's keys and no game's, the look at the ACL, and
-# the search at a start for games in an earlier format.
+# a new worker's question whether the stored games have been migrated.
 _JOBS = re.compile(
     r"(ZRANGE|TIME|INFO|PING|CLIENT)\b|EVALSHA \w+ 1[01] |EVAL .*acl_check_cmd, unpack"
-    r"|GET \S+:format$|ZREVRANGEBYLEX ",
+    r"|HGET \S+ migrated$",
     re.DOTALL,
 )
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from rednines.access.callers import NoSuchGame, Role
 from rednines.access.policies import lacks_access, require_key
-from rednines.access.tokens import Grant, digest, new_game_id
+from rednines.access.tokens import GAME_ID, Grant, digest, new_game_id
 from rednines.application.meter import Meter
 from rednines.application.transaction import Transaction
 from rednines.rules.deal import Deal
@@ -184,6 +184,12 @@ def delete_damaged(tx: Transaction, error: Unreadable) -> None:
     if not store.index.is_of_tenant(error.game_id, tenant):
         raise NoSuchGame from None
     store.games.delete(error.game_id)
+
+
+def confirm_gone(tx: Transaction) -> None:
+    """The repeat of a delete finds no game, and must not say so before a replica agrees."""
+    if tx.game_id and GAME_ID.fullmatch(tx.game_id):
+        tx.service.store.confirm(tx.service.store.keys.of_game(tx.game_id))
 
 
 def _own_seat_only(tx: Transaction) -> Refusal:

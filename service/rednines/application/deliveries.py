@@ -8,13 +8,10 @@ from urllib.parse import urlsplit
 from rednines.access.tokens import GAME_ID
 from rednines.application.service import Service
 from rednines.rules.refusal import Refusal
-from rednines.store.failures import Unrecorded
-from rednines.store.format import Unreadable
 from rednines.store.outbox import Delivery, Failed
 from rednines.table.view import optional_timestamp
 
 RETRIES_PER_REQUEST = 500
-UNKNOWN = "unknown"
 _PAGE = 500
 _DELIVERY_ID = re.compile(rf"msg_({GAME_ID.pattern})_([0-9a-f]{{12}})_([0-9]{{1,10}})_(-?[0-9]+)")
 
@@ -49,6 +46,7 @@ def retry(service: Service, tenant: str, game_id: str | None) -> tuple[int, bool
     deliveries = [one.delivery for one in found if one.delivery.endpoint_id in endpoints]
     retried = failures.make_due(deliveries, service.now())
     failures.keep_place_of_retry(tenant, game_id, last)
+    service.store.confirm()
     return retried, last is not None
 
 
@@ -64,29 +62,6 @@ def shown(service: Service, failed: Failed) -> dict[str, Any]:
         "last_error": failed.error,
         "next_attempt_at": optional_timestamp(failed.due),
     }
-
-
-def adopt_old_failures(service: Service) -> int:
-    """Put what failed under earlier releases into the tenants' lists. Returns how many."""
-    failures, now = service.store.failures, service.now()
-    described = (_described(service, old, now) for old in failures.unrecorded())
-    return sum(failures.adopt(failed, now) for failed in described if failed)
-
-
-def _described(service: Service, old: Unrecorded, now: int) -> Failed | None:
-    try:
-        read = service.store.games.read(old.pair.game_id, old.seq - 1, 1)
-    except Unreadable:
-        endpoint = service.tenants.roster.endpoints.get(old.pair.endpoint_id)
-        if not (endpoint and old.at):
-            return None
-        tenant, type, at = endpoint.tenant, UNKNOWN, old.at
-    else:
-        if not (read and read.events):
-            return None
-        tenant, type, at = read.snapshot.game.tenant or "", read.events[0].type, read.events[0].at
-    delivery = Delivery(*old.pair, old.seq, at)
-    return Failed(tenant, delivery, type, old.attempts, UNKNOWN, None if old.at else now)
 
 
 def _delivery_at(cursor: str, game_id: str | None) -> Delivery:

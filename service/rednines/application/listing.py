@@ -8,7 +8,7 @@ import re
 import struct
 import zlib
 from base64 import urlsafe_b64decode, urlsafe_b64encode
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -152,14 +152,6 @@ def invalid_cursor() -> Refusal:
 def game_damaged(game_id: str) -> Refusal:
     detail = f"Game {game_id} holds this player, and is damaged. Delete it, and then ask again."
     return Refusal("game_damaged", detail, game_id=game_id)
-
-
-def pages(store: Store, lists: Lists) -> Iterator[list[Snapshot | Unreadable]]:
-    """All the games of the lists, for a job."""
-    span = Span()
-    while positions := store.index.newest(lists, span, _PAGE):
-        yield store.games.load_each([index.game_id_at(one) for one in positions])
-        span = Span(before=positions[-1])
 
 
 def _scan(

@@ -91,7 +91,9 @@ def erase_player(service: Service, tenant: str, external_id: str) -> tuple[int, 
     game_ids = _games_of(service, tenant, external_id)
     erased = sum(change_game(service, game_id, erase) is not None for game_id in game_ids)
     # Looked up again, since a rematch may have copied the player meanwhile.
-    return erased, bool(_games_of(service, tenant, external_id))
+    has_more = bool(_games_of(service, tenant, external_id))
+    service.store.confirm()  # An earlier request, which got a 503, may have done the work.
+    return erased, has_more
 
 
 def _games_of(service: Service, tenant: str, external_id: str) -> list[str]:

@@ -29,9 +29,9 @@ def check(environ: Mapping[str, str]) -> int:
 
 def _check_redis(settings: Settings) -> None:
     if settings.redis_url:
-        require_redis(settings, is_embedded=False)
+        require_redis(settings, is_embedded=False, is_start=False)
     elif (embedded := EmbeddedServer(settings.data_dir)).answers():
-        require_redis(replace(settings, redis_url=embedded.url), is_embedded=True)
+        require_redis(replace(settings, redis_url=embedded.url), is_embedded=True, is_start=False)
     else:
         print("No Redis URL is set, and the embedded server is not running: it was not checked.")
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from rednines.api.parsing import parse_json
 from rednines.cli.records import parse_record
+from rednines.jobs.delivery import tls_context
 from rednines.settings import SettingError
 from rednines.table.verify import Flaw, verify_record
 
@@ -58,7 +59,7 @@ def _fetch(url: str, token: str | None) -> bytes:
     request = urllib.request.Request(re.sub(r"(/v1/games/\w+)/?$", r"\1/record", url))
     if token:
         request.add_unredirected_header("Authorization", f"Bearer {token.strip()}")
-    with urllib.request.urlopen(request, timeout=30) as response:
+    with urllib.request.urlopen(request, timeout=30, context=tls_context()) as response:
         return bytes(response.read(MAX_RECORD_BYTES + 1))
 
 

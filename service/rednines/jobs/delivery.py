@@ -61,7 +61,7 @@ class WebhookClient:
             *_login("Authorization", endpoint.url),
         ]
         self._pool = httpcore.ConnectionPool(
-            ssl_context=_tls(),
+            ssl_context=tls_context(),
             proxy=proxy
             and httpcore.Proxy(proxy.text, headers=_login("Proxy-Authorization", proxy)),
             max_connections=None,
@@ -146,5 +146,8 @@ def _retry_after(header: str, now: Millis) -> Millis:
 
 
 @cache
-def _tls() -> ssl.SSLContext:
-    return ssl.create_default_context()
+def tls_context() -> ssl.SSLContext:
+    context = ssl.create_default_context()
+    # Python 3.13 would refuse an authority that a plain `openssl req -x509` has made.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    return context

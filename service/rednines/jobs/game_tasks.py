@@ -10,7 +10,6 @@ from cachetools import LRUCache
 from rednines import logs
 from rednines.application.service import Service
 from rednines.application.transaction import change_game
-from rednines.jobs import upgrade
 from rednines.jobs.tasks import attempt
 from rednines.store.commits import next_due
 from rednines.store.keys import Queue, Shard
@@ -69,8 +68,6 @@ class GameTasks:
             self._store.queues.postpone(queue, shard, game_id, claimed.until, due[1])
 
     def sweep(self, queue: Queue, game_id: str, claimed: Claimed) -> None:
-        # An earlier release's game may still owe its result. One that cannot be read just goes.
-        upgrade.store_again(self._service, self._store.games.load_each([game_id]))
         self._store.games.sweep(game_id, self._clock.now())
 
     def archive(self, queue: Queue, game_id: str, claimed: Claimed) -> None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import gevent
 
 from rednines.application.service import Service
-from rednines.jobs import inspection, scrubbing, upgrade, webhooks
+from rednines.jobs import inspection, scrubbing, webhooks
 from rednines.jobs.game_tasks import GameTasks
 from rednines.jobs.loops import Loops
 from rednines.jobs.scheduler import POLL_SECONDS, ShardPoller
@@ -66,7 +66,7 @@ class Jobs:
         self.chores = [
             Chore("time", self._timekeeper.tick, POLL_SECONDS),
             Chore("inspect", partial(inspection.inspect_redis, service), inspection.PAUSE_SECONDS),
-            Chore("upgrade", upgrade.Upgrade(service).look, upgrade.PAUSE_SECONDS),
+            Chore("replicas", partial(store.client.server_infos, "replication"), 1),
             Chore("files", self._follow_files, 1),
         ]
         if service.is_embedded:

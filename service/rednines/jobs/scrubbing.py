@@ -28,4 +28,4 @@ def scrub(store: Store) -> None:
 
 
 def _is_rewriting(store: Store) -> bool:
-    return store.client.server_infos()[0]["aof_rewrite_in_progress"] == "1"
+    return bool(store.client.server_infos()[0]["aof_rewrite_in_progress"])

@@ -44,13 +44,13 @@ def serve(
             stack.callback(embedded.stop)
             embedded.start()
             settings = replace(settings, redis_url=embedded.url)
-        # In a child, because the workers must not inherit a redis-py that gevent has not patched.
-        with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as child:
-            child.submit(require_redis, settings, embedded is not None).result()
-
-        connections, max_streams = _budget_open_files(settings.max_streams)
         if metrics := choose_metrics_folder(os.getpid()):
             stack.callback(shutil.rmtree, metrics, ignore_errors=True)
+        # In a child, because the workers must not inherit a redis-py that gevent has not patched.
+        with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as child:
+            child.submit(_prepare_redis, settings, embedded is not None).result()
+
+        connections, max_streams = _budget_open_files(settings.max_streams)
         settings = replace(settings, max_streams=max_streams, workers=settings.workers or _cores())
 
         # Workers are forked inside this block, and must not clean up as they leave it.
@@ -76,13 +76,21 @@ def with_anonymous_default(settings: Settings) -> Settings:
     return replace(settings, allow_anonymous=is_loopback and not settings.has_tenants)
 
 
-def require_redis(settings: Settings, is_embedded: bool) -> None:
+def _prepare_redis(settings: Settings, is_embedded: bool) -> None:
+    """A migration can take longer than gunicorn lets a worker take over its start."""
+    from rednines.app import try_to_migrate
+
+    require_redis(settings, is_embedded)
+    try_to_migrate(settings)
+
+
+def require_redis(settings: Settings, is_embedded: bool, is_start: bool = True) -> None:
     from rednines.preflight import check_redis
     from rednines.store.connection.base import Unavailable
     from rednines.store.connection.url import parse_url
 
     try:
-        check_redis(settings, is_embedded)
+        check_redis(settings, is_embedded, is_start)
     except Unavailable as error:
         place = parse_url(settings.redis_url or "").place
         raise SettingError(

@@ -21,7 +21,10 @@ class Archive:
     def pack(self, game_id: str) -> None:
         shard = self._keys.of_game(game_id)
         game, log = shard.game(game_id), shard.events(game_id)
-        commit, state = self._client.call("HMGET", game, "commit", "state")
+        # Confirmed, so that a game which is packed can be shown with no wait for a replica.
+        ((commit, state),) = self._client.call_each(
+            [("HMGET", game, "commit", "state")], confirmed=True
+        )
         if commit:
             decode_game(game_id, state)  # A game in a newer format is not ours to pack.
         events = self._client.call("LRANGE", log, 0, -1)
@@ -31,6 +34,5 @@ class Archive:
         self._client.run(_ARCHIVE, keys, game_id, commit or "", len(events), *packed, *receipts)
 
     def _receipts(self, game: str) -> dict[bytes, bytes]:
-        found = self._client.call("HGETALL", game)
-        fields = zip(found[::2], found[1::2], strict=True)
+        fields = self._client.call("HGETALL", game).items()
         return {name: value for name, value in fields if len(name) in RECEIPT_FIELD_LENGTHS}

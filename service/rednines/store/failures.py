@@ -1,39 +1,29 @@
 """Deliveries that have failed and not yet succeeded.
 
 Each has a record in its game's hash, and an entry in its tenant's list in the index. One that has
-been given up has a second entry, under its game, which is all that earlier releases kept.
+been given up has a second entry, under its game.
 """
 
 import heapq
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 import orjson
 
 from rednines.store.connection.base import Command, RedisClient, RedisFault, WritesRefused
 from rednines.store.connection.scripts import Script
 from rednines.store.keys import Keys, Queue
-from rednines.store.outbox import GIVEN_UP_RANGE, Cursor, Delivery, Failed, Pair, list_of
+from rednines.store.outbox import Delivery, Failed, list_of
 from rednines.store.queues import Queues, millis
 from rednines.table.game import Millis
 
 _FAILURE = Script("failure")
 _REWIND = Script("rewind", "shard", "owing")
 _CLEAR = Script("clear_failed", "shard")
-_ADOPT = Script("adopt_failure", "shard", "owing")
 _PLACE_KEPT: Millis = 60_000
 _AT_ONCE = 500
-
-
-class Unrecorded(NamedTuple):
-    """A failure under an earlier release. Only one that was given up has its event's time."""
-
-    pair: Pair
-    seq: int
-    attempts: int
-    at: Millis | None = None
 
 
 class Failures:
@@ -89,29 +79,6 @@ class Failures:
         key = self._place_key(tenant, game_id)
         self._client.call(*(("SET", key, entry, "PX", _PLACE_KEPT) if entry else ("DEL", key)))
 
-    def unrecorded(self) -> Iterator[Unrecorded]:
-        """This looks at all that is owed or given up, so it is not for a request."""
-        for shard in self._keys.shards:
-            found = []
-            for entry in self._client.call("ZRANGEBYLEX", shard.index, *GIVEN_UP_RANGE):
-                delivery = Delivery.of(entry.decode())
-                found.append(Unrecorded(delivery.pair, delivery.seq, 1, delivery.at))
-            owed = self._client.call("ZRANGE", shard.queues[Queue.OUTBOX], 0, -1)
-            pairs = [Pair(*member.decode().split("|")) for member in owed]
-            cursors = self._fields([(pair.game_id, pair.cursor_field) for pair in pairs])
-            for pair, stored in zip(pairs, cursors, strict=True):
-                if isinstance(stored, bytes) and (cursor := Cursor.of(stored)).attempts:
-                    found.append(Unrecorded(pair, cursor.after + 1, cursor.attempts))
-            records = self._fields(
-                [(one.pair.game_id, one.pair.record_field(one.seq)) for one in found]
-            )
-            yield from (one for one, record in zip(found, records, strict=True) if not record)
-
-    def adopt(self, failed: Failed, now: Millis) -> bool:
-        game_id, endpoint_id = failed.delivery.pair
-        keys = self._keys.for_script(game_id)
-        return bool(self._client.run(_ADOPT, keys, endpoint_id, failed.for_lua(), now))
-
     def _read(self, entries: Sequence[str]) -> Iterator[Failed]:
         listed = [(entry.split("|")[1], Delivery.of(entry)) for entry in entries]
         replies = self._each([self._question(one) for _, one in listed])
@@ -127,9 +94,6 @@ class Failures:
         shard = self._keys.of_game(one.game_id)
         keys = (shard.game(one.game_id), shard.queues[Queue.OUTBOX], shard.index)
         return _FAILURE.command(keys, *one.pair, one.seq, one.record_field, one.given_up_entry)
-
-    def _fields(self, fields: Sequence[tuple[str, str]]) -> list[Any]:
-        return self._each([("HGET", self._game_key(game_id), name) for game_id, name in fields])
 
     def _each(self, commands: Sequence[Command]) -> list[Any]:
         """A damaged game gives a RedisFault as its reply, so that it holds up no other."""

@@ -13,7 +13,15 @@ from rednines.rules.values import Value
 from rednines.store import commits
 from rednines.store.connection.base import RedisClient, RedisFault, WritesRefused
 from rednines.store.connection.scripts import Script
-from rednines.store.format import Unreadable, decode_event, decode_game, encode_game, is_outdated
+from rednines.store.disclosures import Disclosures
+from rednines.store.format import (
+    Unreadable,
+    decode_event,
+    decode_game,
+    encode_game,
+    is_outdated,
+    is_packed,
+)
 from rednines.store.format.packing import find_receipt, unpack_events
 from rednines.store.index import Index
 from rednines.store.keys import Keys, Queue
@@ -25,11 +33,11 @@ from rednines.table.game import Game, Millis
 from rednines.tenants import Tenants
 
 _LOAD = Script("load", "loading")
-_VISIT = Script("visit", "loading", "count", "recent", "publish", is_dispensable=True)
+_VISIT = Script("visit", "loading", "count", "recent", is_dispensable=True)
 _READ = Script("read")
-_COMMIT = Script("commit", "shard", "publish", "receipts")
+_COMMIT = Script("commit", "shard", "receipts")
 _RECEIPT = Script("receipt", "receipts")
-_FORGET = Script("forget", "shard", "publish")
+_FORGET = Script("forget", "shard")
 _RECENT_GAMES = 1024
 _SIGNS_OF_DAMAGE = (Unreadable, ValueError, RedisFault)
 
@@ -41,6 +49,7 @@ class Snapshot:
     game: Game
     commit: str  # random, because after a failover one version can name two states
     is_outdated: bool = False  # stored in an earlier format, until its next commit
+    is_packed: bool = False
 
 
 @dataclass(slots=True, eq=False)
@@ -61,7 +70,11 @@ class Visit(Value, frozen=True):
 
 
 class GameStore:
-    """A game that is damaged or newer raises Unreadable, and is marked for the operator."""
+    """A game that is damaged or newer raises Unreadable, and is marked for the operator.
+
+    Every write waits for a replica, if there is one. So does a read that finds a receipt, or that
+    would give away a secret: it is made again with the wait, so that both are on one server.
+    """
 
     def __init__(self, client: RedisClient, keys: Keys, queues: Queues, tenants: Tenants) -> None:
         self._client = client
@@ -71,6 +84,7 @@ class GameStore:
         self._index = Index(client, keys)
         self._limiter = Limiter(client, keys)
         self._presence = Presence(client, keys)
+        self._disclosures = Disclosures()
         # Saves decoding a state again. Redis is still asked each time which commit is the latest.
         self._recent: LRUCache[str, Page] = LRUCache(_RECENT_GAMES)
 
@@ -78,16 +92,22 @@ class GameStore:
         return self.load_with_receipt(game_id, "")[0]
 
     def load_with_receipt(
-        self, game_id: str, field: str, visit: Visit | None = None
+        self, game_id: str, field: str, visit: Visit | None = None, confirmed: bool = False
     ) -> tuple[Snapshot | None, bytes | None]:
+        may_be_lost = not confirmed and self._client.may_have_replica
         try:
-            commit, state, events, callers, receipt, packed = self._fetch(game_id, field, visit)
+            reply = self._fetch(game_id, field, visit, confirmed)
+            commit, state, events, callers, receipt, packed = reply
             snapshot = self._snapshot(game_id, commit, state, events)
             receipt = find_receipt(packed, field) if packed else receipt
         except _SIGNS_OF_DAMAGE as error:
             raise self._marked(_blamed(game_id, error)) from None
         if snapshot and visit and not callers:
             self._count_afterwards(snapshot.game, visit)
+        if snapshot and confirmed:
+            self._disclosures.note_confirmed(snapshot.game)
+        elif snapshot and may_be_lost and (receipt or self._has_unconfirmed_secret(snapshot)):
+            return self.load_with_receipt(game_id, field, confirmed=True)
         return snapshot, receipt
 
     def load_created_by(self, creation_key: str) -> tuple[Snapshot | None, bytes | None]:
@@ -99,11 +119,14 @@ class GameStore:
             self.sweep(game_id, 0)  # It has expired, and its entry would stop a new game.
         return None, None
 
-    def load_each(self, game_ids: Sequence[str]) -> list[Snapshot | Unreadable]:
-        """Those of the games that still exist."""
+    def load_each(
+        self, game_ids: Sequence[str], confirmed: bool = False
+    ) -> list[Snapshot | Unreadable]:
+        """Those of the games that still exist. It is for lists, which show no hand of a round."""
+        may_be_lost = not confirmed and self._client.may_have_replica
         commands = [_LOAD.command(self._keys_of(one), "") for one in game_ids]
         found: list[Snapshot | Unreadable] = []
-        replies = self._client.call_each(commands, faults_as_values=True)
+        replies = self._client.call_each(commands, faults_as_values=True, confirmed=confirmed)
         for game_id, reply in zip(game_ids, replies, strict=True):
             try:
                 if isinstance(reply, RedisFault):
@@ -113,16 +136,27 @@ class GameStore:
                     found.append(snapshot)
             except _SIGNS_OF_DAMAGE as error:
                 found.append(_blamed(game_id, error))
+        for ended in (one for one in found if isinstance(one, Snapshot) and one.game.is_over):
+            if confirmed:
+                self._disclosures.note_confirmed(ended.game)
+            elif may_be_lost and self._has_unconfirmed_secret(ended):
+                return self.load_each(game_ids, confirmed=True)
         self._index.mark_unreadable([one.game_id for one in found if isinstance(one, Unreadable)])
         return found
 
-    def read(self, game_id: str, after: int, limit: int) -> Page | None:
+    def read(self, game_id: str, after: int, limit: int, confirmed: bool = False) -> Page | None:
+        may_be_lost = not confirmed and self._client.may_have_replica
         try:
-            reply = self._client.run(_READ, self._keys_of(game_id), after, after + limit - 1)
+            keys, last = self._keys_of(game_id), after + limit - 1
+            reply = self._client.run(_READ, keys, after, last, confirmed=confirmed)
             commit, state, count, packed, stored = reply
             snapshot = self._snapshot(game_id, commit, state, count)
             if snapshot is None:
                 return None
+            if confirmed:
+                self._disclosures.note_confirmed(snapshot.game)
+            elif may_be_lost and self._has_unconfirmed_secret(snapshot):
+                return self.read(game_id, after, limit, confirmed=True)
             if packed:
                 stored = unpack_events(packed, after, limit) + stored
             numbered = zip(range(after + 1, min(after + limit, count) + 1), stored, strict=True)
@@ -144,9 +178,7 @@ class GameStore:
         first = changes[0].game
         shard = self._keys.of_game(first.id)
         if all(_changes_nothing(change, loaded.get(change.game.id)) for change in changes):
-            arguments = (loaded[first.id].commit, orjson.dumps(receipt))
-            is_kept = not receipt or self._client.run(_RECEIPT, [shard.game(first.id)], *arguments)
-            return loaded[first.id] if is_kept else None
+            return self._change_nothing(loaded[first.id], receipt)
         # The id only has to differ from the game's earlier ones, so it need not be secret.
         commit_id = f"{random.getrandbits(64):016x}"
         games, keys = [], list(shard.shared_keys)
@@ -160,19 +192,16 @@ class GameStore:
             games.append(game)
             keys += (game["key"], game["log"])
         games[0]["receipt"] = receipt or False
-        commit = {
-            "id": commit_id,
-            "now": now,
-            "is_sharded": self._client.is_sharded,
-            "games": games,
-        }
+        commit = {"id": commit_id, "now": now, "games": games}
         # Kept first, since the notification can overtake the reply. If the commit fails,
         # Redis never names its id, and so nobody ever accepts the copy.
         snapshot = Snapshot(first, commit_id)
         self._recent[first.id] = Page(snapshot, changes[0].events)
         states = [encode_game(change.game) for change in changes]
-        if not self._client.run(_COMMIT, keys, orjson.dumps(commit), *states):
+        if not self._client.run(_COMMIT, keys, orjson.dumps(commit), *states, confirmed=True):
             return None
+        if self._client.may_have_replica:
+            self._disclosures.note_confirmed(first)
         for game in games:
             for queue, name in commits.DUE_TIMES.items():
                 if at := game.get(name):
@@ -183,8 +212,10 @@ class GameStore:
 
     def recall(self, game_id: str, commit: str) -> Page | None:
         """This worker's copy of the game at that commit, with its events if it was made here."""
-        known = self._recent.get(game_id)
-        return known if known and known.snapshot.commit == commit else None
+        known = self._copy_at(game_id, commit)
+        if known and self._client.may_have_replica and self._has_unconfirmed_secret(known.snapshot):
+            return None
+        return known
 
     def delete(self, game_id: str, only_at_commit: str = "") -> bool:
         return self._forget(game_id, only_at_commit, 0)
@@ -193,30 +224,49 @@ class GameStore:
         """Remove what is left of a game that has expired, unless it still owes a webhook."""
         self._forget(game_id, "expired", now)
 
+    def _change_nothing(self, loaded: Snapshot, receipt: dict[str, str] | None) -> Snapshot | None:
+        """What was asked for is so already, but perhaps by a commit that no replica has yet."""
+        if not (receipt or self._client.may_have_replica):
+            return loaded
+        keys, arguments = (
+            self._keys_of(loaded.game.id)[:1],
+            (loaded.commit, orjson.dumps(receipt or False)),
+        )
+        return loaded if self._client.run(_RECEIPT, keys, *arguments, confirmed=True) else None
+
+    def _has_unconfirmed_secret(self, snapshot: Snapshot) -> bool:
+        return not (snapshot.is_packed or self._disclosures.are_confirmed(snapshot.game))
+
+    def _copy_at(self, game_id: str, commit: str) -> Page | None:
+        known = self._recent.get(game_id)
+        return known if known and known.snapshot.commit == commit else None
+
     def _forget(self, game_id: str, condition: str, now: Millis) -> bool:
         shard = self._keys.of_game(game_id)
         keys = (*self._keys.for_script(game_id), shard.presence(game_id))
-        is_sharded = int(self._client.is_sharded)
-        return bool(self._client.run(_FORGET, keys, game_id, condition, now, is_sharded))
+        is_asked_for = condition != "expired"
+        return bool(
+            self._client.run(_FORGET, keys, game_id, condition, now, confirmed=is_asked_for)
+        )
 
     def _keys_of(self, game_id: str) -> tuple[str, str]:
         shard = self._keys.of_game(game_id)
         return shard.game(game_id), shard.events(game_id)
 
-    def _fetch(self, game_id: str, field: str, visit: Visit | None) -> Any:
+    def _fetch(self, game_id: str, field: str, visit: Visit | None, confirmed: bool) -> Any:
         keys = self._keys_of(game_id)
         if visit:
             seat, quota, now = visit.seat, visit.quota, visit.now
             shard = self._keys.of_game(game_id)
             counted = (*keys, shard.limit(quota.name if quota else ""), shard.presence(game_id))
             who = (visit.whose, "" if seat is None else seat, quota.limit if quota else "")
-            when = (now, now + RECENT, int(self._client.is_sharded))
+            when = (now, now + RECENT)
             with suppress(WritesRefused):  # Then the request goes uncounted.
                 reply = self._client.run(_VISIT, counted, field, *who, *when)
                 if quota and isinstance(reply, int):
                     raise RateLimited(quota, reply)
                 return reply
-        return self._client.run(_LOAD, keys, field)
+        return self._client.run(_LOAD, keys, field, confirmed=confirmed)
 
     def _count_afterwards(self, game: Game, visit: Visit) -> None:
         """A game that is packed, or in format 1, has no list of callers for the script."""
@@ -239,7 +289,7 @@ class GameStore:
                 raise Unreadable(game_id)
             return None
         try:
-            known = self.recall(game_id, commit.decode())
+            known = self._copy_at(game_id, commit.decode())
             if known is None:
                 game = decode_game(game_id, state)
                 known = Page(Snapshot(game, commit.decode(), is_outdated(state)), ())
@@ -250,6 +300,7 @@ class GameStore:
         except Unreadable as unreadable:
             unreadable.commit = commit
             raise
+        known.snapshot.is_packed = is_packed(state)
         return known.snapshot
 
     def _marked(self, unreadable: Unreadable) -> Unreadable:

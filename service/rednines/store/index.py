@@ -13,7 +13,6 @@ from rednines.table.game import Game, Kind, Millis, Status
 
 _UNREADABLE = "unreadable|"
 _DELIST = Script("delist")
-_RELIST = Script("relist", "shard")
 _LAST_TIME: Millis = 10**13 - 1
 
 # Lists that are read as one. They are read in the order in which a game moves between them, so
@@ -32,24 +31,14 @@ def lobby(tenant: str | None) -> str:
     return f"lobby:{tenant or ''}|"
 
 
-def of_earlier_releases(tenant: str) -> str:
-    """Where releases 1.x put every game of a tenant. They have no lists by metadata.
-
-    Today's entries use another name for all the games. So a game is here exactly as long as its
-    entries are old, even if an old instance has only just written them, and a search reads it too.
-    """
-    return f"games:{tenant}::|"
-
-
 def of_tenant(tenant: str, status: str | None = None, external_id: str | None = None) -> Lists:
     """The smallest lists that hold all such games. They may hold others too."""
-    name = _games(tenant, status, external_id)
-    return (name,) if status or external_id else (of_earlier_releases(tenant), name)
+    return (_games(tenant, status, external_id),)
 
 
 def with_label(tenant: str, name: str, value: str) -> Lists:
     """The lists that hold all the games with this in their metadata, and maybe others."""
-    return of_earlier_releases(tenant), _labelled(tenant, name, value)
+    return (_labelled(tenant, name, value),)
 
 
 def of_player(tenant: str, external_id: str) -> Lists:
@@ -171,12 +160,6 @@ class Index:
         """The game's next commit lists it again, if it then belongs there."""
         shard = self._keys.of_game(game.id)
         self._client.run(_DELIST, (shard.game(game.id), shard.index), commit, name + position(game))
-
-    def relist(self, game: Game, commit: str) -> None:
-        """Give a game today's entries. A commit would do so too, but would unpack its state."""
-        shard = self._keys.of_game(game.id)
-        keys = (*shard.shared_keys, shard.game(game.id))
-        self._client.run(_RELIST, keys, game.id, commit, " ".join(entries(game)))
 
     def mark_unreadable(self, game_ids: Sequence[str]) -> None:
         marks = [("ZADD", self._keys.of_game(one).index, 0, _UNREADABLE + one) for one in game_ids]

@@ -20,11 +20,11 @@ class InterruptionStore:
         self._client.call_each([("HSET", key, "recovered_at", now) for key in self._statuses])
 
     def hold_clocks(self) -> None:
-        self._client.call_each([("HSET", key, "held", 1) for key in self._statuses])
+        self._client.call_each([("HSET", key, "held", 1) for key in self._statuses], confirmed=True)
 
     def release_clocks(self, now: Millis) -> None:
         ended = ("held", 0, "recovered_at", now)
-        self._client.call_each([("HSET", key, *ended) for key in self._statuses])
+        self._client.call_each([("HSET", key, *ended) for key in self._statuses], confirmed=True)
 
     def note_step(self, now: Millis, step: Millis) -> None:
         self._client.call_each([_STEP.command([key], now, step) for key in self._statuses])

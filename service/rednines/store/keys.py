@@ -58,7 +58,6 @@ class Keys:
         self.shards = [Shard(prefix, tag) for tag in TAGS]
         self.secret = f"{prefix}:secret"
         self.scrubbing = f"{prefix}:scrubbing"  # for a minute after each rewrite of the files
-        self.format = f"{prefix}:format"  # set once every game that needs it is in that format
 
     def of_game(self, game_id: str) -> Shard:
         return self.shards[int(game_id[0], 16)]
@@ -70,6 +69,11 @@ class Keys:
 
     def of_name(self, name: str) -> Shard:
         return self.shards[shard_number(name)]
+
+
+def status_beside(key: str) -> str:
+    """The `status` of the shard that has this key."""
+    return key.partition("}")[0] + "}:status"
 
 
 def shard_number(name: str) -> int:

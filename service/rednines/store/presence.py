@@ -9,7 +9,7 @@ from rednines.table.game import Game, Millis
 PRESENCE_MESSAGE = "presence"
 # A player counts as connected for this long after a request, or after a connection closes.
 RECENT: Millis = 10_000
-_NOTE = Script("presence", "publish", "recent")
+_NOTE = Script("presence", "recent")
 
 
 def occupant(game: Game, seat: int) -> str:
@@ -29,7 +29,7 @@ class Presence:
         shard = self._keys.of_game(game_id)
         keys = (shard.game(game_id), shard.presence(game_id))
         times = (open_until or "", now + RECENT)
-        self._client.run(_NOTE, keys, now, who, connection, *times, int(self._client.is_sharded))
+        self._client.run(_NOTE, keys, now, who, connection, *times)
 
     def connected_until(self, game_id: str, now: Millis) -> dict[str, Millis]:
         """For each occupant who is connected, when that ends unless it is renewed."""

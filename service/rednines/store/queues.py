@@ -37,15 +37,19 @@ class Queues:
     def alarms(self, shard: Shard, heartbeat_at: Millis | None = None) -> dict[str, Millis]:
         """For each queue with work, a time no later than when its first work is due."""
         if heartbeat_at:
-            found = self._client.run(_HEARTBEAT, shard.shared_keys, heartbeat_at)
+            found = self._client.run(_HEARTBEAT, shard.shared_keys, heartbeat_at, confirmed=True)
         else:
             found = self._client.call("ZRANGE", shard.alarms, 0, -1, "WITHSCORES")
         return {name.decode(): millis(at) for name, at in zip(found[::2], found[1::2], strict=True)}
 
     def claim(self, queue: Queue, shard: Shard, now: Millis, lease: Millis, count: int) -> Claimed:
-        script = _CLAIM_TURNS if queue in (Queue.CLOCKS, Queue.BOTS) else _CLAIM
+        """Like a play, a claim of turns fails while no replica confirms, which is an outage."""
+        of_turns = queue in (Queue.CLOCKS, Queue.BOTS)
+        script = _CLAIM_TURNS if of_turns else _CLAIM
         keys = (*shard.shared_keys, shard.queues[queue])
-        members, next_due, status = self._client.run(script, keys, now, now + lease, count)
+        members, next_due, status = self._client.run(
+            script, keys, now, now + lease, count, confirmed=of_turns
+        )
         return Claimed(
             [member.decode() for member in members],
             now + lease,
@@ -65,9 +69,9 @@ class Queues:
             self._client.call("ZADD", key, "XX", "LT", *(x for one in members for x in (now, one)))
         self._client.call("ZADD", shard.alarms, "LT", now, queue.value)
 
-    def game_ids(self) -> Iterator[list[str]]:
-        """Every stored game, in pages, since each waits for its expiry."""
-        for shard in self._shards:
+    def game_ids(self, *shards: Shard) -> Iterator[list[str]]:
+        """The stored games of these shards or of all, in pages. Each waits for its expiry."""
+        for shard in shards or self._shards:
             expiry = shard.queues[Queue.EXPIRY]
             # All at once: the order changes as games are committed, so a page could skip one.
             ids = [one.decode() for one in self._client.call("ZRANGE", expiry, 0, -1)]

@@ -9,7 +9,7 @@ from rednines.store.failures import Failures
 from rednines.store.games import GameStore
 from rednines.store.index import Index
 from rednines.store.interruptions import InterruptionStore
-from rednines.store.keys import Keys
+from rednines.store.keys import Keys, Shard
 from rednines.store.limits import Limiter
 from rednines.store.outbox import Outbox
 from rednines.store.presence import Presence
@@ -34,6 +34,12 @@ class Store:
         self.limiter = Limiter(self.client, self.keys)
         self.outbox = Outbox(self.client, self.keys, self.queues)
         self.presence = Presence(self.client, self.keys)
+
+    def confirm(self, *shards: Shard) -> None:
+        """Return once a replica has all that these shards hold now. By default, all the shards."""
+        if self.client.may_have_replica:
+            reads = [("EXISTS", shard.status) for shard in shards or self.keys.shards]
+            self.client.call_each(reads, confirmed=True)
 
     def shared_secret(self) -> bytes:
         """The secret that the first worker to need one left in Redis."""

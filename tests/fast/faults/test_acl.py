@@ -12,6 +12,7 @@ from rednines.store.keys import Queue
 from rednines.table.verify import verify_record
 from tests.support.client import HUMAN, OPEN, Table, is_repeat, new_key, ok
 from tests.support.commands import one_line
+from tests.support.matches import quick_table
 from tests.support.notation import OUT_IN_ONE, QUICK_DEAL, cards_to_lay
 from tests.support.receiver import Receiver, webhooks
 from tests.support.servers import KEY, SECRET, rednines
@@ -20,6 +21,10 @@ from tests.support.topologies import PASSWORD, documented_user
 
 NEVER_EXPIRES = -1  # as PTTL says it
 RULES = documented_user().split()[4:]
+OF_OTHER_SET_UPS = {
+    *("+spublish", "+ssubscribe", "+sunsubscribe", "+asking", "+cluster|slots"),
+    *("+role", "+select", "+wait"),
+}
 
 
 class User:
@@ -49,13 +54,23 @@ def test_the_docs_give_the_commands_that_the_service_checks_for():
     assert sorted(RULES) == sorted(["~rednines:*", "&rednines:*", *map("+{}".format, acl.COMMANDS)])
 
 
-def test_a_start_is_refused_whichever_rule_is_missing(user):
+def test_a_start_is_refused_whichever_rule_that_one_server_needs_is_missing(user):
     settings = Settings(redis_url=user.url, secret_key=SECRET)
+    user.lack(*OF_OTHER_SET_UPS)
     check_redis(settings)
-    for rule in RULES:
+    for rule in set(RULES) - OF_OTHER_SET_UPS:
         user.lack(rule)
         with pytest.raises(SettingError, match=re.escape(rule)):
             check_redis(settings)
+
+
+def test_one_server_plays_whole_games_without_the_rules_of_other_set_ups(servers, redis, user):
+    user.lack(*OF_OTHER_SET_UPS)
+    table = quick_table(servers.instance(redis, redis_url=user.url).api)
+    with table.stream(table.host, view="false") as messages:
+        version = table.finish()["version"]
+        assert any(message.id == version for message in messages)
+    assert redis.client.acl_log() == []
 
 
 def test_the_refusal_names_every_missing_rule(user):

@@ -17,6 +17,6 @@ def trusted(servers, monkeypatch):
     """Certificates that deliveries trust. A process reads its authorities only once."""
     certificates = Certificates(servers.folder("tls"))
     monkeypatch.setenv("SSL_CERT_FILE", certificates.ca)
-    delivery._tls.cache_clear()
+    delivery.tls_context.cache_clear()
     yield certificates
-    delivery._tls.cache_clear()
+    delivery.tls_context.cache_clear()

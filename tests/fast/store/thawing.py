@@ -3,6 +3,7 @@
 import json
 import re
 
+from rednines.migration import migrate
 from rednines.settings.endpoints import parse_endpoints
 from tests.support.client import Table
 from tests.support.onlooker import millis
@@ -49,15 +50,19 @@ class Fixture:
 
         It is only for reading, since Redis would take a game that is committed for expired.
         """
-        return self._start(self.frozen["keys"], self._at)
+        instance = self._start(self.frozen["keys"], self._at)
+        migrate(instance.service)
+        return instance
 
-    def years_later(self):
+    def years_later(self, is_migrated=True):
         """An instance on games whose deadlines and lifetimes are as far off as they were then."""
         age = self._later - self._at
         keys = {key: self._moved(key, stored, age) for key, stored in self.frozen["keys"].items()}
         instance = self._start(keys, self._later)
         for key, lifetime in self.frozen.get("lifetimes", {}).items():
             self._redis.client.pexpireat(key, self._later + lifetime)
+        if is_migrated:
+            migrate(instance.service)
         return instance
 
     def tables(self, api):

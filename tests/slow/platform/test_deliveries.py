@@ -4,13 +4,12 @@ from collections import Counter
 
 import pytest
 
-from tests.support.client import ok
 from tests.support.deliveries import listed, retry, wait_for_listed, wait_until_settled
 from tests.support.matches import quick_game
 from tests.support.metrics import metric
 from tests.support.receiver import DEFAULT_TYPES, owed, webhooks
 from tests.support.release import start_release
-from tests.support.servers import KEY, OTHER_KEY, rednines
+from tests.support.servers import OTHER_KEY
 from tests.support.stored import shard_of
 from tests.support.topologies import Certificates, Cluster
 from tests.support.waiting import wait_until
@@ -81,20 +80,3 @@ def test_what_failed_under_an_earlier_release_is_listed_and_retried(
     for table in (given_up, waiting):
         assert receiver.events_of(table) == owed(table.through(api).events(), DEFAULT_TYPES)
     assert (len(receiver.accepted), listed(api)) == (6, [])
-
-
-def test_what_the_last_release_delivers_or_deletes_meanwhile_leaves_the_list(
-    servers, redis, last_release
-):
-    receiver = servers.receiver(lambda handler: 500)
-    settings = {"webhooks": webhooks(receiver.endpoint()), "webhook_retry_seconds": "1," * 99 + "1"}
-    old = start_release(servers, last_release, redis, **settings)
-    _, deleted = old.api.create(key=KEY), old.api.create(key=KEY)
-    wait_until(lambda: len(rednines("webhooks", redis_url=redis.url).stdout.splitlines()) == 2)
-
-    ok(deleted.send("DELETE", "", KEY), 204)
-    receiver.answer = lambda handler: 204
-    wait_until_settled(old.api)
-
-    assert rednines("webhooks", redis_url=redis.url).stdout == "No delivery has failed.\n"
-    assert "failing" not in redis.contents()

@@ -133,8 +133,8 @@ def test_an_old_game_gets_its_result_though_the_service_is_down_when_it_expires(
     waiting, stalled = old.api.create([HUMAN, OPEN, BOT, BOT], KEY), quick_table(old.api)
     anonymous = old.api.create()
     settings = {"webhooks": webhooks(receiver.endpoint(types=["game_abandoned"]))}
-    new = servers.instance(redis, **settings)
     old.stop()
+    new = servers.instance(redis, **settings)
 
     _wait_until_stored_again(redis, waiting, stalled)
     assert stalled.through(new.api).view()["status"] == "playing"
@@ -162,8 +162,8 @@ def test_the_last_release_takes_an_expired_game_for_newer_and_skips_no_result(
     redis, dials = _redis_with_dials(servers)
     old = start_release(servers, last_release, redis)
     table = quick_table(old.api)
+    old.stop()
     new = servers.instance(redis)
-    old.stop()  # It could claim the expiry first, again and again, and put it off each time.
     _wait_until_stored_again(redis, table)
     new.kill()
     dials.seconds_ahead = PAST_A_LIFETIME

@@ -5,7 +5,7 @@ from typing import Any
 from flask import Response, request
 
 from rednines.access import policies
-from rednines.access.callers import recognise
+from rednines.access.callers import NoSuchGame, recognise
 from rednines.api.calls import Blueprint, Call, Operation
 from rednines.api.contract import examples
 from rednines.api.replies import (
@@ -112,6 +112,9 @@ def delete_game(call: Call) -> Response:
         call.run(Transaction.delete)
     except Unreadable as error:
         commands.delete_damaged(call.tx, error)
+    except NoSuchGame:
+        commands.confirm_gone(call.tx)
+        raise
     return respond_with_nothing(call.tx)
 
 

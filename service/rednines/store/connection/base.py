@@ -1,28 +1,27 @@
-"""What every client to Redis does. It never sends a command twice.
+"""What every client to Redis does, and the client to one server. None sends a command twice.
 
 A command whose reply was lost may have run, and only the caller's idempotency key can tell.
 """
 
+import ssl
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from redis.connection import AbstractConnection
+import redis
+from redis.backoff import NoBackoff
 from redis.exceptions import NoScriptError
+from redis.retry import Retry
 
-from rednines.store.connection.errors import (
-    ERRORS,
-    RedisFault,
-    Unavailable,
-    WritesRefused,
-    translate,
-)
+from rednines.store.connection.errors import RedisFault, Unavailable, WritesRefused, translate
+from rednines.store.connection.master import Argument, Command, Master
 from rednines.store.connection.scripts import Script
 from rednines.store.connection.url import RedisUrl
 
 __all__ = [
+    "Command",
     "RedisClient",
     "RedisFault",
     "Unavailable",
@@ -32,13 +31,12 @@ __all__ = [
 ]
 
 T = TypeVar("T")
-Argument = bytes | str | int
-Command = Sequence[Argument]
 
 # A connection that owes a reply for this long is taken for dead.
 REPLY_SECONDS = 1.4
 # The most that one call waits, and all the calls of a request together. Clients are promised 2 s.
 BUDGET_SECONDS = 1.8
+_CONNECTIONS_TO_A_SERVER = 128
 
 # The seconds that the request in hand may still spend waiting for Redis.
 _budget: ContextVar[float | None] = ContextVar("budget", default=None)
@@ -51,6 +49,27 @@ def start_budget() -> None:
 
 def end_budget() -> None:
     _budget.set(None)
+
+
+def client_options(url: RedisUrl) -> dict[str, Any]:
+    """What each of redis-py's clients is given, besides its address and its login."""
+    # Python 3.13 would refuse an authority that a plain `openssl req -x509` has made.
+    tls = {"ssl": True, "ssl_exclude_verify_flags": [ssl.VERIFY_X509_STRICT]} if url.tls else {}
+    return tls | {
+        "protocol": 2,
+        "driver_info": None,  # or each connection begins with CLIENT SETINFO
+        "retry": Retry(NoBackoff(), 0),
+        "socket_timeout": REPLY_SECONDS,
+        "socket_connect_timeout": REPLY_SECONDS,
+        "max_connections": _CONNECTIONS_TO_A_SERVER,
+    }
+
+
+class Manner(NamedTuple):
+    """How commands are sent."""
+
+    confirmed: bool = False  # as `Master` explains it
+    is_dispensable: bool = False  # Then a command does not wait for a slot that is moving.
 
 
 class RedisClient(ABC):
@@ -68,27 +87,32 @@ class RedisClient(ABC):
         self.url = url
 
     def call(self, *command: Argument) -> Any:
-        reply = _within_budget(self._send, command)
-        if isinstance(reply, Exception):
-            raise translate(reply, str(command[0]))
-        return reply
+        return self.call_each([command])[0]
 
-    def run(self, script: Script, keys: Sequence[str], *arguments: Argument) -> Any:
-        reply = _within_budget(self._run, script, (len(keys), *keys, *arguments))
+    def run(
+        self, script: Script, keys: Sequence[str], *arguments: Argument, confirmed: bool = False
+    ) -> Any:
+        script = script.for_a_cluster if self.is_sharded else script
+        given, manner = (len(keys), *keys, *arguments), Manner(confirmed, script.is_dispensable)
+        (reply,) = _within_budget(self._send, [("EVALSHA", script.sha, *given)], manner)
+        if isinstance(reply, NoScriptError):
+            (reply,) = _within_budget(self._send, [("EVAL", script.text, *given)], manner)
         if isinstance(reply, Exception):
             raise translate(reply, script.name)
         return reply
 
     def call_each(
-        self, commands: Sequence[Command], *, faults_as_values: bool = False
+        self,
+        commands: Sequence[Command],
+        *,
+        faults_as_values: bool = False,
+        confirmed: bool = False,
     ) -> list[Any]:
         """The replies of commands that do not depend on each other.
 
         With `faults_as_values`, a RedisFault takes the place of a reply and is not raised.
         """
-        replies = _within_budget(self._send_each, commands) if commands else []
-        if isinstance(replies, Exception):
-            raise translate(replies, str(commands[0][0]))
+        replies = _within_budget(self._send, commands, Manner(confirmed)) if commands else []
         for number, reply in enumerate(replies):
             if isinstance(reply, Exception):
                 error = replies[number] = translate(reply, str(commands[number][0]))
@@ -96,45 +120,63 @@ class RedisClient(ABC):
                     raise error
         return replies
 
-    @abstractmethod
-    def connect_for(self, key: str) -> AbstractConnection:
-        """A connection of the caller's own, to the master that holds this key."""
+    def server_infos(self, *sections: str) -> list[dict[str, Any]]:
+        """What the masters that answer say of themselves. It also shows which have a replica.
 
-    def is_current(self, connection: AbstractConnection, key: str = "") -> bool:
-        """False once another server is known to hold the key."""
-        return True
+        A managed service may hide INFO, and then says nothing.
+        """
 
-    @abstractmethod
-    def server_infos(self) -> list[dict[str, str]]:
-        """What each master says of itself."""
+        def ask(until: float) -> list[Any]:
+            self.master_of("", until)  # A Cluster's masters are not known before this.
+            asked = {one: one.submit([("INFO", *sections)], False) for one in self._masters()}
+            replies = [wait(until)[0] for wait in asked.values()]
+            for master, reply in zip(asked, replies, strict=True):
+                master.note_replicas(reply)
+            return replies
+
+        replies = _within_budget(ask)
+        infos = [one for one in replies if isinstance(one, dict | redis.ResponseError)]
+        if not infos:
+            raise translate(replies[0], "INFO")
+        return [info if isinstance(info, dict) else {} for info in infos]
+
+    @property
+    def may_have_replica(self) -> bool:
+        masters = self._masters()
+        return not masters or any(master.has_replica is not False for master in masters)
 
     def upkeep(self) -> None:  # noqa: B027
         """Find out whether the servers have changed their roles."""
 
-    @abstractmethod
-    def _send(self, command: Command, until: float) -> Any:
-        """The reply, which may be a ResponseError."""
+    def master_of(self, key: str, until: float) -> Master:
+        return self._masters()[0]
 
     @abstractmethod
-    def _send_each(self, commands: Sequence[Command], until: float) -> list[Any]:
+    def _masters(self) -> list[Master]:
+        """As they were last known."""
+
+    def _send(self, commands: Sequence[Command], manner: Manner, until: float) -> list[Any]:
         """A reply or an error for each command."""
-
-    def _run(self, script: Script, arguments: Command, until: float) -> Any:
-        reply = self._send(("EVALSHA", script.sha, *arguments), until)
-        if isinstance(reply, NoScriptError):
-            return self._send(("EVAL", script.text, *arguments), until)
-        return reply
+        return self._masters()[0].submit(commands, manner.confirmed)(until)
 
 
-def _within_budget(work: Callable[..., T], *arguments: Any) -> T | Exception:
-    """The work's result or its error. The time that it takes comes off the request's budget."""
+class ServerClient(RedisClient):
+    def __init__(self, url: RedisUrl) -> None:
+        super().__init__(url)
+        options = client_options(url) | url.options
+        self._only = [Master(redis.Redis(*(url.addresses[0] if url.addresses else ()), **options))]
+
+    def _masters(self) -> list[Master]:
+        return self._only
+
+
+def _within_budget(work: Callable[..., T], *arguments: Any) -> T:
+    """The time that the work takes comes off the request's budget."""
     budget, started = _budget.get(), time.monotonic()
     if budget is not None and budget <= 0:
         raise Unavailable("the request has used up its time for Redis")
     try:
         return work(*arguments, started + (budget or BUDGET_SECONDS))
-    except ERRORS as error:
-        return error
     finally:
         if budget is not None:
             _budget.set(budget - (time.monotonic() - started))

@@ -1,61 +1,44 @@
 """The client to a Cluster.
 
-It learns who owns a slot from redirects alone. redis-py's cluster client reloads the whole slot
-map after a fault, and while that waits on a node that hangs, so does every other shard.
+`RedisCluster` keeps the map of the slots, and a client for each node. Commands go in those clients'
+pipelines. Its own pipeline would send a command again after a lost reply, would wait for a node
+that hangs on behalf of all the others, and could not put WAIT on a command's connection.
 """
 
 import time
 from collections import defaultdict
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import gevent
 import redis
-from redis.connection import AbstractConnection
-from redis.crc import key_slot
-from redis.exceptions import AskError, ClusterDownError, MovedError, ResponseError, TryAgainError
+from redis.cluster import ClusterNode, RedisCluster
+from redis.exceptions import (
+    AskError,
+    ClusterDownError,
+    MovedError,
+    RedisClusterException,
+    SlotNotCoveredError,
+    TryAgainError,
+)
 
-from rednines.store.connection.base import Argument, Command, RedisClient
-from rednines.store.connection.errors import ERRORS, RedisFault, Unavailable, describe
-from rednines.store.connection.scripts import DISPENSABLE
-from rednines.store.connection.standalone import StandaloneClient, address_of
-from rednines.store.connection.url import Address, RedisUrl
+from rednines.store.connection.base import Manner, RedisClient, client_options
+from rednines.store.connection.errors import Unavailable, describe, translate
+from rednines.store.connection.master import Command, Master, key_of
+from rednines.store.connection.url import RedisUrl
 
 _MOVING_PAUSE_SECONDS = 0.03
-# MOVED, ASK, TRYAGAIN and CLUSTERDOWN say that a command did not run.
-_NOT_RUN = (AskError, TryAgainError, ClusterDownError)
+_SECONDS_BETWEEN_REFRESHES = 0.25
+_node: Callable[[str, int], ClusterNode] = ClusterNode  # redis-py gives it no types.
 
 
-class _NotSent(redis.ConnectionError):
-    """No connection could be made, so another node may be tried."""
+class _Cluster(RedisCluster):
+    def command(self, **_: Any) -> dict[str, Any]:
+        """redis-py starts by asking one node for this table, which only its own routing needs.
 
-
-class _Node(StandaloneClient):
-    """Has a pool of its own, so that a node that hangs uses up no other's connections."""
-
-    def __init__(self, url: RedisUrl, address: Address) -> None:
-        super().__init__(url._replace(addresses=[address]))
-        self.address = address
-        # When it last answered; or after a failure, minus when it failed. The highest is best.
-        self.standing = 0.0
-
-    def _exchange(self, commands: Sequence[Command]) -> list[Any]:
-        try:
-            replies = super()._exchange(commands)
-        except BaseException:
-            self.standing = -time.monotonic()
-            raise
-        is_down = any(isinstance(reply, ClusterDownError) for reply in replies)
-        self.standing = -time.monotonic() if is_down else time.monotonic()
-        return replies
-
-    def _connect(self) -> AbstractConnection:
-        try:
-            return super()._connect()
-        except ERRORS as error:
-            self.standing = -time.monotonic()
-            raise _NotSent(describe(error)) from None
+        That node may hang, and the documented ACL does not allow COMMAND.
+        """
+        return {}
 
 
 class ClusterClient(RedisClient):
@@ -65,129 +48,125 @@ class ClusterClient(RedisClient):
 
     def __init__(self, url: RedisUrl) -> None:
         super().__init__(url)
-        self._nodes = {address: _Node(url, address) for address in url.addresses}
-        self._owners: dict[int, _Node] = {}
+        self._cluster: Any = None
+        self._by_name: dict[str, Master] = {}
+        self._refreshing: Any = None
+        self._refreshed_at = 0.0
 
-    def connect_for(self, key: str) -> AbstractConnection:
-        self.call("EXISTS", key)  # Its redirects show who owns the slot.
-        return self._owners.get(_slot_of(key), self._best_node()).connect_for(key)
+    def master_of(self, key: str, until: float) -> Master:
+        """With no key, it is the master that has gone longest without a failure."""
+        if self._cluster is None:
+            self._await_refresh(until)
+        if not key:
+            return min(self._masters(), key=lambda master: master.failed_at)
+        try:
+            return self._master_at(self._cluster.get_node_from_key(key))
+        except SlotNotCoveredError:
+            self._refresh()
+            raise Unavailable("no node of the Cluster has the slot") from None
 
-    def is_current(self, connection: AbstractConnection, key: str = "") -> bool:
-        owner = self._owners.get(_slot_of(key))
-        return owner is None or owner.address == address_of(connection)
-
-    def server_infos(self) -> list[dict[str, str]]:
-        def ask(node: _Node) -> list[dict[str, str]]:
-            with suppress(Unavailable, RedisFault):
-                return node.server_infos()
-            return []
-
-        # The nodes of the URL come first: this also finds out which of them answer.
-        found = [gevent.spawn(self._learn_masters, node) for node in list(self._nodes.values())]
-        masters = {master for task in found for master in task.get()}
-        asked = [gevent.spawn(ask, master) for master in masters]
-        if infos := [info for task in asked for info in task.get()]:
+    def server_infos(self, *sections: str) -> list[dict[str, Any]]:
+        """A master that fails or has become a replica is noticed here, even with no request."""
+        infos: list[dict[str, Any]] = []
+        try:
+            infos = super().server_infos(*sections)
             return infos
-        return self._best_node().server_infos()
+        finally:
+            if sum(info.get("role") != "slave" for info in infos) < len(self._by_name):
+                self._refresh()
 
-    def _learn_masters(self, node: _Node) -> list[_Node]:
-        with suppress(Unavailable, RedisFault):
-            return [
-                self._node((host or b"").decode(), port, node)
-                for _, _, (host, port, *_), *_ in node.call("CLUSTER", "SLOTS")
-            ]
-        return []
+    def _masters(self) -> list[Master]:
+        return list(self._by_name.values())
 
-    def _send_each(self, commands: Sequence[Command], until: float) -> list[Any]:
-        batches: dict[_Node | int, list[int]] = defaultdict(list)
+    def _send(self, commands: Sequence[Command], manner: Manner, until: float) -> list[Any]:
+        places: dict[Master, list[int]] = defaultdict(list)
         for number, command in enumerate(commands):
-            slot = _slot(command)
-            batches[self._owner(slot) or slot].append(number)
-        # Side by side, so that a node that hangs holds up no other.
-        tasks = [
-            gevent.spawn(self._send_together, [commands[number] for number in batch], until)
-            for batch in batches.values()
-        ]
+            places[self.master_of(key_of(command), until)].append(number)
+        # All are sent before any is waited for, so that a node that hangs holds up no other.
+        waits = [one.submit([commands[n] for n in places[one]], manner.confirmed) for one in places]
         replies: list[Any] = [None] * len(commands)
-        for batch, task in zip(batches.values(), tasks, strict=True):
-            for number, reply in zip(batch, task.get(), strict=True):
-                replies[number] = reply
+        for (master, numbers), wait in zip(places.items(), waits, strict=True):
+            for number, reply in zip(numbers, wait(until), strict=True):
+                replies[number] = self._follow(commands[number], master, reply, manner, until)
         return replies
 
-    def _send_together(self, commands: Sequence[Command], until: float) -> list[Any]:
-        """A reply or an error for each command. They probably all belong to one node."""
-        try:
-            node = self._owner(_slot(commands[0]))
-            if len(commands) == 1 or node is None:
-                return [self._send(command, until) for command in commands]
-            replies = node.batches.send_apart(commands, until)
-            return [
-                self._send(command, until) if isinstance(reply, _NOT_RUN) else reply
-                for command, reply in zip(commands, replies, strict=True)
-            ]
-        except ERRORS as error:
-            return [error] * len(commands)
-
-    def _send(self, command: Command, until: float) -> Any:
-        slot, failed = _slot(command), set()
-        node, is_asking = self._owner(slot) or self._best_node(), False
-        while True:
-            try:
-                if is_asking:
-                    reply = node.batches.send_apart([("ASKING",), command], until)[1]
-                else:
-                    reply = node.batches.send(command, until)
-            except _NotSent:
-                if node in failed or time.monotonic() >= until:
-                    raise
-                failed.add(node)
-                node, is_asking = self._best_node(), False
-                continue
-            if not isinstance(reply, ResponseError):
-                if not is_asking:
-                    self._owners[slot] = node
-                return reply
+    def _follow(
+        self, command: Command, master: Master, reply: Any, manner: Manner, until: float
+    ) -> Any:
+        """The command's final reply, after any that say where or when to send it again."""
+        while isinstance(reply, Exception) and time.monotonic() < until:
+            if isinstance(reply, AskError):  # A node that gives no host means its own.
+                reply.host = reply.host or master.redis.get_connection_kwargs()["host"]
             if isinstance(reply, MovedError):
-                self._owners[slot] = self._node(reply.host, reply.port, node)
-                node, is_asking = self._owners[slot], False
-            elif isinstance(reply, AskError):  # The owner is handing the slot over.
-                self._owners[slot] = node
-                node, is_asking = self._node(reply.host, reply.port, node), True
-            elif isinstance(reply, TryAgainError) and command[1] not in DISPENSABLE:
-                gevent.sleep(_MOVING_PAUSE_SECONDS)
-                node, is_asking = self._owner(slot) or self._best_node(), False
-            elif isinstance(reply, ClusterDownError) and node not in failed:
+                self._cluster.nodes_manager.move_slot(reply)
+            elif isinstance(reply, AskError) and not (manner.confirmed and master.has_replica):
+                node = self._cluster.get_node(reply.host, reply.port)
+                master = self._master_at(node or _node(reply.host, reply.port))
+                reply = master.submit([("ASKING",), command], False)(until)[1]
+                continue
+            elif isinstance(reply, AskError | TryAgainError) and not manner.is_dispensable:
+                time.sleep(_MOVING_PAUSE_SECONDS)
+            elif isinstance(reply, ClusterDownError):
                 # A node that was removed or cut off says this too, while the others are well.
-                failed.add(node)
-                node, is_asking = self._best_node(), False
-                if node.standing < 0:
-                    return reply
+                master.failed_at = time.monotonic()
+                self._await_refresh(until)
+                if self.master_of(key_of(command), until) is master:
+                    break
             else:
-                return reply
-            if time.monotonic() >= until:
-                return reply
+                break
+            master = self.master_of(key_of(command), until)
+            (reply,) = master.submit([command], manner.confirmed)(until)
+        if isinstance(reply, redis.ConnectionError | redis.TimeoutError | redis.ReadOnlyError):
+            self._refresh()
+        return reply
 
-    def _owner(self, slot: int) -> _Node | None:
-        """None if it has failed: another node will know whether a replica has taken over."""
-        node = self._owners.get(slot)
-        return node if node and node.standing >= 0 else None
+    def _master_at(self, node: ClusterNode) -> Master:
+        client, known = self._cluster.get_redis_connection(node), self._by_name.get(node.name)
+        if known is None or known.redis is not client:
+            known = self._by_name[node.name] = Master(client)
+        return known
 
-    def _best_node(self) -> _Node:
-        return max(self._nodes.values(), key=lambda node: node.standing)
+    def _await_refresh(self, until: float) -> None:
+        task = self._refresh()
+        task.join(max(0, until - time.monotonic()))
+        if trouble := task.value if task.ready() else "Timeout waiting for the Cluster's slots":
+            raise Unavailable(trouble)
 
-    def _node(self, host: str, port: int, named_by: _Node) -> _Node:
-        """A node that gives no host means its own."""
-        address = (host or named_by.address[0], port)
-        if address not in self._nodes:
-            self._nodes[address] = _Node(self.url, address)
-        return self._nodes[address]
+    def _refresh(self) -> Any:
+        """One greenlet learns the slots for everyone, so that no other command has to wait."""
+        if self._refreshing is None or self._refreshing.ready():
+            pause = self._refreshed_at + _SECONDS_BETWEEN_REFRESHES - time.monotonic()
+            self._refreshing = gevent.spawn_later(max(0, pause), self._learn_slots)
+        return self._refreshing
+
+    def _learn_slots(self) -> str | None:
+        """Returns what went wrong, if anything did."""
+        try:
+            if self._cluster is None:
+                self._cluster = _Cluster(
+                    startup_nodes=[_node(*address) for address in self.url.addresses],
+                    require_full_coverage=False,
+                    **client_options(self.url) | self.url.options,
+                )
+            else:  # The URL's names may lead to new nodes. The one that failed is asked last.
+                failed = max(self._by_name, key=lambda name: self._by_name[name].failed_at)
+                self._cluster.nodes_manager.initialize(self.url.addresses, True, failed)
+            self._by_name = {
+                one.name: self._master_at(one) for one in self._cluster.get_primaries()
+            }
+        except (RedisClusterException, IndexError) as error:  # IndexError: no node has a slot.
+            return _trouble_in(error)
+        finally:
+            self._refreshed_at = time.monotonic()
+        return None
 
 
-def _slot(command: Command) -> int:
-    """A command's first argument is its key, but a script has its text and a count before it."""
-    keys = command[3:] if command[0] in ("EVAL", "EVALSHA") else command[1:]
-    return _slot_of(keys[0] if keys else b"")
-
-
-def _slot_of(key: Argument) -> int:
-    return key_slot(key if isinstance(key, bytes) else str(key).encode())
+def _trouble_in(error: BaseException) -> str:
+    """redis-py's own text can quote the command that failed, and so a password."""
+    while cause := error.__cause__ or error.__context__:
+        error = cause
+        if isinstance(error, redis.ResponseError):
+            return f"the node may not be in cluster mode; {translate(error, 'CLUSTER SLOTS')}"
+        if isinstance(error, redis.RedisError):
+            return describe(error)
+    return "CLUSTERDOWN: the nodes do not know, or do not agree, which of them has a slot"

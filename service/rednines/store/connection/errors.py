@@ -27,15 +27,18 @@ _PASSING = {
 }
 # States that Redis reports with the general code ERR.
 _PASSING_TEXT = re.compile(
-    r"(max number of clients|Script attempted to access a non local key"
+    r"(max number of clients|WAIT cannot be used with|Script attempted to access a non local key"
     r"|Script attempted to \w+ .{0,30}while the cluster is down)"
 )
 # By what OpenSSL says. The first match counts.
 _TLS_CURES = {
     "mismatch": "use a name that the certificate has, or add ssl_check_hostname=false to the URL",
     "has expired": "renew the certificate",
-    "CERTIFICATE_VERIFY_FAILED": "add ssl_ca_certs=FILE to the URL, with the file of the "
-    "certificate's authority, or of the certificate if it is self-signed",
+    **dict.fromkeys(
+        ("signed certificate", "unable to get local issuer"),
+        "ssl_ca_certs=FILE in the URL must name the file of this certificate's authority, or of "
+        "the certificate if it is self-signed",
+    ),
 }
 _DENIED_COMMAND = re.compile(r"no permissions to run the '([a-z|-]+)' command")
 _DENIED_IN_SCRIPT = re.compile(r"The user executing the script|ACL failure in script")
@@ -63,13 +66,15 @@ class RedisFault(Exception):
 
 
 _KINDS = {
-    **dict.fromkeys(("MISCONF", "NOREPLICAS", "TRYAGAIN"), WritesRefused),
+    **dict.fromkeys(("MISCONF", "NOREPLICAS", "TRYAGAIN", "ASK"), WritesRefused),
     "DENIED": Protected,
 }
 
 
 def translate(error: Exception, command: str) -> Unavailable | RedisFault:
     """What the caller of a command or script is told."""
+    if isinstance(error, Unavailable):
+        return error
     text = str(error)
     code = getattr(error, "status_code", None) or "ERR"
     if not isinstance(error, redis.ResponseError) or code in _PASSING or _PASSING_TEXT.match(text):
@@ -79,6 +84,16 @@ def translate(error: Exception, command: str) -> Unavailable | RedisFault:
     details = [f"line {line}" for line in _SCRIPT_LINE.findall(text)]
     details += [f"the ACL lacks +{name}" for name in _DENIED_COMMAND.findall(text)]
     return RedisFault(command, code, ", ".join(details))
+
+
+def refused_login(error: Exception) -> Unavailable:
+    """For an error that a new connection got, whose own text can quote the password."""
+    fault = translate(error, "AUTH or SELECT")
+    return (
+        fault
+        if isinstance(fault, Unavailable)
+        else Unavailable(f"Redis refuses the login or the database number; {fault}")
+    )
 
 
 def describe(error: BaseException) -> str:

@@ -3,33 +3,40 @@
 import hashlib
 import re
 from collections.abc import Sequence
+from copy import copy
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 
 from rednines.store.connection import acl
 
+_LUA = files("rednines.store") / "lua"
 _KEY = "KEYS[1]"
 # Redis keeps what a script wrote before it failed. So none starts that the ACL would stop halfway.
 _GUARD = """\
 if not redis.acl_check_cmd({arguments}) then
   return redis.error_reply("NOPERM no permissions to run the '{command}' command")
 end"""
-# The hashes and texts of the scripts that their callers can do without, and so do not wait for.
-DISPENSABLE: set[object] = set()
 
 
 class Script:
-    """A file of store/lua, with the files that it includes put after its first line."""
+    """A file of Lua, with the files of store/lua that it includes put after its first line."""
 
-    def __init__(self, name: str, *includes: str, is_dispensable: bool = False) -> None:
-        self.name = f"{name}.lua"
-        folder = files("rednines.store") / "lua"
+    def __init__(
+        self, name: str, *includes: str, is_dispensable: bool = False, folder: Traversable = _LUA
+    ) -> None:
+        """The caller of a script that `is_dispensable` can do without it."""
+        self.name, self.is_dispensable = f"{name}.lua", is_dispensable
         shebang, _, body = (folder / self.name).read_text().partition("\n")
-        code = "\n".join([*((folder / f"{one}.lua").read_text() for one in includes), body])
+        code = "\n".join([*((_LUA / f"{one}.lua").read_text() for one in includes), body])
         guard = "" if "no-writes" in shebang else _guard_for(code)
-        self.text = "\n".join([shebang, guard, code])
-        self.sha = hashlib.sha1(self.text.encode(), usedforsecurity=False).hexdigest()
-        if is_dispensable:
-            DISPENSABLE.update((self.sha, self.text))
+        self._set_text("\n".join([shebang, guard, code]))
+        # In a Cluster, a classic message would go to every node.
+        self.for_a_cluster = copy(self)
+        self.for_a_cluster._set_text(re.sub(r"(?i)(?<=')publish(?=')", "spublish", self.text))
+
+    def _set_text(self, text: str) -> None:
+        self.text = text
+        self.sha = hashlib.sha1(text.encode(), usedforsecurity=False).hexdigest()
 
     def command(
         self, keys: Sequence[str], *arguments: bytes | str | int

@@ -1,110 +1,111 @@
-"""The client to the master that a group of Sentinels names.
-
-It follows the Sentinel client specification, but asks every Sentinel and not only the first that
-answers: one that is cut off from the others goes on naming the old master.
-"""
+"""The client to the master that a group of Sentinels names."""
 
 import time
 from collections import Counter
+from contextlib import suppress
 from typing import Any
 
 import gevent
 import redis
-from redis.connection import AbstractConnection
+from redis.sentinel import MasterNotFoundError, Sentinel
 
+from rednines.store.connection.base import RedisClient, client_options
 from rednines.store.connection.errors import ERRORS, Unavailable, describe
-from rednines.store.connection.standalone import StandaloneClient, address_of, exchange_on
+from rednines.store.connection.master import Master
 from rednines.store.connection.url import Address, RedisUrl
 
-_ANSWER_SECONDS = 0.5
+_ANSWER_SECONDS = {"socket_timeout": 0.5, "socket_connect_timeout": 0.5}
 # Where nothing calls `upkeep`, the Sentinels are asked before a new connection.
 _FRESH_SECONDS = 1.0
+# A replica leaves its master when it is promoted, and the Sentinels take a moment to say so.
+_PROMOTION_SECONDS = 3
 
 
-class _Sentinel(StandaloneClient):
-    def __init__(self, url: RedisUrl, address: Address) -> None:
-        super().__init__(url._replace(addresses=[address], options=url.sentinel_options))
-        self.last_named: Address | None = None
+class _Majority(Sentinel):
+    """Asks every Sentinel, since one that is cut off from the others goes on naming the old master.
 
-    def ask(self) -> Address | str:
-        """The master's address, or else what went wrong."""
-        # Not SENTINEL MASTERS, which names the old master until the last replica has moved.
-        question = ("SENTINEL", "GET-MASTER-ADDR-BY-NAME", self.url.master_name)
-        try:
-            found = self._send(question, time.monotonic() + _ANSWER_SECONDS)
-        except ERRORS as error:
-            found = error
-        if isinstance(found, Exception):
-            return f"{self.url.place}: {describe(found)}"
-        if not found:
-            return f"{self.url.place}: it has no master called {self.url.master_name}"
-        return found[0].decode(), int(found[1])
+    redis-py believes the first that answers.
+    """
+
+    def __init__(self, url: RedisUrl) -> None:
+        super().__init__(
+            list(dict.fromkeys(url.addresses)),
+            sentinel_kwargs=client_options(url) | url.sentinel_options | _ANSWER_SECONDS,
+            **client_options(url) | url.options,
+        )
+        self.address: Address | None = None
+        self._last_named: dict[int, Address] = {}  # by the Sentinel's number
+        self._asked_at = 0.0
+
+    def discover_master(self, service_name: str) -> Address:
+        if self.address is None or time.monotonic() - self._asked_at > _FRESH_SECONDS:
+            trouble = self.vote(service_name)
+        if self.address is None:
+            raise MasterNotFoundError(trouble)
+        return self.address
+
+    def vote(self, name: str) -> str | None:
+        """Bring the master's address up to date, or say why no Sentinel could help."""
+        answers = [task.get() for task in [gevent.spawn(_ask, one, name) for one in self.sentinels]]
+        named = {number: one for number, one in enumerate(answers) if not isinstance(one, str)}
+        # A Sentinel changes its answer only when it learns of a later failover.
+        changed = [one for n, one in named.items() if self._last_named.get(n, one) != one]
+        self._last_named |= named
+        self._asked_at = time.monotonic()
+        if not named:
+            return f"no Sentinel names the master; {'; '.join(map(str, answers))}"
+        votes = Counter(named.values())
+        candidates = [address for address, _ in votes.most_common()]
+        if votes[candidates[0]] <= len(answers) / 2:
+            known = list(dict.fromkeys(filter(None, [*changed, self.address, *candidates])))
+            candidates = [next(filter(self._is_master, known), known[0])] if known[1:] else known
+        self.address = candidates[0]
+        return None
+
+    def _is_master(self, address: Address) -> bool:
+        with suppress(*ERRORS), redis.Redis(*address, **self.connection_kwargs) as server:
+            return bool(server.role()[0] == b"master")
+        return False
 
 
-class SentinelClient(StandaloneClient):
+class SentinelClient(RedisClient):
     upkeep_seconds = 0.25
 
     def __init__(self, url: RedisUrl) -> None:
         super().__init__(url)
-        self._sentinels = [_Sentinel(url, address) for address in dict.fromkeys(url.addresses)]
-        self._candidates: list[Address] = []  # The first is taken for the master.
-        self._asked_at = 0.0
+        self._sentinels = _Majority(url)
+        self._redis = self._sentinels.master_for(url.master_name, redis_connect_func=_log_in)
+        self._address: Address | None = None
+        self._only = [Master(self._redis, _PROMOTION_SECONDS)]
 
     def upkeep(self) -> None:
         """Ask where the master is: after a failover the old one takes writes for a while."""
-        if trouble := self._ask_sentinels():
+        if trouble := self._sentinels.vote(self.url.master_name):
             raise Unavailable(trouble)
+        self._redis.connection_pool.get_master_address()  # It closes those to an old master.
 
-    def is_current(self, connection: AbstractConnection, key: str = "") -> bool:
-        return address_of(connection) == self._candidates[0]
+    def _masters(self) -> list[Master]:
+        if self._address != self._sentinels.address:
+            if self._address:  # What was known of the old master says nothing of the new one.
+                self._only = [Master(self._redis, _PROMOTION_SECONDS)]
+            self._address = self._sentinels.address
+        return self._only
 
-    def _ask_sentinels(self) -> str | None:
-        """Bring the candidates up to date, or say why no Sentinel could help."""
-        tasks = [gevent.spawn(sentinel.ask) for sentinel in self._sentinels]
-        answers = [task.get() for task in tasks]
-        self._asked_at = time.monotonic()
-        votes: Counter[Address] = Counter()
-        changed = []
-        for sentinel, answer in zip(self._sentinels, answers, strict=True):
-            if not isinstance(answer, str):
-                votes[answer] += 1
-                if sentinel.last_named not in (None, answer):
-                    changed.append(answer)
-                sentinel.last_named = answer
-        if not votes:
-            return f"no Sentinel names the master; {'; '.join(map(str, answers))}"
-        named = [address for address, _ in votes.most_common()]
-        if votes[named[0]] > len(self._sentinels) / 2:
-            self._candidates = named[:1]
-        else:
-            # A Sentinel changes its answer only when it learns of a later failover.
-            self._candidates = list(dict.fromkeys([*changed, *self._candidates[:1], *named]))
-        return None
 
-    def _connect(self) -> AbstractConnection:
-        if not self._candidates or time.monotonic() - self._asked_at > _FRESH_SECONDS:
-            trouble = self._ask_sentinels()
-            if not self._candidates:
-                raise redis.ConnectionError(trouble)
-        troubles = []
-        for address in list(self._candidates):
-            try:
-                connection = self._connect_to_master(address)
-            except ERRORS as error:
-                troubles.append(f"{address[0]}:{address[1]}: {describe(error)}")
-                continue
-            if address not in self._candidates:
-                connection.disconnect()  # type: ignore[no-untyped-call]
-                raise redis.ConnectionError("the Sentinels have just named another master")
-            if troubles:
-                self._candidates = list(dict.fromkeys([address, *self._candidates]))
-            return connection
-        raise redis.ConnectionError("; ".join(troubles))
+def _ask(sentinel: Any, name: str) -> Address | str:
+    """The master's address, or else what went wrong."""
+    place = "{host}:{port}".format(**sentinel.get_connection_kwargs())
+    try:
+        # Not SENTINEL MASTERS, which names the old master until the last replica has moved.
+        found: Address | None = sentinel.execute_command("SENTINEL GET-MASTER-ADDR-BY-NAME", name)
+    except ERRORS as error:
+        return f"{place}: {describe(error)}"
+    return found or f"{place}: it has no master called {name}"
 
-    def _connect_to_master(self, address: Address) -> AbstractConnection:
-        connection: Any = self._connect_to(address)
-        (role,) = exchange_on(connection, [("ROLE",)])
-        if isinstance(role, list) and role[0] != b"master":
-            connection.disconnect()
+
+def _log_in(connection: Any) -> None:
+    connection.on_connect()
+    connection.send_command("ROLE")
+    with suppress(redis.ResponseError):  # The check at the start names a rule that the ACL lacks.
+        if connection.read_response()[0] != b"master":
             raise redis.ConnectionError("a Sentinel names it as the master, but it is a replica")
-        return connection  # type: ignore[no-any-return]

@@ -3,16 +3,19 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
-import hiredis
-import redis
-from gevent.lock import Semaphore
-
 from rednines import logs
-from rednines.store.connection.base import RedisClient, end_budget
+from rednines.store.connection.base import (
+    BUDGET_SECONDS,
+    REPLY_SECONDS,
+    RedisClient,
+    Unavailable,
+    end_budget,
+)
 from rednines.store.connection.errors import ERRORS, describe
+from rednines.store.connection.master import Master
 from rednines.store.keys import Keys
 
 Wake = Callable[[str, str], None]
@@ -64,9 +67,7 @@ class _Listener:
         self._wake = wake
         self._ping_seconds = ping_seconds
         self._followed: dict[bytes, str] = {}  # game ids by channel
-        self._connection: Any = None
-        self._prefix = b"S" if client.is_sharded else b""
-        self._sending = Semaphore()
+        self._pubsub: Any = None
         self._thread: threading.Thread | None = None
         self._last_trouble: str | None = None
 
@@ -75,30 +76,31 @@ class _Listener:
         if self._thread is None:
             self._thread = threading.Thread(target=self._supervise, daemon=True)
             self._thread.start()
-        self._change(b"SUBSCRIBE", [channel])
+        self._change("subscribe", channel)
 
     def unfollow(self, channel: bytes) -> None:
         del self._followed[channel]
-        self._change(b"UNSUBSCRIBE", [channel])
+        self._change("unsubscribe", channel)
 
-    def _change(self, verb: bytes, channels: Iterable[bytes]) -> None:
-        self._send([(self._prefix + verb, channel) for channel in channels])
+    def _change(self, verb: str, *channels: bytes) -> None:
+        if pubsub := self._pubsub:
+            try:
+                self._method(pubsub, verb)(*channels)
+            except ERRORS:
+                if self._pubsub is pubsub:
+                    self._pubsub = None  # The thread connects and subscribes again.
 
-    def _send(self, commands: list[Any]) -> None:
-        with self._sending:
-            if connection := self._connection:
-                packed = b"".join(map(hiredis.pack_command, commands))
-                try:
-                    connection.send_packed_command([packed], check_health=False)
-                except ERRORS:
-                    if self._connection is connection:
-                        self._connection = None  # The thread connects and subscribes again.
+    def _method(self, pubsub: Any, verb: str) -> Any:
+        return getattr(pubsub, f"s{verb}" if self._client.is_sharded else verb)
 
     def _supervise(self) -> None:
         end_budget()  # A thread can inherit the context of the request that started it.
         while not self.is_closed:
             try:
-                self._listen(self._client.connect_for(self._home))
+                self._client.call("EXISTS", self._home)  # Its redirects show who has the slot.
+                master = self._master()
+                with master.redis.pubsub() as pubsub:
+                    self._listen(pubsub, master)
             except Exception as error:
                 trouble = describe(error)
                 if trouble != self._last_trouble and not self.is_closed:
@@ -108,35 +110,36 @@ class _Listener:
                 self._wake(game_id, "")
             time.sleep(_RECONNECT_SECONDS)
 
-    def _is_wanted(self, connection: Any) -> bool:
-        is_open = self._connection is not None and not self.is_closed
-        return is_open and self._client.is_current(connection, self._home)
+    def _master(self) -> Master:
+        return self._client.master_of(self._home, time.monotonic() + BUDGET_SECONDS)
 
-    def _listen(self, connection: Any) -> None:
+    def _listen(self, pubsub: Any, master: Master) -> None:
         """Until the connection fails, or another server takes over."""
-        home = self._home.encode()
-        self._connection = connection
+        self._method(pubsub, "subscribe")(self._home)
+        self._pubsub = pubsub
         try:
-            self._change(b"SUBSCRIBE", [home, *self._followed])
+            for channel in list(self._followed):
+                if channel in self._followed:
+                    self._change("subscribe", channel)
             heard_at, is_pinged = time.monotonic(), False
-            while self._is_wanted(connection):
-                try:
-                    kind, channel, *said = connection.read_response(disconnect_on_error=False)
-                except redis.TimeoutError:
-                    if is_pinged:
-                        raise
-                    if is_pinged := time.monotonic() - heard_at >= self._ping_seconds:
-                        self._send([(b"PING",)])
-                    continue
-                heard_at, is_pinged = time.monotonic(), False
-                if game_id := self._followed.get(channel):
-                    if kind in (b"message", b"smessage"):
-                        self._wake(game_id, said[0].decode(errors="replace"))
-                    elif kind in (b"subscribe", b"ssubscribe"):
-                        self._last_trouble = None
-                        self._wake(game_id, "")
-                elif (kind, channel) == (b"sunsubscribe", home):
-                    return  # Redis ends the sharded subscriptions of a slot that has moved.
+            while self._pubsub and not self.is_closed and self._master() is master:
+                if message := pubsub.get_message(timeout=REPLY_SECONDS):
+                    heard_at, is_pinged = time.monotonic(), False
+                    self._pass_on(message)
+                elif is_pinged:
+                    raise Unavailable("Redis does not answer a PING")
+                elif is_pinged := time.monotonic() - heard_at >= self._ping_seconds:
+                    pubsub.ping()
         finally:
-            self._connection = None
-            connection.disconnect()
+            self._pubsub = None
+
+    def _pass_on(self, message: dict[str, Any]) -> None:
+        kind, channel = message["type"], message["channel"]
+        if game_id := self._followed.get(channel):
+            if kind in ("message", "smessage"):
+                self._wake(game_id, message["data"].decode(errors="replace"))
+            elif kind in ("subscribe", "ssubscribe"):
+                self._last_trouble = None
+                self._wake(game_id, "")
+        elif (kind, channel) == ("sunsubscribe", self._home.encode()):
+            self._pubsub = None  # Redis ends the sharded subscriptions of a slot that has moved.

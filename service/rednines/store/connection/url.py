@@ -5,13 +5,6 @@ import re
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from redis.connection import (
-    AbstractConnection,
-    Connection,
-    SSLConnection,
-    UnixDomainSocketConnection,
-)
-
 from rednines.settings import SettingError
 
 Address = tuple[str, int]
@@ -37,15 +30,10 @@ class RedisUrl(NamedTuple):
     sentinel_options: dict[str, Any]
 
     @property
-    def connection_class(self) -> type[AbstractConnection]:
-        if not self.addresses:
-            return UnixDomainSocketConnection
-        return SSLConnection if self.tls else Connection
-
-    @property
     def place(self) -> str:
         """Where it points, without the password."""
-        return ",".join(f"{host}:{port}" for host, port in self.addresses) or self.options["path"]
+        hosts = ",".join(f"{host}:{port}" for host, port in self.addresses)
+        return hosts or self.options["unix_socket_path"]
 
 
 def parse_url(text: str) -> RedisUrl:
@@ -70,7 +58,7 @@ def parse_url(text: str) -> RedisUrl:
     if scheme == "unix":
         if not path or url["hosts"] or kind != "server":
             raise _bad_url("must name the socket, as in unix:///run/redis/redis.sock")
-        options["path"], path = path, ""
+        options["unix_socket_path"], path = path, ""
     else:
         addresses = [_address(host.strip(), kind) for host in url["hosts"].split(",")]
     if kind == "server" and len(addresses) > 1:

@@ -91,6 +91,10 @@ def decode_game(game_id: str, data: bytes | None) -> Game:
     return game
 
 
+def is_packed(data: bytes) -> bool:
+    return data.startswith(b'"')
+
+
 def is_outdated(data: bytes) -> bool:
     """True for a state in an earlier format. A packed one is let be: its game is over."""
     return not data.startswith((_START, b'"'))
@@ -122,7 +126,7 @@ def decode_event(game_id: str, seq: int, data: bytes) -> Event:
 
 def _current_fields(game_id: str, data: bytes) -> bytes:
     """A state unpacked, migrated to this format, and without the format's number."""
-    if data.startswith(b'"'):
+    if is_packed(data):
         data = unpack_state(orjson.loads(data))
     if data.startswith(_START):
         return b"{" + data.removeprefix(_START)

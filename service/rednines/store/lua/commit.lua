@@ -72,7 +72,7 @@ local function write(game, state)
   if game.has_owed then redis.call('HSET', game.key, 'expires', game.kept_until) end
   expire_keys(game.key, game.log, game.kept_until + (game.has_owed and BACKSTOP or 0))
   sweep_by(game.id, game.kept_until)
-  publish(commit.is_sharded, game.key, commit.id)
+  redis.call('PUBLISH', game.key, commit.id)
 end
 
 -- A script that stops keeps what it has written, so every check comes first.

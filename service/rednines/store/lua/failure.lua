@@ -1,6 +1,6 @@
 #!lua flags=no-writes
 -- A failure's record, and when its delivery is next due unless it is given up.
--- Returns nothing if it is neither: then it was dropped, or an earlier release has dealt with it.
+-- Returns nothing if it is neither: then it was dropped.
 -- KEYS: game, outbox, index. ARGV: game id, endpoint, seq, the record's field, its given-up entry.
 local game, outbox, index = unpack(KEYS)
 local id, endpoint, seq, field, given_up = unpack(ARGV)

@@ -1,9 +1,9 @@
 #!lua flags=allow-oom
 -- Removes a game and every trace of it. Returns 0 if the condition kept it.
 -- KEYS: the shard's, game, events, presence.
--- ARGV: game id; the condition: '', 'expired' or a commit id; now; 1 in a Cluster.
+-- ARGV: game id; the condition: '', 'expired' or a commit id; now.
 local game, log, presence = unpack(KEYS, SHARD_KEYS + 1)
-local id, condition, now, is_sharded = unpack(ARGV)
+local id, condition, now = unpack(ARGV)
 local FAILED_KEPT = 7 * 24 * 3600 * 1000
 local failed_from, failed_to = '[failed|' .. id .. '|', '(failed|' .. id .. '|~'
 -- pcall, so that a key of the wrong type can be removed too.
@@ -40,8 +40,8 @@ elseif condition ~= '' and condition ~= commit then
   return 0
 end
 
--- First, since SPUBLISH counts as a use of the game's key.
-publish(is_sharded == '1', game, '')
+-- First, since in a Cluster it counts as a use of the game's key.
+redis.call('PUBLISH', game, '')
 redis.call('DEL', game, log, presence)
 for _, queue in ipairs({clocks, bots, expiry, archive}) do redis.call('ZREM', queue, id) end
 -- Many at a time, so that no key is used after it is empty, but no more than Lua can unpack.

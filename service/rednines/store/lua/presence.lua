@@ -1,9 +1,9 @@
 #!lua flags=allow-oom
 -- Notes a player's connection. Each member counts until its score, so a dead worker's run out.
 -- KEYS: game, presence. ARGV: now, occupant, connection, its end or '', the end of the time
--- after a connection, 1 in a Cluster.
+-- after a connection.
 local game, presence = unpack(KEYS)
-local now, occupant, connection, open_until, recent_until, is_sharded = unpack(ARGV)
+local now, occupant, connection, open_until, recent_until = unpack(ARGV)
 if redis.call('EXISTS', game) == 0 then return end
 redis.set_repl(redis.REPL_NONE)
 local member, is_news = occupant .. ':' .. connection, nil
@@ -15,4 +15,4 @@ else
   is_news = connection ~= '' and redis.call('ZREM', presence, member) == 1 or is_news
 end
 redis.call('ZREMRANGEBYSCORE', presence, '-inf', now)
-if is_news then publish(is_sharded == '1', game, 'presence') end
+if is_news then redis.call('PUBLISH', game, 'presence') end

@@ -31,7 +31,13 @@ QUOTED = quote(PASSWORD, safe="")
             [("h", 1)],
             {"db": 0, "password": "a+b@c="},
         ),
-        ("unix:///run/r.sock?db=1", "server", False, [], {"db": 1, "path": "/run/r.sock"}),
+        (
+            "unix:///run/r.sock?db=1",
+            "server",
+            False,
+            [],
+            {"db": 1, "unix_socket_path": "/run/r.sock"},
+        ),
         ("redis+sentinel://a,b:1/games/4", "sentinel", False, [("a", 26379), ("b", 1)], {"db": 4}),
         ("redis+cluster://a,b:1/0?db=0", "cluster", False, [("a", 6379), ("b", 1)], {}),
         (

@@ -84,7 +84,7 @@ def test_a_failed_tls_handshake_names_the_option_that_cures_it(servers, start):
         url = f"rediss://:{ADMIN_PASSWORD}@{host}:{port}?{urlencode(options)}"
         return find_faults(client_for(url), Keys("rednines"), False)
 
-    with pytest.raises(Unavailable, match=r"self.signed certificate.*add ssl_ca_certs=FILE"):
+    with pytest.raises(Unavailable, match=r"self.signed certificate.*ssl_ca_certs=FILE in the URL"):
         check("127.0.0.1")
     with pytest.raises(Unavailable, match="add ssl_check_hostname=false"):
         check("localhost", **tls.options)

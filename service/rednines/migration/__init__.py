@@ -1,0 +1,99 @@
+"""What releases 1.x stored, and a load cannot migrate. A start brings it up to date, once.
+
+They let Redis remove a tenant's unfinished game when it expired, with no result. They listed a
+tenant's games under another name, and not by their metadata. And they kept no record of a failed
+delivery. Every step is safe to repeat, so several instances may start together, and be killed.
+"""
+
+from collections.abc import Iterator
+from importlib.resources import files
+
+from rednines.application.service import Service
+from rednines.application.transaction import change_game
+from rednines.store import index
+from rednines.store.connection.scripts import Script
+from rednines.store.format import Unreadable
+from rednines.store.games import Snapshot
+from rednines.store.keys import Queue, Shard
+from rednines.store.outbox import GIVEN_UP_RANGE, Cursor, Delivery, Failed, Pair
+from rednines.table.events import Change
+
+_RELIST = Script("relist", "shard", folder=files(__name__))
+_ADOPT = Script("adopt_failure", "shard", "owing", folder=files(__name__))
+_UNKNOWN = "unknown"
+
+
+def migrate(service: Service) -> None:
+    """Raises Unavailable if Redis cannot do it now."""
+    store = service.store
+    shards, client = store.keys.shards, store.client
+    done = client.call_each([("HGET", shard.status, "migrated") for shard in shards])
+    for shard in (shard for shard, is_done in zip(shards, done, strict=True) if not is_done):
+        for game_ids in store.queues.game_ids(shard):
+            listed = client.call("HMGET", shard.entries, *game_ids)
+            for game_id, entries in zip(game_ids, listed, strict=True):
+                if entries and b"::|" in entries:
+                    _migrate_game(service, shard, game_id, entries.decode())
+        for pair, seq, attempts, at in _failed_deliveries(service, shard):
+            _adopt(service, pair, seq, attempts, at)
+        client.call("HSET", shard.status, "migrated", 1)
+
+
+def _migrate_game(service: Service, shard: Shard, game_id: str, entries: str) -> None:
+    """A start finds the game for as long as it is in the old list, `games:TENANT::|`."""
+    store, keys = service.store, (*shard.shared_keys, shard.game(game_id))
+    while found := store.games.load_each([game_id]):
+        (snapshot,) = found
+        if isinstance(snapshot, Unreadable):  # Its tenant must still be able to delete it.
+            renamed = " ".join(map(_renamed, entries.split()))
+            store.client.run(_RELIST, keys, game_id, "", renamed)
+            return
+        if snapshot.is_outdated and snapshot.game.owes_result:
+            change_game(service, game_id, lambda game, now: Change(game))
+        elif store.client.run(_RELIST, keys, game_id, snapshot.commit, _entries_of(snapshot)):
+            return
+
+
+def _entries_of(snapshot: Snapshot) -> str:
+    return " ".join(index.entries(snapshot.game))
+
+
+def _renamed(entry: str) -> str:
+    name, is_old, position = entry.partition("::|")
+    return index.of_tenant(name.removeprefix("games:"))[0] + position if is_old else entry
+
+
+def _failed_deliveries(
+    service: Service, shard: Shard
+) -> Iterator[tuple[Pair, int, int, int | None]]:
+    """Each with its seq and its attempts. Only one that was given up has its event's time."""
+    client = service.store.client
+    for entry in client.call("ZRANGEBYLEX", shard.index, *GIVEN_UP_RANGE):
+        delivery = Delivery.of(entry.decode())
+        yield delivery.pair, delivery.seq, 1, delivery.at
+    owed = client.call("ZRANGE", shard.queues[Queue.OUTBOX], 0, -1)
+    pairs = [Pair(*member.decode().split("|")) for member in owed]
+    reads = [("HGET", shard.game(pair.game_id), pair.cursor_field) for pair in pairs]
+    for pair, stored in zip(pairs, client.call_each(reads, faults_as_values=True), strict=True):
+        if isinstance(stored, bytes) and (cursor := Cursor.of(stored)).attempts:
+            yield pair, cursor.after + 1, cursor.attempts, None
+
+
+def _adopt(service: Service, pair: Pair, seq: int, attempts: int, given_up_at: int | None) -> None:
+    """Give a failed delivery a record and a place in its tenant's list, unless it has them."""
+    store, now = service.store, service.now()
+    try:
+        read = store.games.read(pair.game_id, seq - 1, 1)
+    except Unreadable as error:
+        endpoint = service.tenants.roster.endpoints.get(pair.endpoint_id)
+        if error.fault or not (endpoint and given_up_at):
+            return
+        tenant, type, at = endpoint.tenant, _UNKNOWN, given_up_at
+    else:
+        if not (read and read.events):
+            return
+        tenant, type, at = read.snapshot.game.tenant or "", read.events[0].type, read.events[0].at
+    due = None if given_up_at else now
+    failed = Failed(tenant, Delivery(*pair, seq, at), type, attempts, _UNKNOWN, due)
+    keys = store.keys.for_script(pair.game_id)
+    store.client.run(_ADOPT, keys, pair.endpoint_id, failed.for_lua(), now)

@@ -1,0 +1,7 @@
+#!lua flags=allow-oom
+-- Replaces a game's index entries and leaves the game as it is. Returns 0 if it has changed.
+-- KEYS: the shard's, game. ARGV: game id, commit id or '' for any, the entries.
+local id, commit, listed = unpack(ARGV)
+if commit ~= '' and redis.call('HGET', KEYS[SHARD_KEYS + 1], 'commit') ~= commit then return 0 end
+set_entries(id, listed)
+return 1
