@@ -26,7 +26,8 @@ class Cutter(socketserver.ThreadingTCPServer):
     """Of the exchanges that `matches`, cuts one in `every`; none while that is 0.
 
     `matches` says how many changes an exchange carries, and `cuts` adds up those that were cut.
-    What the server sends is held back for `delay` seconds.
+    What the server sends is held back for `delay` seconds. A replica that connects through it
+    hears and is heard only while `replicates` is set.
     """
 
     daemon_threads = True
@@ -35,6 +36,8 @@ class Cutter(socketserver.ThreadingTCPServer):
     def __init__(self, target_port, matches, every=0):
         self.port, self.target_port = free_port(), target_port
         self.every, self.cuts, self.delay = every, 0, 0
+        self.replicates = threading.Event()
+        self.replicates.set()
         self._matches, self._seen, self._lock = matches, 0, threading.Lock()
         super().__init__(("127.0.0.1", self.port), None)
 
@@ -43,6 +46,7 @@ class Cutter(socketserver.ThreadingTCPServer):
         return self
 
     def stop(self):
+        self.replicates.set()
         self.shutdown()
         self.server_close()
 
@@ -50,12 +54,15 @@ class Cutter(socketserver.ThreadingTCPServer):
         with suppress(OSError), socket.create_connection(("127.0.0.1", self.target_port)) as server:
             for end in (client, server):
                 end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            request = b""
+            request, is_replica = b"", False
             while True:
                 source = select([client, server], [], [])[0][0]
                 if not (data := source.recv(65536)):
                     return
-                if source is client:
+                if is_replica := is_replica or (source is client and b"\r\nPSYNC\r\n" in data):
+                    self.replicates.wait()
+                    (server if source is client else client).sendall(data)
+                elif source is client:
                     request += data
                     server.sendall(data)
                 elif self._is_cut(request, data):

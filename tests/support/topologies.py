@@ -90,12 +90,16 @@ class Node(RedisServer):
         with suppress(redis.RedisError):
             return self.client.info("replication").get("master_link_status") == "up"
 
+    def online_replicas(self):
+        fields = self.client.info("replication").values()
+        return sum(isinstance(one, dict) and one.get("state") == "online" for one in fields)
+
     def refusals(self):
         """What its ACL has refused the service."""
         return [one for one in self.client.acl_log() if one["username"].startswith("rednines")]
 
     def kill_with_nothing_unreplicated(self, replica):
-        """Replication is asynchronous, so only a pause just before makes the outcome exact."""
+        """A stream may show a play that no replica has, so only a pause makes it all exact."""
         self.do("CLIENT", "PAUSE", 60_000, "WRITE")
         written = self.client.info("replication")["master_repl_offset"]
         wait_until(
@@ -103,6 +107,18 @@ class Node(RedisServer):
             "the replica to catch up",
         )
         self.kill()
+
+
+def add_replica(servers, master, *lines):
+    """One that is in step, and the Cutter between the two."""
+    link = servers.run(Cutter(master.port, commits_in))
+    replica = Node(servers.folder("node"), [f"replicaof 127.0.0.1 {link.port}", *lines])
+    before = master.online_replicas()
+    servers.callback(replica.kill)  # An orderly stop takes a while.
+    replica.start()
+    wait_until(lambda: master.online_replicas() > before, "the replica's first copy", seconds=60)
+    wait_until(replica.is_in_step, "the replica's first copy", seconds=60)
+    return replica, link
 
 
 @contextmanager
@@ -162,14 +178,35 @@ class Cluster:
         self._introduce(replica)
         wait_until(lambda: master.id in replica.do("CLUSTER", "NODES"), "the replica to join")
         replica.do("CLUSTER", "REPLICATE", master.id)
+        self._wait_until_it_follows(replica, master)
+        return replica
+
+    def cut_off(self, master):
+        """From its replicas only. It needs `cut`."""
+        master.cutter.replicates.clear()
+
+    def fail_over(self, master, replica):
+        """Kill a master and promote its replica, without the wait for the other nodes to notice."""
+        master.kill()
+        replica.do("CLUSTER", "FAILOVER", "TAKEOVER")
+        self.masters[self.masters.index(master)] = replica
+        master.cutter.replicates.set()
+        promoted = re.compile(replica.id + rb" \S+ (myself,)?master ")
+        wait_until(lambda: self._all_know(promoted), "every master to know its peer", seconds=60)
+
+    def rejoin(self, former, master):
+        """Start a master that was replaced, which then becomes a replica."""
+        former.start()
+        self._wait_until_it_follows(former, master)
+
+    def _wait_until_it_follows(self, replica, master):
+        wait_until(lambda: master.online_replicas(), "the replica's first copy", seconds=60)
         wait_until(replica.is_in_step, "the replica's first copy", seconds=60)
         known = re.compile(replica.id + rb" \S+ slave " + master.id)
-        wait_until(
-            lambda: all(known.search(node.do("CLUSTER", "NODES")) for node in self.masters),
-            "every master to know the replica",
-            seconds=60,
-        )
-        return replica
+        wait_until(lambda: self._all_know(known), "every master to know the replica", seconds=60)
+
+    def _all_know(self, pattern):
+        return all(pattern.search(node.do("CLUSTER", "NODES")) for node in self.masters)
 
     def slot_of(self, key):
         return self.masters[0].do("CLUSTER", "KEYSLOT", key)
@@ -236,6 +273,7 @@ class Cluster:
             ]
         node = self._servers.run(Node(self._servers.folder("node"), lines, self._tls, port))
         node.id, node.bus_port = node.do("CLUSTER", "MYID"), bus_port
+        node.cutter = self.cutters[-1] if self.cutters else None
         self.nodes.append(node)
         return node
 
@@ -274,6 +312,11 @@ class SentinelGroup:
     def named_by(self, sentinel):
         host, port = sentinel.do("SENTINEL", "GET-MASTER-ADDR-BY-NAME", "games")
         return next(node for node in self.nodes if node.address == f"{host.decode()}:{int(port)}")
+
+    def fail_over(self):
+        """Whether Sentinel agrees. It refuses until it has looked at the replica."""
+        with suppress(redis.ResponseError):
+            return self.sentinels[0].do("SENTINEL", "FAILOVER", "games")
 
     def _is_known(self):
         states = [sentinel.client.sentinel_master("games") for sentinel in self.sentinels]

@@ -1,4 +1,4 @@
-"""Play games on a Cluster, on loopback, under kills, cut replies and slot moves.
+"""Play games on a Cluster, on loopback, under kills, cut replies, slot moves and failovers.
 
 It fails if a play is lost or doubled, and reports the memory of a worker that is never killed.
 """
@@ -24,6 +24,8 @@ _REDIS_REPLIES_PER_CUT = 300
 _ANSWERS_PER_CUT = 300
 _MOST_PLAYS_BETWEEN_FAULTS = 3000
 _MEMORY_SAMPLES = 20
+_SECONDS_TO_NOTICE_A_REPLICA = 2
+_SECONDS_CUT_OFF = (0.2, 4)
 
 
 class Client:
@@ -75,10 +77,12 @@ class Faults:
         self._cluster, self._victim = cluster, victim
         self._owners = {slot: slot * 3 // SLOTS for slot in range(512, SLOTS, 1024)}
         self._slots = cycle(self._owners)
+        self._replica = cluster.add_replica(cluster.masters[0])
         self.kinds = {
             "workers killed": self._kill_worker,
             "slots moved": self._move_slot,
             "instances killed": self._kill_instance,
+            "masters cut off and replaced": self._fail_over,
         }
 
     def _kill_worker(self):
@@ -95,6 +99,16 @@ class Faults:
         source, self._owners[slot] = self._owners[slot], (self._owners[slot] + 1) % 3
         with self._cluster.moving(slot, masters[source], masters[self._owners[slot]]):
             pass
+
+    def _fail_over(self):
+        """The master takes plays that its replica never gets. It comes back as the replica."""
+        master, heir = self._cluster.masters[0], self._replica
+        time.sleep(_SECONDS_TO_NOTICE_A_REPLICA)
+        self._cluster.cut_off(master)
+        time.sleep(random.uniform(*_SECONDS_CUT_OFF))
+        self._cluster.fail_over(master, heir)
+        self._cluster.rejoin(master, heir)
+        self._replica = master
 
 
 class Soak:

@@ -1,6 +1,10 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from redis import RedisCluster, RedisError
+from redis.backoff import NoBackoff
+from redis.exceptions import NoPermissionError
+from redis.retry import Retry
 
 from rednines.store.connection import client_for
 from rednines.store.connection.base import Unavailable
@@ -11,7 +15,7 @@ from tests.support.notation import OUT_IN_ONE, QUICK_DEAL
 from tests.support.receiver import ALL_TYPES, Receiver, owed, webhooks
 from tests.support.scenarios import LONG_CLOCK
 from tests.support.servers import KEY
-from tests.support.topologies import SHARD_SLOTS, Cluster, frozen
+from tests.support.topologies import PASSWORD, SHARD_SLOTS, Cluster, frozen
 from tests.support.waiting import wait_until
 
 
@@ -105,17 +109,45 @@ def test_a_command_that_meets_a_removed_node_goes_on_to_another(servers):
     assert leaving.client.info("errorstats")["errorstat_CLUSTERDOWN"]["count"] >= 2
 
 
-def test_a_cluster_that_is_down_is_asked_once_for_each_command(servers):
+def test_a_cluster_that_is_down_is_asked_only_once(servers):
     """Going round its nodes would add load, and a wait for the one that hangs."""
     cluster = Cluster(servers)
     client, shard = client_for(cluster.url), Keys("rednines").shards[0]
+    assert client.call("EXISTS", shard.index) == 0
     for node in cluster.masters:
         node.do("CLUSTER", "RESET")
 
-    for asked in (3, 4, 5):
+    for asking in (client, client, client_for(cluster.url)):
         with pytest.raises(Unavailable, match="CLUSTERDOWN"):
-            client.call("INCR", shard.index)
-        assert cluster.errors("CLUSTERDOWN") == asked
+            asking.call("INCR", shard.index)
+        assert cluster.errors("CLUSTERDOWN") == 1
+    assert client.server_infos()
+
+
+def test_a_lost_reply_runs_a_command_once_though_redis_pys_pipeline_would_run_it_again(servers):
+    cluster, key = Cluster(servers, cut=True), Keys("rednines").shards[0].index
+    ours, cutter = client_for(cluster.url), cluster.cutters[0]
+    stock = RedisCluster("127.0.0.1", cutter.port, retry=Retry(NoBackoff(), 0), protocol=2)
+    push = ("RPUSH", key, '"games":[')  # The Cutter takes it for a commit.
+
+    def runs(send):
+        cluster.masters[0].client.delete(key)
+        cutter.every = 1
+        with pytest.raises((Unavailable, RedisError)):
+            send()
+        cutter.every = 0
+        return cluster.masters[0].client.llen(key)
+
+    assert runs(lambda: ours.call_each([push])) == 1
+    assert runs(lambda: stock.pipeline().execute_command(*push).execute()) == 2
+
+
+def test_redis_pys_cluster_cannot_start_under_the_documented_acl_and_ours_can(servers, tls):
+    cluster = Cluster(servers, tls)
+    login = {"username": "rednines", "password": PASSWORD, "ssl": True, **tls.options}
+    with pytest.raises(NoPermissionError, match="command"):
+        RedisCluster("127.0.0.1", cluster.masters[0].port, protocol=2, **login)
+    assert client_for(cluster.url).call("EXISTS", "rednines:none") == 0
 
 
 def test_a_master_that_hangs_stops_only_its_own_games(servers):

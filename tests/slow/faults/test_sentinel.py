@@ -1,7 +1,6 @@
 import time
 
 import pytest
-from redis import ResponseError
 
 from tests.support.client import ok
 from tests.support.crowd import HUMANS, Crowd
@@ -54,7 +53,7 @@ def test_a_planned_failover_moves_plays_and_streams_off_a_master_that_lives_on(s
         played = table.take_turn()
         assert any(message.id == played["version"] for message in messages)
         group.master.do("CLIENT", "PAUSE", 60_000, "WRITE")
-        wait_until(lambda: _fails_over(group.sentinels[0]), "Sentinel to accept the failover")
+        wait_until(group.fail_over, "Sentinel to accept the failover")
         wait_until(lambda: group.replica.client.pubsub_channels("*game*"), "the stream to move")
         played = table.take_turn()
         assert any(message.id == played["version"] for message in messages)
@@ -115,11 +114,3 @@ def test_workers_follow_the_majority_through_a_network_split(network, servers):
 
 def _refused(*nodes):
     return {refusal["object"] for node in nodes for refusal in node.refusals()}
-
-
-def _fails_over(sentinel):
-    """It refuses until it has looked at the replica."""
-    try:
-        return sentinel.do("SENTINEL", "FAILOVER", "games")
-    except ResponseError:
-        return False

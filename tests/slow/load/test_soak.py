@@ -14,5 +14,6 @@ def test_a_tiny_soak_meets_every_fault_and_loses_no_play():
     lines = re.findall(r"^ *([\d,]+)  (\D+)$", result.stdout, re.MULTILINE)
     seen = {name: int(number.replace(",", "")) for number, name in lines}
     assert seen["plays"] >= 1500
-    assert all(seen[fault] for fault in ("workers killed", "instances killed", "slots moved"))
+    faults = ("workers killed", "instances killed", "slots moved", "masters cut off and replaced")
+    assert all(seen[fault] for fault in faults)
     assert "Worker memory" in result.stdout

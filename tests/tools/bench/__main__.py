@@ -31,6 +31,7 @@ MEASURES = {
     "instructions": (partial(counts.measure, counts.Instructions), False),
     "syscalls": (partial(counts.measure, counts.SystemCalls), False),
     "latency": (measures.latency, True),
+    "replica": (measures.replica, True),
     "growth": (measures.growth, True),
     "search": (search.growth, True),
     "streams": (measures.idle_streams, False),

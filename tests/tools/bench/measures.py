@@ -9,6 +9,8 @@ from tests.tools.bench.rig import Rig, cost_of
 from tests.tools.bench.rows import Row, at_least, at_most
 from tests.tools.bench.wire import BARE_REQUEST
 
+_PLAYS_A_SECOND = 200
+
 
 async def interleaved(size, tick, **trials):
     """Each trial in turn, again and again, after one round to warm up."""
@@ -149,6 +151,33 @@ async def latency(size, tick):
     pushed, rate = map(statistics.median, zip(*found["push"], strict=True))
     note = f"{pushed:.1f} ms at {rate:.0f} plays a second, against {floor:.1f} ms"
     return [at_most("p99 from play to event elsewhere / bare p99", pushed / floor, 10, note)]
+
+
+async def replica(size, tick):
+    """How long a play takes from its request to its answer, at a fixed rate well below capacity."""
+    with Rig() as rig:
+        alone, master = rig.redis(), rig.redis()
+        rig.replica_of(master)
+
+        async def trial(instance):
+            tables = await games.create(instance.port, size.games)
+            length = min(len(table.steps) for table in tables) // 2
+            runs = [[(data, None) for data in table.plays()[:length]] for table in tables]
+            latencies = await wire.at_a_fixed_rate(instance.port, runs, _PLAYS_A_SECOND)
+            cuts = statistics.quantiles(latencies, n=100)
+            return cuts[49] * 1000, cuts[98] * 1000
+
+        trials = {"no replica": rig.instance(alone), "a replica": rig.instance(master)}
+        found = await interleaved(
+            size, tick, **{n: partial(trial, one) for n, one in trials.items()}
+        )
+        assert master.client.info("commandstats")["cmdstat_wait"]["calls"]
+    rows = []
+    for name, results in found.items():
+        median, p99 = map(statistics.median, zip(*results, strict=True))
+        note = f"p99 {p99:.1f} ms, at {_PLAYS_A_SECOND} plays a second"
+        rows.append(Row(f"median latency of a play with {name}, ms", median, note=note))
+    return rows
 
 
 async def growth(size, tick):

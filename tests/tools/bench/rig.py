@@ -11,6 +11,7 @@ from typing import NamedTuple
 import psutil
 
 from tests.support.servers import ROOT, Instance, RedisServer, free_port
+from tests.support.waiting import wait_until
 
 
 class Cost(NamedTuple):
@@ -35,6 +36,11 @@ class Rig(ExitStack):
         # A rewrite of the file is a child process, whose cost would land in whichever trial it met.
         options = {"appendfsync": appendfsync, "auto_aof_rewrite_percentage": 0}
         return self.run(RedisServer(self.folder(), **options))
+
+    def replica_of(self, master):
+        master.client.config_set("repl-diskless-sync-delay", 0)
+        self.redis().client.replicaof("127.0.0.1", master.port)
+        wait_until(lambda: "online" in str(master.client.info("replication")), "the replica", 60)
 
     def instance(self, redis, **settings):
         """One worker with the production defaults: limits, request log and metrics are all on."""

@@ -164,10 +164,22 @@ class ServerClient(RedisClient):
     def __init__(self, url: RedisUrl) -> None:
         super().__init__(url)
         options = client_options(url) | url.options
+        options["redis_connect_func"] = _greet
         self._only = [Master(redis.Redis(*(url.addresses[0] if url.addresses else ()), **options))]
 
     def _masters(self) -> list[Master]:
         return self._only
+
+
+def _greet(connection: Any) -> None:
+    """A server in protected mode says so unasked, and redis-py would not pass that on."""
+    connection.on_connect()
+    connection.send_command("PING")
+    try:
+        connection.read_response()
+    except redis.ResponseError as error:
+        if error.status_code == "DENIED":
+            raise
 
 
 def _within_budget(work: Callable[..., T], *arguments: Any) -> T:

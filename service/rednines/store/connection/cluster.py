@@ -63,7 +63,7 @@ class ClusterClient(RedisClient):
             return self._master_at(self._cluster.get_node_from_key(key))
         except SlotNotCoveredError:
             self._refresh()
-            raise Unavailable("no node of the Cluster has the slot") from None
+            raise Unavailable("CLUSTERDOWN: no node has the slot") from None
 
     def server_infos(self, *sections: str) -> list[dict[str, Any]]:
         """A master that fails or has become a replica is noticed here, even with no request."""
@@ -151,9 +151,8 @@ class ClusterClient(RedisClient):
             else:  # The URL's names may lead to new nodes. The one that failed is asked last.
                 failed = max(self._by_name, key=lambda name: self._by_name[name].failed_at)
                 self._cluster.nodes_manager.initialize(self.url.addresses, True, failed)
-            self._by_name = {
-                one.name: self._master_at(one) for one in self._cluster.get_primaries()
-            }
+            masters = {one.name: self._master_at(one) for one in self._cluster.get_primaries()}
+            self._by_name = masters or self._by_name
         except (RedisClusterException, IndexError) as error:  # IndexError: no node has a slot.
             return _trouble_in(error)
         finally:

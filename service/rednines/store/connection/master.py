@@ -1,6 +1,7 @@
 """One master: the pipelines that go to it, and the wait for its replica."""
 
 import math
+import sys
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -75,7 +76,7 @@ class Master:
         try:
             outcome.set(self._exchange(commands, waits))
         except Exception as error:
-            outcome.set_exception(error)
+            outcome.set_exception(error, sys.exc_info())
 
     def _exchange(self, commands: Sequence[Command], waits: bool) -> list[Any]:
         try:

@@ -97,10 +97,10 @@ def _ask(sentinel: Any, name: str) -> Address | str:
     place = "{host}:{port}".format(**sentinel.get_connection_kwargs())
     try:
         # Not SENTINEL MASTERS, which names the old master until the last replica has moved.
-        found: Address | None = sentinel.execute_command("SENTINEL GET-MASTER-ADDR-BY-NAME", name)
+        found = sentinel.execute_command("SENTINEL GET-MASTER-ADDR-BY-NAME", name)
     except ERRORS as error:
         return f"{place}: {describe(error)}"
-    return found or f"{place}: it has no master called {name}"
+    return (found[0].decode(), found[1]) if found else f"{place}: it has no master called {name}"
 
 
 def _log_in(connection: Any) -> None:

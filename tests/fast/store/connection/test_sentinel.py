@@ -1,6 +1,7 @@
 """Which server is used when the Sentinels disagree. Each of these knows no other Sentinel."""
 
 import pytest
+from redis.sentinel import Sentinel
 
 from rednines.store.connection import client_for
 from rednines.store.connection.base import Unavailable
@@ -31,6 +32,14 @@ def test_a_replica_is_refused_and_the_next_sentinel_is_tried(start):
     assert port_used_by(client_of(start, replica.port, master.port)[0]) == master.port
     with pytest.raises(Unavailable, match="names it as the master, but it is a replica"):
         client_of(start, replica.port)[0].call("GET", "key")
+
+
+def test_one_sentinel_is_outvoted_though_redis_py_would_believe_it(start):
+    stale, current = start(), start()
+    client, sentinels = client_of(start, stale.port, current.port, current.port)
+    stock = Sentinel([(one.host, one.port) for one in sentinels])
+    assert stock.discover_master("games") == (stale.host, stale.port)
+    assert port_used_by(client) == current.port
 
 
 def test_with_no_majority_a_changed_answer_wins(start):

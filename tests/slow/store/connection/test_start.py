@@ -1,10 +1,13 @@
 """How `rednines serve` takes a server that it cannot use, and connections with TLS."""
 
+import socket
+import ssl
 import subprocess
 from urllib.parse import quote, urlencode
 
 import pytest
 
+from rednines.jobs import delivery
 from rednines.store.connection import client_for
 from rednines.store.connection.base import Unavailable
 from rednines.store.health import find_faults
@@ -90,3 +93,35 @@ def test_a_failed_tls_handshake_names_the_option_that_cures_it(servers, start):
         check("localhost", **tls.options)
     assert check("localhost", **tls.options, ssl_check_hostname="false") == []
     assert check("127.0.0.1", **tls.options) == []
+
+
+def test_an_authority_from_plain_openssl_is_trusted_by_a_python_that_is_strict(
+    servers, start, monkeypatch
+):
+    """It has no key usage, which Python's default context demands from 3.13 on."""
+    tls, folder = Certificates(servers.folder("tls")), servers.folder()
+    new = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
+    for command in (
+        f"{new} -subj /CN=authority -keyout {folder}/key -out {tls.ca}",
+        f"{new} -subj /CN=redis -keyout {tls.key} -out {tls.cert} -CA {tls.ca} -CAkey {folder}/key "
+        "-addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE",
+    ):
+        subprocess.run([require("openssl"), *command.split()], check=True, capture_output=True)
+    server, make_context = start("tls-auth-clients no", tls=tls), ssl.create_default_context
+
+    def strict_context(*arguments, **options):
+        context = make_context(*arguments, **options)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        return context
+
+    def shake_hands(context):
+        with socket.create_connection((server.host, server.port)) as plain:
+            context.wrap_socket(plain, server_hostname=server.host).close()
+
+    monkeypatch.setattr(ssl, "create_default_context", strict_context)
+    monkeypatch.setenv("SSL_CERT_FILE", tls.ca)
+    with pytest.raises(ssl.SSLCertVerificationError, match="key usage"):
+        shake_hands(strict_context())
+    shake_hands(delivery.tls_context.__wrapped__())  # as for a webhook
+    url = f"rediss://:{ADMIN_PASSWORD}@{server.address}?ssl_ca_certs={tls.ca}"
+    assert find_faults(client_for(url), Keys("rednines"), False) == []
