@@ -8,13 +8,14 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import redis
 from redis.backoff import NoBackoff
 from redis.exceptions import NoScriptError
 from redis.retry import Retry
 
+from rednines.rules.values import Value
 from rednines.store.connection.errors import RedisFault, Unavailable, WritesRefused, translate
 from rednines.store.connection.master import Argument, Command, Master
 from rednines.store.connection.scripts import Script
@@ -65,7 +66,7 @@ def client_options(url: RedisUrl) -> dict[str, Any]:
     }
 
 
-class Manner(NamedTuple):
+class Manner(Value, frozen=True):
     """How commands are sent."""
 
     confirmed: bool = False  # as `Master` explains it
@@ -142,8 +143,7 @@ class RedisClient(ABC):
 
     @property
     def may_have_replica(self) -> bool:
-        masters = self._masters()
-        return not masters or any(master.has_replica is not False for master in masters)
+        return {master.has_replica for master in self._masters()} != {False}
 
     def upkeep(self) -> None:  # noqa: B027
         """Find out whether the servers have changed their roles."""

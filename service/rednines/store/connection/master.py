@@ -122,8 +122,10 @@ class Master:
 
     def _pipeline(self, commands: Sequence[Command]) -> list[Any]:
         pipeline: Any = self.redis.pipeline(transaction=False)
-        for command in commands:
-            pipeline.execute_command(*command)
+        for name, *arguments in commands:
+            # redis-py takes several times as long to encode them.
+            encoded = [one if type(one) is bytes else f"{one}".encode() for one in arguments]
+            pipeline.execute_command(name, *encoded)
         replies: list[Any] = pipeline.execute(raise_on_error=False)
         if any(isinstance(reply, redis.ReadOnlyError) for reply in replies):
             self._drop_idle_connections()  # After a failover, the name may lead to another server.

@@ -85,8 +85,8 @@ def test_accepting_a_loss_once_does_not_count_as_passing(start):
 
 def test_a_replica_is_found_out(servers, start):
     result = call_rednines("check", redis_url=add_replica(servers, start())[0].url)
-    assert result.returncode == 2
-    assert "is a replica, which takes no play" in result.stderr
+    assert result.returncode == 1
+    assert "is a replica, which takes no play" in result.stdout
 
 
 def test_a_replica_needs_the_rule_for_wait(servers, start):
