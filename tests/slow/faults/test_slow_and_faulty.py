@@ -1,6 +1,7 @@
 """Redis answers, but slowly, or not to this client."""
 
-from rednines.store.connection.base import BUDGET_SECONDS, REPLY_SECONDS
+from rednines.store.connection.base import BUDGET_SECONDS
+from rednines.store.connection.master import REPLY_SECONDS
 from tests.support.client import HUMAN, code, new_key, ok
 from tests.support.commands import one_line
 from tests.support.cutter import Cutter, commits_in

@@ -17,7 +17,7 @@ from redis.retry import Retry
 
 from rednines.rules.values import Value
 from rednines.store.connection.errors import RedisFault, Unavailable, WritesRefused, translate
-from rednines.store.connection.master import Argument, Command, Master
+from rednines.store.connection.master import REPLY_SECONDS, Argument, Command, Master
 from rednines.store.connection.scripts import Script
 from rednines.store.connection.url import RedisUrl
 
@@ -33,8 +33,6 @@ __all__ = [
 
 T = TypeVar("T")
 
-# A connection that owes a reply for this long is taken for dead.
-REPLY_SECONDS = 1.4
 # The most that one call waits, and all the calls of a request together. Clients are promised 2 s.
 BUDGET_SECONDS = 1.8
 _CONNECTIONS_TO_A_SERVER = 128

@@ -3,7 +3,8 @@
 import math
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
+from contextlib import closing
 from functools import partial
 from typing import Any
 
@@ -19,9 +20,10 @@ from rednines.store.keys import status_beside
 Argument = bytes | str | int
 Command = Sequence[Argument]
 
-_LARGEST_BATCH = 64
-# It is shorter than the time after which a connection is taken for dead.
+# A batch that has no replies after this long has failed, and its connection is taken for dead.
+REPLY_SECONDS = 1.4
 _WAIT = ("WAIT", 1, 1200)
+_LARGEST_BATCH = 64
 _MARK = Script("mark")
 _UNCONFIRMED = "no replica has confirmed the master's latest writes"
 
@@ -73,10 +75,12 @@ class Master:
         if self._open.get(waits) is batch:
             del self._open[waits]
         commands, outcome = batch
-        try:
-            outcome.set(self._exchange(commands, waits))
-        except Exception as error:
-            outcome.set_exception(error, sys.exc_info())
+        with closing(gevent.get_hub().loop.timer(REPLY_SECONDS)) as timer:
+            timer.start(lambda: outcome.set(_too_late(commands)), update=True)
+            try:
+                outcome.set(self._exchange(commands, waits))
+            except Exception as error:
+                outcome.set_exception(error, sys.exc_info())
 
     def _exchange(self, commands: Sequence[Command], waits: bool) -> list[Any]:
         try:
@@ -124,7 +128,7 @@ class Master:
         pipeline: Any = self.redis.pipeline(transaction=False)
         for name, *arguments in commands:
             # redis-py takes several times as long to encode them.
-            encoded = [one if type(one) is bytes else f"{one}".encode() for one in arguments]
+            encoded = [one if type(one) is bytes else str(one).encode() for one in arguments]
             pipeline.execute_command(name, *encoded)
         replies: list[Any] = pipeline.execute(raise_on_error=False)
         if any(isinstance(reply, redis.ReadOnlyError) for reply in replies):
@@ -143,9 +147,14 @@ def key_of(command: Command) -> str:
 
 
 def _replies(outcome: Any, places: range, until: float) -> list[Any]:
-    if not outcome.ready():
-        outcome.wait(max(0, until - time.monotonic()))
-    if not outcome.ready():
-        return [redis.TimeoutError("Timeout waiting for Redis")] * len(places)
+    # Most callers have more time than the batch has, and so need no timer of their own.
+    if (left := until - time.monotonic()) < REPLY_SECONDS:
+        outcome.wait(max(0, left))
+        if not outcome.ready():
+            return _too_late(places)
     replies: list[Any] = outcome.get()[places.start : places.stop]
     return replies
+
+
+def _too_late(commands: Sized) -> list[Any]:
+    return [redis.TimeoutError("Timeout waiting for Redis")] * len(commands)

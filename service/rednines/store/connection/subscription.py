@@ -9,13 +9,12 @@ from typing import Any
 from rednines import logs
 from rednines.store.connection.base import (
     BUDGET_SECONDS,
-    REPLY_SECONDS,
     RedisClient,
     Unavailable,
     end_budget,
 )
 from rednines.store.connection.errors import ERRORS, describe
-from rednines.store.connection.master import Master
+from rednines.store.connection.master import REPLY_SECONDS, Master
 from rednines.store.keys import Keys
 
 Wake = Callable[[str, str], None]
