@@ -45,10 +45,8 @@ def create_app() -> Flask:
 
 def try_to_migrate(settings: Settings) -> None:
     """Before any request is taken. If Redis cannot do it now, the workers go on trying."""
-    try:
+    with suppress(Unavailable, RedisFault):
         migrate(Service(settings, Clock(), Metrics()))
-    except (Unavailable, RedisFault) as error:
-        logs.event(logging.WARNING, "migration put off", reason=str(error))
 
 
 def build_app(settings: Settings, is_embedded: bool = False) -> Flask:
@@ -63,8 +61,9 @@ def build_app(settings: Settings, is_embedded: bool = False) -> Flask:
 
 
 def _start_working(service: Service) -> None:
-    Jobs(service).start()
-    threading.Thread(target=_finish_migrating, args=(service,), daemon=True).start()
+    jobs = Jobs(service)
+    jobs.start()
+    threading.Thread(target=_finish_migrating, args=(service, jobs), daemon=True).start()
     stop_worker = signal.getsignal(signal.SIGTERM)
     if not callable(stop_worker):
         return
@@ -78,12 +77,16 @@ def _start_working(service: Service) -> None:
         signal.signal(signal.SIGTERM, drain_and_stop)
 
 
-def _finish_migrating(service: Service) -> None:
-    while not service.feeds.is_draining:
-        with suppress(Unavailable, RedisFault):
+def _finish_migrating(service: Service, jobs: Jobs) -> None:
+    logged = ""
+    while not (jobs.is_migrated.is_set() or service.feeds.is_draining):
+        try:
             migrate(service)
-            return
-        time.sleep(_SECONDS_BETWEEN_TRIES_TO_MIGRATE)
+            jobs.is_migrated.set()
+        except (Unavailable, RedisFault) as error:
+            if str(error) != logged:
+                logs.event(logging.WARNING, "migration put off", reason=(logged := str(error)))
+            time.sleep(_SECONDS_BETWEEN_TRIES_TO_MIGRATE)
 
 
 def _once(action: Callable[[], None]) -> Callable[[], None]:

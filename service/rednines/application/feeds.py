@@ -64,6 +64,27 @@ class Waiter:
             self._timer.close()
 
 
+class _ReadLock:
+    """Readers that queued behind a read which failed share its failure, and so its wait."""
+
+    def __init__(self) -> None:
+        self._semaphore = Semaphore()
+        self._failures = 0
+        self._reason = ""
+
+    def __enter__(self) -> None:
+        failures = self._failures
+        self._semaphore.acquire()
+        if self._failures != failures:
+            self._semaphore.release()
+            raise Unavailable(self._reason)
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, Unavailable):
+            self._failures, self._reason = self._failures + 1, str(error)
+        self._semaphore.release()
+
+
 class Feed:
     """The readers of one game on this worker, and the page that was last read for them."""
 
@@ -72,7 +93,7 @@ class Feed:
         self._store = store
         self._clock = clock
         self._game_id = game_id
-        self._lock = Semaphore()
+        self._lock = _ReadLock()
         self._latest: Page | None = None
         self._trusted_until: Millis = 0
         self._announced = ""

@@ -6,7 +6,7 @@ from rednines.application import deliveries
 from rednines.application.service import Service
 from rednines.jobs.delivery import WebhookClient
 from rednines.jobs.webhooks import is_passed_turn
-from rednines.migration import migrate
+from rednines.migration import adopt_failures
 from rednines.settings import SettingError
 from rednines.store.format import Unreadable
 from rednines.store.outbox import Failed, Pair
@@ -17,7 +17,7 @@ _LOOK_AHEAD = 1000
 
 
 def webhooks(service: Service, resend: bool, ids: Sequence[str]) -> int:
-    migrate(service)  # No worker of this release may have run yet.
+    adopt_failures(service)  # No worker of this release may have run yet.
     chosen = _chosen(list(deliveries.of_all_tenants(service)), ids)
     if not chosen:
         print("No delivery has failed.")

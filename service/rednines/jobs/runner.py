@@ -50,6 +50,8 @@ class Jobs:
         self._service = service
         self._tasks = tasks = GameTasks(service)
         self._timekeeper = Timekeeper(service)
+        # A sweep would remove a game of 1.x that the migration has yet to give its result.
+        self.is_migrated = threading.Event()
         self.sender = webhooks.Sender(service)
         self.pollers = {
             shard: ShardPoller(store.queues, shard, service.clock) for shard in store.keys.shards
@@ -101,6 +103,8 @@ class Jobs:
         return claimed
 
     def _work_when_due(self, queue: Queue, shard: Shard, slots: threading.Semaphore) -> None:
+        if queue is Queue.EXPIRY:
+            self.is_migrated.wait()
         self.pollers[shard].alarms[queue].wait()
         if self._service.feeds.is_draining:
             return

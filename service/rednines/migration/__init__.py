@@ -25,18 +25,32 @@ _UNKNOWN = "unknown"
 
 def migrate(service: Service) -> None:
     """Raises Unavailable if Redis cannot do it now."""
-    store = service.store
-    shards, client = store.keys.shards, store.client
-    done = client.call_each([("HGET", shard.status, "migrated") for shard in shards])
-    for shard in (shard for shard, is_done in zip(shards, done, strict=True) if not is_done):
+    store, client = service.store, service.store.client
+    for shard in _not_migrated(service):
         for game_ids in store.queues.game_ids(shard):
             listed = client.call("HMGET", shard.entries, *game_ids)
             for game_id, entries in zip(game_ids, listed, strict=True):
                 if entries and b"::|" in entries:
                     _migrate_game(service, shard, game_id, entries.decode())
-        for pair, seq, attempts, at in _failed_deliveries(service, shard):
-            _adopt(service, pair, seq, attempts, at)
+        _adopt_failures_of(service, shard)
         client.call("HSET", shard.status, "migrated", 1)
+
+
+def adopt_failures(service: Service) -> None:
+    """The one step that an operator's command needs. It leaves the games readable by 1.x."""
+    for shard in _not_migrated(service):
+        _adopt_failures_of(service, shard)
+
+
+def _not_migrated(service: Service) -> list[Shard]:
+    shards = service.store.keys.shards
+    done = service.store.client.call_each([("HGET", one.status, "migrated") for one in shards])
+    return [shard for shard, is_done in zip(shards, done, strict=True) if not is_done]
+
+
+def _adopt_failures_of(service: Service, shard: Shard) -> None:
+    for pair, seq, attempts, at in _failed_deliveries(service, shard):
+        _adopt(service, pair, seq, attempts, at)
 
 
 def _migrate_game(service: Service, shard: Shard, game_id: str, entries: str) -> None:

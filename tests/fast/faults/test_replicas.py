@@ -1,15 +1,20 @@
 """A master with a replica. A wait that no replica ends takes 1.2 s, so such waits run together."""
 
+import gevent
 import pytest
+from redis import ResponseError
 
+from rednines.store.connection import client_for
+from rednines.store.connection.base import Unavailable
 from rednines.store.keys import Queue
 from tests.support.client import HUMAN, OPEN, at_once, code, is_repeat, new_key, next_view, ok
 from tests.support.matches import quick_table
+from tests.support.metrics import metric
 from tests.support.notation import OUT_IN_ONE
 from tests.support.receiver import webhooks
 from tests.support.round_trips import commands_sent
 from tests.support.servers import KEY
-from tests.support.stored import state_of
+from tests.support.stored import shard_of, state_of
 from tests.support.topologies import Node, add_replica
 from tests.support.waiting import wait_until
 
@@ -95,6 +100,53 @@ def test_nothing_shows_an_end_that_no_replica_has(servers, redis, pair, clock, r
     assert is_repeat(table.play(0, OUT_IN_ONE, key))
     assert all(answer.is_success for answer in all_at_once(*looks(table.through(elsewhere.api))))
     clock.advance_until(lambda: receiver.attempts, "the webhook")
+
+
+def test_a_master_that_must_have_a_replica_is_never_trusted_alone(servers, redis, pair, clock):
+    replica, link = pair
+    redis.client.config_set("min-replicas-to-write", 1)
+    table, key = quick_table(servers.instance(redis).api), new_key()
+    link.replicates.clear()
+    assert code(table.play(0, OUT_IN_ONE, key)) == "unavailable"
+    replica.kill()
+    redis.client.client_kill_filter(_type="replica")
+
+    table = table.through(servers.instance(redis).api)
+    answers = all_at_once(lambda: table.play(0, OUT_IN_ONE, key), lambda: table.get("/record", KEY))
+    assert [code(answer) for answer in answers] == ["unavailable"] * 2
+
+
+def test_those_who_wait_for_a_silent_replica_share_one_wait(servers, redis, pair, clock):
+    instance = servers.instance(redis)
+    table, client = quick_table(instance.api), instance.service.store.client
+    after = table.view()["version"]
+
+    def waits():
+        return redis.client.info("commandstats")["cmdstat_wait"]["calls"]
+
+    polls = [gevent.spawn(table.get, "/events", KEY, after=after, wait=25) for _ in range(6)]
+    wait_until(lambda: metric(instance.api, "open_readers") == 6, "the polls to wait")
+    pair[1].replicates.clear()
+    before = waits()
+    assert code(table.play(0, OUT_IN_ONE)) == "unavailable"
+    assert {code(poll.get()) for poll in polls} == {"unavailable"}
+    assert waits() - before == 2  # One is the play's.
+
+    before, write = waits(), [("HSET", shard_of(table).status, "marked", 1)]
+
+    def send_a_full_batch(number):
+        with pytest.raises(Unavailable, match="no replica has confirmed"):
+            client.call_each(write * 64, confirmed=True)
+
+    at_once(5, send_a_full_batch)
+    assert waits() - before == 1
+
+
+def test_a_server_that_is_too_busy_to_answer_keeps_its_replica(redis, pair):
+    master = client_for(redis.url).master_of("", 0)
+    master.note_replicas(redis.client.info("replication"))
+    master.note_replicas(ResponseError("Redis is busy running a script.", status_code="BUSY"))
+    assert master.has_replica
 
 
 def test_a_second_replica_keeps_a_slow_one_from_stopping_play(servers, redis, pair):

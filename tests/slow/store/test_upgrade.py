@@ -156,6 +156,26 @@ def test_an_old_game_gets_its_result_though_the_service_is_down_when_it_expires(
         verify_record(ok(table.through(api).get("/record", KEY)))
 
 
+def test_no_old_game_is_swept_while_a_full_redis_puts_the_migration_off(servers, last_release):
+    redis = servers.redis(appendfsync="no")
+    old = start_release(servers, last_release, redis)
+    table = quick_table(old.api)
+    old.stop()
+    shard = shard_of(table)
+    redis.client.zadd(shard.queues[Queue.EXPIRY], {table.id: 1})
+    redis.client.config_set("maxmemory", 1)
+
+    new = servers.instance(redis)
+    wait_until(lambda: "migration put off" in new.log, "a worker to try")
+    polls = redis.client.info("commandstats")["cmdstat_zrange"]["calls"]
+    wait_until(lambda: redis.client.info("commandstats")["cmdstat_zrange"]["calls"] > polls + 32)
+    assert redis.client.zscore(shard.queues[Queue.EXPIRY], table.id) == 1  # It is not claimed.
+
+    redis.client.config_set("maxmemory", 0)
+    _wait_until_stored_again(redis, table)
+    wait_until(lambda: ok(new.api.get("/v1/games", auth=KEY))["games"], "the game to be listed")
+
+
 def test_the_last_release_takes_an_expired_game_for_newer_and_skips_no_result(
     servers, last_release
 ):

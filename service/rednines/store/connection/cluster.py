@@ -99,7 +99,7 @@ class ClusterClient(RedisClient):
                 reply.host = reply.host or master.redis.get_connection_kwargs()["host"]
             if isinstance(reply, MovedError):
                 self._cluster.nodes_manager.move_slot(reply)
-            elif isinstance(reply, AskError) and not (manner.confirmed and master.has_replica):
+            elif isinstance(reply, AskError) and not (manner.confirmed and self.may_have_replica):
                 node = self._cluster.get_node(reply.host, reply.port)
                 master = self._master_at(node or _node(reply.host, reply.port))
                 reply = master.submit([("ASKING",), command], False)(until)[1]

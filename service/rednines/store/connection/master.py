@@ -2,6 +2,7 @@
 
 import math
 import sys
+import threading
 import time
 from collections.abc import Callable, Sequence, Sized
 from contextlib import closing
@@ -13,7 +14,7 @@ import redis
 from gevent import monkey
 from gevent.event import AsyncResult
 
-from rednines.store.connection.errors import ERRORS, Unavailable, describe, refused_login
+from rednines.store.connection.errors import ERRORS, Unavailable, describe, refused_login, translate
 from rednines.store.connection.scripts import Script
 from rednines.store.keys import status_beside
 
@@ -43,6 +44,7 @@ class Master:
         self._linger_seconds = linger_seconds
         self._replica_seen_at = -math.inf
         self._is_stalled = False
+        self._asking: threading.Event | None = None
         self._open: dict[bool, tuple[list[Command], Any]] = {}  # by whether the batch waits
 
     def submit(self, commands: Sequence[Command], confirmed: bool) -> Callable[[float], list[Any]]:
@@ -64,10 +66,12 @@ class Master:
 
     def note_replicas(self, info: Any) -> None:
         """From the reply to INFO. A replica that is still getting its first copy cannot confirm."""
-        if isinstance(info, Exception) and not isinstance(info, redis.ResponseError):
+        if isinstance(info, Exception) and isinstance(translate(info, "INFO"), Unavailable):
             return
-        now, fields = time.monotonic(), info.values() if isinstance(info, dict) else ()
-        if any(isinstance(one, dict) and one.get("state") == "online" for one in fields):
+        now, fields = time.monotonic(), info if isinstance(info, dict) else {}
+        states = [one.get("state") for one in fields.values() if isinstance(one, dict)]
+        # That field shows `min-replicas-to-write`: the master must never be trusted alone.
+        if "online" in states or "min_slaves_good_slaves" in fields:
             self._replica_seen_at = now
         self.has_replica = now - self._replica_seen_at <= self._linger_seconds
 
@@ -86,13 +90,11 @@ class Master:
         try:
             if waits and self.has_replica is None:
                 self._look_for_replica()
-            if not (waits and self.has_replica):
+            if not waits or self.has_replica is False:
                 return self._pipeline(commands)
             keys = dict.fromkeys(status_beside(key_of(command)) for command in commands)
             marks = [_MARK.command([key]) for key in keys]
-            if self._is_stalled:  # Nothing more is written until the replica has caught up.
-                self._confirm([], marks)
-            if self._is_stalled:
+            if self._is_stalled and not self._has_caught_up(marks):
                 return [Unavailable(_UNCONFIRMED)] * len(commands)
             return self._confirm(commands, marks)
         except ERRORS as error:
@@ -101,6 +103,19 @@ class Master:
             self.failed_at = time.monotonic()
             is_login = isinstance(error, redis.ResponseError)  # A command's error is a reply.
             return [refused_login(error) if is_login else error] * len(commands)
+
+    def _has_caught_up(self, marks: Sequence[Command]) -> bool:
+        """Until it has, nothing more is written. One batch asks for all, to spare connections."""
+        if self._asking:
+            self._asking.wait()
+        else:
+            self._asking = asking = threading.Event()
+            try:
+                self._confirm([], marks)
+            finally:
+                self._asking = None
+                asking.set()
+        return not self._is_stalled
 
     def _confirm(self, commands: Sequence[Command], marks: Sequence[Command]) -> list[Any]:
         """WAIT covers the writes up to this connection's last. So a mark is written before it.
