@@ -2,6 +2,7 @@
 
 import re
 import signal
+import ssl
 from contextlib import contextmanager, suppress
 from urllib.parse import quote, urlencode
 
@@ -55,6 +56,7 @@ class Node(RedisServer):
         listening, secure = [f"port {self.port}"], {}
         if tls:
             secure = {"ssl": True, "password": ADMIN_PASSWORD, **tls.options}
+            secure["ssl_exclude_verify_flags"] = [ssl.VERIFY_X509_STRICT]
             listening = [
                 *("port 0", f"tls-port {self.port}", "tls-replication yes", "tls-cluster yes"),
                 f"tls-ca-cert-file {tls.ca}\ntls-cert-file {tls.cert}\ntls-key-file {tls.key}",

@@ -12,6 +12,7 @@ ALLOWED = {
     "the default of OptionsRequest.turn_seconds": "`turn_seconds` is 60",
     "erasePlayer refuses with game_damaged": "`game_damaged`",
     "exportPlayer refuses with game_damaged": "`game_damaged`",
+    "getMetrics refuses with rate_limited": "a wrong metrics token",
 }
 
 
