@@ -19,10 +19,12 @@ from rednines.factory import make_app
 from rednines.folders import metrics_folder
 from rednines.jobs.runner import Jobs
 from rednines.metrics import Metrics
-from rednines.migration import migrate
+from rednines.migration import migrate, not_migrated
 from rednines.preflight import check_redis, check_settings
 from rednines.settings import Settings, read_settings
+from rednines.store.connection import client_for
 from rednines.store.connection.base import RedisFault, Unavailable
+from rednines.store.keys import Keys
 
 _SECONDS_BETWEEN_TRIES_TO_MIGRATE = 1
 
@@ -46,7 +48,9 @@ def create_app() -> Flask:
 def try_to_migrate(settings: Settings) -> None:
     """Before any request is taken. If Redis cannot do it now, the workers go on trying."""
     with suppress(Unavailable, RedisFault):
-        migrate(Service(settings, Clock(), Metrics()))
+        # Asked first, since a `Service` reads all the tenants again.
+        if not_migrated(client_for(settings.redis_url or ""), Keys(settings.key_prefix)):
+            migrate(Service(settings, Clock(), Metrics()))
 
 
 def build_app(settings: Settings, is_embedded: bool = False) -> Flask:

@@ -28,7 +28,7 @@ def check_redis(settings: Settings, is_embedded: bool = False, is_start: bool = 
     """
     # Imported late: gunicorn's master must not load redis-py before gevent patches the workers.
     from rednines.store.connection.errors import Protected
-    from rednines.store.health import find_faults, note_fit, was_fit
+    from rednines.store.health import find_faults, not_accepted, note_fit, was_fit
     from rednines.store.redis_store import Store
 
     store = Store(settings)
@@ -38,8 +38,7 @@ def check_redis(settings: Settings, is_embedded: bool = False, is_start: bool = 
         raise SettingError(f"Cannot use Redis at {store.client.url.place} ({error}).") from None
     if is_start and not any(fault.is_certain for fault in faults):
         note_fit(store.client, store.keys)
-    if settings.allow_volatile_redis:
-        faults = [fault for fault in faults if fault.kind != "durability"]
+    faults = not_accepted(faults, settings.allow_volatile_redis)
     if certain := [fault for fault in faults if fault.is_certain]:
         can_serve = is_start and not any(fault.breaks_requests for fault in certain)
         if not (can_serve and was_fit(store.client, store.keys)):

@@ -43,6 +43,11 @@ class Signer:
         return urlsafe_b64encode(hmac.digest(self._secret, text.encode(), "sha256")[:24]).decode()
 
 
+def plain_game_id(given: str) -> str:
+    """An id has no capitals or spaces, so one that was pasted with them is still clear."""
+    return given.strip().lower() or given
+
+
 def new_game_id(shard: int) -> str:
     return f"{shard:x}{_random_letters(34)}"
 

@@ -11,6 +11,7 @@ from flask import Flask, Request, Response, after_this_request, current_app, req
 from werkzeug.routing import Rule
 
 from rednines.access.policies import Policy
+from rednines.access.tokens import plain_game_id
 from rednines.api import credentials, proxies
 from rednines.api.parsing import Parser, current_request
 from rednines.api.request_log import log_fields
@@ -111,8 +112,7 @@ class Call:
         self.request = current_request()
         self.service = service = current_service()
         self.meter = Meter(service, caller_address)
-        # An id has no capitals or spaces, so one that was pasted with them is still clear.
-        game_id = game_id and (game_id.strip().lower() or game_id)
+        game_id = game_id and plain_game_id(game_id)
         self._path: dict[str, int] = {}
         self._log = log
         self._has_loaded = False

@@ -11,10 +11,11 @@ from importlib.resources import files
 from rednines.application.service import Service
 from rednines.application.transaction import change_game
 from rednines.store import index
+from rednines.store.connection.base import RedisClient
 from rednines.store.connection.scripts import Script
 from rednines.store.format import Unreadable
 from rednines.store.games import Snapshot
-from rednines.store.keys import Queue, Shard
+from rednines.store.keys import Keys, Queue, Shard
 from rednines.store.outbox import GIVEN_UP_RANGE, Cursor, Delivery, Failed, Pair
 from rednines.table.events import Change
 
@@ -26,7 +27,7 @@ _UNKNOWN = "unknown"
 def migrate(service: Service) -> None:
     """Raises Unavailable if Redis cannot do it now."""
     store, client = service.store, service.store.client
-    for shard in _not_migrated(service):
+    for shard in not_migrated(client, store.keys):
         for game_ids in store.queues.game_ids(shard):
             listed = client.call("HMGET", shard.entries, *game_ids)
             for game_id, entries in zip(game_ids, listed, strict=True):
@@ -38,14 +39,13 @@ def migrate(service: Service) -> None:
 
 def adopt_failures(service: Service) -> None:
     """The one step that an operator's command needs. It leaves the games readable by 1.x."""
-    for shard in _not_migrated(service):
+    for shard in not_migrated(service.store.client, service.store.keys):
         _adopt_failures_of(service, shard)
 
 
-def _not_migrated(service: Service) -> list[Shard]:
-    shards = service.store.keys.shards
-    done = service.store.client.call_each([("HGET", one.status, "migrated") for one in shards])
-    return [shard for shard, is_done in zip(shards, done, strict=True) if not is_done]
+def not_migrated(client: RedisClient, keys: Keys) -> list[Shard]:
+    done = client.call_each([("HGET", shard.status, "migrated") for shard in keys.shards])
+    return [shard for shard, is_done in zip(keys.shards, done, strict=True) if not is_done]
 
 
 def _adopt_failures_of(service: Service, shard: Shard) -> None:

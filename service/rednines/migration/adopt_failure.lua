@@ -1,12 +1,11 @@
 #!lua flags=allow-oom
--- Gives a record to a delivery that failed under an earlier release. Returns 1 if it had none.
+-- Gives a record to a delivery that failed under an earlier release.
 -- KEYS: the shard's, game, events. ARGV: endpoint, the failure as JSON, now.
 local game, log = unpack(KEYS, SHARD_KEYS + 1)
 local endpoint, failure, now = ARGV[1], cjson.decode(ARGV[2]), ARGV[3]
 local commit, record, owed, expires, failed_at =
   unpack(redis.call('HMGET', game, 'commit', failure.field, 'endpoints', 'expires', 'failed_at'))
-if record or not commit then return 0 end
+if record or not commit then return end
 keep_for_deliveries(game, log, endpoint, owed, expires, now)
 note_failure(game, failure)
 if failure.given_up and not failed_at then redis.call('HSET', game, 'failed_at', now) end
-return 1

@@ -1,5 +1,6 @@
 """The requests and answers of the sandbox."""
 
+from rednines.access.tokens import plain_game_id
 from rednines.api.schemas.request_fields import Choice, Integer, Part, Request, Seconds, Text
 from rednines.api.schemas.response_fields import ResponseSchema, integer, items, text
 from rednines.api.schemas.responses import SeatToken
@@ -41,7 +42,7 @@ class FaultRequest(Request):
     game_id = Text(
         "The game whose requests meet it. By default, the caller's own that name no game.",
         (1, 64),
-        post_load=lambda given: given.strip().lower() or given,
+        post_load=plain_game_id,
     )
     times = Integer("How many requests meet it. Default 1.", 1, 100)
     seconds = Seconds("For `slow`: how late the answer is. Default 1.", 60)

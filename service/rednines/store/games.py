@@ -228,11 +228,9 @@ class GameStore:
         """What was asked for is so already, but perhaps by a commit that no replica has yet."""
         if not (receipt or self._client.may_have_replica):
             return loaded
-        keys, arguments = (
-            self._keys_of(loaded.game.id)[:1],
-            (loaded.commit, orjson.dumps(receipt or False)),
-        )
-        return loaded if self._client.run(_RECEIPT, keys, *arguments, confirmed=True) else None
+        keys, kept = self._keys_of(loaded.game.id)[:1], orjson.dumps(receipt or False)
+        is_unchanged = self._client.run(_RECEIPT, keys, loaded.commit, kept, confirmed=True)
+        return loaded if is_unchanged else None
 
     def _has_unconfirmed_secret(self, snapshot: Snapshot) -> bool:
         return not (snapshot.is_packed or self._disclosures.are_confirmed(snapshot.game))

@@ -35,9 +35,12 @@ def find_faults(client: RedisClient, keys: Keys, allow_volatile: bool) -> list[F
     faults += [fault for info in infos for fault in _faults_in(client, info)]
     return [
         fault._replace(message=f"Redis at {client.url.place} {fault.message}")
-        for fault in dict.fromkeys(faults)
-        if not (allow_volatile and fault.kind == "durability")
+        for fault in dict.fromkeys(not_accepted(faults, allow_volatile))
     ]
+
+
+def not_accepted(faults: list[Fault], allow_volatile: bool) -> list[Fault]:
+    return [fault for fault in faults if not (allow_volatile and fault.kind == "durability")]
 
 
 def _faults_in(client: RedisClient, info: dict[str, Any]) -> Iterator[Fault]:
@@ -108,7 +111,7 @@ def check_ready(client: RedisClient, keys: Keys) -> None:
             return error
         return None
 
-    tasks = [gevent.spawn(trouble_with, shard) for shard in _one_for_each_server(client, keys)]
+    tasks = [gevent.spawn(trouble_with, shard) for shard in client.one_for_each_server(keys.shards)]
     if all(task.get() for task in gevent.iwait(tasks)):
         raise Unavailable(str(tasks[0].get()))
 
@@ -116,12 +119,8 @@ def check_ready(client: RedisClient, keys: Keys) -> None:
 def takes_commits(client: RedisClient, keys: Keys) -> bool:
     """Whether every shard would."""
     try:
-        shards = _one_for_each_server(client, keys)
+        shards = client.one_for_each_server(keys.shards)
         client.call_each([_WRITABLE.command([shard.status]) for shard in shards], confirmed=True)
     except (Unavailable, RedisFault):
         return False
     return True
-
-
-def _one_for_each_server(client: RedisClient, keys: Keys) -> list[Shard]:
-    return keys.shards if client.is_sharded else keys.shards[:1]

@@ -38,7 +38,8 @@ class Store:
     def confirm(self, *shards: Shard) -> None:
         """Return once a replica has all that these shards hold now. By default, all the shards."""
         if self.client.may_have_replica:
-            reads = [("EXISTS", shard.status) for shard in shards or self.keys.shards]
+            asked = shards or self.client.one_for_each_server(self.keys.shards)
+            reads = [("EXISTS", shard.status) for shard in asked]
             self.client.call_each(reads, confirmed=True)
 
     def shared_secret(self) -> bytes:

@@ -20,6 +20,7 @@ from rednines.store.connection.errors import RedisFault, Unavailable, WritesRefu
 from rednines.store.connection.master import REPLY_SECONDS, Argument, Command, Master
 from rednines.store.connection.scripts import Script
 from rednines.store.connection.url import RedisUrl
+from rednines.store.keys import Shard
 
 __all__ = [
     "Command",
@@ -138,6 +139,10 @@ class RedisClient(ABC):
         if not infos:
             raise translate(replies[0], "INFO")
         return [info if isinstance(info, dict) else {} for info in infos]
+
+    def one_for_each_server(self, shards: list[Shard]) -> list[Shard]:
+        """Enough of the shards to reach every master. In a Cluster, any two may be apart."""
+        return shards if self.is_sharded else shards[:1]
 
     @property
     def may_have_replica(self) -> bool:

@@ -30,7 +30,7 @@ class Subscription:
     def __init__(self, client: RedisClient, keys: Keys, wake: Wake) -> None:
         """`wake` gets a game's id and a message of its channel, or else an empty text."""
         self._keys = keys
-        homes = keys.shards if client.is_sharded else keys.shards[:1]
+        homes = client.one_for_each_server(keys.shards)
         ping_seconds = _PING_SECONDS * len(homes)
         listeners = {home: _Listener(client, home.index, wake, ping_seconds) for home in homes}
         self._listeners = {
@@ -81,10 +81,10 @@ class _Listener:
         del self._followed[channel]
         self._change("unsubscribe", channel)
 
-    def _change(self, verb: str, *channels: bytes) -> None:
+    def _change(self, verb: str, channel: bytes) -> None:
         if pubsub := self._pubsub:
             try:
-                self._method(pubsub, verb)(*channels)
+                self._method(pubsub, verb)(channel)
             except ERRORS:
                 if self._pubsub is pubsub:
                     self._pubsub = None  # The thread connects and subscribes again.

@@ -97,7 +97,7 @@ def is_packed(data: bytes) -> bool:
 
 def is_outdated(data: bytes) -> bool:
     """True for a state in an earlier format. A packed one is let be: its game is over."""
-    return not data.startswith((_START, b'"'))
+    return not (data.startswith(_START) or is_packed(data))
 
 
 def encode_event(event: Event) -> bytes:
