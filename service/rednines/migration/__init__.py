@@ -21,6 +21,7 @@ from rednines.table.events import Change
 
 _RELIST = Script("relist", "shard", folder=files(__name__))
 _ADOPT = Script("adopt_failure", "shard", "owing", folder=files(__name__))
+_MARK = Script("mark")
 _UNKNOWN = "unknown"
 
 
@@ -34,7 +35,7 @@ def migrate(service: Service) -> None:
                 if entries and b"::|" in entries:
                     _migrate_game(service, shard, game_id, entries.decode())
         _adopt_failures_of(service, shard)
-        client.call("HSET", shard.status, "migrated", 1)
+        client.run(_MARK, [shard.status], "migrated")
 
 
 def adopt_failures(service: Service) -> None:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from rednines.migration import migrate
+from rednines.migration import migrate, not_migrated
 from rednines.store.connection.base import Unavailable
 from rednines.store.format import FORMAT, is_outdated
 from rednines.store.keys import Keys
@@ -122,3 +122,12 @@ def test_an_old_game_gets_its_result_though_the_service_is_down_when_it_expires(
         results = {game["id"]: game for game in ok(api.get("/v1/results", auth=key))["games"]}
         assert results[game_id]["end_reason"] == "expired"
         verify_record(ok(api.get(f"/v1/games/{game_id}/record", auth=key)))
+
+
+def test_a_full_redis_that_holds_no_old_game_does_not_put_the_migration_off(servers):
+    """Or no expired game would be swept, just when the memory is needed."""
+    redis = servers.redis()
+    service = servers.instance(redis).service
+    redis.client.config_set("maxmemory", 1)
+    migrate(service)
+    assert not_migrated(service.store.client, KEYS) == []

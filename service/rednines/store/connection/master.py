@@ -93,7 +93,7 @@ class Master:
             if not waits or self.has_replica is False:
                 return self._pipeline(commands)
             keys = dict.fromkeys(status_beside(key_of(command)) for command in commands)
-            marks = [_MARK.command([key]) for key in keys]
+            marks = [_MARK.command([key], "marked") for key in keys]
             if self._is_stalled and not self._has_caught_up(marks):
                 return [Unavailable(_UNCONFIRMED)] * len(commands)
             return self._confirm(commands, marks)

@@ -1,3 +1,3 @@
 #!lua flags=allow-oom
--- A write that every replica gets, even while Redis is full, for WAIT to follow. KEYS: status.
-redis.call('HSET', KEYS[1], 'marked', 1)
+-- Sets a mark in a shard's status, even while Redis is full. KEYS: status. ARGV: the mark's name.
+redis.call('HSET', KEYS[1], ARGV[1], 1)
