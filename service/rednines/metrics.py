@@ -11,7 +11,7 @@ from prometheus_client.registry import Collector, CollectorRegistry
 from rednines.folders import has_ended, metrics_folder
 from rednines.table.events import Change
 
-SHED_REASONS = ("queue_full", "waited_too_long", "records_busy", "client_gone")
+SHED_REASONS = ("queue_full", "waited_too_long", "over_share", "client_gone")
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 _STAGES = {"game_created", "game_started", "game_finished", "game_abandoned"}
 _FILES_OF_A_WORKER = 3  # counters, histograms and gauges
@@ -77,6 +77,9 @@ class Metrics:
     def _declare(self) -> None:
         self.registry = CollectorRegistry()  # this worker's counts alone
         self.shed = self._counter("shed_requests", "Requests dropped under overload.", "reason")
+        self.put_off = self._counter(
+            "turns_put_off", "Timeouts and bots' turns that were over their share.", "tenant"
+        )
         self.conflicts = self._counter("commit_conflicts", "Commits that lost a race.")
         self._attempts = self._counter(
             "webhook_attempts", "Attempts at a delivery.", "tenant", "outcome"

@@ -88,5 +88,7 @@ def other_api(servers, redis):
 @pytest.fixture
 def rednines(redis, clock, monkeypatch):
     """Runs an operator's command in this process, on `redis` and by the test's clock."""
-    monkeypatch.setattr("rednines.cli.connection.Clock", lambda: WorkerClock(clock))
+    own_clock = WorkerClock(clock)
+    own_clock.sleep = clock.advance  # The instances work while the command waits for them.
+    monkeypatch.setattr("rednines.cli.connection.Clock", lambda: own_clock)
     return partial(call_rednines, redis_url=redis.url)

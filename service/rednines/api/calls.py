@@ -13,6 +13,7 @@ from werkzeug.routing import Rule
 from rednines.access.policies import Policy
 from rednines.access.tokens import plain_game_id
 from rednines.api import credentials, proxies
+from rednines.api.admission import Admission
 from rednines.api.parsing import Parser, current_request
 from rednines.api.request_log import log_fields
 from rednines.application.idempotency import IdempotencyKey
@@ -67,6 +68,7 @@ class Operation:
     headers: Sequence[str] = ()  # request headers that the view reads itself
     takes_key: bool | None = None  # By default, a POST or PATCH takes an idempotency key.
     gives_tokens: bool = False
+    is_heavy: bool = False  # whether its cost grows with a game's length or a page's size
     token_in_query: bool = False
     find_game_id: Callable[[], str | None] | None = None  # if the path does not name the game
     # It may answer an error in place of the problem document.
@@ -126,12 +128,14 @@ class Call:
             log["key_name"] = caller.key_name
         operation.policy.check_credential(caller, bool(service.settings.allow_anonymous))
         self.tx = Transaction(service, caller, operation.policy, game_id)
+        self.admission = Admission(self.tx, self.request.environ, operation.is_heavy)
 
     def read(self) -> Transaction:
         """Load the game, if the request names one, and check the policy."""
         key = self._take_arguments()
         self._check_caller()
         self.tx.key = key  # Only now, since a read has no receipt to load.
+        self.admission.before_reading()
         return self.tx
 
     def run(
@@ -144,7 +148,8 @@ class Call:
         self.tx.key = self._take_arguments()
         self.tx.if_match = self.request.headers.get("If-Match")
         self._load_game()
-        self.tx.run(command, *arguments, **named)
+        with self.admission.for_changing():
+            self.tx.run(command, *arguments, **named)
         return self.tx
 
     def serve(self, view: View, seat: str | None) -> Response:
@@ -157,8 +162,11 @@ class Call:
             raise
         else:
             self._check_caller()  # No view gets round its policy by never reading the game.
+            if self.request.method == "GET":  # The answer to a change must not be refused.
+                self.admission.count_until_sent(response)
             return response
         finally:
+            self.admission.leave()
             if self.tx.has_game:
                 self._note_game()
 

@@ -20,7 +20,7 @@ _ESTABLISHED = 1
 _HALF_CLOSE_MILLIS = 500
 
 
-def has_given_up(connection: socket.socket) -> bool:
+def has_given_up(environ: WSGIEnvironment) -> bool:
     """Whether the client closed the connection while its request waited. Only Linux tells.
 
     A read cannot tell, because the request's body may lie before the end of the data.
@@ -28,8 +28,9 @@ def has_given_up(connection: socket.socket) -> bool:
     if sys.platform != "linux":
         return False
     try:
+        connection: socket.socket = environ["gunicorn.socket"]
         info = connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, _TCP_INFO.size)
-    except OSError:  # A Unix socket.
+    except (KeyError, OSError):  # Another server, or a Unix socket.
         return False
     return info[0] != _ESTABLISHED and _TCP_INFO.unpack(info)[1] >= _HALF_CLOSE_MILLIS
 

@@ -43,7 +43,7 @@ class Middleware:
     def __init__(self, app: Flask, service: Service) -> None:
         self._app_context = app.app_context
         self._service = service
-        self._inner = LoadShedder(app, service.metrics, service.clock)
+        self._inner = LoadShedder(app, service)
 
     def __call__(self, environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
         started, service = time.perf_counter(), self._service

@@ -1,8 +1,8 @@
 """Under overload, requests queue for a short time and the excess is refused."""
 
-from collections import deque
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections import OrderedDict, deque
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 from wsgiref.types import StartResponse, WSGIEnvironment
 
@@ -10,14 +10,16 @@ import gevent
 import gevent.socket
 from flask import Flask, Request
 from gevent.hub import Waiter
-from gevent.lock import BoundedSemaphore
 
-from rednines.api.hangups import has_given_up, send_timeout
+from rednines.access.tokens import digest
+from rednines.api.hangups import has_given_up
 from rednines.api.problems import problem_response
+from rednines.api.proxies import client_address
 from rednines.api.request_log import log_fields
 from rednines.api.stream import retry_later
 from rednines.application.clock import Clock
-from rednines.metrics import Metrics
+from rednines.application.service import Service
+from rednines.application.shares import OverShare, Shares, owner_at
 from rednines.rules.refusal import Refusal
 from rednines.store.connection.base import Unavailable
 from rednines.table.game import Millis
@@ -25,18 +27,12 @@ from rednines.table.game import Millis
 # How many requests may start in one pass of the event loop. A deferrable one counts as several.
 STARTS_PER_PASS = 32
 DEFERRABLE_WEIGHT = 4
-# A new request is refused if this many are waiting.
+# The most requests of each kind that may wait. One sender may have only a share of them.
 QUEUE_LIMIT = 1024
 DEFERRABLE_QUEUE_LIMIT = 512
 # A waiting request is refused after this time, unless the queue is only an ordinary burst.
 QUEUE_SECONDS = 2
 ORDINARY_BURST = 320
-
-# The largest record takes about 45 ms to build, and up to 1 MB to hold until its reader has it.
-RECORDS_BUILT_AT_ONCE = 3
-RECORDS_HELD_AT_ONCE = 64
-RECORD_WAIT_SECONDS = 5
-RECORD_SEND_SECONDS = 30
 
 _PROBES = frozenset(("/healthz", "/readyz", "/metrics"))
 # Work that no game in play waits for: creates, lists, records, and a support desk's requests.
@@ -53,59 +49,35 @@ class Shed(Exception):
 class LoadShedder:
     """WSGI middleware. It acts only under gunicorn's gevent worker, and never on a probe."""
 
-    def __init__(self, app: Flask, metrics: Metrics, clock: Clock) -> None:
+    def __init__(self, app: Flask, service: Service) -> None:
         self._serve, self._app_context = app.wsgi_app, app.app_context
-        self._metrics = metrics
-        self._clock = clock
-        self._queue = StartQueue(clock)
-        self._building = BoundedSemaphore(RECORDS_BUILT_AT_ONCE)
-        self._holding = BoundedSemaphore(RECORDS_HELD_AT_ONCE)
+        self._service = service
+        self._queue = StartQueue(service.clock)
 
     def __call__(self, environ: WSGIEnvironment, start: StartResponse, /) -> Iterable[bytes]:
         path, connection = environ["PATH_INFO"].rstrip("/"), environ.get("gunicorn.socket")
         if path in _PROBES or not isinstance(connection, gevent.socket.socket):
             return self._serve(environ, start)
         try:
-            self._queue.wait(is_deferrable=path.endswith(_DEFERRABLE))
-            if has_given_up(connection):
+            self._queue.wait(path.endswith(_DEFERRABLE), partial(self._sender_of, environ))
+            if has_given_up(environ):
                 raise Shed("client_gone")
         except Shed as shed:
             return self._refuse(environ, start, str(shed))
-        if path.endswith("/record"):
-            return self._serve_record(environ, start)
         return self._serve(environ, start)
 
-    def _serve_record(self, environ: WSGIEnvironment, start: StartResponse) -> Iterator[bytes]:
-        """A slow reader holds a place for its record, but does not stop others from being built."""
-        until = self._clock.monotonic() + RECORD_WAIT_SECONDS * 1000
-        try:
-            with self._place(self._holding, until), send_timeout(environ, RECORD_SEND_SECONDS):
-                with self._place(self._building, until):
-                    if has_given_up(environ["gunicorn.socket"]):
-                        raise Shed("client_gone")
-                    body = self._serve(environ, start)
-                try:
-                    yield from body
-                finally:
-                    if hasattr(body, "close"):
-                        body.close()
-        except Shed as shed:
-            yield from self._refuse(environ, start, str(shed))
-
-    @contextmanager
-    def _place(self, places: BoundedSemaphore, until: Millis) -> Iterator[None]:
-        if not places.acquire(timeout=max(0, until - self._clock.monotonic()) / 1000):
-            raise Shed("records_busy")
-        try:
-            yield
-        finally:
-            places.release()
+    def _sender_of(self, environ: WSGIEnvironment) -> str:
+        """The tenant of an API key, or else the address: a token's game has not been loaded yet."""
+        credential = environ.get("HTTP_AUTHORIZATION", "").rpartition(" ")[2]
+        if caller := self._service.tenants.roster.key_owners.get(digest(credential)):
+            return caller.id
+        return owner_at(client_address(environ, self._service.settings.trusted_proxies))
 
     def _refuse(
         self, environ: WSGIEnvironment, start: StartResponse, reason: str
     ) -> Iterable[bytes]:
         """Without routing, because a refusal must cost far less than the work that it saves."""
-        self._metrics.shed.labels(reason).inc()
+        self._service.metrics.shed.labels(reason).inc()
         is_stream = environ["PATH_INFO"].rstrip("/").endswith("/stream")
         with self._app_context():
             log_fields().update(problem="unavailable", reason=reason)
@@ -123,22 +95,19 @@ class StartQueue:
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
         self._room = STARTS_PER_PASS
-        self._urgent: deque[tuple[Millis, Any]] = deque()
-        self._deferrable: deque[tuple[Millis, Any]] = deque()
+        self._urgent = _Line(QUEUE_LIMIT)
+        self._deferrable = _Line(DEFERRABLE_QUEUE_LIMIT)
         self._next_pass: Any = None
 
-    def wait(self, is_deferrable: bool) -> None:
+    def wait(self, is_deferrable: bool, find_sender: Callable[[], str]) -> None:
         """Return when the request may start, or raise `Shed`."""
         if self._room > 0:
             self._room -= DEFERRABLE_WEIGHT if is_deferrable else 1
             self._plan_next_pass()
             return
-        limit = DEFERRABLE_QUEUE_LIMIT if is_deferrable else QUEUE_LIMIT
-        if len(self._urgent) + len(self._deferrable) >= limit:
-            raise Shed("queue_full")
         waiter: Any = Waiter()
-        queue = self._deferrable if is_deferrable else self._urgent
-        queue.append((self._clock.monotonic(), waiter))
+        line = self._deferrable if is_deferrable else self._urgent
+        line.add(find_sender(), self._clock.monotonic(), waiter)
         if not waiter.get():
             raise Shed("waited_too_long")
 
@@ -161,17 +130,53 @@ class StartQueue:
             waiter.switch(False)
 
     def _take_late(self) -> list[Any]:
-        late, too_early = [], self._clock.monotonic() - QUEUE_SECONDS * 1000
-        for queue, ahead in ((self._deferrable, len(self._urgent)), (self._urgent, 0)):
-            while queue and ahead + len(queue) > ORDINARY_BURST and queue[0][0] < too_early:
-                late.append(queue.popleft()[1])
-        return late
+        too_early = self._clock.monotonic() - QUEUE_SECONDS * 1000
+        late = self._deferrable.take_older(too_early, ORDINARY_BURST - self._urgent.length)
+        return late + self._urgent.take_older(too_early, ORDINARY_BURST)
 
     def _take_starting(self) -> list[Any]:
         starting: list[Any] = []
-        while self._room > 0 and (self._urgent or self._deferrable):
+        while self._room > 0 and (self._urgent.length or self._deferrable.length):
             # One deferrable request starts in every pass, so that none waits for ever.
-            is_deferrable = self._deferrable and not (starting and self._urgent)
-            starting.append((self._deferrable if is_deferrable else self._urgent).popleft()[1])
+            is_deferrable = self._deferrable.length and not (starting and self._urgent.length)
+            starting.append((self._deferrable if is_deferrable else self._urgent).take_next())
             self._room -= DEFERRABLE_WEIGHT if is_deferrable else 1
         return starting
+
+
+class _Line:
+    """Requests that wait to start. Their senders take turns, and none can fill the line."""
+
+    def __init__(self, limit: int) -> None:
+        self.length = 0
+        self._shares = Shares("requests that have not started", limit)
+        self._by_sender: OrderedDict[str, deque[tuple[Millis, Any]]] = OrderedDict()
+
+    def add(self, sender: str, now: Millis, waiter: Any) -> None:
+        try:
+            self._shares.check(sender)
+        except OverShare:
+            raise Shed("queue_full") from None
+        self._shares.take(sender)
+        self._by_sender.setdefault(sender, deque()).append((now, waiter))
+        self.length += 1
+
+    def take_next(self) -> Any:
+        sender = next(iter(self._by_sender))
+        self._by_sender.move_to_end(sender)
+        return self._take(sender)
+
+    def take_older(self, than: Millis, leaving: int) -> list[Any]:
+        taken = []
+        for sender, waiting in list(self._by_sender.items()):
+            while waiting and self.length > leaving and waiting[0][0] < than:
+                taken.append(self._take(sender))
+        return taken
+
+    def _take(self, sender: str) -> Any:
+        _, waiter = self._by_sender[sender].popleft()
+        if not self._by_sender[sender]:
+            del self._by_sender[sender]
+        self._shares.give_back(sender)
+        self.length -= 1
+        return waiter

@@ -12,6 +12,7 @@ from rednines import logs
 from rednines.api.problem_types import PROBLEM_TYPES
 from rednines.api.replies import to_json
 from rednines.api.request_log import log_fields
+from rednines.application.shares import OverShare
 from rednines.rules.refusal import Refusal
 from rednines.store.connection.base import RedisFault, Unavailable
 from rednines.store.format import Unreadable
@@ -42,6 +43,7 @@ def problem_document(
 
 def answer_errors_with_problems(app: Flask) -> None:
     app.register_error_handler(Refusal, _refused)
+    app.register_error_handler(OverShare, _over_share)
     app.register_error_handler(Unavailable, _unavailable)
     app.register_error_handler(Unreadable, _lasting)
     app.register_error_handler(RedisFault, _lasting)
@@ -68,6 +70,12 @@ def problem_response(refusal: Refusal, environ: WSGIEnvironment) -> Response:
 
 def _refused(refusal: Refusal) -> Response:
     return problem_response(refusal, request.environ)
+
+
+def _over_share(error: OverShare) -> Response:
+    log_fields().update(reason=str(error))
+    current_app.extensions["rednines"].metrics.shed.labels("over_share").inc()
+    return _refused(Refusal("unavailable", f"Nothing was changed: {error}. Send it again."))
 
 
 def _unavailable(error: Exception) -> Response:

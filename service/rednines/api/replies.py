@@ -2,13 +2,14 @@
 
 import json
 import re
-from functools import lru_cache
+from collections.abc import Iterable
 
 import orjson
 from flask import Response
 
 from rednines.application.transaction import Transaction
-from rednines.store.games import Snapshot
+from rednines.slices import in_slices
+from rednines.store.snapshots import Snapshot
 from rednines.table.view import Json, Viewer, may_open_seal, own_view, table_view
 
 Headers = list[tuple[str, str]]
@@ -18,7 +19,8 @@ NO_STORE: Headers = [("Cache-Control", "no-store")]
 _REPLAYED: Headers = [("Idempotency-Replayed", "true")]
 # How the contract describes the answer of `respond_with_view`.
 NEW_VIEW = "The caller's new view."
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+# It runs on to the end of the string, so that a text in mixed scripts is escaped in one step.
+_NOT_ASCII = re.compile(r'[^\x00-\x7f][^"\\]*')
 
 
 def to_json(document: object, option: int | None = None) -> bytes:
@@ -27,6 +29,15 @@ def to_json(document: object, option: int | None = None) -> bytes:
     if data.isascii():
         return data
     return _NOT_ASCII.sub(lambda found: json.dumps(found[0])[1:-1], data.decode()).encode()
+
+
+def json_list(items: Iterable[object], per_step: int = 1) -> orjson.Fragment:
+    """A list for a document. It is rendered in slices, so give the items as they are made."""
+    # Not `join`, which would keep every piece. orjson gives each some kilobytes to spare.
+    listed = bytearray()
+    for item in in_slices(items, per_step):
+        listed += to_json(item) + b","
+    return orjson.Fragment(b"[" + listed[:-1] + b"]")
 
 
 def respond(document: Json | bytes, headers: Headers = AS_VIEW, status: int = 200) -> Response:
@@ -52,10 +63,7 @@ def respond_with_nothing(tx: Transaction) -> Response:
 
 
 def view_json(snapshot: Snapshot, viewer: Viewer) -> bytes:
-    table = _table_fields(snapshot, viewer.is_tenant, may_open_seal(snapshot.game, viewer))
-    return b'{%b,"you":%b}' % (table, orjson.dumps(own_view(snapshot.game, viewer.seat)))
-
-
-@lru_cache(maxsize=256)  # The answer to a change and the streams that it wakes share this part.
-def _table_fields(snapshot: Snapshot, is_tenant: bool, opens_seal: bool) -> bytes:
-    return to_json(table_view(snapshot.game, is_tenant, opens_seal))[1:-1]
+    game, shown = snapshot.game, (viewer.is_tenant, may_open_seal(snapshot.game, viewer))
+    if (table := snapshot.rendered.get(shown)) is None:
+        table = snapshot.rendered[shown] = to_json(table_view(game, *shown))[1:-1]
+    return b'{%b,"you":%b}' % (table, orjson.dumps(own_view(game, viewer.seat)))

@@ -3,24 +3,24 @@
 import random
 import re
 from collections.abc import Generator, Iterator
-from functools import lru_cache
 from wsgiref.types import WSGIEnvironment
 
 import orjson
 from flask import Request, Response, request
 
+from rednines.api.calls import Call
 from rednines.api.compression import gzipped
 from rednines.api.contract.components import EVENT_ID_PATTERN
 from rednines.api.hangups import send_timeout, watch_for_hangup
 from rednines.api.problems import InvalidRequest, log_lasting_error
 from rednines.api.replies import respond_with_nothing, to_json, view_json
 from rednines.application.readers import Reader, presence_view
-from rednines.application.transaction import Transaction
 from rednines.rules.refusal import Refusal
+from rednines.slices import FEW_EVENTS, in_slices
 from rednines.store.connection.base import RedisFault, Unavailable
 from rednines.store.format import Unreadable
-from rednines.store.games import Page
 from rednines.store.limits import RateLimited
+from rednines.store.snapshots import Page
 from rednines.table.game import Game
 from rednines.table.view import Json, event_view
 
@@ -36,9 +36,9 @@ _MEDIA_TYPE = "text/event-stream; charset=utf-8"
 
 
 def open_stream(
-    tx: Transaction, after: int | None, with_views: bool, with_presence: bool, compress: bool
+    call: Call, after: int | None, with_views: bool, with_presence: bool, compress: bool
 ) -> Response:
-    game = tx.game
+    tx, game = call.tx, call.tx.game
     last_event_id = request.headers.get("Last-Event-ID", "")
     if not re.fullmatch(EVENT_ID_PATTERN, last_event_id):
         raise InvalidRequest("Last-Event-ID must be the `id` of a message, which is a number.")
@@ -47,7 +47,7 @@ def open_stream(
         if game.is_over and after == game.version:
             return respond_with_nothing(tx)
     cursor = game.version if after is None else after
-    body = Stream(Reader(tx), cursor, with_views, with_presence).run(request.environ)
+    body = Stream(call.admission.reader(), cursor, with_views, with_presence).run(request.environ)
     is_gzipped = compress and request.accept_encodings["gzip"] > 0
     return Response(
         gzipped(body) if is_gzipped else body,
@@ -158,12 +158,13 @@ class Stream:
         return b"" if shown == before else b"event: presence\ndata: %b\n\n" % to_json(shown)
 
 
-@lru_cache(maxsize=16)  # The readers of a page run one after another.
 def _event_messages(page: Page) -> bytes:
-    return b"".join(
-        b"id: %d\ndata: %b\n\n" % (event.seq, orjson.dumps(event_view(event)))
-        for event in page.events
-    )
+    if page.rendered is None:
+        page.rendered = b"".join(
+            b"id: %d\ndata: %b\n\n" % (event.seq, orjson.dumps(event_view(event)))
+            for event in in_slices(page.events, FEW_EVENTS)
+        )
+    return page.rendered
 
 
 def _retry(error: Exception | None, cursor: int | None) -> bytes:

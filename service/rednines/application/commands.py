@@ -11,7 +11,7 @@ from typing import Any
 from rednines.access.callers import NoSuchGame, Role
 from rednines.access.policies import lacks_access, require_key
 from rednines.access.tokens import GAME_ID, Grant, digest, new_game_id
-from rednines.application.meter import Meter
+from rednines.application.meter import Meter, size_of
 from rednines.application.transaction import Transaction
 from rednines.rules.deal import Deal
 from rednines.rules.position import Position
@@ -19,6 +19,7 @@ from rednines.rules.refusal import Refusal
 from rednines.rules.round import Cards
 from rednines.rules.values import replace
 from rednines.settings import Access
+from rednines.slices import give_way
 from rednines.store.format import Unreadable
 from rednines.store.keys import shard_number
 from rednines.table import absence, allowances, clocks, erasure, management, seating, turns
@@ -46,7 +47,6 @@ def create(
     require_key(tx.caller, metadata=metadata)
     for seat in seats:
         require_key(tx.caller, external_id=seat.external_id)
-    meter.count("games", tx.caller)
     # The key picks the shard, so that a repeat finds the game and a race for it is noticed.
     creation_key = tx.key.field if tx.key else None
     game_id = new_game_id(shard_number(creation_key or secrets.token_hex(4)))
@@ -71,6 +71,9 @@ def create(
         is_sandbox=is_sandbox,
         frozen_at=frozen_at,
     )
+    meter.count("games", tx.caller, size_of(game))
+    if game.seats_of_kind(Kind.BOT):
+        give_way()  # Their turns take time, and the count has just waited for Redis.
     tx.save(seating.open_table(game))
     tx.hand_over(*(Grant(one, token_hash.nonce) for one, token_hash in hashes.items()))
 

@@ -1,7 +1,7 @@
 """Webhooks that have failed: listing them, and making them due again."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -40,14 +40,21 @@ def retry(service: Service, tenant: str, game_id: str | None) -> tuple[int, bool
     A call goes on where the last one stopped. Otherwise those that fail again at once would come
     first each time, and the rest would never be reached.
     """
-    failures, endpoints = service.store.failures, service.tenants.roster.endpoints
+    failures = service.store.failures
     after = failures.place_of_retry(tenant, game_id)
     found, last = failures.page(tenant, game_id, after, RETRIES_PER_REQUEST)
-    deliveries = [one.delivery for one in found if one.delivery.endpoint_id in endpoints]
-    retried = failures.make_due(deliveries, service.now())
+    retried = make_due(service, found)
     failures.keep_place_of_retry(tenant, game_id, last)
-    service.store.confirm()
     return retried, last is not None
+
+
+def make_due(service: Service, failed: Sequence[Failed]) -> int:
+    """Have the workers send these again, but for those of a removed endpoint. Returns how many."""
+    endpoints = service.tenants.roster.endpoints
+    deliveries = [one.delivery for one in failed if one.delivery.endpoint_id in endpoints]
+    retried = service.store.failures.make_due(deliveries, service.now())
+    service.store.confirm()
+    return retried
 
 
 def shown(service: Service, failed: Failed) -> dict[str, Any]:

@@ -6,7 +6,7 @@ They are searched for, which also finds one in a list, and as a compressing prox
 import re
 
 from rednines.rules.refusal import Refusal
-from rednines.store.games import Snapshot
+from rednines.store.snapshots import Snapshot
 from rednines.table.view import Viewer
 
 

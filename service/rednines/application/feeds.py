@@ -2,33 +2,41 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
-from gevent.event import Event as Signal
+from gevent import hub
 from gevent.lock import Semaphore
 
+from rednines import slices
 from rednines.application.clock import Clock, Timer
 from rednines.application.queries import read_events
+from rednines.application.shares import Shares
 from rednines.metrics import Metrics
 from rednines.store.connection.base import Unavailable
 from rednines.store.connection.subscription import Subscription
-from rednines.store.games import Page
 from rednines.store.presence import PRESENCE_MESSAGE
 from rednines.store.redis_store import Store
+from rednines.store.snapshots import MOST_EVENTS_KEPT, Page, Snapshot
 from rednines.table.game import Millis
 
-_PAGE = 500
-# A page older than this is read again even with no notification, which may have been lost.
+# After this long a game is read again even with no notification, which may have been lost.
 _TRUSTED: Millis = 5000
+_UNKNOWN = "unknown"  # in place of a commit's id
 
 
 class Waiter:
-    """The part of a reader that sleeps until its feed wakes it, or until its time is up."""
+    """The part of a reader that sleeps until its feed wakes it, or until its time is up.
 
-    def __init__(self, clock: Clock) -> None:
+    It wakes in a slice of its lane, so that thousands of readers do not all run at once.
+    """
+
+    def __init__(self, clock: Clock, owner: str, lane: slices.Lane) -> None:
         self.clock = clock
+        self.owner = owner
+        self.lane = lane
         self.is_ended = False
         self.follows_presence = False
-        self._signal = Signal()  # set by a wake, and by the timer
+        self._sleep: Any = None
         self._is_woken = False
         self._timer: Timer | None = None
         self._timer_at: float | None = None
@@ -37,13 +45,13 @@ class Waiter:
         """Wait until the clock's monotonic time, or with True until the game may have changed."""
         if not (self._is_woken or self.is_ended):
             self._set_timer(until)
-            self._signal.clear()
-            self._signal.wait()
+            self._sleep = hub.Waiter()
+            self._sleep.get()
         return self._is_woken or self.is_ended
 
     def wake(self) -> None:
         self._is_woken = True
-        self._signal.set()
+        self._stop_sleeping()
 
     def end(self) -> None:
         self.is_ended = True
@@ -57,7 +65,12 @@ class Waiter:
 
     def _time_is_up(self) -> None:
         self._timer_at = None
-        self._signal.set()
+        self._stop_sleeping()
+
+    def _stop_sleeping(self) -> None:
+        sleep, self._sleep = self._sleep, None
+        if sleep:
+            slices.resume(sleep, self.lane)
 
     def _close_timer(self) -> None:
         if self._timer:
@@ -86,7 +99,7 @@ class _ReadLock:
 
 
 class Feed:
-    """The readers of one game on this worker, and the page that was last read for them."""
+    """The readers of one game on this worker, and the commit that was last found for them."""
 
     def __init__(self, store: Store, clock: Clock, game_id: str) -> None:
         self.readers: set[Waiter] = set()
@@ -94,9 +107,8 @@ class Feed:
         self._clock = clock
         self._game_id = game_id
         self._lock = _ReadLock()
-        self._latest: Page | None = None
+        self._commit = ""
         self._trusted_until: Millis = 0
-        self._announced = ""
         self._presence: dict[str, Millis] = {}
         self._presence_trusted_until: Millis = 0
 
@@ -105,7 +117,7 @@ class Feed:
         if message in (PRESENCE_MESSAGE, ""):
             self._presence_trusted_until = 0
         if message != PRESENCE_MESSAGE:
-            self._trusted_until, self._announced = 0, message
+            self._commit, self._trusted_until = message, self._clock.monotonic() + _TRUSTED
         for reader in self.readers:
             if message != PRESENCE_MESSAGE or reader.follows_presence:
                 reader.wake()
@@ -123,28 +135,31 @@ class Feed:
                     raise
             return self._presence
 
-    def read_fresh(self, after: int) -> Page:
-        return read_events(self._store, self._game_id, after, _PAGE)
+    def read_shared(self, after: int, loaded: Snapshot | None = None) -> Page:
+        """From the worker's copy if that has the events. Otherwise one reader reads for all.
 
-    def read_shared(self, after: int) -> Page:
+        The page is no older than `loaded`, a state whose notification may not have come yet.
+        """
         with self._lock:
             now = self._clock.monotonic()
-            if self._latest is None or now >= self._trusted_until:
-                # Set before the read, so that a wake during it still counts.
-                self._latest, self._trusted_until = None, now + _TRUSTED
-                commit, self._announced = self._announced, ""
-                own = self._store.games.recall(self._game_id, commit)
-                self._latest = own if own and own.events else self.read_fresh(after)
-                if self._latest is not own:
-                    return self._latest
-            page = self._latest
-        snapshot, events = page.snapshot, page.events
-        missed = snapshot.game.version - after
-        if missed == 0:
-            return Page(snapshot, ())
-        if 0 < missed <= len(events) and events[-1].seq == snapshot.game.version:
-            return page if missed == len(events) else Page(snapshot, events[-missed:])
-        return self.read_fresh(after)
+            page = self._recall(after) if now < self._trusted_until else None
+            if page and (loaded is None or page.snapshot.is_as_new_as(loaded)):
+                return page
+            # Set before the read, so that a wake during it still counts.
+            self._commit, self._trusted_until = _UNKNOWN, now + _TRUSTED
+            page = read_events(self._store, self._game_id, after, MOST_EVENTS_KEPT)
+            if self._commit == _UNKNOWN:
+                self._commit = page.snapshot.commit
+            return page
+
+    def _recall(self, after: int) -> Page | None:
+        page = self._store.games.recall(self._game_id, self._commit)
+        if page is None:
+            return None
+        missed, kept = page.snapshot.game.version - after, len(page.events)
+        if not 0 <= missed <= kept:
+            return None
+        return page if missed == kept else Page(page.snapshot, page.events[kept - missed :])
 
 
 class Feeds:
@@ -155,26 +170,25 @@ class Feeds:
         self._store = store
         self._clock = clock
         self._metrics = metrics
-        self._room = capacity
+        self._places = Shares("streams and long polls", capacity)
         self._feeds: dict[str, Feed] = {}
         self._subscription = Subscription(store.client, store.keys, self._wake)
 
     @contextmanager
     def following(self, game_id: str, reader: Waiter) -> Iterator[Feed]:
-        if self._room <= 0:
-            raise Unavailable("this worker holds as many streams and long polls as it may")
+        self._places.check(reader.owner)
         is_first = game_id not in self._feeds
         feed = self._feeds.setdefault(game_id, Feed(self._store, self._clock, game_id))
         reader.is_ended = self.is_draining
         feed.readers.add(reader)
-        self._room -= 1
+        self._places.take(reader.owner)
         self._metrics.count_readers(+1)
         try:
             if is_first:
                 self._subscription.follow(game_id)
             yield feed
         finally:
-            self._room += 1
+            self._places.give_back(reader.owner)
             self._metrics.count_readers(-1)
             feed.readers.remove(reader)
             if not feed.readers:

@@ -17,10 +17,10 @@ from rednines.rules.refusal import Refusal
 from rednines.store import index
 from rednines.store.connection.base import WritesRefused
 from rednines.store.format import Unreadable
-from rednines.store.games import Snapshot
 from rednines.store.index import Lists, Span
 from rednines.store.keys import TAGS
 from rednines.store.redis_store import Store
+from rednines.store.snapshots import Snapshot
 from rednines.table.game import Game, Kind, Millis
 
 # A game leaves the anonymous lobby after this long with no change.

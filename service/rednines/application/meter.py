@@ -1,5 +1,6 @@
 """What a request counts towards: its caller's limits, and its seat's presence."""
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -11,6 +12,7 @@ from rednines.rules.refusal import Refusal
 from rednines.store.connection.base import Unavailable
 from rednines.store.games import Visit
 from rednines.store.limits import WHOSE_LENGTH, Quota, RateLimited
+from rednines.table.game import Game
 
 _KINDS_OF_LIMIT = {
     Role.SEAT: "token",
@@ -28,6 +30,11 @@ def quota_of(service: Service, what: str, caller: Caller) -> Quota | None:
     kind = _KINDS_OF_LIMIT[caller.role]
     whose = caller.id if caller.has_token else digest(f"{kind} {caller.id}")
     return Quota(what, whose[:WHOSE_LENGTH], getattr(limits, f"{kind}_{what}"))
+
+
+def size_of(game: Game) -> int:
+    """How many new games it counts as. One of four seats and four rounds counts as one."""
+    return math.ceil(len(game.seats) * game.rules.rounds / 16)
 
 
 class Meter:
@@ -49,12 +56,12 @@ class Meter:
                 self.count_wrong_credential()
             raise
 
-    def count(self, what: str, caller: Caller | None = None) -> None:
+    def count(self, what: str, caller: Caller | None = None, cost: int = 1) -> None:
         """Count once, however often a command is tried. With no caller, it is the address's."""
         quota = quota_of(self._service, what, caller or Caller(Role.ANYONE, self._address()))
         if quota and quota not in self._counted:
             self._counted.add(quota)
-            self._service.store.limiter.spend(quota)
+            self._service.store.limiter.spend(quota, cost=cost)
 
     def count_wrong_credential(self) -> None:
         """Anyone can make up a key or a token, so it counts against their address."""

@@ -6,15 +6,15 @@ out without a sign. So an export's cursor carries its id, and it is tried again 
 
 from contextlib import suppress
 from functools import partial
-from itertools import chain
 from typing import NamedTuple
 
 from rednines.access.callers import Caller, NoSuchGame
 from rednines.access.tokens import GAME_ID
 from rednines.application import listing
-from rednines.application.queries import event_pages
+from rednines.application.queries import all_events
 from rednines.application.service import Service
 from rednines.application.transaction import change_game
+from rednines.slices import in_slices
 from rednines.store.format import Unreadable
 from rednines.store.redis_store import Store
 from rednines.table import erasure
@@ -80,7 +80,7 @@ class Export(NamedTuple):
 
     def _of(self, game: Game) -> list[Json]:
         with suppress(NoSuchGame):  # It may have gone meanwhile.
-            events = list(chain.from_iterable(event_pages(self.store, game)))
+            events = all_events(self.store, game)
             return [export(game, events, self.external_id, self.caller.is_staff)]
         return []
 
@@ -89,7 +89,9 @@ def erase_player(service: Service, tenant: str, external_id: str) -> tuple[int, 
     """How many games the player was erased from, and whether any are left."""
     erase = partial(erasure.erase_player, external_id=external_id)
     game_ids = _games_of(service, tenant, external_id)
-    erased = sum(change_game(service, game_id, erase) is not None for game_id in game_ids)
+    erased = sum(
+        change_game(service, game_id, erase) is not None for game_id in in_slices(game_ids)
+    )
     # Looked up again, since a rematch may have copied the player meanwhile.
     has_more = bool(_games_of(service, tenant, external_id))
     service.store.confirm()  # An earlier request, which got a 503, may have done the work.

@@ -1,27 +1,22 @@
 """Reads that go beyond one game's state: event logs, records, and the games that are unreadable."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 
-import orjson
-from cachetools import LRUCache
-from gevent.lock import Semaphore
 from gevent.pool import Pool
 
 from rednines.access.callers import NoSuchGame
+from rednines.slices import FEW_EVENTS, give_way, in_slices
 from rednines.store.connection.base import RedisFault, Unavailable, WritesRefused
 from rednines.store.format import Unreadable
-from rednines.store.games import Page, Snapshot
 from rednines.store.redis_store import Store
+from rednines.store.snapshots import Page
 from rednines.table.events import Event
 from rednines.table.game import Game
-from rednines.table.record import history
-from rednines.table.view import event_view
 
 _MOST_UNREADABLE = 1000
 _READS_AT_ONCE = 100
-_EVENTS_AT_ONCE = 1000
-_RECORDS_KEPT = 8
+_EVENTS_AT_ONCE = 2000
 
 
 def unreadable_games(store: Store) -> list[Unreadable]:
@@ -57,40 +52,12 @@ def read_events(store: Store, game_id: str, after: int, limit: int) -> Page:
     return page
 
 
-def event_pages(store: Store, game: Game) -> Iterator[Sequence[Event]]:
+def all_events(store: Store, game: Game) -> Iterator[Event]:
     """The events up to the game's version, even if it has moved on since it was loaded.
 
-    In pages, so that a long game holds up neither Redis nor the worker's other requests.
+    In pages and in slices, so that a long game holds up neither Redis nor the worker.
     """
     for after in range(0, game.version, _EVENTS_AT_ONCE):
-        yield read_events(store, game.id, after, min(_EVENTS_AT_ONCE, game.version - after)).events
-
-
-class Records:
-    """Renders a record's deals and events, which at a large table are half a megabyte.
-
-    It does one at a time, and keeps the latest few for their other readers.
-    """
-
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._lock = Semaphore()
-        self._rendered: LRUCache[str, bytes] = LRUCache(_RECORDS_KEPT)
-
-    def history(self, snapshot: Snapshot) -> bytes:
-        """A JSON object with the `deals` and `events` of a game that is over."""
-        name = snapshot.game.id + snapshot.commit
-        if known := self._rendered.get(name):
-            return known
-        with self._lock:
-            if name not in self._rendered:
-                self._rendered[name] = self._render(snapshot)
-            return self._rendered[name]
-
-    def _render(self, snapshot: Snapshot) -> bytes:
-        game = snapshot.game
-        pages = [
-            orjson.dumps(list(map(event_view, events)))[1:-1]
-            for events in event_pages(self._store, game)
-        ]
-        return orjson.dumps(history(game, orjson.Fragment(b"[%b]" % b",".join(pages))))
+        count = min(_EVENTS_AT_ONCE, game.version - after)
+        yield from in_slices(read_events(store, game.id, after, count).events, FEW_EVENTS)
+        give_way()

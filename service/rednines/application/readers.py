@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 
+from rednines import slices
 from rednines.access import policies
 from rednines.access.callers import check_key_still_valid, recognise
 from rednines.application.feeds import Waiter
@@ -12,20 +13,21 @@ from rednines.application.queries import read_events
 from rednines.application.transaction import Transaction
 from rednines.rules.refusal import Refusal
 from rednines.store.connection.base import Unavailable, WritesRefused
-from rednines.store.games import Page
 from rednines.store.presence import occupant
+from rednines.store.snapshots import Page, Snapshot
 from rednines.table.game import Game, Kind, Millis
 from rednines.table.view import Json
 
 # How long an open reader counts without being renewed. A long poll is shorter.
 LEASE: Millis = 45_000
+_EVENTS_TO_CATCH_UP = 1000
 
 
 class Reader(Waiter):
     """It may see the game only while its credential works and its seat keeps the same player."""
 
-    def __init__(self, tx: Transaction) -> None:
-        super().__init__(tx.service.clock)
+    def __init__(self, tx: Transaction, owner: str, lane: slices.Lane) -> None:
+        super().__init__(tx.service.clock, owner, lane)
         self.viewer = tx.viewer
         self._service = tx.service
         self._caller = tx.caller
@@ -35,11 +37,13 @@ class Reader(Waiter):
         self._disconnections = tx.game.disconnections
         self._quota = quota_of(tx.service, "streams", tx.caller)
         self._connection = secrets.token_hex(8)
-        self._has_looked = False
+        self._loaded: Snapshot | None = tx.snapshot  # until the first look
+        self._version = tx.game.version
 
     @contextmanager
     def connected(self) -> Iterator[None]:
         """Follow the game, and count against the caller's limit and as its seat's presence."""
+        slices.work_in(self.lane)
         with self._service.feeds.following(self.game_id, self) as self._feed:
             self.renew()
             try:
@@ -60,8 +64,13 @@ class Reader(Waiter):
     def look(self, after: int) -> Page:
         """The game now, with the events that follow `after`, or the first page of them."""
         self._is_woken = False
-        page = self._feed.read_shared(after) if self._has_looked else self._feed.read_fresh(after)
-        self._has_looked = True
+        if self._version - after > slices.FEW_EVENTS:
+            with self._service.places.heavy(self.owner):
+                page = read_events(self._service.store, self.game_id, after, _EVENTS_TO_CATCH_UP)
+        else:
+            page, self._loaded = self._feed.read_shared(after, self._loaded), None
+        slices.give_way()  # Many readers may have waited for one read.
+        self._version = page.snapshot.game.version
         self._check_caller(page.snapshot.game)
         self.is_ended |= page.snapshot.game.disconnections != self._disconnections
         return page

@@ -5,7 +5,7 @@ import secrets
 from rednines.access.callers import Caller, NoSuchGame, Role
 from rednines.access.tokens import Grant, digest, family_of, new_rematch_id
 from rednines.application.idempotency import secret_changed
-from rednines.application.meter import Meter
+from rednines.application.meter import Meter, size_of
 from rednines.application.transaction import Transaction
 from rednines.rules.refusal import Refusal
 from rednines.table import allowances, checks, rematches
@@ -57,12 +57,12 @@ def existing(tx: Transaction) -> Game:
 
 def _count_as_a_new_game(tx: Transaction, meter: Meter) -> None:
     if tx.game.tenant is None:
-        meter.count("games")
+        meter.count("games", cost=size_of(tx.game))
         return
     if tx.caller.role is Role.SEAT:
         # Each rematch has new tokens, so a game and all its rematches count as one token.
         meter.count("games", Caller(Role.SEAT, family_of(tx.game.id)))
-    meter.count("games", Caller(Role.TENANT, tx.game.tenant))
+    meter.count("games", Caller(Role.TENANT, tx.game.tenant), size_of(tx.game))
 
 
 def _token_hash_in(rematch: Game, number: int, tx: Transaction) -> TokenHash:

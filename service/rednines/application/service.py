@@ -1,9 +1,11 @@
 """One worker's parts, put together."""
 
+from cachetools import LRUCache
+
 from rednines.access.tokens import Signer
 from rednines.application.clock import Clock
 from rednines.application.feeds import Feeds
-from rednines.application.queries import Records
+from rednines.application.shares import Places
 from rednines.metrics import Metrics
 from rednines.settings import Settings
 from rednines.store.health import Fault
@@ -13,6 +15,7 @@ from rednines.tenants import Tenants
 
 # Plain gunicorn takes 1,000 connections a worker, and ordinary requests need some of them.
 _READERS_UNDER_PLAIN_GUNICORN = 800
+RECORD_BYTES = 4_000_000
 
 
 class Service:
@@ -25,7 +28,9 @@ class Service:
         self.is_embedded = is_embedded  # whether Redis is the service's own
         self.tenants = Tenants(settings)
         self.store = Store(settings, self.tenants)
-        self.records = Records(self.store)
+        self.places = Places()
+        # A game's players and spectators ask for its record at about the same time.
+        self.records: LRUCache[str, bytes] = LRUCache(RECORD_BYTES, len)
         capacity = settings.max_streams or _READERS_UNDER_PLAIN_GUNICORN
         self.feeds = Feeds(self.store, clock, metrics, capacity)
         self.redis_faults: list[Fault] = []  # as the latest look found them

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Concatenate, ParamSpec
 
+from rednines import slices
 from rednines.access import policies
 from rednines.access.callers import SERVICE, Caller, NoSuchGame, recognise
 from rednines.access.policies import Policy
@@ -15,16 +16,18 @@ from rednines.application.idempotency import IdempotencyKey, Receipt, secret_cha
 from rednines.application.service import Service
 from rednines.rules.refusal import Refusal
 from rednines.store.connection.base import Unavailable
-from rednines.store.games import Snapshot, Visit
+from rednines.store.games import Visit
+from rednines.store.snapshots import Snapshot
 from rednines.table import expiry
 from rednines.table.checks import human_at
 from rednines.table.events import Change
-from rednines.table.game import Actor, Game, Millis
+from rednines.table.game import Actor, Game, Kind, Millis
 from rednines.table.view import SPECTATOR, Viewer
 
 Arguments = ParamSpec("Arguments")
 
 _ATTEMPTS = 40
+_HUMAN = Kind.HUMAN
 
 
 class Transaction:
@@ -88,6 +91,8 @@ class Transaction:
             self.check()
             if self.if_match and self.has_game:
                 etags.check_if_match(self.if_match, self.snapshot)
+            if self.has_automatic_turns:
+                slices.give_way()
             self._begin()
             command(self, *arguments, **named)
             if self._commit():
@@ -101,6 +106,15 @@ class Transaction:
     @property
     def has_game(self) -> bool:
         return self._snapshot is not None
+
+    @property
+    def has_automatic_turns(self) -> bool:
+        """Whether a change may go on to the turns of bots or away seats, which take time."""
+        if self._snapshot:
+            for seat in self._snapshot.game.seats:
+                if seat.away or seat.kind is not _HUMAN:
+                    return True
+        return False
 
     @property
     def snapshot(self) -> Snapshot:
@@ -191,13 +205,19 @@ class Transaction:
         return True
 
 
+def load_game(service: Service, game_id: str) -> Transaction:
+    """For a change that the service makes by itself."""
+    tx = Transaction(service, SERVICE, policies.INTERNAL, game_id)
+    tx.load()
+    return tx
+
+
 def change_game(
     service: Service, game_id: str, decide: Callable[[Game, Millis], Change]
 ) -> Transaction | None:
-    """A change that the service makes by itself. None if the game is gone."""
-    tx = Transaction(service, SERVICE, policies.INTERNAL, game_id)
+    """None if the game is gone."""
     try:
-        tx.load()
+        tx = load_game(service, game_id)
         tx.run(lambda tx: tx.save(decide(tx.game, tx.now)))
     except NoSuchGame:
         return None

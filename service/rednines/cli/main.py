@@ -61,7 +61,7 @@ def _operate(arguments: argparse.Namespace) -> int:
     """The commands that work on the games in Redis."""
     from gevent import monkey
 
-    monkey.patch_all()  # A delivery's deadline needs it.
+    monkey.patch_all()  # Commands that are ready together then share a round trip to Redis.
     from rednines.cli import clocks, games, webhooks
     from rednines.cli.connection import connected
 

@@ -3,11 +3,14 @@
 import hmac
 import json
 import ssl
+import time
 from base64 import b64encode
-from contextlib import suppress
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import UTC
 from email.utils import parsedate_to_datetime
-from functools import cache
+from functools import cache, partial
 from http import HTTPStatus
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -60,12 +63,12 @@ class WebhookClient:
             ("User-Agent", "rednines"),
             *_login("Authorization", endpoint.url),
         ]
-        self._pool = httpcore.ConnectionPool(
+        self._idle: deque[tuple[float, httpcore.ConnectionPool]] = deque()  # with when it was used
+        self._new_pool = partial(
+            httpcore.ConnectionPool,
             ssl_context=tls_context(),
             proxy=proxy
             and httpcore.Proxy(proxy.text, headers=_login("Proxy-Authorization", proxy)),
-            max_connections=None,
-            keepalive_expiry=_IDLE_SECONDS,
             network_backend=Network(),
         )
 
@@ -99,7 +102,8 @@ class WebhookClient:
         trace = {"trace": lambda step, _: steps.append(step)}
         try:
             with (
-                self._pool.stream(
+                self._connection() as pool,
+                pool.stream(
                     "POST", self._url, headers=headers, content=body, extensions=trace
                 ) as answer,
                 # Only the head counts. The body is read so that the connection can be kept.
@@ -113,6 +117,22 @@ class WebhookClient:
                 return self._post(headers, body, may_repeat=False)
             raise
         return answer
+
+    @contextmanager
+    def _connection(self) -> Iterator[httpcore.ConnectionPool]:
+        """Each connection has a pool of its own, so that it can be closed after any error.
+
+        httpcore keeps a tunnel whose TLS handshake has failed until its whole pool is closed.
+        """
+        while self._idle and self._idle[0][0] < time.monotonic() - _IDLE_SECONDS:
+            self._idle.popleft()[1].close()
+        pool = self._idle.pop()[1] if self._idle else self._new_pool()
+        try:
+            yield pool
+        except BaseException:
+            pool.close()
+            raise
+        self._idle.append((time.monotonic(), pool))
 
 
 def _login(header: str, url: Url) -> _Headers:

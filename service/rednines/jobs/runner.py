@@ -22,13 +22,13 @@ from rednines.table.game import Millis
 # If a worker dies with a claim, another takes the work up after this long.
 _LEASE: Millis = 3000
 # Work that falls due within this time is claimed together.
-_CLAIM_PAUSE_SECONDS = 0.05
+_CLAIM_PAUSE_SECONDS = 0.02
 
 
 class Job(NamedTuple):
     """How the work of one queue is claimed and done."""
 
-    do: Callable[[Queue, Shard, Claimed], None]
+    do: Callable[[Queue, Claimed], None]
     batch: int
     shards_at_once: int
     lease: Millis = _LEASE
@@ -48,7 +48,7 @@ class Jobs:
     def __init__(self, service: Service) -> None:
         store = service.store
         self._service = service
-        self._tasks = tasks = GameTasks(service)
+        self.tasks = tasks = GameTasks(service)
         self._timekeeper = Timekeeper(service)
         # A sweep would remove a game of 1.x that the migration has yet to give its result.
         self.is_migrated = threading.Event()
@@ -57,10 +57,10 @@ class Jobs:
             shard: ShardPoller(store.queues, shard, service.clock) for shard in store.keys.shards
         }
         store.queues.on_due = self._set_alarm
-        # Bots and archives take CPU, so few run at once and requests get their turn in between.
+        # Turns must be claimed faster than any tenant makes them due, or others' would be late.
         self._jobs = {
             Queue.CLOCKS: Job(self._advance, 32, 16),
-            Queue.BOTS: Job(self._advance, 2, 4),
+            Queue.BOTS: Job(self._advance, 32, 16),
             Queue.EXPIRY: Job(partial(tasks.run, tasks.sweep), 16, 4),
             Queue.ARCHIVE: Job(partial(tasks.run, tasks.archive), 2, 4),
             Queue.OUTBOX: Job(self._deliver, 128, 16, webhooks.LEASE),
@@ -99,7 +99,7 @@ class Jobs:
             alarm.set_by(int(was_due))
             raise
         alarm.set_by(claimed.next_due)
-        job.do(queue, shard, claimed)
+        job.do(queue, claimed)
         return claimed
 
     def _work_when_due(self, queue: Queue, shard: Shard, slots: threading.Semaphore) -> None:
@@ -116,12 +116,12 @@ class Jobs:
     def _set_alarm(self, shard: Shard, queue: Queue, due: Millis) -> None:
         self.pollers[shard].alarms[queue].set_by(due)
 
-    def _advance(self, queue: Queue, shard: Shard, claimed: Claimed) -> None:
+    def _advance(self, queue: Queue, claimed: Claimed) -> None:
         # Around a step of the clock they are left alone, and are claimed again after their lease.
         if claimed.members and self._timekeeper.is_steady():
-            self._tasks.run(self._tasks.advance, queue, shard, claimed)
+            self.tasks.run(self.tasks.advance, queue, claimed)
 
-    def _deliver(self, queue: Queue, shard: Shard, claimed: Claimed) -> None:
+    def _deliver(self, queue: Queue, claimed: Claimed) -> None:
         self.sender.take(claimed.members, claimed.until)
 
     def _follow_files(self) -> None:

@@ -8,14 +8,14 @@ from functools import partial
 
 from gevent.pool import Group
 
-from rednines import logs
+from rednines import logs, slices
 from rednines.application.service import Service
 from rednines.jobs.delivery import TIMEOUT_SECONDS, Failure, WebhookClient
 from rednines.jobs.tasks import attempt
 from rednines.settings import Endpoint
-from rednines.store.games import Page
 from rednines.store.keys import Queue
 from rednines.store.outbox import Claim, Cursor, Delivery, Failed, Pair, wants
+from rednines.store.snapshots import Page
 from rednines.table.events import Event
 from rednines.table.game import Millis
 
@@ -31,7 +31,7 @@ _ENDS_ANY_TURN = {"turn_started", "hold_started", "round_ended", "game_finished"
 _ENDS_OWN_TURN = {"seat_left", "seat_away"}
 
 
-def is_passed_turn(event: Event, later: Sequence[Event]) -> bool:
+def _is_passed_turn(event: Event, later: Sequence[Event]) -> bool:
     """Whether the event tells a player to move, and the later ones show that it is too late."""
     return event.type == "turn_started" and any(
         one.type in _ENDS_ANY_TURN
@@ -116,6 +116,7 @@ class Sender:
 
     def _deliver_owed(self, client: WebhookClient, claim: Claim) -> None:
         """Deliver the next events that a pair is owed, and then give up the claim."""
+        slices.work_in((client.endpoint.tenant, "webhooks"))
         cursor, page = self._owed(claim.pair, _EVENTS_PER_CLAIM)
         if page is None:
             self._outbox.settle(claim, cursor, self._clock.now())
@@ -124,6 +125,7 @@ class Sender:
         wanted = self._to_send(client.endpoint, claim.pair, cursor, page)
         end, failed = Cursor(cursor.after + len(page.events)), None
         for number, (event, failures) in enumerate(wanted):
+            slices.give_way()
             # Earlier attempts may have been at an event that is no longer wanted.
             is_retry = not number and event.seq == cursor.after + 1
             cursor = Cursor(event.seq - 1, cursor.attempts if is_retry else 0)
@@ -221,5 +223,5 @@ def _wanted(endpoint: Endpoint, page: Page) -> list[Event]:
         event
         for number, event in enumerate(page.events, 1)
         if wants(endpoint, page.snapshot.game, event)
-        and not (endpoint.skip_passed_turns and is_passed_turn(event, page.events[number:]))
+        and not (endpoint.skip_passed_turns and _is_passed_turn(event, page.events[number:]))
     ]

@@ -14,9 +14,9 @@ from rednines.store import index
 from rednines.store.connection.base import RedisClient
 from rednines.store.connection.scripts import Script
 from rednines.store.format import Unreadable
-from rednines.store.games import Snapshot
 from rednines.store.keys import Keys, Queue, Shard
 from rednines.store.outbox import GIVEN_UP_RANGE, Cursor, Delivery, Failed, Pair
+from rednines.store.snapshots import Snapshot
 from rednines.table.events import Change
 
 _RELIST = Script("relist", "shard", folder=files(__name__))
@@ -34,24 +34,14 @@ def migrate(service: Service) -> None:
             for game_id, entries in zip(game_ids, listed, strict=True):
                 if entries and b"::|" in entries:
                     _migrate_game(service, shard, game_id, entries.decode())
-        _adopt_failures_of(service, shard)
+        for pair, seq, attempts, at in _failed_deliveries(service, shard):
+            _adopt(service, pair, seq, attempts, at)
         client.run(_MARK, [shard.status], "migrated")
-
-
-def adopt_failures(service: Service) -> None:
-    """The one step that an operator's command needs. It leaves the games readable by 1.x."""
-    for shard in not_migrated(service.store.client, service.store.keys):
-        _adopt_failures_of(service, shard)
 
 
 def not_migrated(client: RedisClient, keys: Keys) -> list[Shard]:
     done = client.call_each([("HGET", shard.status, "migrated") for shard in keys.shards])
     return [shard for shard, is_done in zip(keys.shards, done, strict=True) if not is_done]
-
-
-def _adopt_failures_of(service: Service, shard: Shard) -> None:
-    for pair, seq, attempts, at in _failed_deliveries(service, shard):
-        _adopt(service, pair, seq, attempts, at)
 
 
 def _migrate_game(service: Service, shard: Shard, game_id: str, entries: str) -> None:

@@ -1,8 +1,7 @@
 """The sandbox's changes. However far one goes, it is a single commit."""
 
 import math
-import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 
 from rednines.application.commands import create
 from rednines.application.idempotency import Receipt
@@ -12,12 +11,11 @@ from rednines.rules.refusal import Refusal
 from rednines.rules.values import replace
 from rednines.sandbox import states, steps
 from rednines.sandbox.faults import Fault, Faults, scope_of
+from rednines.slices import in_slices
 from rednines.table.events import Change
 
 Command = Callable[[Transaction], None]
 
-# A long game takes seconds to play, so other requests get a turn this often.
-_BUSY_SECONDS = 0.005
 # A game that moves by itself can overtake every attempt, so none starts later than this.
 _TRYING_SECONDS = 2
 
@@ -88,15 +86,6 @@ def _in_one_commit(changes: Callable[[Transaction], Iterable[Change]]) -> Comman
         change = Change(tx.game)
         # The events are the players' and the clock's own, so they do not name the caller's key.
         change.automatic_after = tx.game.version
-        tx.save(steps.as_one(change, _giving_way(changes(tx))))
+        tx.save(steps.as_one(change, in_slices(changes(tx))))
 
     return command
-
-
-def _giving_way(changes: Iterable[Change]) -> Iterator[Change]:
-    busy_until = time.monotonic() + _BUSY_SECONDS
-    for change in changes:
-        yield change
-        if time.monotonic() > busy_until:
-            time.sleep(0.001)
-            busy_until = time.monotonic() + _BUSY_SECONDS

@@ -58,7 +58,9 @@ def _game_in_body() -> str | None:
 
 
 @blp.route("/games/<game_id>/clock", methods=["POST"])
-@Operation("advanceClock", guards.MANAGERS, refusals=("clock_not_frozen", "sandbox_limit"))
+@Operation(
+    "advanceClock", guards.MANAGERS, refusals=("clock_not_frozen", "sandbox_limit"), is_heavy=True
+)
 @blp.arguments(ClockRequest(), example={"seconds": 30})
 @blp.response(200, Game, description=NEW_VIEW, example=examples.RESUMED)
 def advance_clock(call: Call, body: dict[str, Any]) -> Response:
@@ -76,6 +78,7 @@ def advance_clock(call: Call, body: dict[str, Any]) -> Response:
     "autoplay",
     guards.MANAGERS,
     refusals=("missing_parameter", "game_not_playing", "game_on_hold", "sandbox_limit"),
+    is_heavy=True,
 )
 @blp.arguments(AutoplayRequest(), example={"until": "round_end"})
 @blp.response(200, Game, description=NEW_VIEW, example=examples.RESUMED)

@@ -62,9 +62,10 @@ class _Application(BaseApplication):  # type: ignore[misc]
         from rednines.app import build_app  # in the worker, once gevent has patched it
 
         app = build_app(self.tenants.roster.settings, self._is_embedded)
-        # Requests leave next to no cycles, so the collector would only walk what lives on.
+        # A collection stops the worker for as long as it takes to walk what is still alive. The
+        # few cycles that requests leave die young, so walk the young often, and the rest seldom.
         gc.freeze()
-        gc.set_threshold(20_000)
+        gc.set_threshold(1000, 2000)
         return app
 
 

@@ -20,6 +20,7 @@ from gunicorn.util import http_date
 from gunicorn.workers import ggevent
 
 from rednines import logs
+from rednines.server.connection import ANY_LENGTH, LONGEST_HEAD, Connection, wait_for_a_slice
 from rednines.server.idle import IdleConnections, stop_reading
 
 # How long a request's headers may take. gunicorn's `keepalive` limits only the idle time.
@@ -46,7 +47,8 @@ class _Server(StreamServer):
         if self.shares_listener:
             self.max_accept = max(1, self._backlog() - _ORDINARY_BACKLOG)
         try:
-            return super().do_read()
+            client, address = super().do_read() or (None, None)
+            return client and (Connection(client.family, fileno=client.detach()), address)
         except OSError as error:
             if error.errno not in (errno.EMFILE, errno.ENFILE):
                 raise
@@ -118,7 +120,8 @@ class Worker(ggevent.GeventWorker):  # type: ignore[misc]
             self._served.discard(client)
             self._waiting.forget(client)
 
-    def handle_request(self, listener_name: Any, req: Any, sock: socket.socket, addr: Any) -> None:
+    def handle_request(self, listener_name: Any, req: Any, sock: Any, addr: Any) -> None:
+        sock.may_read = ANY_LENGTH
         self._served.discard(sock)
         self._waiting.forget(sock)
         super().handle_request(listener_name, req, sock, addr)
@@ -127,14 +130,17 @@ class Worker(ggevent.GeventWorker):  # type: ignore[misc]
         self._served.add(sock)
         self._wait_for_next_request(req, sock)
 
-    def _wait_for_next_request(self, req: Any, sock: socket.socket) -> None:
+    def _wait_for_next_request(self, req: Any, sock: Any) -> None:
         """The idle time runs from the end of this request's body to the next one's first byte."""
         self._waiting.allow(sock, HEADER_SECONDS)
         while req.body.read(8192):
             pass
         self._waiting.allow(sock, self._idle_seconds)
+        sock.may_read = LONGEST_HEAD
         if not (data := req.unreader.read()):
             raise StopIteration
+        if sock.may_read == LONGEST_HEAD:  # It was sent together with the last request.
+            wait_for_a_slice(sock)
         req.unreader.unread(data)
         self._waiting.allow(sock, HEADER_SECONDS)
 
@@ -173,7 +179,7 @@ def _refusal_of(error: Exception, service: Any) -> bytes:
     if isinstance(error, errors.LimitRequestLine):
         code, detail = URI_TOO_LONG.code, URI_TOO_LONG.detail
     elif isinstance(error, errors.LimitRequestHeaders):
-        detail = "Send at most 100 headers, each of at most 8190 bytes."
+        detail = f"Send at most 100 headers of at most 8190 bytes each, and {LONGEST_HEAD} in all."
     problem = problem_document(code, detail, {})
     status, body = HTTPStatus(problem["status"]), orjson.dumps(problem)
     clock = service.clock if service else Clock()

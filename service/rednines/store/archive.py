@@ -1,5 +1,6 @@
 """Packing a game that is over, which then takes a third of the memory."""
 
+from rednines.slices import give_way
 from rednines.store.connection.base import RedisClient
 from rednines.store.connection.scripts import Script
 from rednines.store.format import decode_game
@@ -29,6 +30,7 @@ class Archive:
             decode_game(game_id, state)  # A game in a newer format is not ours to pack.
         events = self._client.call("LRANGE", log, 0, -1)
         receipts = self._receipts(game)
+        give_way()
         packed = (pack_state(state or b""), pack_events(events), pack_receipts(receipts))
         keys = (game, log, shard.queues[Queue.ARCHIVE])
         self._client.run(_ARCHIVE, keys, game_id, commit or "", len(events), *packed, *receipts)

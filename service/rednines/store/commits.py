@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from rednines.settings import Endpoint
+from rednines.slices import in_slices
 from rednines.store import index
 from rednines.store.archive import ARCHIVE_AFTER
 from rednines.store.format import encode_event
@@ -17,6 +18,7 @@ from rednines.table.game import Game, Millis
 from rednines.table.turns import automatic_turn_at, wait_ends_at
 
 DUE_TIMES = {Queue.CLOCKS: "clocks_at", Queue.BOTS: "bots_at"}
+_EVENTS_AT_ONCE = 250  # more than any change has, except a sandbox's
 _TEN_YEARS: Millis = 3650 * 24 * 3600 * 1000
 
 
@@ -30,7 +32,7 @@ def describe(
         "key": shard.game(game.id),
         "log": shard.events(game.id),
         "loaded_version": before.version if before else 0,
-        "events": [encode_event(event).decode() for event in events],
+        "events": [encode_event(event).decode() for event in in_slices(events, _EVENTS_AT_ONCE)],
         "endpoints": [
             one.id for one in endpoints if any(wants(one, game, event) for event in events)
         ],

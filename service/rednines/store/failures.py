@@ -1,7 +1,8 @@
 """Deliveries that have failed and not yet succeeded.
 
 Each has a record in its game's hash, and an entry in its tenant's list in the index. One that has
-been given up has a second entry, under its game.
+been given up has a second entry, under its game. That keeps the game for a week, and is what
+the metric counts. A worker of release 2.0.0 would also erase a record that lacked it.
 """
 
 import heapq
@@ -12,6 +13,7 @@ from typing import Any
 
 import orjson
 
+from rednines.slices import in_slices
 from rednines.store.connection.base import Command, RedisClient, RedisFault, WritesRefused
 from rednines.store.connection.scripts import Script
 from rednines.store.keys import Keys, Queue
@@ -23,7 +25,7 @@ _FAILURE = Script("failure")
 _REWIND = Script("rewind", "shard", "owing")
 _CLEAR = Script("clear_failed", "shard")
 _PLACE_KEPT: Millis = 60_000
-_AT_ONCE = 500
+_AT_ONCE = 50
 
 
 class Failures:
@@ -98,7 +100,7 @@ class Failures:
     def _each(self, commands: Sequence[Command]) -> list[Any]:
         """A damaged game gives a RedisFault as its reply, so that it holds up no other."""
         replies = []
-        for start in range(0, len(commands), _AT_ONCE):
+        for start in in_slices(range(0, len(commands), _AT_ONCE)):
             some = commands[start : start + _AT_ONCE]
             replies += self._client.call_each(some, faults_as_values=True)
         for reply in replies:

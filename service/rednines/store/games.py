@@ -1,15 +1,14 @@
 """Games in Redis: loading one, the atomic commit, and forgetting one."""
 
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 import orjson
-from cachetools import LRUCache
 
 from rednines.rules.values import Value
+from rednines.slices import FEW_EVENTS, give_way, in_slices
 from rednines.store import commits
 from rednines.store.connection.base import RedisClient, RedisFault, WritesRefused
 from rednines.store.connection.scripts import Script
@@ -28,7 +27,8 @@ from rednines.store.keys import Keys, Queue
 from rednines.store.limits import Limiter, Quota, RateLimited
 from rednines.store.presence import RECENT, Presence, occupant
 from rednines.store.queues import Queues
-from rednines.table.events import Change, Event
+from rednines.store.snapshots import Copies, Page, Snapshot
+from rednines.table.events import Change
 from rednines.table.game import Game, Millis
 from rednines.tenants import Tenants
 
@@ -38,26 +38,8 @@ _READ = Script("read")
 _COMMIT = Script("commit", "shard", "receipts")
 _RECEIPT = Script("receipt", "receipts")
 _FORGET = Script("forget", "shard")
-_RECENT_GAMES = 1024
+_GAMES_AT_ONCE = 25
 _SIGNS_OF_DAMAGE = (Unreadable, ValueError, RedisFault)
-
-
-@dataclass(slots=True, eq=False)
-class Snapshot:
-    """A game, and the id of the commit that made it so."""
-
-    game: Game
-    commit: str  # random, because after a failover one version can name two states
-    is_outdated: bool = False  # stored in an earlier format, until its next commit
-    is_packed: bool = False
-
-
-@dataclass(slots=True, eq=False)
-class Page:
-    """A game and a run of its events, as they were at one instant."""
-
-    snapshot: Snapshot
-    events: Sequence[Event]
 
 
 class Visit(Value, frozen=True):
@@ -85,8 +67,7 @@ class GameStore:
         self._limiter = Limiter(client, keys)
         self._presence = Presence(client, keys)
         self._disclosures = Disclosures()
-        # Saves decoding a state again. Redis is still asked each time which commit is the latest.
-        self._recent: LRUCache[str, Page] = LRUCache(_RECENT_GAMES)
+        self._copies = Copies()
 
     def load(self, game_id: str) -> Snapshot | None:
         return self.load_with_receipt(game_id, "")[0]
@@ -124,10 +105,8 @@ class GameStore:
     ) -> list[Snapshot | Unreadable]:
         """Those of the games that still exist. It is for lists, which show no hand of a round."""
         may_be_lost = not confirmed and self._client.may_have_replica
-        commands = [_LOAD.command(self._keys_of(one), "") for one in game_ids]
         found: list[Snapshot | Unreadable] = []
-        replies = self._client.call_each(commands, faults_as_values=True, confirmed=confirmed)
-        for game_id, reply in zip(game_ids, replies, strict=True):
+        for game_id, reply in in_slices(self._fetch_each(game_ids, confirmed)):
             try:
                 if isinstance(reply, RedisFault):
                     raise reply
@@ -158,11 +137,16 @@ class GameStore:
             elif may_be_lost and self._has_unconfirmed_secret(snapshot):
                 return self.read(game_id, after, limit, confirmed=True)
             if packed:
+                give_way()  # The whole archive is unpacked, however few events are wanted.
                 stored = unpack_events(packed, after, limit) + stored
             numbered = zip(range(after + 1, min(after + limit, count) + 1), stored, strict=True)
-            return Page(snapshot, [decode_event(game_id, seq, one) for seq, one in numbered])
+            events = [decode_event(game_id, *one) for one in in_slices(numbered, FEW_EVENTS)]
         except _SIGNS_OF_DAMAGE as error:
             raise self._marked(_blamed(game_id, error)) from None
+        page, known = Page(snapshot, events), self._copies.at(game_id, snapshot.commit)
+        if known and after + len(events) == count and len(events) > len(known.events):
+            self._copies.keep(page)  # The game's other readers are likely to want the same.
+        return page
 
     def commit(
         self,
@@ -193,11 +177,11 @@ class GameStore:
             keys += (game["key"], game["log"])
         games[0]["receipt"] = receipt or False
         commit = {"id": commit_id, "now": now, "games": games}
+        states = [encode_game(change.game) for change in changes]
         # Kept first, since the notification can overtake the reply. If the commit fails,
         # Redis never names its id, and so nobody ever accepts the copy.
-        snapshot = Snapshot(first, commit_id)
-        self._recent[first.id] = Page(snapshot, changes[0].events)
-        states = [encode_game(change.game) for change in changes]
+        snapshot = Snapshot(first, commit_id, size=len(states[0]))
+        self._copies.keep(Page(snapshot, changes[0].events))
         if not self._client.run(_COMMIT, keys, orjson.dumps(commit), *states, confirmed=True):
             return None
         if self._client.may_have_replica:
@@ -211,8 +195,8 @@ class GameStore:
         return snapshot
 
     def recall(self, game_id: str, commit: str) -> Page | None:
-        """This worker's copy of the game at that commit, with its events if it was made here."""
-        known = self._copy_at(game_id, commit)
+        """This worker's copy of the game at that commit, with those last events that it has."""
+        known = self._copies.at(game_id, commit)
         if known and self._client.may_have_replica and self._has_unconfirmed_secret(known.snapshot):
             return None
         return known
@@ -234,10 +218,6 @@ class GameStore:
 
     def _has_unconfirmed_secret(self, snapshot: Snapshot) -> bool:
         return not (snapshot.is_packed or self._disclosures.are_confirmed(snapshot.game))
-
-    def _copy_at(self, game_id: str, commit: str) -> Page | None:
-        known = self._recent.get(game_id)
-        return known if known and known.snapshot.commit == commit else None
 
     def _forget(self, game_id: str, condition: str, now: Millis) -> bool:
         shard = self._keys.of_game(game_id)
@@ -266,6 +246,14 @@ class GameStore:
                 return reply
         return self._client.run(_LOAD, keys, field, confirmed=confirmed)
 
+    def _fetch_each(self, game_ids: Sequence[str], confirmed: bool) -> Iterator[tuple[str, Any]]:
+        """A few at a time, since their replies are parsed in one piece."""
+        for start in range(0, len(game_ids), _GAMES_AT_ONCE):
+            some = game_ids[start : start + _GAMES_AT_ONCE]
+            commands = [_LOAD.command(self._keys_of(one), "") for one in some]
+            replies = self._client.call_each(commands, faults_as_values=True, confirmed=confirmed)
+            yield from zip(some, replies, strict=True)
+
     def _count_afterwards(self, game: Game, visit: Visit) -> None:
         """A game that is packed, or in format 1, has no list of callers for the script."""
         if f" {visit.whose} " not in commits.caller_list(game):
@@ -287,12 +275,13 @@ class GameStore:
                 raise Unreadable(game_id)
             return None
         try:
-            known = self._copy_at(game_id, commit.decode())
+            known = self._copies.at(game_id, commit.decode())
             if known is None:
                 game = decode_game(game_id, state)
-                known = Page(Snapshot(game, commit.decode(), is_outdated(state)), ())
+                size = len(encode_game(game) if is_packed(state) else state)
+                known = Page(Snapshot(game, commit.decode(), is_outdated(state), size=size), ())
                 if keep:
-                    self._recent[game_id] = known
+                    self._copies.keep(known)
             if known.snapshot.game.version != events:
                 raise Unreadable(game_id)
         except Unreadable as unreadable:

@@ -12,6 +12,11 @@ from rednines.table.game import Millis
 
 # How much of a hash names the caller of a quota.
 WHOSE_LENGTH = 22
+_PERIODS = {
+    "requests": "a minute",
+    "games": "a minute, and a large game counts as several",
+    "streams": "and long polls at once",
+}
 _SPEND = Script("spend", "count")
 _HOLD = Script("hold")
 
@@ -31,7 +36,7 @@ class Quota(Value, frozen=True):
 class RateLimited(Refusal):
     def __init__(self, quota: Quota, wait: Millis) -> None:
         self.retry_after = math.ceil(wait / 1000)
-        period = "and long polls at once" if quota.what == "streams" else "a minute"
+        period = _PERIODS[quota.what]
         super().__init__(
             "rate_limited",
             f"The limit is {quota.limit} {quota.what} {period}. Try again in {self.retry_after} s.",
@@ -50,10 +55,10 @@ class Limiter:
         self._client = client
         self._keys = keys
 
-    def spend(self, quota: Quota, shard: Shard | None = None) -> None:
+    def spend(self, quota: Quota, shard: Shard | None = None, cost: int = 1) -> None:
         key = shard.limit(quota.name) if shard else self._key(quota)
         with suppress(WritesRefused):
-            if wait := self._client.run(_SPEND, [key], quota.limit):
+            if wait := self._client.run(_SPEND, [key], quota.limit, cost):
                 raise RateLimited(quota, wait)
 
     def hold(self, quota: Quota, lease: str, now: Millis, duration: Millis) -> None:

@@ -4,7 +4,7 @@ It has no other player, no metadata, no key's name and no seed. Its hands are th
 has seen, so it gives nothing more away of a sealed game either.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from rednines.rules.cards import sort_hand
 from rednines.table.events import Event
@@ -17,7 +17,7 @@ _PLAYS = ("cards_played", "passed")
 _InRound = tuple[Event, int | None]
 
 
-def export(game: Game, events: Sequence[Event], external_id: str, is_for_staff: bool) -> Json:
+def export(game: Game, events: Iterable[Event], external_id: str, is_for_staff: bool) -> Json:
     shows_hands = are_hands_public(game) or not is_for_staff
     return {
         "id": game.id,
@@ -31,10 +31,9 @@ def export(game: Game, events: Sequence[Event], external_id: str, is_for_staff: 
 
 
 def _seats_of(
-    game: Game, events: Sequence[Event], external_id: str, shows_hands: bool
+    game: Game, events: Iterable[Event], external_id: str, shows_hands: bool
 ) -> Iterator[Json]:
-    stays = _stays(game, events)
-    started = next((one.seq for one in events if one.type == "game_started"), game.version + 1)
+    stays, started = _stays(game, events)
     # One who left before the start is no longer in `seats`, and somebody else may be.
     for former in game.former_players:
         if former.external_id == external_id and former.last_version < started:
@@ -50,21 +49,23 @@ def _seats_of(
             yield _seat_view(number, seat, game.round_scores[number], hands, stay)
 
 
-def _stays(game: Game, events: Sequence[Event]) -> list[list[list[_InRound]]]:
-    """By seat, the events of each occupant in turn.
+def _stays(game: Game, events: Iterable[Event]) -> tuple[list[list[list[_InRound]]], int]:
+    """By seat, the events of each occupant in turn; and the version at which the game started.
 
     They are told apart by the events, since earlier releases did not store when a player left.
     """
     stays: list[list[list[_InRound]]] = [[[]] for _ in game.seats]
-    round = None
+    round, started = None, game.version + 1
     for event in events:
-        if event.type == "round_started":
+        if event.type == "game_started":
+            started = event.seq
+        elif event.type == "round_started":
             round = event.facts["round"]
         elif (number := event.facts.get("seat")) is not None and event.type != "turn_started":
             stays[number][-1].append((event, round))
             if event.type == "seat_left":
                 stays[number].append([])
-    return stays
+    return stays, started
 
 
 def _hands(game: Game, number: int, stay: list[_InRound]) -> list[Json]:

@@ -1,7 +1,8 @@
 """The record of a game that is over: all that it takes to check the game."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
+from rednines.rules.deal import Deal
 from rednines.rules.position import Position, position_of
 from rednines.rules.refusal import Refusal
 from rednines.table.events import Event
@@ -51,11 +52,11 @@ def position_from(given: Json) -> Position:
     )
 
 
-def history(game: Game, events: object) -> Json:
-    """The rest of the record. `events` are the views of the events, or their JSON."""
+def deals(game: Game) -> Iterator[Deal]:
     rounds_dealt = game.round.number if game.round else game.first_round if game.position else 0
-    return {"deals": [game.deal(number) for number in range(1, rounds_dealt + 1)], "events": events}
+    return map(game.deal, range(1, rounds_dealt + 1))
 
 
 def record(game: Game, events: Iterable[Event], viewer: Viewer) -> Json:
-    return record_head(game, viewer) | history(game, list(map(event_view, events)))
+    history = {"deals": list(deals(game)), "events": list(map(event_view, events))}
+    return record_head(game, viewer) | history

@@ -68,6 +68,7 @@ class InProcessInstance:
                 work for at, work in self._alarms() if at <= now and work[0] in (queues or Queue)
             ]
             Group().map(lambda work: self.jobs.work(*work), due)
+            self.jobs.tasks.advancing.join()
             is_sending = wait and len(self.jobs.sender.sending) > 0
             if is_sending:
                 self.jobs.sender.sending.join()
@@ -95,6 +96,7 @@ class InProcessInstance:
     def _drain(self):
         self._timeline.instances.remove(self)
         self.service.feeds.drain()
+        self.jobs.tasks.advancing.kill()
         self.jobs.sender.sending.kill()
         self._transport.finish()
 

@@ -1,8 +1,10 @@
 """What Standard Webhooks advises a sender to do, and turns that have passed."""
 
+import gc
 import random
 from email.utils import formatdate
 
+import httpcore
 import pytest
 from standardwebhooks import Webhook, WebhookVerificationError
 
@@ -14,6 +16,7 @@ from tests.support.metrics import metric
 from tests.support.proxy import Proxy
 from tests.support.receiver import DEFAULT_TYPES, new_secret, owed, webhooks
 from tests.support.servers import KEY
+from tests.support.topologies import Certificates
 
 
 def test_410_gives_up_that_delivery_at_once_and_no_other(servers, redis, rednines):
@@ -29,6 +32,22 @@ def test_410_gives_up_that_delivery_at_once_and_no_other(servers, redis, rednine
     assert instance.log.count("webhook given up") == metric(instance.api, "webhook_failed") == 1
     assert rednines("webhooks", "resend", webhooks=endpoints, redis_url=redis.url).returncode == 0
     assert receiver.events_of(first) == [*rest, started]
+
+
+def test_with_no_worker_running_resend_leaves_the_deliveries_due(servers, redis, clock, rednines):
+    receiver = servers.receiver(lambda handler: 410)
+    endpoints = webhooks(receiver.endpoint())
+    instance = servers.instance(redis, webhooks=endpoints)
+    table = instance.api.create(key=KEY)
+    clock.run_jobs()
+    started = owed(table.events(), DEFAULT_TYPES)
+    instance.stop()
+    receiver.answer = lambda handler: 204
+
+    result = rednines("webhooks", "resend", webhooks=endpoints)
+    assert (result.returncode, "next attempt at" in result.stdout) == (1, True)
+    instance.start()
+    receiver.wait_for(table, started)
 
 
 def test_retries_obey_retry_after_and_do_not_come_back_together(servers, redis, monkeypatch, clock):
@@ -79,7 +98,7 @@ def test_deliveries_go_through_the_proxy(servers, redis, clock, rednines, truste
     proxy = servers.run(Proxy())
     plain, secure = servers.receiver(), servers.receiver(certificate=trusted.issued)
     settings = {"webhooks": webhooks(plain.endpoint(), secure.endpoint())}
-    # The service has no password for the proxy, and the command has.
+    # At first the service has no password for the proxy.
     instance = servers.instance(
         redis, **settings, webhook_proxy=proxy.address, webhook_retry_seconds=1
     )
@@ -89,7 +108,9 @@ def test_deliveries_go_through_the_proxy(servers, redis, clock, rednines, truste
     assert "status 407 from the proxy" in instance.log
     assert plain.connections == secure.connections == 0
 
-    sent = rednines("webhooks", "resend", **settings, redis_url=redis.url, webhook_proxy=proxy.url)
+    instance.stop()
+    table = table.through(servers.instance(redis, **settings, webhook_proxy=proxy.url).api)
+    sent = rednines("webhooks", "resend", **settings)
 
     assert sent.returncode == 0, sent.stdout
     assert sorted(proxy.requests) == [("CONNECT", f"127.0.0.1:{secure.port}"), ("POST", plain.url)]
@@ -98,31 +119,45 @@ def test_deliveries_go_through_the_proxy(servers, redis, clock, rednines, truste
     assert "proxy-authorization" not in secure.attempts[0].headers
 
 
-def test_resend_sends_your_turn_only_to_a_player_who_is_still_on_turn(
+def test_tunnels_to_a_receiver_with_a_bad_certificate_are_not_kept(servers, redis, clock):
+    proxy, untrusted = servers.run(Proxy()), Certificates(servers.folder("tls")).issued
+    endpoints = webhooks(servers.receiver(certificate=untrusted).endpoint())
+    instance = servers.instance(redis, webhooks=endpoints, webhook_proxy=proxy.url)
+
+    def connections():
+        gc.collect()
+        return sum(type(one) is httpcore.HTTP11Connection for one in gc.get_objects())
+
+    before = connections()
+    for _ in range(20):
+        instance.api.create(key=KEY)
+    clock.run_jobs()
+    assert instance.log.count("SSLCertVerificationError through the proxy") == 20
+    assert connections() <= before
+
+
+def test_resend_obeys_an_endpoint_that_skips_the_turns_that_have_passed(
     servers, redis, tmp_path, clock, rednines
 ):
     receiver, file = servers.receiver(lambda handler: 410), tmp_path / "tenants.toml"
     file.write_text(
         f'[tenants.acme]\nkeys = []\n[[tenants.acme.webhooks]]\nurl = "{receiver.url}"\n'
-        f'secret = "{receiver.secret}"\ntypes = ["turn_started"]'
+        f'secret = "{receiver.secret}"\ntypes = ["turn_started"]\nskip_passed_turns = true'
     )
     api = servers.instance(redis, tenants_file=file).api
-    finished, playing = quick_game(api), api.create(key=KEY)
+    playing, paused, aborted = (api.create(key=KEY) for _ in range(3))
+    clock.run_jobs()
     playing.take_turn()
-    paused, aborted = api.create(key=KEY), api.create(key=KEY)
     ok(paused.post("/pause", KEY))
     ok(aborted.post("/abort", KEY))
     clock.run_jobs()
-    assert metric(api, "webhook_backlog") == 0
+    assert (metric(api, "webhook_backlog"), metric(api, "webhook_failed")) == (0, 4)
 
     receiver.answer = lambda handler: 204
     result = rednines("webhooks", "resend", "--tenants-file", file, redis_url=redis.url)
 
-    *passed, current = owed(playing.events(), ["turn_started"])
+    *_, current = owed(playing.events(), ["turn_started"])
     assert [one.event for one in receiver.accepted] == [current]
-    dropped = [line for line in result.stdout.splitlines() if line.endswith("the turn has passed")]
-    assert len(dropped) == len(passed) + 3
-    assert all(table.id in str(dropped) for table in (finished, playing, paused, aborted))
     assert (result.returncode, metric(api, "webhook_failed")) == (0, 0)
 
 
@@ -164,8 +199,11 @@ def test_a_damaged_game_waits_and_holds_up_no_other(servers, redis, clock, redni
 
     gone.answer = lambda handler: 204
     result = rednines("webhooks", "resend", **settings, redis_url=redis.url)
-    assert (result.returncode, result.stderr) == (1, "")
-    assert "cannot be read: the game is damaged" in result.stdout
+    assert result.returncode == 1
+    assert (
+        sum("next attempt" in line for line in result.stdout.splitlines() if damaged.id in line)
+        == 2
+    )
     assert [one.body["data"]["game_id"] for one in gone.accepted] == [sound.id]
 
 

@@ -380,7 +380,7 @@ def test_a_delivery_that_is_given_up_is_listed_and_can_be_sent_again(servers, re
     def command(*arguments, status=0, endpoints=endpoints):
         result = rednines("webhooks", *arguments, webhooks=endpoints, redis_url=redis.url)
         assert result.returncode == status, result.stderr
-        return (result.stdout + result.stderr).splitlines()
+        return (result.stdout or result.stderr).splitlines()
 
     attempts = Counter(one.id for one in receiver.attempts_for(table))
     assert list(attempts.values()) == [3, 3, 1]
@@ -394,19 +394,21 @@ def test_a_delivery_that_is_given_up_is_listed_and_can_be_sent_again(servers, re
     ]
 
     first, second = command("resend", table.id, status=1)
-    assert first.endswith("failed: status 503")
-    assert "not sent" in second
+    assert [line.split("  ")[-2:] for line in (first, second)] == [
+        ["given up", "attempt 6: status 503"]
+    ] * 2
     assert "not configured" in command("resend", started, status=1, endpoints=None)[0]
     assert "No failed delivery matches" in command("resend", "msg_1", status=2)[0]
 
     refused.clear()
-    (line,) = command("resend", started)
+    (line,) = command("resend", ended)
     assert line.endswith("delivered")
-    assert (receiver.accepted[-1].id, metric(api, "webhook_failed")) == (started, 3)
-    assert len(command("resend")) == 3
-    for game in (table, other):
-        *earlier, finished = owed(game.events(), DEFAULT_TYPES)
-        assert receiver.events_of(game) == [finished, *earlier]
+    assert (receiver.accepted[-1].id, metric(api, "webhook_failed")) == (ended, 3)
+    assert len(command("resend", receiver.attempts_for(other)[0].id)) == 2
+    assert len(command("resend")) == 1
+    assert receiver.events_of(table) == owed(table.events(), DEFAULT_TYPES)[::-1]
+    *earlier, finished = owed(other.events(), DEFAULT_TYPES)
+    assert receiver.events_of(other) == [finished, *earlier]
     assert command() == ["No delivery has failed."]
     assert metric(api, "webhook_failed") == 0
 

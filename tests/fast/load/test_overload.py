@@ -1,12 +1,8 @@
 """What a worker does when it has no room for more."""
 
-from collections import Counter
-from types import SimpleNamespace
+from contextlib import suppress
 
-import gevent
-import gevent.socket
 import pytest
-from flask import Flask
 from gevent.pool import Group
 
 from rednines.api import overload
@@ -24,40 +20,18 @@ class HurriedClock:
         return self._now
 
 
-def test_records_are_bounded_while_they_are_built_and_while_they_are_sent():
-    building, most_at_once, refusals = set(), 0, Counter()
+@pytest.mark.parametrize("is_deferrable", [False, True])
+def test_one_sender_cannot_fill_the_queue_and_another_does_not_wait_behind_it(is_deferrable):
+    queue, started = overload.StartQueue(HurriedClock()), []
 
-    def build(environ, start):
-        nonlocal most_at_once
-        building.add(gevent.getcurrent())
-        most_at_once = max(most_at_once, len(building))
-        gevent.sleep(0)
-        building.remove(gevent.getcurrent())
-        return [b"record"]
+    def wait(sender):
+        with suppress(overload.Shed):
+            queue.wait(is_deferrable, lambda: sender)
+            started.append(sender)
 
-    def ask(_=None):
-        """The first bytes of an answer whose reader does not take the rest."""
-        environ = {"PATH_INFO": "/v1/games/g/record", "REQUEST_METHOD": "GET"}
-        body = shedder(environ | {"gunicorn.socket": connection}, lambda *_: None)
-        return next(iter(body)), body
-
-    def counter(reason):
-        return SimpleNamespace(inc=lambda: refusals.update([reason]))
-
-    metrics, clock = SimpleNamespace(shed=SimpleNamespace(labels=counter)), HurriedClock()
-    app = Flask(__name__)
-    app.wsgi_app = build
-    shedder = overload.LoadShedder(app, metrics, clock)
-    connection, peer = gevent.socket.socketpair()
-    with connection, peer:
-        answers = Group().map(ask, range(overload.RECORDS_HELD_AT_ONCE))
-        clock.step = overload.RECORD_WAIT_SECONDS * 1000
-        answers += Group().map(ask, range(5))
-        held = [body for first, body in answers if first == b"record"]
-        assert (len(held), refusals) == (overload.RECORDS_HELD_AT_ONCE, {"records_busy": 5})
-        assert most_at_once == overload.RECORDS_BUILT_AT_ONCE
-        held[0].close()
-        assert ask()[0] == b"record"
+    Group().map(wait, ["noisy"] * 3000 + ["quiet"] * 5)
+    assert started.count("noisy") < 3000
+    assert started[: 2 * overload.STARTS_PER_PASS].count("quiet") == 5
 
 
 @pytest.mark.parametrize(
@@ -71,7 +45,7 @@ def test_only_a_long_queue_has_a_time_limit_and_plays_are_the_last_to_meet_it(
 
     def wait(kind):
         try:
-            queue.wait(is_deferrable=kind == "deferrable")
+            queue.wait(kind == "deferrable", lambda: "one sender")
         except overload.Shed as error:
             return kind, str(error)
 

@@ -5,7 +5,6 @@ from collections import Counter
 from threading import Event
 
 from rednines.application.deliveries import RETRIES_PER_REQUEST
-from rednines.cli import webhooks as command
 from rednines.jobs.webhooks import LEASE
 from rednines.store.backlogs import MOST_ATTRIBUTED
 from tests.support.client import code, ok
@@ -59,7 +58,7 @@ def test_a_receiver_that_was_down_past_its_last_attempt_gets_every_result_after_
 
 
 def test_a_retry_keeps_a_games_order_repeats_no_success_and_outlives_a_restart(
-    servers, redis, clock, capsys
+    servers, redis, clock, rednines
 ):
     statuses = {"game_created": 410, "round_started": 410, "round_ended": 500}
     receiver = servers.receiver(lambda one: statuses.get(one.attempt.body["type"], 204))
@@ -75,8 +74,7 @@ def test_a_retry_keeps_a_games_order_repeats_no_success_and_outlives_a_restart(
     assert (waiting["type"], waiting["attempts"]) == ("round_ended", 1)
     assert 3600 <= (millis(waiting["next_attempt_at"]) - clock.now) / 1000 <= 3600 * 1.2
     assert metric(instance.api, "webhook_backlog", tenant="acme") == 2
-    command.webhooks(instance.service, resend=False, ids=[])
-    shown = capsys.readouterr().out
+    shown = rednines("webhooks", **settings).stdout
     assert f"next attempt at {waiting['next_attempt_at']}  attempt 1: status 500" in shown
 
     statuses.clear()
@@ -90,9 +88,8 @@ def test_a_retry_keeps_a_games_order_repeats_no_success_and_outlives_a_restart(
     clock.run_jobs()
     assert receiver.events_of(table) == [started, created, *rest]
     assert {one["game_id"] for one in listed(api)} == {other.id}
-    status = command.webhooks(instance.service, resend=True, ids=[])
-    assert (status, capsys.readouterr().out.count("  delivered")) == (0, 2)
-    clock.run_jobs()
+    resent = rednines("webhooks", "resend", **settings)
+    assert (resent.returncode, resent.stdout.count("  delivered")) == (0, 3)
     assert (metric(api, "webhook_backlog"), metric(api, "webhook_failed")) == (0, 0)
     assert [one["type"] for one in receiver.events_of(other)] == [types[1], types[0], *types[2:]]
     assert len(receiver.accepted) == 10

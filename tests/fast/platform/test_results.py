@@ -2,7 +2,6 @@
 
 from threading import Event
 
-from rednines.cli import webhooks as command
 from tests.support.client import BOT, HUMAN, OPEN, Table, code, ok
 from tests.support.matches import quick_game, quick_table
 from tests.support.metrics import metric
@@ -73,7 +72,9 @@ def test_each_result_is_listed_once_whatever_happens_to_the_game_later(api):
     assert results(api, OTHER_KEY)[0] == [theirs.id]
 
 
-def test_a_game_stays_until_its_result_is_delivered_or_can_be_sent_again(servers, redis, clock):
+def test_a_game_stays_until_its_result_is_delivered_or_can_be_sent_again(
+    servers, redis, clock, rednines
+):
     down = Receiver(now=lambda: clock.now, wait_until=clock.advance_until)
     gone = servers.receiver(lambda handler: 410)
     endpoints = webhooks(down.endpoint(types=RESULTS), gone.endpoint("zenith", RESULTS))
@@ -99,7 +100,7 @@ def test_a_game_stays_until_its_result_is_delivered_or_can_be_sent_again(servers
         lambda: owing.id not in redis.contents(), "the game to expire once it owes nothing", 30
     )
     gone.answer = lambda handler: 204
-    assert command.webhooks(instance.service, resend=True, ids=[]) == 0
+    assert rednines("webhooks", "resend", webhooks=endpoints).returncode == 0
     assert gone.events_of(given_up) == events[1]
 
 

@@ -99,14 +99,6 @@ def test_a_delivery_that_an_earlier_release_gave_up_joins_its_tenants_list(fixtu
     assert [one["type"] for one in deliveries(instance.api, table)] == ["game_created"]
 
 
-def test_a_look_at_the_webhooks_finds_old_failures_and_changes_no_game(fixture, redis, rednines):
-    tables = fixture.tables(fixture.years_later(is_migrated=False).api).values()
-    states = [state_of(redis, table) for table in tables]
-    assert "game_created" in rednines("webhooks", **fixture.settings).stdout
-    assert [state_of(redis, table) for table in tables] == states
-    assert in_the_old_list(redis)
-
-
 def test_an_old_game_gets_its_result_though_the_service_is_down_when_it_expires(
     fixture, redis, clock
 ):

@@ -28,10 +28,11 @@ def _exchange(instance, request):
     [
         b"GET /v1/games?access_token=seat_" + b"a" * 40 + b" nonsense\r\n\r\n",
         b"GET / HTTP/1.1\r\nHost: x\r\nX: " + b"a" * 9000 + b"\r\n\r\n",
+        (b"GET / HTTP/1.1\r\n" + (b"X: " + b"a" * 7000 + b"\r\n") * 5)[: 32 * 1024],
         POST + b"Content-Length: -1\r\n\r\n",
         POST + b"Transfer-Encoding: chunked\r\n\r\nzz\r\n",
     ],
-    ids=["first line", "long header", "length", "chunks"],
+    ids=["first line", "long header", "long head", "length", "chunks"],
 )
 def test_broken_http_is_a_problem_too(instance, request_):
     assert _exchange(instance, request_) == "malformed_request"
@@ -41,6 +42,12 @@ def test_broken_http_is_a_problem_too(instance, request_):
 def test_a_long_url_is_told_so(instance, length):
     request = b"GET /" + b"a" * length + b" HTTP/1.1\r\nHost: x\r\nConnection: close\r\n\r\n"
     assert _exchange(instance, request) == "uri_too_long"
+
+
+def test_each_request_of_a_connection_may_have_a_long_head(api):
+    headers = {f"X-{number}": "a" * 8000 for number in range(4)}
+    for _ in range(3):
+        ok(api.post("/v1/games", json={"seats": [{}] * 4}, headers=headers), 201)
 
 
 def test_a_join_whose_body_is_cut_off_takes_no_seat_and_can_be_repeated(api, instance):

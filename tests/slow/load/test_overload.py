@@ -129,6 +129,21 @@ def test_no_game_is_made_for_a_client_that_has_gone(any_instance, connect):
     assert metric(instance.api, "stored_games") == 1
 
 
+@pytest.mark.parametrize("kind", ["requests", "chunks"])
+def test_a_client_that_sends_without_waiting_holds_up_no_other(servers, redis, connect, kind):
+    instance = servers.instance(redis)
+    flood = request("GET", "/healthz") * 1000 + request("GET", "/v1/service", X_Request_Id="noisy")
+    if kind == "chunks":
+        head = request("POST", "/v1/games", Transfer_Encoding="chunked", X_Request_Id="noisy")
+        flood = head + b"1\r\n \r\n" * 10_000 + b"0\r\n\r\n"
+    with instance.held_up():
+        connect(instance, flood)
+        quiet = connect(instance, request("GET", "/v1/service", X_Request_Id="quiet"))
+    assert answer_on(quiet).status == 200
+    wait_until(lambda: "noisy" in instance.log, "the end of the flood")
+    assert instance.log.index("quiet") < instance.log.index("noisy")
+
+
 def test_several_workers_take_a_surge_of_connections_out_of_the_kernel(servers, redis, connect):
     instance = servers.instance(redis, workers=2)
     wait_until(lambda: len(instance.workers()) == 2, "both workers")

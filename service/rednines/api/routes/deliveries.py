@@ -34,7 +34,7 @@ _RETRY = {"retried": 1, "has_more": False}
 
 
 @blp.route("/v1/deliveries")
-@Operation("listDeliveries", policies.SUPPORT, refusals=("invalid_cursor",))
+@Operation("listDeliveries", policies.SUPPORT, refusals=("invalid_cursor",), is_heavy=True)
 @blp.arguments(DeliveriesQuery(), location="query")
 @blp.response(200, DeliveryPage, description="A page of deliveries.", example=_PAGE)
 def list_deliveries(call: Call, query: dict[str, Any]) -> Response:
@@ -54,7 +54,7 @@ def list_deliveries(call: Call, query: dict[str, Any]) -> Response:
 
 
 @blp.route("/v1/deliveries/retry", methods=["POST"])
-@Operation("retryDeliveries", policies.STAFF, takes_key=False)
+@Operation("retryDeliveries", policies.STAFF, takes_key=False, is_heavy=True)
 @blp.arguments(RetryQuery(), location="query")
 @blp.arguments(RetryRequest(), example={})
 @blp.response(200, Retry, description="How far the retry got.", example=_RETRY)

@@ -59,10 +59,13 @@ def create_game(call: Call, body: dict[str, Any]) -> Response:
     A game that is made with a key always has a clock. It has no spectators, public joins or rematch
     unless it asks.
     """
+    seats = list(map(_seat, body["seats"]))
+    # Bots may take their turns at once, and no game is loaded yet that would show it.
+    call.admission.is_heavy = any(seat.kind is Kind.BOT for seat in seats)
     tx = call.run(
         commands.create,
         call.meter,
-        list(map(_seat, body["seats"])),
+        seats,
         body.get("options", {}),
         host_seat=body.get("host_seat"),
         metadata=body.get("metadata"),

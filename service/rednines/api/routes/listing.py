@@ -8,7 +8,7 @@ from rednines.access import policies
 from rednines.access.callers import Caller
 from rednines.api.calls import Call, Operation
 from rednines.api.contract import examples
-from rednines.api.replies import respond
+from rednines.api.replies import json_list, respond
 from rednines.api.routes.games import blp
 from rednines.api.schemas.lists import ListQuery
 from rednines.api.schemas.responses import GamePage
@@ -33,6 +33,7 @@ _NEEDS = (
     "listGames",
     policies.KEY_OR_ANYONE,
     refusals=("forbidden", "invalid_cursor", "missing_parameter"),
+    is_heavy=True,
 )
 @blp.arguments(ListQuery(), location="query")
 @blp.response(200, GamePage, description="A page of games.", example=examples.GAMES)
@@ -52,7 +53,7 @@ def list_games(call: Call, query: dict[str, Any]) -> Response:
     else:
         ttl = tx.service.tenants.roster.game_ttl_seconds(None) * 1000
         page = listing.lobby(store, query.get("tenant"), ttl, tx.service.clock.now(), cursor, limit)
-    games = [summary(game, Viewer(is_tenant=tenant is not None)) for game in page.games]
+    games = json_list(summary(game, Viewer(is_tenant=tenant is not None)) for game in page.games)
     return respond({"games": games, "next_cursor": page.cursor})
 
 

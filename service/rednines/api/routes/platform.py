@@ -8,7 +8,7 @@ from rednines.access import policies
 from rednines.api.calls import Blueprint, Call, Operation
 from rednines.api.contract import examples
 from rednines.api.contract.export_example import EXPORT
-from rednines.api.replies import NO_STORE, respond
+from rednines.api.replies import NO_STORE, json_list, respond
 from rednines.api.schemas.exports import ExportPage
 from rednines.api.schemas.lists import ExportQuery, ResultsQuery
 from rednines.api.schemas.requests import ErasureRequest
@@ -20,7 +20,7 @@ blp = Blueprint("Platform", __name__, description="Reconcile results; export and
 
 
 @blp.route("/v1/results")
-@Operation("listResults", policies.SUPPORT, refusals=("invalid_cursor",))
+@Operation("listResults", policies.SUPPORT, refusals=("invalid_cursor",), is_heavy=True)
 @blp.arguments(ResultsQuery(), location="query")
 @blp.response(200, ResultPage, description="A page of results.", example=examples.RESULTS)
 def list_results(call: Call, query: dict[str, Any]) -> Response:
@@ -34,12 +34,14 @@ def list_results(call: Call, query: dict[str, Any]) -> Response:
     games, cursor, has_more = listing.results(
         tx.service.store, tx.caller.id, query.get("cursor"), query["limit"]
     )
-    shown = [summary(game, Viewer(is_tenant=True)) for game in games]
+    shown = json_list(summary(game, Viewer(is_tenant=True)) for game in games)
     return respond({"games": shown, "next_cursor": cursor, "has_more": has_more})
 
 
 @blp.route("/v1/exports")
-@Operation("exportPlayer", policies.SUPPORT, refusals=("invalid_cursor", "game_damaged"))
+@Operation(
+    "exportPlayer", policies.SUPPORT, refusals=("invalid_cursor", "game_damaged"), is_heavy=True
+)
 @blp.arguments(ExportQuery(), location="query")
 @blp.response(200, ExportPage, description="A page of the player's data.", example=EXPORT)
 def export_player(call: Call, query: dict[str, Any]) -> Response:
@@ -54,11 +56,13 @@ def export_player(call: Call, query: dict[str, Any]) -> Response:
     tx = call.read()
     export = players.Export(tx.service.store, tx.caller, query["external_id"])
     games, cursor = export.page(query.get("cursor"), query["limit"])
-    return respond({"games": games, "next_cursor": cursor}, NO_STORE)
+    return respond({"games": json_list(games), "next_cursor": cursor}, NO_STORE)
 
 
 @blp.route("/v1/erasures", methods=["POST"])
-@Operation("erasePlayer", policies.STAFF, refusals=("game_damaged",), takes_key=False)
+@Operation(
+    "erasePlayer", policies.STAFF, refusals=("game_damaged",), takes_key=False, is_heavy=True
+)
 @blp.arguments(ErasureRequest(), example=examples.ERASURE_REQUEST)
 @blp.response(200, Erasure, description="How far the erasure got.", example=examples.ERASURE)
 def erase_player(call: Call, body: dict[str, Any]) -> Response:

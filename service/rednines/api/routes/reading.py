@@ -3,23 +3,26 @@
 from typing import Any
 
 from flask import Response, request
+from orjson import Fragment
 
 from rednines.access import policies
 from rednines.api.calls import Blueprint, Call, Operation
 from rednines.api.contract import examples
 from rednines.api.hangups import watch_for_hangup
-from rednines.api.replies import AS_VIEW, respond, to_json, view_json
+from rednines.api.replies import AS_VIEW, json_list, respond, to_json, view_json
 from rednines.api.schemas.queries import EventsQuery, GameQuery, StreamQuery
 from rednines.api.schemas.responses import EventPage, GameRecord, Presence
 from rednines.api.schemas.views import Game
 from rednines.api.stream import LOOK_SECONDS, open_stream, retry_later
 from rednines.application import etags
-from rednines.application.readers import Reader, presence_view
-from rednines.application.transaction import Transaction
+from rednines.application.queries import all_events
+from rednines.application.readers import presence_view
+from rednines.application.service import Service
+from rednines.slices import FEW_EVENTS, give_way
 from rednines.store.connection.base import start_budget
-from rednines.store.games import Page
-from rednines.table.record import record_head
-from rednines.table.view import event_view, view
+from rednines.store.snapshots import Page, Snapshot
+from rednines.table.record import deals, record_head
+from rednines.table.view import event_view
 
 blp = Blueprint("Play", __name__, description="Read a game, follow it and play in it.")
 
@@ -49,7 +52,7 @@ def get_game(call: Call, query: dict[str, Any]) -> Response:
     tx = call.read()
     etags.check_if_match(request.headers.get("If-Match"), tx.snapshot)
     if query.get("after_version") == tx.game.version and query["wait"]:
-        tx.snapshot = _next_change(tx, query["wait"]).snapshot
+        tx.snapshot = _next_change(call, query["wait"]).snapshot
     tag = etags.etag(tx.snapshot, tx.viewer)
     headers = [*AS_VIEW, ("ETag", tag)]
     if etags.is_known(tag, request.headers.get("If-None-Match", "")):
@@ -71,16 +74,18 @@ def list_events(call: Call, query: dict[str, Any]) -> Response:
     tx = call.read()
     after, limit = query["after"], query["limit"]
     if after == tx.game.version and query["wait"]:
-        page = _next_change(tx, query["wait"])
+        page = _next_change(call, query["wait"])
     else:
-        page = Reader(tx).look_once(after, limit)
+        if min(limit, tx.game.version - after) > FEW_EVENTS:
+            call.admission.take_place()
+        page = call.admission.reader().look_once(after, limit)
     tx.snapshot, events = page.snapshot, page.events[:limit]
     return respond(
         {
-            "events": list(map(event_view, events)),
+            "events": json_list(map(event_view, events), FEW_EVENTS),
             "has_more": after + len(events) < tx.game.version,
             "version": tx.game.version,
-            "game": view(tx.game, tx.viewer) if query["view"] else None,
+            "game": Fragment(view_json(tx.snapshot, tx.viewer)) if query["view"] else None,
         }
     )
 
@@ -118,8 +123,10 @@ def stream_game(call: Call, query: dict[str, Any]) -> Response:
     and closes, since any other status stops `EventSource` for good. A cursor beyond the game's
     version, as after a failover that lost plays, is set back and gets the view at once.
     """
-    tx = call.read()
-    return open_stream(tx, query.get("after"), query["view"], query["presence"], query["compress"])
+    call.read()
+    return open_stream(
+        call, query.get("after"), query["view"], query["presence"], query["compress"]
+    )
 
 
 @blp.route("/v1/games/<game_id>/presence")
@@ -140,7 +147,10 @@ def get_presence(call: Call) -> Response:
 
 @blp.route("/v1/games/<game_id>/record")
 @Operation(
-    "getRecord", policies.RECORD_READERS, refusals=("forbidden", "game_not_over", "game_sealed")
+    "getRecord",
+    policies.RECORD_READERS,
+    refusals=("forbidden", "game_not_over", "game_sealed"),
+    is_heavy=True,
 )
 @blp.response(200, GameRecord, description="The record.", example=examples.RECORD)
 def get_record(call: Call) -> Response:
@@ -151,17 +161,29 @@ def get_record(call: Call) -> Response:
     """
     tx = call.read()
     head = to_json(record_head(tx.game, tx.viewer))
-    history = tx.service.records.history(tx.snapshot)
-    return respond(b",".join((head[:-1], memoryview(history)[1:])))
+    return respond(b"%b,%b}" % (head[:-1], _history(tx.service, tx.snapshot)))
 
 
-def _next_change(tx: Transaction, seconds: float) -> Page:
-    version, reader, clock = tx.game.version, Reader(tx), tx.service.clock
+def _history(service: Service, snapshot: Snapshot) -> bytes:
+    """The record's fields that are the same for every reader: nearly 1 MB at a large table."""
+    game, name = snapshot.game, snapshot.game.id + snapshot.commit
+    if (history := service.records.get(name)) is None:
+        events = json_list(map(event_view, all_events(service.store, game)), FEW_EVENTS)
+        history = to_json({"deals": json_list(deals(game)), "events": events})[1:-1]
+        if len(history) <= service.records.maxsize:
+            service.records[name] = history
+    return history
+
+
+def _next_change(call: Call, seconds: float) -> Page:
+    version, reader, clock = call.tx.game.version, call.admission.reader(), call.service.clock
     until = clock.monotonic() + round(seconds * 1000)
     with reader.connected(), watch_for_hangup(request.environ, reader):
         while True:
             page, now = reader.look(version), clock.monotonic()
             if page.snapshot.game.version != version or now >= until or reader.is_ended:
-                return page
+                break
             reader.wait(min(until, now + LOOK_SECONDS * 1000))
             start_budget()
+    give_way()  # Leaving has waited for Redis, together with the game's other long polls.
+    return page

@@ -1,3 +1,3 @@
 #!lua flags=allow-oom
--- KEYS: counter. ARGV: limit.
-return count(KEYS[1], ARGV[1])
+-- KEYS: counter. ARGV: limit, cost.
+return count(KEYS[1], ARGV[1], ARGV[2])

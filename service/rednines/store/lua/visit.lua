@@ -8,7 +8,7 @@ local game = load(KEYS[1], KEYS[2], field)
 local callers = game[4] or ''  -- as `caller_list` in store/commits.py writes them
 local _, found = string.find(callers, ' ' .. whose .. ' ', 1, true)
 if not found then return game end
-local wait = limit ~= '' and count(KEYS[3], limit)
+local wait = limit ~= '' and count(KEYS[3], limit, 1)
 if wait then return wait end
 
 local occupant = string.match(callers, seat == '' and '^ (%d+%-%d+) ' or ' (' .. seat .. '%-%d+) ', found)

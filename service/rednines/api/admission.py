@@ -1,0 +1,92 @@
+"""Keeping a request within its owner's share of the worker, once its game has been loaded."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, nullcontext
+from functools import cached_property
+from wsgiref.types import WSGIEnvironment
+
+from flask import Response
+
+from rednines import slices
+from rednines.api.hangups import has_given_up, send_timeout
+from rednines.api.proxies import client_address
+from rednines.application.readers import Reader
+from rednines.application.shares import OverShare, owner_at
+from rednines.application.transaction import Transaction
+
+# An answer of more bytes than this counts against its owner until the client has taken it.
+LARGE_ANSWER = 32_000
+_SEND_SECONDS = 30
+_AT_ONCE = nullcontext()
+
+
+class Admission:
+    """Past the owner's share it raises OverShare. A play at a table of people waits for nothing."""
+
+    def __init__(self, tx: Transaction, environ: WSGIEnvironment, is_heavy: bool) -> None:
+        self.is_heavy = is_heavy
+        self._tx = tx
+        self._environ = environ
+        self._place: ExitStack | None = None
+
+    def before_reading(self) -> None:
+        if self.is_heavy:
+            self.take_place()
+        elif self._tx.has_game and self._tx.viewer.seat is None:
+            with self._waiting_in(self._readers_lane()):  # A table can have thousands of them.
+                slices.give_way()
+
+    def for_changing(self) -> AbstractContextManager[None]:
+        if self.is_heavy:
+            self.take_place()
+        elif self._tx.has_automatic_turns:
+            return self._waiting_in((self._owner, "play"))
+        return _AT_ONCE
+
+    def take_place(self) -> None:
+        """Make the rest of this request heavy work."""
+        self._place = ExitStack()
+        self._place.enter_context(self._tx.service.places.heavy(self._owner))
+        if has_given_up(self._environ):
+            raise OverShare("the client left while its request waited for a place")
+
+    def leave(self) -> None:
+        if self._place:
+            self._place.close()
+
+    def reader(self) -> Reader:
+        return Reader(self._tx, self._owner, self._readers_lane())
+
+    def count_until_sent(self, response: Response) -> None:
+        """A client that does not read keeps its answer in the worker's memory."""
+        if (size := response.content_length or 0) <= LARGE_ANSWER:
+            return
+        unsent, owner, environ = self._tx.service.places.unsent, self._owner, self._environ
+        unsent.check(owner, size)
+
+        def send(body: Iterator[bytes]) -> Iterator[bytes]:
+            unsent.take(owner, size)
+            try:
+                with send_timeout(environ, _SEND_SECONDS):
+                    yield from body
+            finally:
+                unsent.give_back(owner, size)
+
+        response.response = send(response.iter_encoded())
+
+    @cached_property
+    def _owner(self) -> str:
+        caller, proxies = self._tx.caller, self._tx.service.settings.trusted_proxies
+        if caller.has_token:
+            return self._tx.game.tenant or owner_at(client_address(self._environ, proxies))
+        return caller.tenant or owner_at(caller.id)
+
+    def _readers_lane(self) -> slices.Lane:
+        """Spectators share a lane, whatever their addresses, and the players have another."""
+        if self._tx.viewer.seat is None:
+            return self._tx.game.tenant or self._tx.game.id, "watching"
+        return self._owner, "play"
+
+    def _waiting_in(self, lane: slices.Lane) -> AbstractContextManager[None]:
+        slices.work_in(lane)
+        return self._tx.service.places.waiting.holding(self._owner)

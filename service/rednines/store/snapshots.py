@@ -1,0 +1,64 @@
+"""A game as one commit left it, and the copies of those that a worker keeps."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from cachetools import LRUCache
+
+from rednines.table.events import Event
+from rednines.table.game import Game
+
+COPIES_BYTES = 32_000_000
+MOST_EVENTS_KEPT = 200
+# What they take in memory, with all that is rendered from them.
+_BYTES_FOR_EACH_STORED = 10
+_BYTES_OF_AN_EVENT = 1000
+
+
+@dataclass(slots=True, eq=False)
+class Snapshot:
+    """A game, and the id of the commit that made it so."""
+
+    game: Game
+    commit: str  # random, because after a failover one version can name two states
+    is_outdated: bool = False  # stored in an earlier format, until its next commit
+    is_packed: bool = False
+    size: int = 0  # of its JSON
+    # The answer to a change and the readers that it wakes share what is rendered from it.
+    rendered: dict[object, bytes] = field(default_factory=dict)
+
+    @property
+    def bytes_in_memory(self) -> int:
+        return self.size * _BYTES_FOR_EACH_STORED
+
+    def is_as_new_as(self, other: "Snapshot") -> bool:
+        return self.commit == other.commit or self.game.version > other.game.version
+
+
+@dataclass(slots=True, eq=False)
+class Page:
+    """A game and a run of its events, as they were at one instant."""
+
+    snapshot: Snapshot
+    events: Sequence[Event]
+    rendered: bytes | None = None  # the events as a stream's messages
+
+    def bytes_in_memory(self) -> int:
+        return self.snapshot.bytes_in_memory + len(self.events) * _BYTES_OF_AN_EVENT
+
+
+class Copies:
+    """They save decoding a game again. Redis is still asked which commit is the latest."""
+
+    def __init__(self) -> None:
+        self._pages: LRUCache[str, Page] = LRUCache(COPIES_BYTES, Page.bytes_in_memory)
+
+    def at(self, game_id: str, commit: str) -> Page | None:
+        known = self._pages.get(game_id)
+        return known if known and known.snapshot.commit == commit else None
+
+    def keep(self, page: Page) -> None:
+        """The page's events must be the game's last."""
+        if len(page.events) > MOST_EVENTS_KEPT:
+            page = Page(page.snapshot, page.events[-MOST_EVENTS_KEPT:])
+        self._pages[page.snapshot.game.id] = page
