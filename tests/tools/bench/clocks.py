@@ -17,14 +17,14 @@ _BOT_DELAY_MILLIS = 400
 _ROUND_TRIP_SECONDS = 0.02
 
 
-async def _create(instance, count, seats, **options):
+async def create(instance, count, seats, **options):
     """The paths of new games."""
     data = wire.request("POST", "/v1/games", KEY, {"seats": seats, "options": LONG_CLOCK | options})
     answers = await wire.flat_out(instance.port, [[data]] * count, 201)
     return [f"/v1/games/{wire.json_of(answer)['game']['id']}" for answer in answers]
 
 
-async def _times_of(instance, paths, *types):
+async def times_of(instance, paths, *types):
     """For each game, the distinct times of its events of these types."""
     runs = [[wire.request("GET", f"{path}/events?limit=1000", KEY)] for path in paths]
     return [
@@ -36,8 +36,8 @@ async def _times_of(instance, paths, *types):
 async def under_load(size, tick):
     with Rig() as rig:
         instance = rig.instance(rig.redis())
-        (read,) = await _create(instance, 1, [{}] * 4)
-        paths = await _create(instance, size.crowd, [{}] * 4, turn_seconds=_TURN_MILLIS // 1000)
+        (read,) = await create(instance, 1, [{}] * 4)
+        paths = await create(instance, size.crowd, [{}] * 4, turn_seconds=_TURN_MILLIS // 1000)
         data, start = wire.request("GET", read, KEY), time.time() * 1000
         end, reads = start + _TURN_MILLIS + size.seconds * 1000, 0
 
@@ -51,7 +51,7 @@ async def under_load(size, tick):
 
         readers = size.crowd * 5 // 3
         await asyncio.gather(*(read_flat_out() for _ in range(readers)))
-        found = await _times_of(instance, paths, "game_started", "timed_out")
+        found = await times_of(instance, paths, "game_started", "timed_out")
     tick()
     # A clock that is still overdue at the end is as late as it is then.
     late = [
@@ -104,7 +104,7 @@ async def _distant(redis):
 async def with_a_distant_redis(size, tick):
     with Rig() as rig:
         redis, tables = rig.redis(), size.crowd * 10
-        await _create(rig.instance(redis, command=WITHOUT_JOBS), tables, [{}] * 4, turn_seconds=1)
+        await create(rig.instance(redis, command=WITHOUT_JOBS), tables, [{}] * 4, turn_seconds=1)
         async with await _distant(redis) as relay:
             url = f"redis://127.0.0.1:{relay.sockets[0].getsockname()[1]}"
             instance = await asyncio.to_thread(rig.instance, redis, redis_url=url)
@@ -128,10 +128,10 @@ async def with_a_distant_redis(size, tick):
 async def delayed_bots(size, tick):
     with Rig() as rig:
         instance, bots = rig.instance(rig.redis()), [{"kind": "bot"}] * 4
-        paths = await _create(instance, size.games, bots, bot_delay_ms=_BOT_DELAY_MILLIS)
+        paths = await create(instance, size.games, bots, bot_delay_ms=_BOT_DELAY_MILLIS)
         await asyncio.sleep(size.seconds)
         end = time.time() * 1000
-        found = await _times_of(instance, paths, "game_started", "cards_played", "passed")
+        found = await times_of(instance, paths, "game_started", "cards_played", "passed")
     tick()
     late = [
         after - before - _BOT_DELAY_MILLIS for times in found for before, after in pairwise(times)

@@ -1,17 +1,15 @@
 """How one worker behaves with more work than it can do."""
 
 import asyncio
-import re
 import statistics
 import time
 from collections import Counter
 from itertools import cycle
-from pathlib import Path
 
 from tests.support.scenarios import LONG_CLOCK
 from tests.support.servers import KEY
 from tests.tools.bench import games, wire
-from tests.tools.bench.rig import Rig
+from tests.tools.bench.rig import Rig, peak_megabytes
 from tests.tools.bench.rows import Row, at_least, at_most
 
 PATIENCE_SECONDS = 3
@@ -129,7 +127,5 @@ async def _read_records(instance, tables, readers):
     wire.close([player, *connections])
     sizes = [length for status, length in answers if status == 200]
     assert {status for status, _ in answers} <= {200, 503}
-    status = Path(f"/proc/{instance.workers()[0].pid}/status").read_text()
-    peak = int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1024 / 1e6
     note = f"{len(sizes)} of {readers} readers got {statistics.mean(sizes) / 1000:.0f} KB"
-    return max(waits), peak, note + ", the rest a 503" * (len(sizes) < readers)
+    return max(waits), peak_megabytes(instance), note + ", the rest a 503" * (len(sizes) < readers)

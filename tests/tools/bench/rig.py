@@ -1,5 +1,6 @@
 """The processes under test, and the CPU time that they use."""
 
+import re
 import signal
 import sys
 import tempfile
@@ -77,6 +78,11 @@ async def cost_of(work, requests, *servers):
         part for part, one in zip(used, servers, strict=True) if isinstance(one, RedisServer)
     )
     return Cost(requests, max(sum(used), 0.001), in_redis, seconds)
+
+
+def peak_megabytes(instance):
+    status = Path(f"/proc/{instance.workers()[0].pid}/status").read_text()
+    return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1024 / 1e6
 
 
 def _cpu_seconds(process: psutil.Process):

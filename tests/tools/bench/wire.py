@@ -13,7 +13,7 @@ CONNECTIONS = 16
 
 
 def request(method, path, token=None, body=None, **headers):
-    content = b"" if body is None else json.dumps(body).encode()
+    content = b"" if body is None else json.dumps(body, ensure_ascii=False).encode()
     if token:
         headers["Authorization"] = f"Bearer {token}"
     if content:
