@@ -36,6 +36,8 @@ class Round(Value, frozen=True):
     next_rank: Whole | None = None  # None when any rank may start
     set_rank: Whole | None = None  # the rank of the set that the seat on turn may still add to
     last_to_lay: Whole | None = None
+    # Where in the pile that seat's turn began. Releases before 3.0.0 did not store it.
+    laid_from: Whole | None = None
 
     @property
     def dealer(self) -> int:
@@ -54,6 +56,11 @@ class Round(Value, frozen=True):
     def ending_is_a_pass(self) -> bool:
         """True while the seat on turn has not built on another seat's card."""
         return self.last_to_lay != self.turn
+
+    @property
+    def is_at_start_of_turn(self) -> bool:
+        """A seat that laid last is still in that turn, unless the pile came back to it blocked."""
+        return self.ending_is_a_pass or (self.next_rank is None and self.pile[-1].as_rank != KING)
 
 
 def start_round(number: int, deal: Deal, rules: HouseRules = STANDARD_RULES) -> Round:
@@ -88,11 +95,7 @@ def can_end_turn(round: Round) -> bool:
 
 def cannot_be_passed(round: Round) -> bool:
     """True at the start of a turn in which a card has to be laid."""
-    # A seat that laid last is still in that turn, unless the pile came back to it blocked.
-    is_at_start = round.ending_is_a_pass or (
-        round.next_rank is None and round.pile[-1].as_rank != KING
-    )
-    return is_at_start and not can_end_turn(round)
+    return round.is_at_start_of_turn and not can_end_turn(round)
 
 
 def lay(round: Round, card: Card, as_rank: int | None = None) -> Round:
@@ -131,6 +134,7 @@ def lay(round: Round, card: Card, as_rank: int | None = None) -> Round:
         next_rank=None if rank == KING else rank + 1,
         set_rank=rank if rank != KING and (starts_a_set or rank == round.set_rank) else None,
         last_to_lay=round.turn,
+        laid_from=len(round.pile) if round.is_at_start_of_turn else round.laid_from,
     )
 
 

@@ -1,6 +1,6 @@
 """Penalty points and both doublings."""
 
-from rednines.rules.cards import ACE, RANK, RED_NINES, Card, Hand
+from rednines.rules.cards import ACE, RANK, RED_NINES, Card, Hand, Laid
 from rednines.rules.round import Round
 from rednines.rules.values import Value, Whole
 
@@ -27,6 +27,7 @@ class RoundResult(Value, frozen=True):
     went_out: Whole
     red_nine_finish: bool
     hands: tuple[HandScore, ...]  # by seat
+    last_cards: tuple[Laid, ...] = ()  # of the last turn, unless an earlier release laid any
 
 
 def score_hand(hand: Hand, red_nine_finish: bool = False) -> HandScore:
@@ -38,4 +39,5 @@ def score_round(round: Round) -> RoundResult:
     """The result of a round that is over."""
     red_nine_finish = round.pile[-1].card in RED_NINES
     hands = tuple(score_hand(hand, red_nine_finish) for hand in round.hands)
-    return RoundResult(round.number, round.turn, red_nine_finish, hands)
+    last_cards = () if round.laid_from is None else round.pile[round.laid_from :]
+    return RoundResult(round.number, round.turn, red_nine_finish, hands, last_cards)

@@ -231,8 +231,11 @@ class _Replay:
             elif self._coming("game_abandoned"):
                 self._take("turn_started")
             round = end_turn(round)
-        self.results.append(result_view(score_round(round)))
-        self._take("round_ended", result=self.results[-1])
+        self.results.append(result := result_view(score_round(round)))
+        # Releases before 3.0.0 did not keep a round's last cards.
+        if not (self._next or {}).get("result", {}).get("last_cards"):
+            del result["last_cards"]
+        self._take("round_ended", result=result)
 
     def _lay_cards(self, round: Round) -> Round:
         while (coming := self._next) and not round.is_over:

@@ -160,6 +160,7 @@ def result_view(result: RoundResult) -> Json:
         "number": result.number,
         "went_out": result.went_out,
         "red_nine_finish": result.red_nine_finish,
+        "last_cards": laid_cards(result.last_cards),
         "hands": [
             {
                 "seat": seat,

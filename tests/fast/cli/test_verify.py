@@ -92,6 +92,10 @@ CHANGES = {
     "seat 3's hand in round 2": lambda r: change_card(r["deals"][1][3], 4),
     "event": lambda r: change_card(first(r, "cards_played")["cards"][0], "card"),
     "hands[2].score": lambda r: add_one(first(r, "round_ended")["result"]["hands"][2], "score"),
+    "result.last_cards[0].card": lambda r: change_card(
+        first(r, "round_ended")["result"]["last_cards"][0], "card"
+    ),
+    "game.last_round.last_cards": lambda r: r["game"]["last_round"]["last_cards"].pop(),
     "scores[0]": lambda r: add_one(first(r, "game_finished")["scores"], 0),
     "game.seats[1].score": lambda r: add_one(r["game"]["seats"][1], "score"),
     "game.winners": lambda r: r["game"].update(winners=[0, 1, 2, 3, 4]),

@@ -110,15 +110,20 @@ STORED_FIELDS = {
         "next_rank": None,
         "set_rank": None,
         "last_to_lay": None,
+        "laid_from": None,
     },
     "Hold": {"reason": NEEDED, "until": None},
     "TokenHash": dict.fromkeys(("nonce", "digest"), NEEDED),
     "FormerPlayer": dict.fromkeys(("seat", "external_id", "first_version", "last_version"), NEEDED),
-    "RoundResult": dict.fromkeys(("number", "went_out", "red_nine_finish", "hands"), NEEDED),
+    "RoundResult": {
+        **dict.fromkeys(("number", "went_out", "red_nine_finish", "hands"), NEEDED),
+        "last_cards": (),
+    },
     "HandScore": dict.fromkeys(("cards", "points", "multiplier"), NEEDED),
     "Laid": dict.fromkeys(("card", "as_rank"), NEEDED),
 }
 GAME = new_game(turn_seconds=30).game
+RESULT = {"number": 1, "went_out": 0, "red_nine_finish": False, "hands": []}
 
 
 def fields_of(kind):
@@ -252,6 +257,7 @@ def test_a_later_format_or_rules_version_or_field_is_newer():
         {"seats": [{}] * 4},
         {"options": None},
         {"round_scores": [[]] * 3},
+        {"last_round": RESULT | {"last_cards": "ZZ"}},
     ],
     ids=json.dumps,
 )

@@ -117,6 +117,12 @@ class RoundResult(ResponseSchema):
     number = integer("The round's number, from 1.")
     went_out = integer("The seat that laid its last card.")
     red_nine_finish = flag("Whether that card was a red nine, which doubles every other score.")
+    last_cards = items(
+        "The cards laid in the turn that ended the round, in order. Draw them, since the pile has "
+        "gone. Empty if that turn was played, or begun, under a release before 3.0.0.",
+        LaidCard,
+        formerly=[],
+    )
     hands = items("Every seat's hand and score, in seat order.", HandScore)
 
 

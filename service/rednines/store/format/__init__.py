@@ -16,13 +16,13 @@ from rednines.rules.house_rules import RULES_VERSION
 from rednines.rules.position import Position
 from rednines.rules.round import Round
 from rednines.rules.scoring import RoundResult
-from rednines.rules.values import replace
+from rednines.rules.values import Value, replace
 from rednines.store.format.migrations import MIGRATIONS, event_from_format_1
 from rednines.store.format.packing import unpack_state
 from rednines.table.events import FACTS, FACTS_OF_A_KEY, Event
 from rednines.table.game import Game
 
-Part = TypeVar("Part", Round, Position)
+Part = TypeVar("Part", Round, Position, RoundResult)
 
 FORMAT = 3
 
@@ -35,7 +35,7 @@ _LAID_TEXT = {
 _LAID = {text: laid for laid, text in _LAID_TEXT.items()}
 
 
-# The one difference between a game and its stored form: a pile is a text, as in "3S 9H=4".
+# The one difference between a game and its stored form: laid cards are a text, as in "3S 9H=4".
 class _Round(Round, frozen=True):
     pile: Any = ""
 
@@ -44,9 +44,14 @@ class _Position(Position, frozen=True):
     pile: Any
 
 
+class _Result(RoundResult, frozen=True):
+    last_cards: Any = ""
+
+
 class _Game(Game, frozen=True):
     position: _Position | None = None
     round: _Round | None = None
+    last_round: _Result | None = None
 
 
 _decode = msgspec.json.Decoder(_Game).decode
@@ -66,8 +71,9 @@ class Unreadable(Exception):
 def encode_game(game: Game) -> bytes:
     stored = replace(
         game,
-        position=game.position and _with_pile(_Position, game.position, _to_text),
-        round=game.round and _with_pile(_Round, game.round, _to_text),
+        position=game.position and _converted(_Position, game.position, _to_text),
+        round=game.round and _converted(_Round, game.round, _to_text),
+        last_round=game.last_round and _converted(_Result, game.last_round, _to_text),
     )
     return _START + msgspec.json.encode(stored)[1:]
 
@@ -77,8 +83,9 @@ def decode_game(game_id: str, data: bytes | None) -> Game:
         stored = _decode(_current_fields(game_id, data or b""))
         game = replace(
             Game(*astuple(stored)),
-            position=stored.position and _with_pile(Position, stored.position, _from_text),
-            round=stored.round and _with_pile(Round, stored.round, _from_text),
+            position=stored.position and _converted(Position, stored.position, _from_text),
+            round=stored.round and _converted(Round, stored.round, _from_text),
+            last_round=stored.last_round and _converted(RoundResult, stored.last_round, _from_text),
         )
     except _DECODING_ERRORS as error:
         # Opening a game with an unknown field would lose that field at the next commit.
@@ -104,6 +111,8 @@ def encode_event(event: Event) -> bytes:
     facts = {name: value for name, value in event.facts.items() if value is not None}
     if "cards" in facts:
         facts["cards"] = _to_text(facts["cards"])
+    if "result" in facts:
+        facts["result"] = _converted(_Result, facts["result"], _to_text)
     return msgspec.json.encode([event.type, event.at, facts])
 
 
@@ -118,7 +127,8 @@ def decode_event(game_id: str, seq: int, data: bytes) -> Event:
         if "cards" in facts:
             facts["cards"] = _from_text(facts["cards"])
         if "result" in facts:
-            facts["result"] = msgspec.convert(facts["result"], RoundResult)
+            result = msgspec.convert(facts["result"], _Result)
+            facts["result"] = _converted(RoundResult, result, _from_text)
         return Event(seq, type, int(at), facts)
     except _DECODING_ERRORS:
         raise Unreadable(game_id) from None
@@ -139,8 +149,10 @@ def _current_fields(game_id: str, data: bytes) -> bytes:
     return orjson.dumps(stored)
 
 
-def _with_pile(kind: type[Part], part: Round | Position, convert: Callable[[Any], Any]) -> Part:
-    return replace(kind(*astuple(part)), pile=convert(part.pile))
+def _converted(kind: type[Part], part: Value, convert: Callable[[Any], Any]) -> Part:
+    """The part as that kind of value, with its laid cards converted."""
+    name = "last_cards" if isinstance(part, RoundResult) else "pile"
+    return replace(kind(*astuple(part)), **{name: convert(getattr(part, name))})
 
 
 def _to_text(cards: Iterable[Laid]) -> str:
