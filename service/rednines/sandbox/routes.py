@@ -7,6 +7,7 @@ from flask import Response, current_app, request
 
 from rednines.api.calls import Blueprint, Call, Operation, operations_of
 from rednines.api.contract import examples
+from rednines.api.problems import InvalidRequest
 from rednines.api.replies import (
     NEW_VIEW,
     respond,
@@ -151,9 +152,11 @@ def set_up_state(call: Call, body: dict[str, Any]) -> Response:
     """Make a game in a named state
 
     Its clock is frozen and its seed fixed, so two games in one state differ only in their ids,
-    tokens and `expires_at`. Give this route to Pact's verifier as its state-change URL.
+    tokens and `expires_at`. Give this route to a Pact verifier as its state-change URL.
     """
-    if not body["state"] or body.get("action") == "teardown":
+    if "state" in request.args:  # Otherwise this would succeed, and set up nothing.
+        raise InvalidRequest("Send the state in a JSON body, and not in the query.")
+    if not body.get("state") or body.get("action") == "teardown":
         return respond_with_tokens(call.read(), _NO_VALUES)
     params = body.get("params", {})
     seats, operation = params.get("seats", MIN_SEATS), params.get("operation")

@@ -1,5 +1,7 @@
 """The requests and answers of the sandbox."""
 
+from marshmallow import EXCLUDE
+
 from rednines.access.tokens import plain_game_id
 from rednines.api.schemas.request_fields import Choice, Integer, Part, Request, Seconds, Text
 from rednines.api.schemas.response_fields import ResponseSchema, integer, items, text
@@ -48,8 +50,15 @@ class FaultRequest(Request):
     seconds = Seconds("For `slow`: how late the answer is. Default 1.", 60)
 
 
-class StateParamsRequest(Request):
-    """The parameters of a state."""
+class _FromPact(Request):
+    """Each verifier adds fields of its own, and a pact's author may add parameters."""
+
+    class Meta:
+        unknown = EXCLUDE
+
+
+class StateParamsRequest(_FromPact):
+    """The parameters of a state. Any others are ignored."""
 
     seats = Integer("The number of seats. Default 4.", MIN_SEATS, MAX_SEATS)
     operation = Text(
@@ -59,14 +68,10 @@ class StateParamsRequest(Request):
     )
 
 
-class StateRequest(Request):
-    """A state to set up, as Pact's verifier asks for one."""
+class StateRequest(_FromPact):
+    """A state to set up, as Pact's verifiers ask for one. Any other fields are ignored."""
 
-    state = Text(
-        "A name from `listStates`. Empty, for an interaction with no state, it does nothing.",
-        (0, 200),
-        required=True,
-    )
+    state = Text("A name from `listStates`. Left out or empty, nothing is set up.", (0, 200))
     params = Part("The state's parameters.", StateParamsRequest)
     action = Text(
         "`setup` (the default), or `teardown`, which does nothing.",

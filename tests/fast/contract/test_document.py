@@ -272,7 +272,8 @@ def test_requests_allow_no_unknown_field_and_null_for_each_optional_one():
     for name in REQUESTS:
         schema = SCHEMAS[name]
         for field, inner in schema.get("properties", {}).items():
-            assert schema["additionalProperties"] is False, name
+            is_from_pact = name in ("StateRequest", "StateParamsRequest")
+            assert schema.get("additionalProperties", True) is is_from_pact, name
             root = {**inner, "components": CONTRACT["components"]}
             is_optional = field not in schema.get("required", ())
             assert jsonschema_rs.is_valid(root, None) == is_optional, f"{name}.{field}"

@@ -7,7 +7,7 @@ from tests.support.client import code, is_repeat, new_key, ok
 from tests.support.contract import OPERATIONS
 from tests.support.notation import laid
 from tests.support.onlooker import millis
-from tests.support.sandbox import advance, autoplay, in_state, set_up
+from tests.support.sandbox import advance, autoplay, in_state, send, set_up
 from tests.support.servers import SANDBOX_KEY
 
 CHECKS = {}
@@ -186,23 +186,46 @@ def test_a_name_may_be_typed_loosely(api):
 
 
 @pytest.mark.parametrize(
-    "fields", [{"state": "your turn", "action": "teardown", "params": {}}, {"state": ""}]
+    "body",
+    [
+        {"consumer": "app", "state": "your turn", "states": ["your turn"]},
+        {"consumer": "app", "state": "your turn", "states": ["your turn"], "params": {}},
+        {"action": "setup", "params": {"seats": 4, "players": ["Ann"]}, "state": "your turn"},
+    ],
 )
-def test_a_teardown_and_an_empty_state_succeed_and_make_nothing(api, redis, fields):
+def test_what_pacts_verifiers_add_is_ignored(api, body):
+    assert ok(send(api, "/states", SANDBOX_KEY, body))["card"] == "5S"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"action": "teardown", "params": {}, "state": "your turn"},
+        {"action": "setup", "params": {}, "state": ""},
+        {"consumer": "app", "state": None, "states": [None], "params": {}},
+        {},
+        None,
+    ],
+)
+def test_a_teardown_and_a_request_with_no_state_succeed_and_make_nothing(api, redis, body):
     games = set(redis.client.keys("*:game:*"))
-    assert not any(ok(set_up(api, **fields)).values())
+    assert not any(ok(send(api, "/states", SANDBOX_KEY, body)).values())
     assert set(redis.client.keys("*:game:*")) <= games
+
+
+def test_a_state_in_the_query_is_refused_and_not_taken_for_none(api):
+    refused = send(api, "/states?action=setup&state=your+turn", SANDBOX_KEY)
+    assert (code(refused), "JSON body" in refused.json()["detail"]) == ("invalid_request", True)
 
 
 @pytest.mark.parametrize(
     ("fields", "refusal", "named"),
     [
         ({"state": "you have won"}, "unknown_state", "`you have won`. Use one of: waiting for"),
-        ({"state": None}, "invalid_request", "state"),
+        ({"state": ["your turn"]}, "invalid_request", "state"),
         ({"state": "x" * 201}, "invalid_request", "200"),
         ({"params": {"seats": 3}}, "invalid_request", "seats"),
         ({"params": {"seats": 17}}, "invalid_request", "16"),
-        ({"params": {"players": 4}}, "invalid_request", "players"),
         ({"action": "destroy"}, "invalid_request", "teardown"),
     ],
 )
