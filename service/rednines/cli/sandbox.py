@@ -1,12 +1,13 @@
 """`rednines sandbox`: a throwaway service, which lasts as long as a command or until a signal."""
 
+import ctypes
 import multiprocessing
 import os
 import secrets
 import signal
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from http.client import HTTPConnection, HTTPException
@@ -14,6 +15,8 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from types import FrameType
 from typing import Any
+
+import psutil
 
 from rednines.folders import METRICS_VARIABLE
 from rednines.server.embedded import new_temp_folder, remove_temp_folder
@@ -30,6 +33,7 @@ _DEFAULTS = {
 }
 _ENDING = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT}
 _STOP_SECONDS = 5
+_PR_SET_CHILD_SUBREAPER = 36
 
 
 def sandbox(flags: Mapping[str, str], command: Sequence[str]) -> int:
@@ -59,8 +63,9 @@ def _wait(variables: Mapping[str, str], service: "_Service") -> int:
 
 def _run(command: Sequence[str], variables: Mapping[str, str], service: "_Service") -> int:
     """The command's status, as a shell gives it."""
-    early: list[int] = []
-    _on_signals(lambda number, _: early.append(number))
+    received: list[int] = []
+    _on_signals(lambda number, _: received.append(number))
+    family = _Family()
     try:
         process = subprocess.Popen(command, env={**os.environ, **variables}, close_fds=False)
     except OSError as error:
@@ -68,17 +73,57 @@ def _run(command: Sequence[str], variables: Mapping[str, str], service: "_Servic
         return 127 if isinstance(error, FileNotFoundError) else 126
 
     def pass_on(number: int, _: FrameType | None) -> None:
+        received.append(number)
         # A terminal tells the command itself, and a second Ctrl-C would cut its clean-up short.
         if number not in (signal.SIGINT, signal.SIGQUIT) or not _has_the_terminal():
-            process.send_signal(number)
+            _send(number, family.members())
 
     _on_signals(pass_on)
-    for number in early:
-        process.send_signal(number)
+    signal.signal(signal.SIGCHLD, lambda *_: family.reap_all_but(process.pid))
+    for number in set(received):
+        _send(number, family.members())
     with suppress(OSError):
         service.line.send(process.pid)
     status = process.wait()
+    if signal.SIGTERM not in received:
+        _send(signal.SIGTERM, family.members())
+    psutil.wait_procs(family.members(), _STOP_SECONDS)
+    _send(signal.SIGKILL, left := family.members())
+    psutil.wait_procs(left, _STOP_SECONDS)
     return status if status >= 0 else 128 - status
+
+
+class _Family:
+    """The processes that this one starts from now on, and all that they start.
+
+    They get no process group of their own, which would take the terminal from them or from us.
+    """
+
+    def __init__(self) -> None:
+        self._earlier = psutil.Process().children()
+        if sys.platform == "linux":  # A process whose parent has ended becomes our child.
+            ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)
+
+    def members(self) -> list[psutil.Process]:
+        return [one for child in self._children() for one in _tree_of(child.pid)]
+
+    def reap_all_but(self, pid: int) -> None:
+        psutil.wait_procs([child for child in self._children() if child.pid != pid], timeout=0)
+
+    def _children(self) -> list[psutil.Process]:
+        return [child for child in psutil.Process().children() if child not in self._earlier]
+
+
+def _tree_of(pid: int) -> list[psutil.Process]:
+    with suppress(psutil.Error):
+        return [root := psutil.Process(pid), *root.children(recursive=True)]
+    return []
+
+
+def _send(number: int, processes: Iterable[psutil.Process]) -> None:
+    for process in processes:
+        with suppress(psutil.Error):
+            process.send_signal(number)
 
 
 def _on_signals(handler: Any) -> None:
@@ -152,4 +197,4 @@ class _Service:
                 remove_temp_folder(self._folder)
                 with suppress(OSError):
                     if os.getppid() != parent and line.poll():
-                        os.kill(line.recv(), signal.SIGTERM)  # the command
+                        _send(signal.SIGTERM, _tree_of(line.recv()))  # the command

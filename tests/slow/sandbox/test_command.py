@@ -164,6 +164,76 @@ def test_a_signal_ends_the_command_and_then_the_service(start, number):
     assert sandbox.ends_cleanly() == 128 + number
 
 
+def start_with_child(start, script):
+    """The sandbox and its command's `sleep`, which no test lasts as long as."""
+    shell = ("sh", "-c", f"{REPORT}{script}".replace("SLEEP", "sh -c 'echo $$; exec sleep 600'"))
+    sandbox = start("--", *shell, before=("env", "--default-signal")).ready()
+    child = psutil.Process(int(sandbox.stdout.readline()))
+    sandbox.family.append(child)
+    return sandbox, child
+
+
+@pytest.mark.parametrize(
+    ("number", "script"),
+    [
+        (signal.SIGTERM, "SLEEP; true"),
+        (signal.SIGINT, "SLEEP; true"),
+        (signal.SIGHUP, "SLEEP; true"),
+        (signal.SIGINT, "SLEEP & wait"),  # A shell has its background jobs ignore SIGINT.
+        (signal.SIGTERM, "trap 'exit 143' TERM; SLEEP"),  # The trap waits for the child's end.
+        (signal.SIGTERM, "(setsid env -i SLEEP &); cat"),
+    ],
+)
+def test_a_signal_ends_all_that_the_command_started(start, number, script):
+    sandbox, _ = start_with_child(start, script)
+    sandbox.send_signal(number)
+    assert sandbox.ends_cleanly() == 128 + number
+
+
+@pytest.mark.parametrize("script", ["SLEEP &", "(setsid SLEEP &);", "trap '' TERM; SLEEP &"])
+def test_what_a_command_leaves_running_is_ended(start, script):
+    sandbox, _ = start_with_child(start, f"{script} cat; exit 7")
+    sandbox.stdin.close()
+    assert sandbox.ends_cleanly() == 7
+
+
+def test_a_child_that_outlives_the_command_gets_one_sigterm_and_can_still_use_the_service(start):
+    script = """
+import os, signal, urllib.request
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+print(os.getpid(), flush=True)
+signal.sigwait([signal.SIGTERM])
+again = signal.sigtimedwait([signal.SIGTERM], 0.5)
+print(again, urllib.request.urlopen(os.environ["REDNINES_URL"] + "/readyz").status)
+"""
+    sandbox, _ = start_with_child(start, f"no_proxy='*' {sys.executable} -c '{script}'; true")
+    sandbox.terminate()
+    assert (sandbox.stdout.read(), sandbox.ends_cleanly()) == ("None 200\n", 143)
+
+
+def test_a_daemon_that_ends_while_the_command_runs_does_not_stay_a_zombie(start):
+    _, daemon = start_with_child(start, "(SLEEP &); cat")
+    daemon.kill()
+    wait_until(lambda: not daemon.is_running(), "the daemon to be gone")
+
+
+def test_a_process_that_the_command_did_not_start_is_left_alone(start):
+    # As with bash's `> >(tee log)`, the sandbox has this child from the start.
+    sandbox = start(*WAITS, before=("sh", "-c", 'sleep 600 & exec "$@"', "sh")).ready()
+    bystander = min(sandbox.family, key=lambda one: (one.create_time(), one.name() != "sleep"))
+    sandbox.terminate()
+    assert (sandbox.wait(60), sandbox.leftovers()) == (143, [bystander])
+
+
+def test_the_command_can_read_the_terminal(start):
+    keyboard, terminal = pty.openpty()
+    with open(keyboard, "wb", 0) as keys, open(terminal, "rb") as stdin:  # noqa: PTH123
+        options = {"before": ("setsid", "--ctty", "--wait"), "stdin": stdin}
+        sandbox = start("sh", "-c", REPORT + "head -n 1 /dev/tty; true", **options).ready()
+        keys.write(b"typed\n")
+        assert (sandbox.stdout.read(), sandbox.ends_cleanly()) == ("typed\n", 0)
+
+
 def test_ctrl_c_reaches_the_command_once_and_the_service_outlasts_it(start):
     script = """
 import os, signal, urllib.request
@@ -204,7 +274,7 @@ def test_a_signal_during_the_start_leaves_nothing_and_runs_nothing(start, tmp_pa
 
 
 def test_after_its_own_sigkill_the_service_cleans_up_and_ends_the_command(start):
-    sandbox = start(*WAITS).ready()
+    sandbox, _ = start_with_child(start, "SLEEP; true")
     wait_until_it_waits(psutil.Process(sandbox.pid))
     sandbox.kill()
     wait_until(lambda: not sandbox.leftovers(), "the clean-up")
