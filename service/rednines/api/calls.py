@@ -145,8 +145,8 @@ class Call:
         **named: Arguments.kwargs,
     ) -> Transaction:
         """Load the game and commit what the command decides, unless the request is a repeat."""
+        self.tx.if_match = credentials.if_match(self.request)
         self.tx.key = self._take_arguments()
-        self.tx.if_match = self.request.headers.get("If-Match")
         self._load_game()
         with self.admission.for_changing():
             self.tx.run(command, *arguments, **named)

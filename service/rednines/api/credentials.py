@@ -1,4 +1,4 @@
-"""Who sent a request, and its idempotency key."""
+"""Who sent a request, its idempotency key, and its precondition."""
 
 import re
 
@@ -12,6 +12,8 @@ from rednines.rules.refusal import Refusal
 from rednines.rules.values import replace
 
 IDEMPOTENCY_KEY = re.compile(r'^("[!-~]{1,128}"|[!-~]{1,128})$')
+# Nothing, a star, or a list that starts with an entity tag.
+IF_MATCH = re.compile(r'^(\*|(W/)?"[!#-~]*"([ -~]*[!-~])?)?$')
 # A proxy that asks for a login passes it on. It is not meant for this service.
 _SCHEMES_OF_PROXIES = ("basic", "digest", "negotiate", "ntlm")
 _PASTED_WRONGLY = re.compile(r"""^(bearer\s|["'<{])""", re.IGNORECASE)
@@ -61,6 +63,14 @@ def identify(
     if caller.tenant and "seat" in request.args:
         return replace(caller, names_seat=True)
     return caller
+
+
+def if_match(request: Request) -> str | None:
+    """What is no entity tag gets no 412, since reading the game again would not help."""
+    tags = request.headers.get("If-Match")
+    if tags and not IF_MATCH.fullmatch(tags):
+        raise InvalidRequest("If-Match must be `*`, or an ETag with its quotes.")
+    return tags
 
 
 def idempotency_key(request: Request, caller: Caller) -> str | None:

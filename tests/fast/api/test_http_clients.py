@@ -104,6 +104,8 @@ def test_a_change_with_a_stale_if_match_is_refused(shared_api, operation):
     current = table.get(auth=key).headers["ETag"]
     for tag in (stale, '"nonsense"', shared_api.create().get().headers["ETag"]):
         assert code(send(tag)) == "precondition_failed"
+    for junk in (current.strip('"'), "W", ',b.C(3b"9$'):
+        assert code(send(junk)) == "invalid_request"
     assert table.get(auth=key).headers["ETag"] == current
     assert send(f"{stale}, W/{current}").is_success
     if operation != "deleteGame":
@@ -116,7 +118,14 @@ def test_if_match_takes_a_star_and_works_on_a_read(api):
     ok(table.get(headers=stale))
     ok(table.send("POST", "/pause", table.host, headers={"If-Match": "*"}))
     assert code(table.get(headers=stale)) == "precondition_failed"
+    assert code(table.get(headers={"If-Match": "5"})) == "invalid_request"
     ok(table.send("DELETE", "", table.host, headers={"If-Match": "*"}), 204)
+
+
+def test_junk_in_if_match_is_told_before_a_wrong_seat(api):
+    table, junk = api.create([HUMAN, BOT, BOT, BOT], KEY), {"If-Match": "5"}
+    for method, tail in (("GET", ""), ("POST", "/ready")):
+        assert code(table.send(method, tail, KEY, headers=junk, seat=1)) == "invalid_request"
 
 
 def test_a_trailing_slash_makes_no_difference(api):

@@ -5,7 +5,7 @@ from typing import Any
 
 from rednines.api.contract import examples
 from rednines.api.contract.operations import BEARER
-from rednines.api.credentials import IDEMPOTENCY_KEY
+from rednines.api.credentials import IDEMPOTENCY_KEY, IF_MATCH
 from rednines.rules.deal import MAX_SEATS
 from rednines.table.view import timestamp
 
@@ -76,7 +76,9 @@ REQUEST_HEADERS = {
     "If-Match": _parameter(
         "header",
         "If-Match",
-        "An `ETag` from `getGame`, or `*` for any. If the game has changed since, it is a 412.",
+        "An `ETag` from `getGame`, with its quotes, or `*` for any. If the game has changed since, "
+        "it is a 412.",
+        pattern=IF_MATCH.pattern,
     ),
     "If-None-Match": _parameter(
         "header", "If-None-Match", "The `ETag` of the view that the caller already has."

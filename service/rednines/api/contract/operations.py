@@ -74,7 +74,7 @@ def describe_operation(declared: Operation, method: str, path: str, doc: dict[st
         codes += ["invalid_request", "idempotency_key_reused"]
         codes += ["weak_idempotency_key"] if ANYONE in callers else []
     if "If-Match" in headers:
-        codes.append("precondition_failed")
+        codes += ["invalid_request", "precondition_failed"]
     if not declared.on_error:  # The stream answers these with `retry:`.
         codes += ["rate_limited", "unavailable"]
     doc |= {**describe_plainly(declared.id, callers, codes), "x-headers": headers}

@@ -8,6 +8,7 @@ from orjson import Fragment
 from rednines.access import policies
 from rednines.api.calls import Blueprint, Call, Operation
 from rednines.api.contract import examples
+from rednines.api.credentials import if_match
 from rednines.api.hangups import watch_for_hangup
 from rednines.api.replies import AS_VIEW, json_list, respond, to_json, view_json
 from rednines.api.schemas.queries import EventsQuery, GameQuery, StreamQuery
@@ -49,8 +50,8 @@ def get_game(call: Call, query: dict[str, Any]) -> Response:
     `wait` seconds with the unchanged view. It waits on a game that is over too, which is how
     players learn of a `rematch_id`.
     """
-    tx = call.read()
-    etags.check_if_match(request.headers.get("If-Match"), tx.snapshot)
+    tags, tx = if_match(request), call.read()
+    etags.check_if_match(tags, tx.snapshot)
     if query.get("after_version") == tx.game.version and query["wait"]:
         tx.snapshot = _next_change(call, query["wait"]).snapshot
     tag = etags.etag(tx.snapshot, tx.viewer)
