@@ -4,7 +4,15 @@ from marshmallow import EXCLUDE
 
 from rednines.access.tokens import plain_game_id
 from rednines.api.schemas.request_fields import Choice, Integer, Part, Request, Seconds, Text
-from rednines.api.schemas.response_fields import ResponseSchema, integer, items, text
+from rednines.api.schemas.response_fields import (
+    ORDINAL,
+    SOME_SEATS,
+    ResponseSchema,
+    integer,
+    items,
+    seat_number,
+    text,
+)
 from rednines.api.schemas.responses import SeatToken
 from rednines.rules.deal import MAX_SEATS, MIN_SEATS
 from rednines.sandbox.faults import FaultKind
@@ -85,12 +93,12 @@ class StateValues(ResponseSchema):
     """What a test needs of a state, for Pact's generators. Null or empty if nothing was set up."""
 
     game_id = text("The game's id.", null=True)
-    seat = integer("The seat that the state calls yours.", null=True)
+    seat = seat_number("The seat that the state calls yours.", null=True)
     token = text("That seat's token.", null=True)
     host_token = text("The host's token, which also moves the game's clock.", null=True)
-    version = integer("The game's version.", null=True)
+    version = integer("The game's version.", ORDINAL, null=True)
     card = text("A card that the seat may lay as its whole turn; null if there is none.", null=True)
-    seat_tokens = items("A token for each human seat.", SeatToken)
+    seat_tokens = items("A token for each human seat.", SeatToken, SOME_SEATS)
 
 
 class StateParameter(ResponseSchema):

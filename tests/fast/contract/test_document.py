@@ -307,6 +307,54 @@ def test_responses_allow_new_fields_and_always_have_the_listed_ones():
             assert set(schema.get("required", ())) == schema.get("properties", {}).keys(), name
 
 
+def fields_of_responses(type):
+    """By name, each field of an answer that is of this type, or that holds a list of it."""
+    return [
+        (f"{name}.{field}", one)
+        for name in sorted(RESPONSES)
+        for field, schema in SCHEMAS[name].get("properties", {}).items()
+        for one in objects_in(schema)
+        if type in one.get("type", ())
+    ]
+
+
+def test_every_number_in_an_answer_has_bounds_and_a_seat_is_one_of_sixteen():
+    bounds = {
+        name: (one.get("minimum"), one.get("maximum"))
+        for name, one in fields_of_responses("integer") + fields_of_responses("number")
+    }
+    assert [name for name, both in bounds.items() if None in both] == []
+    assert {both for name, both in bounds.items() if name.endswith(("seat", ".turn"))} == {(0, 15)}
+
+
+def test_only_the_lists_that_may_grow_have_no_bound():
+    assert {name for name, one in fields_of_responses("array") if "maxItems" not in one} == {
+        *("DeliveryPage.deliveries", "EventPage.events", "ExportPage.games", "GamePage.games"),
+        *("ResultPage.games", "ExportedGame.seats", "ExportedSeat.events", "ExportedSeat.plays"),
+        *("GameRecord.events", "NamedState.params", "Problem.errors", "StateList.states"),
+    }
+
+
+@pytest.mark.parametrize(
+    ("held", "field", "cost"),
+    [(["9H", "9D"] * 4, "multiplier", 256), (["AH", "AD", "AC"] * 4 + ["AS"], "points", 260)],
+)
+def test_the_dearest_hands_reach_the_bounds_of_an_answer(api, held, field, cost):
+    hands = [["KS"], held, *([rank + suit] for rank in "2345678" for suit in "HS")]
+    seats = [{"hand": hand, "round_scores": [1_000_000] * 15} for hand in hands]
+    table = api.create([{}] * 16, position={"seats": seats, "turn": 0})
+    scored = ok(table.play(0, "KS"))["last_round"]["hands"][1]
+    assert scored[field] == SCHEMAS["HandScore"]["properties"][field]["maximum"] == cost
+    ok(table.get("/record"))
+
+
+def test_the_widest_choice_of_cards_reaches_its_bound(api):
+    hands = [["9H", "9D", *(f"{rank}S" for rank in "A23456789TJ")], ["2C"], ["3C"], ["4C"]]
+    table = api.create(position={"seats": [{"hand": hand} for hand in hands]})
+    most = SCHEMAS["You"]["properties"]["playable"]["maxItems"]
+    assert len(table.view(0)["you"]["playable"]) == most
+
+
 def test_every_enum_is_a_named_component():
     named = [schema for schema in SCHEMAS.values() if "enum" in schema]
     assert [one for one in objects_in(CONTRACT) if "enum" in one] == named

@@ -6,6 +6,7 @@ from typing import Any
 from rednines.api.contract import examples
 from rednines.api.contract.operations import BEARER
 from rednines.api.credentials import IDEMPOTENCY_KEY, IF_MATCH
+from rednines.api.schemas.request_fields import MAX_VERSION
 from rednines.rules.deal import MAX_SEATS
 from rednines.table.view import timestamp
 
@@ -116,7 +117,13 @@ RESPONSE_HEADERS = {
     ),
     "Idempotency-Replayed": _header("`true` if this answers a repeat.", "true", required=False),
     "Location": _header("The path of the new game.", f"/v1/games/{examples.VIEW['id']}"),
-    "Retry-After": _header("The seconds to wait before trying again.", 1, type="integer"),
+    "Retry-After": _header(
+        "The seconds to wait before trying again.",
+        1,
+        type="integer",
+        minimum=0,
+        maximum=MAX_VERSION,
+    ),
     "WWW-Authenticate": _header("Always `Bearer`.", "Bearer"),
     "X-Service-Time": _header(
         "The time by the clock that judges deadlines, in RFC 3339 with milliseconds. Count down by "

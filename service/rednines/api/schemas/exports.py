@@ -1,12 +1,19 @@
 """A player's data. `table.export` builds these documents."""
 
 from rednines.api.schemas.response_fields import (
+    HAND,
+    ORDINAL,
+    PLACE,
+    ROUND_SCORE,
+    ROUNDS,
     ResponseSchema,
     card,
     choice,
     flag,
     integer,
     items,
+    round_number,
+    seat_number,
     text,
     time,
 )
@@ -17,7 +24,7 @@ from rednines.table.game import Status
 class ExportedEvent(ResponseSchema):
     """Something that happened to the player's seat."""
 
-    seq = integer("The event's number in its game.")
+    seq = integer("The event's number in its game.", ORDINAL)
     type = text("As in `GameEvent`.")
     at = time("When it happened.")
     by = text("As in `GameEvent`; null if it does not say.", null=True)
@@ -26,21 +33,21 @@ class ExportedEvent(ResponseSchema):
 class ExportedPlay(ExportedEvent):
     """Cards that were laid, or a pass: by the player, or for them on a timeout or while away."""
 
-    round = integer("The round's number, from 1.")
-    cards = items("The cards laid, in order. Empty for a pass.", LaidCard)
+    round = round_number("The round's number, from 1.")
+    cards = items("The cards laid, in order. Empty for a pass.", LaidCard, HAND)
 
 
 class ExportedHand(ResponseSchema):
     """The cards with which the player began a round."""
 
-    round = integer("The round's number, from 1.")
-    cards = items("The cards, by rank.", card())
+    round = round_number("The round's number, from 1.")
+    cards = items("The cards, by rank.", card(), HAND)
 
 
 class ExportedSeat(ResponseSchema):
     """The player's time in one seat."""
 
-    seat = integer("The seat's number, from 0.")
+    seat = seat_number("The seat's number, from 0.")
     name = text("The player's name; null if none, or if they left before the start.", null=True)
     external_id = text("The platform's id for the player.")
     left = flag("Whether the player has left the seat.")
@@ -48,14 +55,16 @@ class ExportedSeat(ResponseSchema):
     away_turns = integer("How many turns were played for them while they were away.")
     round_scores = items(
         "The seat's score in each round that has ended, also once a bot has taken over.",
-        integer("A round's score."),
+        integer("A round's score.", ROUND_SCORE),
+        ROUNDS,
     )
-    place = integer("As in `Seat`; null too if they left before the start.", null=True)
+    place = integer("As in `Seat`; null too if they left before the start.", PLACE, null=True)
     forfeited = flag("As in `Seat`.")
     hands = items(
         "One for each round dealt so far. For a player who left in play they end before that "
         "round, since a bot went on with its cards.",
         ExportedHand,
+        ROUNDS,
     )
     plays = items("The seat's plays while it was the player's, oldest first.", ExportedPlay)
     events = items("Its other events in that time, without `turn_started`.", ExportedEvent)

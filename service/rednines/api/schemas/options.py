@@ -5,7 +5,7 @@ from typing import Any
 from msgspec.structs import asdict
 
 from rednines.api.schemas import response_fields
-from rednines.api.schemas.request_fields import Choice, Flag, Integer, Request, Text
+from rednines.api.schemas.request_fields import MAX_VERSION, Choice, Flag, Integer, Request, Text
 from rednines.rules.deal import MAX_ROUNDS
 from rednines.rules.house_rules import HouseRules
 from rednines.table.game import Options
@@ -76,11 +76,11 @@ def _in_the_view(name: str, asked: Any) -> response_fields.AnyField:
     description = asked.metadata["description"]
     if isinstance(asked, Choice):
         return response_fields.choice(description, asked.choices, **about)
-    kinds = {
-        Flag: response_fields.flag,
-        Integer: response_fields.integer,
-        Text: response_fields.text,
-    }
+    if name == "rounds":
+        return response_fields.round_number(description, **about)
+    if isinstance(asked, Integer):  # A later release may allow more than a request can ask today.
+        return response_fields.integer(description, (asked.low, MAX_VERSION), **about)
+    kinds = {Flag: response_fields.flag, Text: response_fields.text}
     return kinds[type(asked)](description, **about)
 
 

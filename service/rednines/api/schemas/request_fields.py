@@ -63,6 +63,7 @@ def _json_flag(value: Any) -> Any:
 
 class Integer(fields.Integer):
     def __init__(self, description: str, low: int, high: int, **options: Any) -> None:
+        self.low = low
         fault = f"must be a whole number from {low} to {high}"
         checks = {"pre_load": _json_number, "validate": validate.Range(low, high, error=fault)}
         super().__init__(strict=True, **_options(description, fault, **checks | options))

@@ -17,13 +17,13 @@ from rednines.api.schemas.request_fields import (
     Text,
     Time,
 )
+from rednines.api.schemas.response_fields import PILE, ROUND_SCORE
 from rednines.bots import LEVELS
 from rednines.rules.cards import ACE, KING
 from rednines.rules.deal import HAND_SIZE, MAX_ROUNDS, MAX_SEATS, MIN_SEATS
 from rednines.table.game import Kind
 
 EXTERNAL_ID_LENGTH = (1, 128)
-_LARGEST_DECK = HAND_SIZE * MAX_SEATS
 
 
 def _name() -> Text:
@@ -49,11 +49,11 @@ class SeatRequest(Request):
 class PositionSeatRequest(Request):
     """One seat of a position."""
 
-    hand = Items("Its 1 to 13 cards.", CardText("A card."), 0, _LARGEST_DECK, required=True)
+    hand = Items("Its 1 to 13 cards.", CardText("A card."), *PILE, required=True)
     round_scores = Items(
         "Its scores in the rounds before: as many for every seat, and fewer than `rounds`. By "
         "default there are none.",
-        Integer("A round's score.", 0, 1_000_000, required=True),
+        Integer("A round's score.", *ROUND_SCORE, required=True),
         0,
         MAX_ROUNDS,
     )
@@ -79,8 +79,7 @@ class PositionRequest(Request):
     pile = Items(
         "The pile, oldest first; its order is not checked. By default it is empty.",
         Part("A card.", PileCardRequest, required=True),
-        0,
-        _LARGEST_DECK,
+        *PILE,
     )
     turn = Integer(
         "The seat on turn; by default the round's leader. It leads if the pile is empty, ends in a "

@@ -5,9 +5,24 @@ from typing import Any
 
 from marshmallow import EXCLUDE, Schema, fields, pre_load, validate
 
+from rednines.api.schemas.request_fields import MAX_VERSION
 from rednines.rules.cards import ACE, KING
+from rednines.rules.deal import HAND_SIZE, MAX_ROUNDS, MAX_SEATS, MIN_SEATS
 
 AnyField = fields.Field[Any]
+Bounds = tuple[int, int]
+
+# A client may enforce these, so no later release can widen them.
+COUNT = (0, MAX_VERSION)  # what has no limit of its own still fits in 32 bits
+ORDINAL = (1, MAX_VERSION)
+ROUND_SCORE = (0, 1_000_000)  # A position may give far more than a hand can cost.
+TOTAL = (0, MAX_ROUNDS * ROUND_SCORE[1])
+PLACE = (1, MAX_SEATS)
+EVERY_SEAT = (MIN_SEATS, MAX_SEATS)
+SOME_SEATS = (0, MAX_SEATS)
+ROUNDS = (0, MAX_ROUNDS)
+HAND = (0, HAND_SIZE)
+PILE = (0, HAND_SIZE * MAX_SEATS)
 
 
 class ResponseSchema(Schema):
@@ -34,13 +49,21 @@ def _options(
     return {"required": not optional, "allow_none": null, "metadata": metadata}
 
 
-def integer(description: str, **options: Any) -> AnyField:
-    return fields.Integer(strict=True, **_options(description, **options))
+def integer(description: str, bounds: Bounds = COUNT, **options: Any) -> AnyField:
+    within = validate.Range(*bounds)
+    return fields.Integer(strict=True, validate=within, **_options(description, **options))
 
 
 def rank(description: str, **options: Any) -> AnyField:
-    within = validate.Range(ACE, KING)
-    return fields.Integer(strict=True, validate=within, **_options(description, **options))
+    return integer(description, (ACE, KING), **options)
+
+
+def seat_number(description: str, **options: Any) -> AnyField:
+    return integer(description, (0, MAX_SEATS - 1), **options)
+
+
+def round_number(description: str, **options: Any) -> AnyField:
+    return integer(description, (1, MAX_ROUNDS), **options)
 
 
 def flag(description: str, **options: Any) -> AnyField:
@@ -70,9 +93,12 @@ def part(description: str, schema: type[Schema], **options: Any) -> AnyField:
     return fields.Nested(schema, **_options(description, **options))
 
 
-def items(description: str, item: AnyField | type[Schema], **options: Any) -> AnyField:
+def items(
+    description: str, item: AnyField | type[Schema], length: Bounds | None = None, **options: Any
+) -> AnyField:
     inner = fields.Nested(item) if isinstance(item, type) else item
-    return fields.List(inner, **_options(description, **options))
+    within = validate.Length(*length) if length else None
+    return fields.List(inner, validate=within, **_options(description, **options))
 
 
 def labels(description: str, null: bool = True, **options: Any) -> AnyField:

@@ -1,6 +1,14 @@
 """Events, and the answers that wrap a view."""
 
 from rednines.api.schemas.response_fields import (
+    EVERY_SEAT,
+    HAND,
+    ORDINAL,
+    PILE,
+    ROUND_SCORE,
+    ROUNDS,
+    SOME_SEATS,
+    TOTAL,
     ResponseSchema,
     card,
     choice,
@@ -10,6 +18,8 @@ from rednines.api.schemas.response_fields import (
     labels,
     part,
     rank,
+    round_number,
+    seat_number,
     text,
     time,
 )
@@ -26,19 +36,21 @@ _EVENT_TYPES = "\n".join(
 class GameEvent(ResponseSchema):
     """A public fact of a game. Beyond `seq`, `type` and `at`, it has the fields of its type."""
 
-    seq = integer("The event's number: 1, 2, 3 … with no gaps.")
+    seq = integer("The event's number: 1, 2, 3 … with no gaps.", ORDINAL)
     type = text(f"What happened. Skip types that you do not know. Today:\n\n{_EVENT_TYPES}")
     at = time("When it happened.")
-    seat = integer("The seat concerned.", optional=True)
+    seat = seat_number("The seat concerned.", optional=True)
     kind = choice("Who took the seat.", Kind, optional=True)
-    round = integer("The number of the round that starts.", optional=True)
-    dealer = integer("The seat that dealt it.", optional=True)
+    round = round_number("The number of the round that starts.", optional=True)
+    dealer = seat_number("The seat that dealt it.", optional=True)
     next_rank = rank("The rank needed, or null when any may start.", null=True, optional=True)
     deadline = time("When the turn runs out, or null for no clock.", null=True, optional=True)
-    cards = items("The cards laid, in order.", LaidCard, optional=True)
+    cards = items("The cards laid, in order.", LaidCard, HAND, optional=True)
     result = part("How the round ended.", RoundResult, optional=True)
-    winners = items("As the view's `winners`.", integer("A seat."), optional=True)
-    scores = items("The final totals, in seat order.", integer("A total."), optional=True)
+    winners = items("As the view's `winners`.", seat_number("A seat."), SOME_SEATS, optional=True)
+    scores = items(
+        "The final totals, in seat order.", integer("A total.", TOTAL), EVERY_SEAT, optional=True
+    )
     game_id = text("The id of the rematch.", optional=True)
     by = text(
         "Who did it, if known: today `player`, `other_player`, `host`, `platform`, `operator` or "
@@ -61,7 +73,7 @@ class EventPage(ResponseSchema):
 
     events = items("The events, oldest first.", GameEvent)
     has_more = flag("Whether more events follow these.")
-    version = integer("The `seq` of the game's latest event.")
+    version = integer("The `seq` of the game's latest event.", ORDINAL)
     game = part("The caller's view at `version`; null without `view=true`.", Game, null=True)
 
 
@@ -91,7 +103,7 @@ class Preview(ResponseSchema):
     """A turn as it would be with some cards laid, and not yet ended."""
 
     you = part("The caller's seat, with what could be laid next.", You)
-    pile = items("The pile, with those cards on it.", LaidCard)
+    pile = items("The pile, with those cards on it.", LaidCard, PILE)
     next_rank = rank(
         "The rank needed next; null when any may start, or after going out.", null=True
     )
@@ -101,26 +113,28 @@ class Preview(ResponseSchema):
 class Hint(ResponseSchema):
     """The rest of a turn as the standard bot would play it."""
 
-    cards = items("The cards to lay before ending the turn. Empty means: end it now.", LaidCard)
+    cards = items(
+        "The cards to lay before ending the turn. Empty means: end it now.", LaidCard, HAND
+    )
 
 
 class SeatPresence(ResponseSchema):
     """Whether a seat's player is connected."""
 
-    seat = integer("The seat's number.")
+    seat = seat_number("The seat's number.")
     connected = flag("Always false for a seat that no human holds.")
 
 
 class Presence(ResponseSchema):
     """Who is connected to a game."""
 
-    seats = items("Every seat, in order.", SeatPresence)
+    seats = items("Every seat, in order.", SeatPresence, EVERY_SEAT)
 
 
 class SeatToken(ResponseSchema):
     """A seat and its token."""
 
-    seat = integer("The seat's number.")
+    seat = seat_number("The seat's number.")
     token = text("Sees the seat's hand and plays for it. Give it to that player alone.")
 
 
@@ -135,34 +149,43 @@ class CreatedGame(ResponseSchema):
 
     game = part("The game as its host sees it, with no hand.", Game)
     host_token = text("Watches and manages the game, and removes players.")
-    seat_tokens = items("A token for each human seat.", SeatToken)
+    seat_tokens = items("A token for each human seat.", SeatToken, SOME_SEATS)
 
 
 class PositionSeat(ResponseSchema):
     """A seat as a position gave it."""
 
-    hand = items("Its cards.", card())
-    round_scores = items("Its scores in the rounds before.", integer("A round's score."))
+    hand = items("Its cards.", card(), HAND)
+    round_scores = items(
+        "Its scores in the rounds before.", integer("A round's score.", ROUND_SCORE), ROUNDS
+    )
 
 
 class Position(ResponseSchema):
     """Where a game started, with every default filled in."""
 
-    seats = items("The seats, in order of play.", PositionSeat)
-    pile = items("The pile, oldest first.", LaidCard)
-    last_to_lay = integer("The seat that laid the pile's last card.")
-    turn = integer("The seat on turn.")
+    seats = items("The seats, in order of play.", PositionSeat, EVERY_SEAT)
+    pile = items("The pile, oldest first.", LaidCard, PILE)
+    last_to_lay = seat_number("The seat that laid the pile's last card.")
+    turn = seat_number("The seat on turn.")
 
 
 class GameRecord(ResponseSchema):
     """All that it takes to check a game that is over. `rednines verify` reads it."""
 
-    format = integer("The version of the record's format, today 1.")
-    rules_version = integer("The version of the rules that it was played by, today 3.", formerly=1)
+    format = integer("The version of the record's format, today 1.", ORDINAL)
+    rules_version = integer(
+        "The version of the rules that it was played by, today 3.", ORDINAL, formerly=1
+    )
     game = part("The final view.", Game)
     deals = items(
         "The cards as dealt: `deals[round - 1][seat]`. Empty up to the round of `position`.",
-        items("A round's hands, in seat order.", items("A hand, in the order dealt.", card())),
+        items(
+            "A round's hands, in seat order.",
+            items("A hand, in the order dealt.", card(), HAND),
+            SOME_SEATS,
+        ),
+        ROUNDS,
     )
     first_deal_given = flag("Whether the creator gave round 1, so that the seed did not deal it.")
     position = part(
@@ -183,7 +206,9 @@ class WebhookData(ResponseSchema):
     )
     metadata = labels("The labels that the game was created with.")
     seats = items(
-        "Who holds each seat. A player who sat down after the event is left out.", SeatHolder
+        "Who holds each seat. A player who sat down after the event is left out.",
+        SeatHolder,
+        EVERY_SEAT,
     )
     event = part("The event.", GameEvent)
 
@@ -221,7 +246,7 @@ class Problem(ResponseSchema):
 
     type = text("The page of this service that describes the problem.", format="uri-reference")
     title = text("A short summary, the same for each problem of this type.")
-    status = integer("The HTTP status.")
+    status = integer("The HTTP status.", (400, 599))
     detail = text("The cause and the cure, in English, for developers.")
     code = text("What to branch on. New codes may appear: treat one by its `status`.")
     params = labels(

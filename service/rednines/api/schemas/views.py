@@ -2,6 +2,15 @@
 
 from rednines.api.schemas.options import GameOptions
 from rednines.api.schemas.response_fields import (
+    EVERY_SEAT,
+    HAND,
+    ORDINAL,
+    PILE,
+    PLACE,
+    ROUND_SCORE,
+    ROUNDS,
+    SOME_SEATS,
+    TOTAL,
     ResponseSchema,
     card,
     choice,
@@ -11,10 +20,21 @@ from rednines.api.schemas.response_fields import (
     labels,
     part,
     rank,
+    round_number,
+    seat_number,
     text,
     time,
 )
+from rednines.rules.cards import RANKS
+from rednines.rules.deal import HAND_SIZE, MAX_SEATS
+from rednines.rules.scoring import ACE_PENALTY
 from rednines.table.game import Kind, Status
+
+_MOST_POINTS = HAND_SIZE * ACE_PENALTY
+# Every other suit of the deck has a red nine, and each doubles the score of a hand.
+_LARGEST_MULTIPLIER = 2 ** (MAX_SEATS // 2)
+# Each of the two red nines may stand for any rank.
+_PLAYABLE = (0, HAND_SIZE - 2 + 2 * len(RANKS))
 
 
 class LaidCard(ResponseSchema):
@@ -27,7 +47,7 @@ class LaidCard(ResponseSchema):
 class SeatHolder(ResponseSchema):
     """Who holds a seat, in the platform's terms."""
 
-    seat = integer("The seat's number, from 0. Play goes to the next higher seat.")
+    seat = seat_number("The seat's number, from 0. Play goes to the next higher seat.")
     kind = choice("Who holds the seat. `reserved` is kept for a player asked to a rematch.", Kind)
     external_id = text("The platform's id for the player; null except to its API key.", null=True)
     left = flag("Whether a human left this seat, and a bot took over the hand and the score.")
@@ -38,11 +58,12 @@ class SeatHolder(ResponseSchema):
     away = flag("Whether the player is away, so that the plain play is made.", formerly=False)
     timeouts = integer("How many of the seat's turns have timed out in this game.", formerly=0)
     away_turns = integer("How many turns were played for it while it was away.", formerly=0)
-    score = integer("The total of `round_scores`. The lowest is best.")
+    score = integer("The total of `round_scores`. The lowest is best.", TOTAL)
     place = integer(
         "From 1; seats can share one. Those who played come first, by lowest total, and all who "
         "forfeited share the next. Null until the game is over, if it was aborted or expired, and "
         "if every seat forfeited.",
+        PLACE,
         null=True,
         formerly=None,
     )
@@ -62,16 +83,18 @@ class Seat(SeatHolder):
         "Whether the player is ready. It is cleared by `game_started` and `hold_ended`.",
         formerly=False,
     )
-    card_count = integer("How many cards the seat holds.")
-    round_scores = items("The score of each round that has ended.", integer("A round's score."))
+    card_count = integer("How many cards the seat holds.", HAND)
+    round_scores = items(
+        "The score of each round that has ended.", integer("A round's score.", ROUND_SCORE), ROUNDS
+    )
 
 
 class RoundSummary(ResponseSchema):
     """The round in play, without its pile."""
 
-    number = integer("The round's number, from 1.")
-    dealer = integer("The seat that dealt.")
-    turn = integer("The seat whose turn it is.")
+    number = round_number("The round's number, from 1.")
+    dealer = seat_number("The seat that dealt.")
+    turn = seat_number("The seat whose turn it is.")
     next_rank = rank("The rank that the sequence needs, or null when any may start.", null=True)
     turn_started_at = time("When the turn started; null in a hold.", null=True, formerly=None)
     deadline = time(
@@ -92,38 +115,44 @@ class Hold(ResponseSchema):
         "away. Otherwise null.",
         null=True,
     )
-    waiting_for = items("In a break, the seats that are not ready yet.", integer("A seat."))
+    waiting_for = items(
+        "In a break, the seats that are not ready yet.", seat_number("A seat."), SOME_SEATS
+    )
 
 
 class Round(RoundSummary):
     """The round in play."""
 
-    pile = items("Every card laid in this round, oldest first.", LaidCard)
+    pile = items("Every card laid in this round, oldest first.", LaidCard, PILE)
 
 
 class HandScore(ResponseSchema):
     """What a seat held when a round ended, and what that cost."""
 
-    seat = integer("The seat's number.")
-    cards = items("The cards left in hand, by rank.", card())
-    points = integer("Their penalty points, before doubling.")
-    multiplier = integer("2 for each red nine held, times 2 for another seat's red-nine finish.")
-    score = integer("`points` times `multiplier`.")
+    seat = seat_number("The seat's number.")
+    cards = items("The cards left in hand, by rank.", card(), HAND)
+    points = integer("Their penalty points, before doubling.", (0, _MOST_POINTS))
+    multiplier = integer(
+        "2 for each red nine held, times 2 for another seat's red-nine finish.",
+        (1, _LARGEST_MULTIPLIER),
+    )
+    score = integer("`points` times `multiplier`.", (0, _MOST_POINTS * _LARGEST_MULTIPLIER))
 
 
 class RoundResult(ResponseSchema):
     """How a round ended."""
 
-    number = integer("The round's number, from 1.")
-    went_out = integer("The seat that laid its last card.")
+    number = round_number("The round's number, from 1.")
+    went_out = seat_number("The seat that laid its last card.")
     red_nine_finish = flag("Whether that card was a red nine, which doubles every other score.")
     last_cards = items(
         "The cards laid in the turn that ended the round, in order. Draw them, since the pile has "
         "gone. Empty if that turn was played, or begun, under a release before 3.0.0.",
         LaidCard,
+        HAND,
         formerly=[],
     )
-    hands = items("Every seat's hand and score, in seat order.", HandScore)
+    hands = items("Every seat's hand and score, in seat order.", HandScore, EVERY_SEAT)
 
 
 class Fairness(ResponseSchema):
@@ -142,14 +171,18 @@ class Fairness(ResponseSchema):
 class You(ResponseSchema):
     """The caller's own seat: the only part of a view that has hidden cards."""
 
-    seat = integer("The caller's seat.")
-    hand = items("The caller's cards, by rank.", card())
+    seat = seat_number("The caller's seat.")
+    hand = items("The caller's cards, by rank.", card(), HAND)
     playable = items(
-        "Every card and rank that may be laid next. Empty off turn or in a hold.", LaidCard
+        "Every card and rank that may be laid next. Empty off turn or in a hold.",
+        LaidCard,
+        _PLAYABLE,
     )
     can_end_turn = flag("Whether the turn may end, or be passed, now. False off turn or in a hold.")
     suggested = items(
-        "The rest of the turn as the plain play makes it. Empty off turn or in a hold.", LaidCard
+        "The rest of the turn as the plain play makes it. Empty off turn or in a hold.",
+        LaidCard,
+        HAND,
     )
 
 
@@ -158,15 +191,15 @@ class GameSummary(ResponseSchema):
 
     id = text("The game's id, opaque and URL-safe.")
     status = choice("A game is over when it is `finished` or `abandoned`.", Status)
-    version = integer("The `seq` of the latest event.")
+    version = integer("The `seq` of the latest event.", ORDINAL)
     created_at = time("When the game was created.")
     expires_at = time(
         "When the game will be removed, unless it changes first. A tenant's game that is waiting "
         "or paused by then is abandoned instead, and kept for one more lifetime."
     )
     options = part("The game's options.", GameOptions)
-    seats = items("The seats, in order of play.", Seat)
-    host_seat = integer(
+    seats = items("The seats, in order of play.", Seat, EVERY_SEAT)
+    host_seat = seat_number(
         "The seat of whoever holds the host token; null if none was named, or once they leave.",
         null=True,
         formerly=None,
@@ -183,7 +216,8 @@ class GameSummary(ResponseSchema):
     )
     winners = items(
         "The seats in place 1. Empty unless `finished`, and if every seat forfeited.",
-        integer("A seat."),
+        seat_number("A seat."),
+        SOME_SEATS,
     )
     rematch_id = text("The id of the rematch, once a player has asked for one.", null=True)
     rematch_of = text("The id of the game that this is a rematch of.", null=True, formerly=None)
