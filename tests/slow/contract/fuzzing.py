@@ -70,7 +70,7 @@ def fuzz(url, caller, key=None, arguments=(), seed=SEED):
 
 
 def _schemathesis(url, caller, key, arguments, journal):
-    command = [BIN / "schemathesis", "--config-file", ROOT / "openapi/schemathesis.toml"]
+    command = [BIN / "schemathesis", "--config-file", Path(__file__).with_name("schemathesis.toml")]
     command += ["run", ROOT / "openapi/openapi.json", "--url", url, "--checks", "all", *arguments]
     variables = {
         "PYTHONPATH": str(ROOT),
