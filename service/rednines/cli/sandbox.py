@@ -116,7 +116,8 @@ class _Family:
 
 def _tree_of(pid: int) -> list[psutil.Process]:
     with suppress(psutil.Error):
-        return [root := psutil.Process(pid), *root.children(recursive=True)]
+        root = psutil.Process(pid)
+        return [root, *root.children(recursive=True)]
     return []
 
 

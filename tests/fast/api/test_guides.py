@@ -12,6 +12,7 @@ from tests.support.manual import sample
 from tests.support.servers import ROOT
 
 SCHEMAS = CONTRACT["components"]["schemas"]
+FIRST_FIVE = ["createGame", "joinGame", "getGame", "submitPlay", "streamGame"]
 
 
 def page(name):
@@ -24,13 +25,20 @@ def table_in(name, header):
     return {row.split("|")[1].strip(): re.findall(r"`(\w+)`", row) for row in rows}
 
 
+def test_the_page_and_the_contracts_introduction_start_with_what_a_front_end_needs():
+    for text in (page("api.md"), CONTRACT["info"]["description"]):
+        named = [name for name in re.findall(r"`(\w+)`", text) if name in OPERATIONS]
+        assert named[:5] == FIRST_FIVE
+    assert f"[other {len(OPERATIONS) - 5}]" in page("api.md")
+
+
 def test_every_operation_event_and_option_is_listed():
     by_tag = {}
     for name, (method, path, operation) in OPERATIONS.items():
         if path.startswith("/v1/sandbox/"):
             route = f"{method} {path.removeprefix('/v1/sandbox').replace('game_id', 'id')}"
             assert f"| `{route}` |" in page("testing.md")
-        else:
+        if name not in FIRST_FIVE:
             by_tag.setdefault(operation["tags"][0], set()).add(name)
     listed = table_in("api.md", "In the contract, under")
     assert {tag: set(names) for tag, names in listed.items()} == by_tag

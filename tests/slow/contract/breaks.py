@@ -13,6 +13,12 @@ ALLOWED = {
     "erasePlayer refuses with game_damaged": "`game_damaged`",
     "exportPlayer refuses with game_damaged": "`game_damaged`",
     "getMetrics refuses with rate_limited": "a wrong metrics token",
+    "the parameter If-Match": "`If-Match` that is not",
+    "deleteGame refuses with invalid_request": "`If-Match` that is not",
+    # Redocly takes this for a new constraint, although it only lets the body be null.
+    "#/paths/~1v1~1sandbox~1states/post/requestBody/content/application~1json/schema/else": (
+        "`setUpState` ignores"
+    ),
 }
 
 
@@ -24,11 +30,19 @@ def breaks_between(node, old_path, new_path, folder):
     changes = json.loads(report.read_text())["changes"]
     old, new = (json.loads(path.read_text()) for path in (old_path, new_path))
     return {
-        *(change["path"] for change in changes if change["impact"] == "major"),
+        *(_name_of(change["path"], new) for change in changes if change["impact"] == "major"),
         *_changed_defaults(_defaults(old), _defaults(new)),
         *_new_refusals(_refusals(old), _refusals(new)),
         *_lost_callers(_callers(old), _callers(new)),
     }
+
+
+def _name_of(path, contract):
+    """A change to a parameter has one name, however many operations take it."""
+    if found := re.fullmatch(r"#/paths/([^/]+)/(\w+)/parameters/(\d+)/schema", path):
+        operation = contract["paths"][found[1].replace("~1", "/")][found[2]]
+        return f"the parameter {operation['parameters'][int(found[3])]['name']}"
+    return path
 
 
 def _operations(contract):
