@@ -35,15 +35,19 @@ _GZIPPED = [("Content-Encoding", "gzip"), ("Vary", "Accept-Encoding")]
 _MEDIA_TYPE = "text/event-stream; charset=utf-8"
 
 
+def last_event_id() -> str:
+    given = request.headers.get("Last-Event-ID", "")
+    if not re.fullmatch(EVENT_ID_PATTERN, given):
+        raise InvalidRequest("Last-Event-ID must be the `id` of a message, which is a number.")
+    return given
+
+
 def open_stream(
     call: Call, after: int | None, with_views: bool, with_presence: bool, compress: bool
 ) -> Response:
     tx, game = call.tx, call.tx.game
-    last_event_id = request.headers.get("Last-Event-ID", "")
-    if not re.fullmatch(EVENT_ID_PATTERN, last_event_id):
-        raise InvalidRequest("Last-Event-ID must be the `id` of a message, which is a number.")
-    if last_event_id:
-        after = int(last_event_id)
+    if resumed_at := last_event_id():
+        after = int(resumed_at)
         if game.is_over and after == game.version:
             return respond_with_nothing(tx)
     cursor = game.version if after is None else after

@@ -122,9 +122,9 @@ def test_if_match_takes_a_star_and_works_on_a_read(api):
     ok(table.send("DELETE", "", table.host, headers={"If-Match": "*"}), 204)
 
 
-def test_junk_in_if_match_is_told_before_a_wrong_seat(api):
-    table, junk = api.create([HUMAN, BOT, BOT, BOT], KEY), {"If-Match": "5"}
-    for method, tail in (("GET", ""), ("POST", "/ready")):
+def test_junk_in_a_header_is_told_before_a_wrong_seat(api):
+    table, junk = api.create([HUMAN, BOT, BOT, BOT], KEY), {"If-Match": "5", "Last-Event-ID": "t"}
+    for method, tail in (("GET", ""), ("POST", "/ready"), ("GET", "/stream")):
         assert code(table.send(method, tail, KEY, headers=junk, seat=1)) == "invalid_request"
 
 

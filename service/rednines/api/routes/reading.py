@@ -14,7 +14,7 @@ from rednines.api.replies import AS_VIEW, json_list, respond, to_json, view_json
 from rednines.api.schemas.queries import EventsQuery, GameQuery, StreamQuery
 from rednines.api.schemas.responses import EventPage, GameRecord, Presence
 from rednines.api.schemas.views import Game
-from rednines.api.stream import LOOK_SECONDS, open_stream, retry_later
+from rednines.api.stream import LOOK_SECONDS, last_event_id, open_stream, retry_later
 from rednines.application import etags
 from rednines.application.queries import all_events
 from rednines.application.readers import presence_view
@@ -124,6 +124,7 @@ def stream_game(call: Call, query: dict[str, Any]) -> Response:
     and closes, since any other status stops `EventSource` for good. A cursor beyond the game's
     version, as after a failover that lost plays, is set back and gets the view at once.
     """
+    last_event_id()  # Bad input is told before a wrong seat.
     call.read()
     return open_stream(
         call, query.get("after"), query["view"], query["presence"], query["compress"]
