@@ -66,7 +66,7 @@ def identify(
 
 
 def if_match(request: Request) -> str | None:
-    """What is no entity tag gets no 412, since reading the game again would not help."""
+    """A malformed value is a 422 and not a 412, since reading the game again would not help."""
     tags = request.headers.get("If-Match")
     if tags and not IF_MATCH.fullmatch(tags):
         raise InvalidRequest("If-Match must be `*`, or an ETag with its quotes.")
