@@ -8,6 +8,9 @@ window.haste = { look: 500, after: null, skipped: 0, pressedAt: 0 };
 
 const realNow = performance.now.bind(performance);
 performance.now = () => realNow() + haste.skipped;
+// If only one of the two clocks skipped, the SDK would take that for a device that has slept.
+const realDate = Date.now;
+Date.now = () => realDate() + haste.skipped;
 Object.defineProperty(Event.prototype, "timeStamp", { get: () => haste.pressedAt });
 
 const realSetTimeout = setTimeout;

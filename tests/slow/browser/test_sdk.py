@@ -8,6 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.slow.browser.streams import check_compressed_streams
+from tests.slow.browser.tables import game as sandbox_game
+from tests.slow.browser.tables import sandbox
 from tests.support.client import ok
 from tests.support.manual import sample
 from tests.support.servers import Process, free_port
@@ -93,3 +95,30 @@ def test_the_client_in_an_earlier_releases_guide_finishes_a_game(
 
 def test_a_compressed_stream_holds_back_no_message_in_chromium(servers, redis, visit):
     check_compressed_streams(servers, redis, lambda url: visit(url).page.evaluate)
+
+
+def test_a_redirect_does_not_turn_a_post_into_a_get_in_chromium(instance, visit):
+    page = visit(instance.url).page
+    page.route(
+        "**/old/v1/games",
+        lambda route: route.fulfill(status=301, headers={"Location": "/v1/games"}),
+    )
+    create = """async () => {
+      const { Client } = await import("/sdk/rednines.js");
+      const request = new Client("/old").request("POST", "/v1/games", { body: {} });
+      return request.catch(({ code }) => code);
+    }"""
+    assert page.evaluate(create) == "redirected"
+
+
+def test_a_proxys_404_does_not_cost_a_player_the_seat(api, sit):
+    table = sandbox_game(api)
+    ann = sit(table)
+    ann.wait_for_turn()
+    ann.page.route("**/events?*", lambda route: route.fulfill(status=404, body="No such route"))
+    with ann.page.expect_response(lambda answer: answer.status == 404):
+        sandbox(table, "disconnect")
+    table.take_turn()
+    ann.page.unroute("**/events?*")
+    expect(ann.history).to_contain_text("You laid")
+    assert [ticket["token"] for ticket in ann.tickets()] == [table.tokens[0]]

@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from tests.slow.browser.conftest import browser, visit  # noqa: F401 (They are fixtures.)
 from tests.slow.contract.node import install
 from tests.slow.contract.tools import OPENAPI, run
 from tests.support.programs import require
@@ -18,14 +19,22 @@ def node(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def project(node, tmp_path_factory):
-    """A user's project, with the packed SDK installed. Packing it runs strict tsc on it."""
+def package(node, tmp_path_factory):
+    """The packed SDK. Packing it runs strict tsc on it."""
     npm = require("npm")
-    checkout, folder = tmp_path_factory.mktemp("checkout"), tmp_path_factory.mktemp("project")
+    checkout, folder = tmp_path_factory.mktemp("checkout"), tmp_path_factory.mktemp("package")
     shutil.copytree(ROOT / SDK, checkout / SDK)
     (checkout / "openapi").symlink_to(node.folder)
     run(npm, "pack", "--pack-destination", folder, cwd=checkout / SDK)
+    (archive,) = folder.glob("*.tgz")
+    return archive
+
+
+@pytest.fixture(scope="session")
+def project(package, tmp_path_factory):
+    """A user's project, with the packed SDK installed."""
+    folder = tmp_path_factory.mktemp("project")
     shutil.copytree(ROOT / "tests/slow/sdk/project", folder, dirs_exist_ok=True)
     shutil.copy(OPENAPI / ".npmrc", folder)
-    run(npm, "install", "--offline", *folder.glob("*.tgz"), cwd=folder)
+    run(require("npm"), "install", "--offline", package, cwd=folder)
     return folder

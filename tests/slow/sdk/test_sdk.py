@@ -7,13 +7,22 @@ from pathlib import Path
 
 import pytest
 
+from rednines.table.events import FACTS
 from tests.slow.browser.tables import RUN_DEAL, game
 from tests.slow.contract.tools import run
+from tests.slow.sdk.conftest import SDK
 from tests.support.manual import sample
-from tests.support.servers import SANDBOX_KEY, Process
+from tests.support.servers import ROOT, SANDBOX_KEY, Process
 from tests.support.waiting import wait_until
 
 SUITES = sorted(path.name for path in Path(__file__).parent.glob("project/*.test.js"))
+# It compiles only if the fields that each type of event is sure to have are the service's facts.
+FACTS_IN_TYPESCRIPT = f"""
+    import type {{ GameEvent }} from "rednines";
+    type Sure<E> = {{ [K in keyof E as {{}} extends Pick<E, K> ? never : K]: true }};
+    type Facts = {{ [E in GameEvent as E["type"]]: Omit<Sure<E>, "seq" | "type" | "at"> }};
+    const facts: Facts = {json.dumps({type: dict.fromkeys(FACTS[type], True) for type in FACTS})};
+"""
 
 
 class Script(Process):
@@ -32,17 +41,19 @@ def test_suite(project, instance, suite):
     assert re.search(r"# pass [1-9]", run(*command, cwd=project, **variables))
 
 
-def test_the_package_is_the_module_that_the_service_serves_and_its_types(project, api):
+def test_the_package_is_the_modules_that_the_service_serves_and_its_types(project, api):
     package = project / "node_modules/rednines"
-    files = {"package.json", "rednines.js", "rednines.d.ts", "routes.d.ts", "contract.d.ts"}
-    assert {path.name for path in package.iterdir()} == files
+    modules = {path.name for path in (ROOT / SDK).glob("*.js")}
+    assert {path.name for path in package.iterdir()} == {"package.json", "types", *modules}
     manifest = json.loads((package / "package.json").read_text())
     assert (manifest["version"], manifest.get("dependencies")) == (version("rednines"), None)
-    assert api.get("/sdk/rednines.js").content == (package / "rednines.js").read_bytes()
+    for name in modules:
+        assert api.get(f"/sdk/{name}").content == (package / name).read_bytes()
 
 
 def test_the_types_take_the_guides_script_and_refuse_what_the_contract_does(project, node):
     (project / "guide.ts").write_text(snippet())
+    (project / "facts.ts").write_text(FACTS_IN_TYPESCRIPT)
     node.run("tsc", "--typeRoots", node.folder / "node_modules/@types", cwd=project)
 
 

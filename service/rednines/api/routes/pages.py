@@ -59,9 +59,9 @@ def show_asset(name: str) -> Response:
     return send_from_directory(_WEB / "assets", name)
 
 
-@blp.get("/sdk/rednines.js")
-def show_sdk() -> Response:
-    return send_from_directory(_WEB / "sdk", "rednines.js")
+@blp.get("/sdk/<module>.js")
+def show_sdk(module: str) -> Response:
+    return send_from_directory(_WEB / "sdk", f"{module}.js")
 
 
 @blp.get("/swagger-ui/<any('swagger-ui-bundle.js', 'swagger-ui.css'):name>")

@@ -99,7 +99,7 @@ export function gameActions(session, { client, reopen }) {
     },
 
     async declineRematch() {
-      await table.request("DELETE", "/rematch").catch(ignoring(404));
+      await table.request("DELETE", "/rematch").catch(ignoring("not_found"));
       goTo(null);
     },
 
@@ -127,7 +127,8 @@ export function gameActions(session, { client, reopen }) {
       session.isLeaving = true;
       let hasLeft = false;
       try {
-        hasLeft = (await vacate(seat, seen, token).catch(ignoring(401, 404))) ?? true;
+        const ifAlreadyOut = ignoring("unauthorized", "not_found");
+        hasLeft = (await vacate(seat, seen, token).catch(ifAlreadyOut)) ?? true;
       } finally {
         session.isLeaving = hasLeft;
       }

@@ -34,13 +34,13 @@ export async function openGame(id, page) {
     await watchForRematch(session);
   } catch (error) {
     if (session.isLeaving) return;
-    if (error.status === 404) {
+    if (error.code === "not_found") {
       dropTicket(id);
       showMessage("This game is gone", "It was deleted, it has expired, or the link is wrong.");
-    } else if (error.status === 401 && ticket.token) {
+    } else if (error.code === "unauthorized" && ticket.token) {
       dropToken(id, ticket.token);
       page.reopen();
-    } else if (error.status === 401) {
+    } else if (error.code === "unauthorized") {
       drawPrivate(session);
     } else {
       throw error;
@@ -85,7 +85,7 @@ async function watchForRematch(session) {
   const { table, signal } = session;
   for (let polls = 0; table.game.status === "finished" && table.game.options.rematch; polls++) {
     if (table.game.rematch_id && table.game.you) {
-      session.rematch = await table.request("GET", "/rematch").catch(ignoring(404));
+      session.rematch = await table.request("GET", "/rematch").catch(ignoring("not_found"));
       session.draw();
     }
     await sleep(document.hidden || polls > QUICK_POLLS ? SLOW_POLL_SECONDS : POLL_SECONDS, signal);

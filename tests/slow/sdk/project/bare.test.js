@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { SourceTextModule, createContext } from "node:vm";
-import { newGame, spy, timeoutSeconds, until, url } from "./support.js";
+import { finish, newGame, spy, timeoutSeconds, until, url } from "./support.js";
 
 /** Its signal has no `reason` and no `throwIfAborted`. */
 class BareController {
@@ -28,9 +28,11 @@ async function bareFetch(url, { signal, cache, ...init }) {
 
 async function load(more) {
   const globals = { fetch: spy(bareFetch), AbortController: BareController, setTimeout, clearTimeout };
-  const source = readFileSync("node_modules/rednines/rednines.js", "utf8");
-  const module = new SourceTextModule(source, { context: createContext({ ...globals, ...more }) });
-  await module.link(() => assert.fail("The SDK imports something."));
+  const [context, modules] = [createContext({ ...globals, ...more }), {}];
+  const read = (name) => readFileSync(`node_modules/rednines/${name}`, "utf8");
+  const moduleAt = (name) => (modules[name] ??= new SourceTextModule(read(name), { context }));
+  const module = moduleAt("./rednines.js");
+  await module.link(moduleAt);
   await module.evaluate();
   return { ...module.namespace, sent: globals.fetch };
 }
@@ -56,6 +58,17 @@ test("it plays and follows a game, with one request for each change", async () =
   assert.equal((await ending).status, "finished");
   assert.equal(sent.sent.length - before, changes - 1); // The first was already waiting.
   assert.deepEqual(structuredClone(table.events), await game.events());
+});
+
+test("of five tables, three hold a connection, and all are followed", async () => {
+  const [{ Client, sent }, game] = [await load(), await newGame()];
+  const client = new Client(url, { token: game.tokens[0], timeoutSeconds });
+  const endings = Array.from({ length: 5 }, () => client.table(game.id).follow());
+  const waiting = (seconds) => sent.sent.filter(({ url }) => url.includes(`wait=${seconds}`));
+  await until(() => waiting(0).length > 5);
+  assert.equal(waiting(25).length, 3);
+  await finish(game);
+  await Promise.all(endings);
 });
 
 test("an abort is an AbortError", async () => {

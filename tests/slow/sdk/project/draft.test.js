@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { names, newGame, sit, until } from "./support.js";
+import { faultyProxy, finish, names, newGame, sit, until } from "./support.js";
 
 async function compose(t, settings) {
   const game = await newGame();
@@ -42,6 +42,49 @@ test("the chosen cards outlast a pause", async (t) => {
   await table.refresh();
   assert.equal(await draft.send(), true);
   assert.equal(names(table.game.round.pile), "7S 8S");
+});
+
+for (const isSeen of [false, true])
+  test(`cards chosen in a pause (seen: ${isSeen}) are checked when it ends`, async (t) => {
+    const chooseRank = (choices) => choices.find(({ as_rank }) => as_rank === 12);
+    const { game, table, sent, draft, tap, pile } = await compose(t, { chooseRank });
+    await game.managed.request("POST", "/pause");
+    if (isSeen) await table.refresh();
+    tap("9H", "KS");
+    assert.equal(await draft.send(), false);
+    assert.deepEqual([draft.steps.length, draft.refusal, draft.isChecked], [2, undefined, false]);
+    await game.managed.request("POST", "/resume");
+    await table.refresh();
+    assert.equal(await pile(), "9H KS");
+    assert.equal(draft.state.pile[0].as_rank, 12);
+    assert.equal(sent.to("plays").length, 0);
+  });
+
+for (const [way, recover] of Object.entries({
+  refresh: (table) => table.refresh(),
+  send: (table) => table.draft.send(),
+}))
+  test(`cards chosen in an outage are checked at the next ${way}`, async (t) => {
+    const proxy = Object.assign(faultyProxy("/preview"), { status: 503 });
+    const { table, draft, tap } = await compose(t, { fetch: proxy, retrySeconds: 0 });
+    tap("7S", "8S");
+    assert.equal(await draft.send(), false);
+    proxy.status = null;
+    await recover(table);
+    await until(() => names(draft.state.pile) === "7S 8S");
+  });
+
+test("a table that is followed checks them by itself, although no view comes", async (t) => {
+  const proxy = Object.assign(faultyProxy("/preview"), { status: 503 });
+  const { game, table, sent, tap, pile } = await compose(t, { fetch: proxy, retrySeconds: 0 });
+  const ending = table.follow();
+  await until(() => sent.to("stream")[0]?.status === 200);
+  tap("7S", "8S");
+  await until(() => sent.to("preview")[0]?.status);
+  proxy.status = null;
+  assert.equal(await pile(), "7S 8S");
+  await finish(game);
+  await ending;
 });
 
 test("a red nine asks for its rank, and can be kept", async (t) => {

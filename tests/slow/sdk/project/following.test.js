@@ -1,8 +1,15 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { newGame, platform, sit, until } from "./support.js";
+import { faultyProxy, finish, newGame, platform, sit, until } from "./support.js";
 
-const finish = (game) => game.sandbox("/autoplay", { until: "game_end" });
+/** Lets a test move the device's clock, and the monotonic one, ahead by some milliseconds. */
+function deviceClocks(t) {
+  const ahead = { wall: 0, monotonic: 0 };
+  const [wall, monotonic] = [Date.now, performance.now.bind(performance)];
+  t.mock.method(Date, "now", () => wall() + ahead.wall);
+  t.mock.method(performance, "now", () => monotonic() + ahead.monotonic);
+  return ahead;
+}
 
 for (const stream of [true, false]) {
   const [way, operation] = stream ? ["stream", "streamGame"] : ["events", "listEvents"];
@@ -44,6 +51,7 @@ for (const stream of [true, false]) {
     const { table } = sit(t, game, { fetch });
     const ending = table.follow({ stream });
     await until(() => table.game?.id === twin.id);
+    assert.equal(table.getSnapshot().liveAfter, table.game.version);
     assert.deepEqual(table.events, await twin.events());
     await finish(twin);
     await ending;
@@ -63,7 +71,103 @@ for (const stream of [true, false]) {
     bo.leaving.abort();
     await aborted;
   });
+
+  test(`by ${way}, its own signal ends it, and leaves the table usable`, async (t) => {
+    const game = await newGame();
+    const signals = [];
+    const fetch = (url, init) => (signals.push(init.signal), globalThis.fetch(url, init));
+    const { table, heard, sent } = sit(t, game, { fetch });
+    const unmount = new AbortController();
+    const stopped = table.follow({ stream, signal: unmount.signal });
+    await until(() => isOpen(sent));
+    unmount.abort(new Error("Unmounted."));
+    assert.ok(signals.every(({ aborted }) => aborted));
+    await assert.rejects(stopped, /Unmounted/);
+    const before = sent.sent.length;
+    await assert.rejects(table.follow({ stream, signal: unmount.signal }), /Unmounted/);
+    assert.equal(sent.sent.length, before);
+
+    assert.equal(await table.play([{ card: "AS" }]), true);
+    const ending = table.follow({ stream });
+    await finish(game);
+    await ending;
+    assert.deepEqual(heard, await game.events());
+  });
+
+  test(`by ${way}, it outlasts whatever a proxy answers, from its first request on`, async (t) => {
+    const [game, proxy] = [await newGame(), faultyProxy()];
+    const { table, heard, sent, caughtUp } = sit(t, game, { fetch: proxy, retrySeconds: 0 });
+    const outage = async (status) => {
+      proxy.status = status;
+      await game.sandbox("/disconnect");
+      await until(() => sent.to("events").some((one) => one.status === status));
+      await game.takeTurn();
+      proxy.status = null;
+      await caughtUp();
+    };
+    const first = outage(522);
+    const ending = table.follow({ stream });
+    await Promise.race([ending, first]);
+    // A proxy's 404 does not say that the game is gone.
+    await Promise.race([ending, outage(404)]);
+    await finish(game);
+    await ending;
+    assert.deepEqual(heard, await game.events());
+  });
+
+  test(`by ${way}, it asks the service for the time when the device has slept`, async (t) => {
+    const game = await newGame({ options: { turn_seconds: 300 } });
+    const ahead = deviceClocks(t);
+    let slept = 0;
+    async function fetch(url, init) {
+      const response = await globalThis.fetch(url, init);
+      const headers = new Headers(response.headers);
+      const time = new Date(Date.parse(headers.get("X-Service-Time")) + slept);
+      headers.set("X-Service-Time", time.toISOString());
+      return new Response(response.body, { status: response.status, headers });
+    }
+    const { table, sent } = sit(t, game, { fetch });
+    const ending = table.follow({ stream });
+    await until(() => isOpen(sent));
+    const before = sent.to("events").length;
+    // Time has passed for the service and the device's clock, and not for the monotonic one.
+    ahead.wall = slept = 120_000;
+    await until(() => table.secondsUntil(table.game.round.deadline) <= 180);
+    assert.match(sent.to("events")[before].url, /wait=0/);
+    await finish(game);
+    await ending;
+  });
 }
+
+test("a URL that leads elsewhere ends it at once", async (t) => {
+  const proxy = Object.assign(faultyProxy(), { status: 404 });
+  const { table } = sit(t, await newGame(), { fetch: proxy });
+  await assert.rejects(table.follow(), { status: 404, code: "unreachable" });
+});
+
+test("while it is refused a stream it keeps up, and then it streams again", async (t) => {
+  const [game, proxy] = [await newGame(), faultyProxy("/stream")];
+  Object.assign(proxy, { status: 429, headers: { "Retry-After": "1" } });
+  const { table, sent, caughtUp } = sit(t, game, { fetch: proxy });
+  const ending = table.follow();
+  await until(() => sent.to("stream").length);
+  await game.takeTurn();
+  await caughtUp();
+  await until(() => sent.to("stream")[1]?.status === 429);
+  proxy.status = null;
+  await until(() => sent.to("stream").at(-1).status === 200);
+  await finish(game);
+  await ending;
+});
+
+test("in Node, twelve tables each have a stream", async (t) => {
+  const game = await newGame();
+  const seated = Array.from({ length: 12 }, () => sit(t, game));
+  const endings = seated.map(({ table }) => table.follow());
+  await until(() => seated.every(({ sent }) => sent.to("stream")[0]?.status === 200));
+  await finish(game);
+  await Promise.all(endings);
+});
 
 test("a slow answer to a play does not take the view back", async (t) => {
   const game = await newGame();
@@ -135,13 +239,15 @@ test("an error in onChange is not taken for a broken stream", async (t) => {
 
 test("the clock is the service's, whatever the device's says", async (t) => {
   const { id } = await newGame({ options: { turn_seconds: 300 } });
-  let device = 0;
-  t.mock.method(Date, "now", () => device);
+  const ahead = deviceClocks(t);
+  ahead.wall = -3_600_000;
   const table = platform.table(id);
   const { deadline } = (await table.refresh()).round;
-  device += 100_000;
+  ahead.wall += 120_000;
+  assert.ok(270 < table.secondsUntil(deadline) && table.secondsUntil(deadline) <= 300);
+  ahead.monotonic += 100_000;
   assert.ok(170 < table.secondsUntil(deadline) && table.secondsUntil(deadline) <= 200);
-  device += 200_000;
+  ahead.monotonic += 200_000;
   assert.equal(table.secondsUntil(deadline), 0);
 });
 

@@ -1,20 +1,10 @@
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import { createServer } from "node:http";
 import { test } from "node:test";
 import { Client, newKey } from "rednines";
-import { addFault, newGame, platform, sit, spy, until, url } from "./support.js";
+import { addFault, faultyProxy, newGame, platform, sit, spy, standIn, until, url } from "./support.js";
 
 const ACE = [{ card: "AS" }];
 const statuses = (sent) => sent.map(({ status }) => status);
-
-/** A server that stands where the service should be. */
-async function standIn(t, answer) {
-  const server = createServer(answer).listen(0, "127.0.0.1");
-  t.after(() => server.close().closeAllConnections());
-  await once(server, "listening");
-  return `http://127.0.0.1:${server.address().port}`;
-}
 
 /** Settings with which only the first play is given up, and only once the service has taken it. */
 function givingUpOnce(game) {
@@ -97,6 +87,108 @@ test("a gateway's error and a login page are retried, and a long Retry-After is 
   ];
   const address = await standIn(t, (_, response) => response.writeHead(...answers.shift()).end());
   await assert.rejects(new Client(address).request("GET", "/v1/service"), { retryAfter: 3600 });
+});
+
+test("a play is repeated after a CDN's error", async (t) => {
+  const [game, proxy] = [await newGame(), faultyProxy("/plays")];
+  const { table, sent } = sit(t, game, { fetch: proxy });
+  proxy.status = 522;
+  const playing = table.play(ACE);
+  await until(() => sent.to("plays")[0]?.status);
+  proxy.status = null;
+  assert.equal(await playing, true);
+});
+
+test("what may be repeated, and what is a refusal, depends on who is to blame", async (t) => {
+  let answer;
+  const address = await standIn(t, (_, response) => {
+    const [status, type, body] = answer;
+    response.writeHead(status, { "Content-Type": type }).end(body);
+  });
+  const meet = async (...given) => {
+    answer = given;
+    const request = new Client(address, { retrySeconds: 0 }).request("GET", "/v1/service");
+    const { code, isTemporary, isRefusal } = await request.then(assert.fail, (error) => error);
+    return [code, isTemporary, isRefusal];
+  };
+  const ours = (status, code) =>
+    meet(status, "application/problem+json", JSON.stringify({ code, status, detail: "Why." }));
+  const [passing, lasting] = [true, false].map((is) => ["unreachable", is, false]);
+
+  for (const status of [408, 429, ...Array.from({ length: 100 }, (_, index) => 500 + index)])
+    assert.deepEqual(await meet(status, "text/html", "<h1>Error</h1>"), passing, status);
+  assert.deepEqual(await meet(200, "text/plain", "Please log in."), passing);
+  assert.deepEqual(await meet(500, "application/json", '{"code": "Upstream"}'), passing);
+  for (const status of [400, 401, 403, 404, 413])
+    assert.deepEqual(await meet(status, "application/json", '{"code": 5}'), lasting, status);
+  assert.deepEqual(await ours(404, "not_found"), ["not_found", false, true]);
+  assert.deepEqual(await ours(408, "request_timeout"), ["request_timeout", true, false]);
+  assert.deepEqual(await ours(500, "internal_error"), ["internal_error", false, false]);
+  answer = [200, "text/plain", "# HELP"];
+  assert.equal(await new Client(address).request("GET", "/metrics"), "# HELP");
+});
+
+test("a Retry-After may be a date", async (t) => {
+  const headers = {
+    Date: "Sat, 03 Feb 2001 04:05:06 GMT",
+    "Retry-After": "Sat, 03 Feb 2001 04:07:06 GMT",
+  };
+  const address = await standIn(t, (_, response) => response.writeHead(503, headers).end());
+  const request = new Client(address, { retrySeconds: 0 }).request("GET", "/v1/service");
+  await assert.rejects(request, { retryAfter: 120 });
+});
+
+test("setting the device's clock does not cut the retries short", async (t) => {
+  const [game, proxy] = [await newGame(), faultyProxy()];
+  const later = Date.now() + 3_600_000;
+  const onResponse = () => {
+    proxy.status = null;
+    t.mock.method(Date, "now", () => later);
+  };
+  proxy.status = 502;
+  assert.equal((await game.managed.request("GET", "", { fetch: proxy, onResponse })).id, game.id);
+});
+
+for (const status of [301, 302, 303, 307, 308])
+  test(`a ${status} is an error at once, and nothing is sent on`, async (t) => {
+    const seen = [];
+    const address = await standIn(t, ({ method, url }, response) => {
+      seen.push(`${method} ${url}`);
+      if (url.startsWith("/old")) response.writeHead(status, { Location: url.slice(4) }).end();
+      else response.writeHead(200, { "Content-Type": "application/json" }).end('{"games": []}');
+    });
+    const client = new Client(`${address}/old`);
+    const redirected = { code: "redirected", status, isTemporary: false };
+    await assert.rejects(client.request("POST", "/v1/games", { body: {} }), redirected);
+    await assert.rejects(client.table("1").follow(), redirected);
+    assert.deepEqual(
+      seen.map((line) => line.split("?")[0]),
+      ["POST /old/v1/games", "GET /old/v1/games/1/events"],
+    );
+
+    const following = (url, init) => fetch(url, { ...init, redirect: "follow" });
+    const request = client.request("POST", "/v1/games", { body: {}, fetch: following });
+    await assert.rejects(request, { code: "redirected" });
+  });
+
+test("a Date in a query is sent as RFC 3339", async () => {
+  const external_id = newKey();
+  const { managed } = await newGame({ seats: [{ external_id }, {}, {}, {}] });
+  const created = Date.parse((await managed.request("GET", "")).created_at);
+  const count = async (query) =>
+    (await platform.request("GET", "/v1/games", { query: { external_id, ...query } })).games.length;
+  const [before, after] = [new Date(created - 1), new Date(created + 1)];
+  assert.equal(await count({ created_after: before, created_before: after }), 1);
+  assert.equal(await count({ created_after: after }), 0);
+  for (const created_after of [new Date(NaN), NaN, {}, [before]])
+    await assert.rejects(count({ created_after }), /The query's created_after must be/);
+});
+
+test("with no page, a relative URL is refused only when a request needs it", async () => {
+  const table = new Client("/api").table("1");
+  assert.equal(table.getSnapshot().game, null);
+  await assert.rejects(table.follow(), { name: "TypeError", message: /Outside a web page/ });
+  assert.ok(await new Client(new URL(url)).request("GET", "/v1/service"));
 });
 
 test("an abort ends a request that gets no answer", async (t) => {

@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Client } from "rednines";
 
@@ -18,9 +20,9 @@ const DEAL = [
 ];
 
 export async function until(condition) {
-  const deadline = Date.now() + 30_000;
+  const deadline = process.uptime() + 30; // Some tests move the other clocks.
   while (!(await condition())) {
-    assert.ok(Date.now() < deadline, `Waited too long for ${condition}`);
+    assert.ok(process.uptime() < deadline, `Waited too long for ${condition}`);
     await sleep(10);
   }
 }
@@ -84,5 +86,25 @@ export function sit(t, game, { fetch: send, ...settings } = {}) {
   };
   return { table, heard, sent, leaving, caughtUp };
 }
+
+/** A server that stands where the service should be. */
+export async function standIn(t, answer) {
+  const server = createServer(answer).listen(0, "127.0.0.1");
+  t.after(() => server.close().closeAllConnections());
+  await once(server, "listening");
+  return `http://127.0.0.1:${server.address().port}`;
+}
+
+/** A `fetch` through a proxy. While `proxy.status` is set, it answers the URLs with `word` itself. */
+export function faultyProxy(word = "") {
+  const proxy = async (url, init) => {
+    if (!proxy.status || !url.includes(word)) return fetch(url, init);
+    const headers = { "Content-Type": "text/html", ...proxy.headers };
+    return new Response("<h1>Error</h1>", { status: proxy.status, headers });
+  };
+  return proxy;
+}
+
+export const finish = (game) => game.sandbox("/autoplay", { until: "game_end" });
 
 export const names = (cards) => cards.map(({ card }) => card).join(" ");

@@ -1,6 +1,6 @@
 // Compiled, and never run.
 
-import { Client, type Game, type Schemas } from "rednines";
+import { Client, Problem, type Game, type Schemas, type Snapshot } from "rednines";
 
 const client = new Client("https://cards.example");
 const table = client.table("id");
@@ -11,6 +11,28 @@ const page: Schemas["GamePage"] = await client.request("GET", "/v1/games");
 const seat: Schemas["TakenSeat"] = await table.request("POST", "/seats");
 const nothing: null = await table.request("DELETE", "/seats/{seat}", { path: { seat: 1 } });
 await table.request("PATCH", "", { body: { listed: true }, token: "host" });
+await client.request("GET", "/v1/games", { query: { created_after: new Date() } });
+const snapshot: Snapshot = table.getSnapshot();
+
+const answered = (await table.request("GET", "/events")).events;
+for (const event of [...snapshot.events, ...table.events, ...answered]) {
+  if (event.type === "cards_played") event.cards[0].as_rank + event.seat;
+  if (event.type === "round_ended") event.result.hands;
+  // @ts-expect-error: no such type of event
+  event.type === "card_played";
+  // @ts-expect-error: a pass has no cards
+  if (event.type === "passed") event.cards;
+}
+const { code } = new Problem(0, {});
+code === "not_your_turn" || code === "unreachable" || code === "redirected";
+// @ts-expect-error: no such code
+code === "not_you_turn";
+// @ts-expect-error: no such reason
+game.hold?.reason === "pause";
+// @ts-expect-error: a snapshot is frozen
+snapshot.events.pop();
+// @ts-expect-error: a limit is no date
+await client.request("GET", "/v1/games", { query: { limit: new Date() } });
 
 // @ts-expect-error: no such route
 await client.request("GET", "/v1/game");

@@ -42,12 +42,13 @@ async function read(client, ticket) {
     // A cancelled table is no past game. It is listed until its player has opened it.
     if (isOver(game) && !ticket.isOver && !wasCalledOff(game)) keepTicket(id, { isOver: true });
     const mayBeAsked = game.you && game.rematch_id && !ticketFor(game.rematch_id).token;
-    const rematch = mayBeAsked && (await table.request("GET", "/rematch").catch(ignoring(404)));
+    const rematch =
+      mayBeAsked && (await table.request("GET", "/rematch").catch(ignoring("not_found")));
     return { ...game, rematch };
   } catch (error) {
-    if (error.status === 404) dropTicket(id);
-    if (error.status === 401) dropToken(id, token);
-    return ignoring(401, 404, 429)(error);
+    if (error.code === "not_found") dropTicket(id);
+    if (error.code === "unauthorized") dropToken(id, token);
+    return ignoring("unauthorized", "not_found", 429)(error);
   }
 }
 

@@ -1,7 +1,7 @@
 // The types of each request and answer, worked out from the contract's.
 
 import type { paths } from "./contract.js";
-import type { Settings } from "./rednines.js";
+import type { Settings } from "./requests.js";
 
 type GamePath = "/v1/games/{game_id}";
 
@@ -28,6 +28,13 @@ type Given<Op, Place extends string> = Op extends { parameters: { [_ in Place]?:
   ? NonNullable<T>
   : never;
 
+/** The contract names a time in a query `…_after` or `…_before`. */
+type WithDates<Query> = {
+  [Name in keyof Query]: Name extends `${string}_${"after" | "before"}`
+    ? Query[Name] | Date
+    : Query[Name];
+};
+
 type Body<Op> = Op extends { requestBody?: infer B }
   ? NonNullable<B> extends { content: { "application/json": infer T } }
     ? [NonNullable<B>] extends [never]
@@ -38,7 +45,7 @@ type Body<Op> = Op extends { requestBody?: infer B }
 
 type Fields<Op, Path> = Settings &
   Field<"path", Path> &
-  Field<"query", Given<Op, "query">> &
+  Field<"query", WithDates<Given<Op, "query">>> &
   Field<"body", Body<Op>> & {
     /** The idempotency key. By default each request gets a new one. */
     key?: string;

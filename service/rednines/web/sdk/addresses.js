@@ -1,0 +1,53 @@
+// The service's URL, and the URL of a request.
+
+const ABSOLUTE = /^https?:\/\/[^\s/?#@]+(\/[^\s?#]*)?$/i;
+const RELATIVE = /^(\.{0,2}\/[^\s?#]*|\.{1,2})$/;
+
+/**
+ * With no page, a relative URL stays as it is. So a server can render a component that has a
+ * client, as long as it sends no request.
+ * @param {string | { href: string }} given
+ */
+export function serviceUrl(given) {
+  let url = String(given);
+  if (!ABSOLUTE.test(url) && !RELATIVE.test(url))
+    throw new TypeError("The service's URL must look like https://host, https://host/api or /api.");
+  const page = globalThis.document?.baseURI ?? globalThis.location?.href;
+  if (RELATIVE.test(url) && /^https?:/.test(page)) {
+    // The page's own address may hold a login, which `fetch` would refuse.
+    const { origin, pathname } = new URL(url, page);
+    url = origin + pathname;
+  }
+  return url.replace(/\/$/, "");
+}
+
+/** @param {string} url */
+export const originOf = (url) => url.split("/", 3).join("/").toLowerCase();
+
+/** @param {string} template @param {object} [path] @param {Record<string, unknown>} [query] */
+export function requestUrl(template, path, query = {}) {
+  if (!ABSOLUTE.test(originOf(template)))
+    throw new TypeError("Outside a web page, the service's URL must start with http: or https:.");
+  const address = template.replace(/{(\w+)}/g, (_, name) => {
+    const value = String(/** @type {any} */ (path)?.[name] ?? "");
+    // A URL reads dots as steps up, even when they are escaped.
+    if (/^\.*$/.test(value)) throw new TypeError(`The request needs a value for ${name}.`);
+    return encodeURIComponent(value);
+  });
+  const search = Object.entries(query)
+    .filter(([, value]) => value !== undefined && value !== null)
+    .map(([name, value]) => [name, textOf(name, value)].map(encodeURIComponent).join("="))
+    .join("&");
+  return search ? `${address}?${search}` : address;
+}
+
+/**
+ * A value is written as it would be in a body, so a `Date` becomes RFC 3339.
+ * @param {string} name @param {any} value
+ */
+function textOf(name, value) {
+  const plain = typeof value.toJSON === "function" ? value.toJSON() : value;
+  if (typeof plain === "string" || typeof plain === "boolean" || Number.isFinite(plain))
+    return String(plain);
+  throw new TypeError(`The query's ${name} must be a text, a number, a boolean or a valid date.`);
+}

@@ -1,0 +1,177 @@
+// Brings a game's events, views and presence from the service: once, or for as long as it lasts.
+
+import { watchForClockStep } from "./clock.js";
+import { holdConnection } from "./connections.js";
+import { Problem } from "./problem.js";
+import { LONG_POLL_SECONDS, send } from "./requests.js";
+import { canStream, readStream } from "./stream.js";
+import { isOver } from "./views.js";
+import { scope, sleep, spread, throwIfAborted, watchPage } from "./waiting.js";
+
+/** @import { Game, Schemas } from "./rednines.js" */
+/** @import { Call } from "./requests.js" */
+/** @import { Timeline } from "./timeline.js" */
+
+const POLL_SECONDS = 1;
+const HIDDEN_POLL_SECONDS = 2;
+// A proxy, or a `fetch`, that holds a whole answer back makes every stream a silent one.
+const MOST_SILENT_STREAMS = 2;
+
+/**
+ * @typedef {object} FollowOptions
+ * @property {AbortSignal} [signal] Ends this following, and nothing else of the table.
+ * @property {boolean} [presence] Whether to follow who is connected too.
+ * @property {boolean} [stream] By default it streams if it can, and otherwise makes long polls.
+ */
+
+/**
+ * What a feed needs of its table.
+ * @typedef {object} Reader
+ * @property {Timeline} timeline
+ * @property {() => Game | null} game
+ * @property {(options?: Call) => Call} call Adds the table's settings.
+ * @property {(presence: Schemas["Presence"]) => void} onPresence
+ */
+
+export class Feed {
+  /** How many calls of `follow` are running. */
+  followers = 0;
+  /** How many of them hold a connection, on which a change arrives at once. */
+  connections = 0;
+  #url;
+  #reader;
+  #silentStreams = 0;
+
+  /** @param {string} url @param {Reader} reader */
+  constructor(url, reader) {
+    this.#url = url;
+    this.#reader = reader;
+  }
+
+  /** @param {number} wait @param {AbortSignal | undefined} signal */
+  async refresh(wait, signal) {
+    const { timeline, game } = this.#reader;
+    for (;;) {
+      const query = { after: timeline.cursor, limit: 1000, view: true, wait };
+      const page = await this.#get("/events", { query, signal });
+      if (page.game.version < query.after) timeline.setBack(page.game);
+      for (const event of page.events) timeline.addEvent(event);
+      timeline.addView(page.game);
+      if (page.game.version <= timeline.cursor) return /** @type {Game} */ (game());
+    }
+  }
+
+  /**
+   * It goes in stretches. Each starts with a request, which catches up, sets the clock, and finds
+   * out why the last one ended.
+   * @param {FollowOptions} options
+   */
+  async follow({ signal, presence = false, stream = canStream() }) {
+    const signals = [signal, this.#reader.call().signal];
+    this.followers++;
+    try {
+      for (let pause = 0; ; ) {
+        const stretch = untilInterrupted(signals);
+        try {
+          if (pause) await sleep(pause, stretch.signal);
+          if (!isOver(await this.refresh(0, stretch.signal)))
+            pause = await this.#keepUp({ signal: stretch.signal, presence, stream });
+          const game = this.#reader.game();
+          if (game && isOver(game)) return game;
+        } catch (error) {
+          signals.forEach(throwIfAborted);
+          pause = stretch.signal.aborted ? 0 : this.#pauseAfter(error);
+        } finally {
+          stretch.end();
+        }
+      }
+    } finally {
+      this.followers--;
+    }
+  }
+
+  /**
+   * Once there has been a view, the URL is known to be right, so only a refusal ends following.
+   * @param {unknown} error
+   */
+  #pauseAfter(error) {
+    if (!(error instanceof Problem)) throw error;
+    if (this.#reader.game() ? error.isRefusal : !error.isTemporary) throw error;
+    return spread(error.retryAfter || POLL_SECONDS);
+  }
+
+  /**
+   * Takes changes as they come, while it can. Gives the seconds to wait before the next stretch.
+   * @param {Required<FollowOptions>} options
+   */
+  async #keepUp({ signal, presence, stream }) {
+    // All tabs share a browser's connections, so a hidden one holds none.
+    if (globalThis.document?.hidden) return HIDDEN_POLL_SECONDS;
+    const release = holdConnection(this.#url);
+    if (!release) {
+      if (presence) await this.#readPresence(signal);
+      return spread(POLL_SECONDS);
+    }
+    this.connections++;
+    try {
+      if (stream && this.#silentStreams < MOST_SILENT_STREAMS)
+        return await this.#listen(presence, signal);
+      return await this.#longPoll(presence, signal);
+    } finally {
+      this.connections--;
+      release();
+    }
+  }
+
+  /** @param {boolean} presence @param {AbortSignal} signal */
+  async #listen(presence, signal) {
+    const { timeline, call, onPresence } = this.#reader;
+    let version = timeline.cursor;
+    /** @param {string | undefined} name @param {any} data */
+    const handle = (name, data) => {
+      if (!name) timeline.addEvent(data);
+      if (name === "presence") onPresence(data);
+      if (name !== "view") return true;
+      if (data.version < version) timeline.setBack(data);
+      version = data.version;
+      timeline.addView(data);
+      return version <= timeline.cursor && !isOver(data);
+    };
+    const options = call({ query: { after: version, presence, compress: true }, signal });
+    const { isHeard, retryAfter } = await readStream(`${this.#url}/stream`, options, handle);
+    this.#silentStreams = isHeard ? 0 : this.#silentStreams + 1;
+    return spread(retryAfter || 0.25);
+  }
+
+  /** @param {boolean} presence @param {AbortSignal} signal */
+  async #longPoll(presence, signal) {
+    for (;;) {
+      if (presence) await this.#readPresence(signal);
+      const before = this.#reader.game();
+      const game = await this.refresh(LONG_POLL_SECONDS, signal);
+      if (isOver(game)) return 0;
+      // A worker that is stopping answers at once, with nothing.
+      if (game === before) await sleep(spread(0.25), signal);
+    }
+  }
+
+  /** @param {AbortSignal} signal */
+  async #readPresence(signal) {
+    this.#reader.onPresence(await this.#get("/presence", { signal }));
+  }
+
+  /** @param {string} route @param {Call} options */
+  #get(route, options) {
+    return send("GET", this.#url + route, this.#reader.call(options));
+  }
+}
+
+/**
+ * A scope that also ends when a connection may have died unnoticed, or should be given back.
+ * @param {(AbortSignal | undefined)[]} signals
+ */
+function untilInterrupted(signals) {
+  const { signal, end } = scope(...signals);
+  const stops = [watchPage(["online", "offline", "visibilitychange"], end), watchForClockStep(end)];
+  return { signal, end: () => [end, ...stops].forEach((stop) => stop()) };
+}

@@ -1,0 +1,55 @@
+// A request that has failed, and whether to repeat it.
+
+/** @import { Schemas } from "./rednines.js" */
+
+/**
+ * The service's codes, and two of the SDK's own. It is `unreachable` if nothing answered, or only
+ * something on the way, such as a proxy. It is `redirected` if the service's URL leads to another.
+ * @typedef {Schemas["KnownProblemCode"] | "unreachable" | "redirected"} ProblemCode
+ */
+
+/**
+ * A failure, with the fields of its problem document. With no answer at all, `status` is 0.
+ * `message` is the `detail`, for developers. For players, word your own from `code` and `params`.
+ */
+export class Problem extends Error {
+  /**
+   * @param {number} status
+   * @param {Partial<Omit<Schemas["Problem"], "code">> & { code?: ProblemCode }} document
+   */
+  constructor(status, { code, detail, params, errors }, retryAfter = 0) {
+    super(detail ?? `Something other than the service answered, with status ${status}.`);
+    this.name = "Problem";
+    this.status = status;
+    /** @type {ProblemCode} */
+    this.code = code ?? "unreachable";
+    this.params = params ?? {};
+    this.errors = errors ?? [];
+    /** The seconds that the answer asks for before a repeat, or 0. */
+    this.retryAfter = retryAfter;
+    /** The request's idempotency key. A repeat with it takes effect at most once. */
+    this.key = /** @type {string | undefined} */ (undefined);
+  }
+
+  /**
+   * Whether a repeat may succeed, because neither the request nor a bug in the service is to blame.
+   * The request may also have taken effect already.
+   */
+  get isTemporary() {
+    const { status, code } = this;
+    if (code === "redirected" || code === "internal_error") return false;
+    return !isClientError(status) || status === TOO_SLOW || status === TOO_MANY;
+  }
+
+  /** Whether the service itself has judged the request and said no. A proxy's 404 is no refusal. */
+  get isRefusal() {
+    return isClientError(this.status) && !this.isTemporary && this.code !== "unreachable";
+  }
+}
+
+// These two client errors object to a request's timing, and not to the request.
+const TOO_SLOW = 408;
+const TOO_MANY = 429;
+
+/** @param {number} status */
+const isClientError = (status) => status >= 400 && status < 500;

@@ -1,0 +1,26 @@
+// Random values: a share of the shuffle, and idempotency keys.
+
+/** 32 random hex digits: a player's share of the shuffle, for `joinGame` and `markReady`. */
+export function entropy() {
+  if (!globalThis.crypto?.getRandomValues)
+    throw new Error("There is no secure random source. Add a polyfill of crypto.getRandomValues.");
+  const bytes = globalThis.crypto.getRandomValues(new Uint8Array(16));
+  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
+}
+
+/** A random UUID. `crypto.randomUUID` is missing on plain-http origins. */
+export function newKey() {
+  const digits = entropy();
+  const variant = "89ab"[parseInt(digits[16], 16) % 4];
+  return digits.replace(/(.{8})(.{4}).(.{3}).(.{3})/, `$1-$2-4$3-${variant}$4-`);
+}
+
+/**
+ * Whoever guesses an anonymous key gets that request's tokens. Any other key counts only together
+ * with its credential, so it need not be secret.
+ * @param {string | null} [token]
+ */
+export function keyFor(token) {
+  if (!token || globalThis.crypto?.getRandomValues !== undefined) return newKey();
+  return [Date.now(), Math.random(), Math.random()].map((part) => part.toString(36)).join("-");
+}

@@ -1,0 +1,128 @@
+// Sends a request, and repeats it until it is answered.
+
+import { requestUrl } from "./addresses.js";
+import { monotonic } from "./clock.js";
+import { Problem } from "./problem.js";
+import { keyFor } from "./random.js";
+import { sleep, spread, throwIfAborted, timeLimit } from "./waiting.js";
+
+export const TIMEOUT_SECONDS = 10;
+export const LONG_POLL_SECONDS = 25;
+const RETRY_SECONDS = 60;
+const LONGEST_RETRY_AFTER_SECONDS = 15;
+
+/**
+ * What a client, a table and a single request can each be given. The nearest one counts.
+ * @typedef {object} Settings
+ * @property {string | null} [token] A seat token, a host token or, on a server, an API key.
+ * @property {AbortSignal} [signal] Ends requests, their retries, and following.
+ * @property {number} [timeoutSeconds] For each attempt, on top of a long poll's wait. Default 10.
+ * @property {number} [retrySeconds] How long a request is repeated for. Default 60.
+ * @property {(isAnswering: boolean) => void} [onReach] Is told after each attempt.
+ * @property {(response: Response) => void} [onResponse] For headers, such as `ETag`.
+ * @property {(url: string, init: RequestInit) => Promise<Response>} [fetch]
+ */
+
+/**
+ * A request without the types of its operation.
+ * @typedef {Settings & { path?: object, query?: Record<string, unknown>, body?: unknown,
+ *   headers?: Record<string, string>, key?: string }} Call
+ */
+
+/** @param {string} method @param {string} template @param {Call} call @returns {Promise<any>} */
+export async function send(method, template, call) {
+  const { signal, onReach, retrySeconds = RETRY_SECONDS } = call;
+  // One key for all attempts, so a request whose answer was lost takes effect once.
+  const key = method === "GET" ? undefined : (call.key ?? keyFor(call.token));
+  const prepared = prepare(method, template, { ...call, key });
+  const until = monotonic() + retrySeconds * 1000;
+
+  for (let failures = 0; ; failures++) {
+    throwIfAborted(signal);
+    const { response, content, problem } = await attempt(prepared, call);
+    throwIfAborted(signal);
+    if (response) call.onResponse?.(response);
+    const mayRepeat = problem?.isTemporary && problem.retryAfter <= LONGEST_RETRY_AFTER_SECONDS;
+    onReach?.(!mayRepeat && problem?.code !== "unreachable" && problem?.code !== "redirected");
+    if (!problem) return content;
+    const seconds = spread(problem.retryAfter || Math.min(0.25 * 2 ** failures, 3));
+    if (!mayRepeat || monotonic() + seconds * 1000 > until) throw Object.assign(problem, { key });
+    await sleep(seconds, signal);
+  }
+}
+
+/**
+ * Checks the input here, since `fetch` reports bad input as it does a lost connection.
+ * @param {string} method @param {string} template @param {Call} call
+ */
+export function prepare(method, template, { path, query, body, token, key, ...call }) {
+  const url = requestUrl(template, path, query);
+  const headers = { ...call.headers };
+  if (token) headers.Authorization = `Bearer ${token}`;
+  if (key) headers["Idempotency-Key"] = key;
+  if (body !== undefined) headers["Content-Type"] = "application/json";
+  for (const [name, value] of Object.entries(headers))
+    if (/[^ -~]/.test(value)) throw new TypeError(`${name} must be printable ASCII.`);
+  if (method === "GET" && body !== undefined) throw new TypeError("A GET takes no body.");
+  // After a redirect, `fetch` would send a POST as a GET, and no credential to another origin.
+  /** @type {RequestInit} */
+  const init = { method, headers, body: JSON.stringify(body), redirect: "manual" };
+  // Chromium's cache would queue long polls with one URL behind each other.
+  Object.assign(init, { cache: "no-store" });
+  return { url, init };
+}
+
+/**
+ * @param {{url: string, init: RequestInit}} prepared
+ * @param {Call} call
+ * @returns {Promise<{response?: Response, content?: unknown, problem?: Problem}>}
+ */
+async function attempt({ url, init }, call) {
+  const { query = {}, timeoutSeconds = TIMEOUT_SECONDS, fetch = globalThis.fetch } = call;
+  const wait = Number(query.wait ?? (query.after_version === undefined ? 0 : LONG_POLL_SECONDS));
+  const limit = timeLimit(timeoutSeconds + wait, call.signal);
+  try {
+    const response = await fetch(url, { ...init, signal: limit.signal });
+    return { response, ...meaningOf(response, await response.text(), url) };
+  } catch (cause) {
+    const problem = new Problem(0, { detail: "The service does not answer." });
+    return { problem: Object.assign(problem, { cause }) };
+  } finally {
+    limit.end();
+  }
+}
+
+/** @param {Response} response @param {string} text @param {string} url */
+function meaningOf(response, text, url) {
+  const { status, headers } = response;
+  if (isRedirect(response)) {
+    const detail = "The service's URL redirects. Give the client the URL that it leads to.";
+    return { problem: new Problem(status, { code: "redirected", detail }) };
+  }
+  if (status === 204 || status === 304) return { content: null };
+  const type = headers.get("Content-Type") ?? "";
+  const document = type.includes("json") ? JSON.parse(text) : null;
+  if (status >= 400) {
+    // A gateway may answer in JSON too, with a `code` of its own.
+    const isOurs = typeof document?.code === "string" && typeof document.detail === "string";
+    return { problem: new Problem(status, isOurs ? document : {}, retryAfterOf(response)) };
+  }
+  if (document) return { content: document };
+  if (type.startsWith("text/plain") && url.endsWith("/metrics")) return { content: text };
+  // A hotel's login page, for one, answers every request with a 200.
+  throw new Error(`The answer is ${type}.`);
+}
+
+/**
+ * A browser hides a redirect's status, and a `fetch` of the user's may follow it after all.
+ * @param {Response} response
+ */
+const isRedirect = ({ type, redirected, status }) =>
+  type === "opaqueredirect" || redirected || (status >= 300 && status < 400 && status !== 304);
+
+/** The header holds seconds, or a date by its sender's clock. @param {Response} response */
+export function retryAfterOf({ headers }) {
+  const value = headers.get("Retry-After") ?? "";
+  if (/^\d+$/.test(value)) return Number(value);
+  return Math.max(0, (Date.parse(value) - Date.parse(headers.get("Date") ?? "")) / 1000) || 0;
+}

@@ -1,0 +1,16 @@
+// Questions about a view of a game.
+
+/** @import { Game } from "./rednines.js" */
+
+/** @param {Pick<Game, "status">} game */
+export const isOver = ({ status }) => status === "finished" || status === "abandoned";
+
+/** Whether the service waits for a play from the viewer. @param {Game} game */
+export const mayPlay = ({ you }) => Boolean(you && (you.playable.length || you.can_end_turn));
+
+/** A name for the viewer's turn, which outlasts a hold and any other event. @param {Game} game */
+export const turnOf = ({ round, you }) =>
+  round && round.turn === you?.seat ? `${round.number} ${round.pile.length}` : null;
+
+/** @param {unknown} one @param {unknown} other */
+export const isSame = (one, other) => JSON.stringify(one) === JSON.stringify(other);
