@@ -70,6 +70,19 @@ tests:
             exp_annotations:
               summary: Requests are shed (queue_full). Add workers, or lower the rate limits.
 
+  - name: turns that are put off for long fire for their tenant
+    interval: 1m
+    input_series:
+      - {series: 'rednines_turns_put_off_total{tenant="acme"}', values: 0x4 500x14 560+60x10}
+    alert_rule_test:
+      - {eval_time: 11m, alertname: RedNinesTurnsPutOff}
+      - eval_time: 27m
+        alertname: RedNinesTurnsPutOff
+        exp_alerts:
+          - exp_labels: {severity: warning, tenant: acme}
+            exp_annotations:
+              summary: The clocks or bots of 'acme' are late. Add workers, or lower its limits.
+
   - name: the first 500 fires, and so does a later one
     interval: 1m
     input_series:

@@ -70,6 +70,14 @@ groups:
         annotations:
           summary: "Requests are shed ({{ $labels.reason }}). Add workers, or lower the rate limits."
 
+      # A turn that is put off is no longer overdue, so the lag of the jobs does not show it.
+      - alert: RedNinesTurnsPutOff
+        expr: sum by (tenant) (rate(rednines_turns_put_off_total[2m])) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The clocks or bots of '{{ $labels.tenant }}' are late. Add workers, or lower its limits."
+
       # The first 500 makes a new series, in which increase() sees no change.
       - alert: RedNinesInternalErrors
         expr: |

@@ -114,6 +114,7 @@ class Metrics:
         # Every file is opened now, so that no request needs the folder.
         seconds.labels("other")
         self.count_readers(0)
+        self.put_off.labels("")
         for reason in SHED_REASONS:
             self.shed.labels(reason)
 

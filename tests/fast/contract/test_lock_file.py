@@ -6,7 +6,8 @@ from tests.support.servers import ROOT
 
 
 @pytest.mark.parametrize(
-    "folder", ["openapi", "tests/slow/sandbox/node", "tests/slow/sandbox/ruby"]
+    "folder",
+    ["openapi", "tests/slow/sandbox/node", "tests/slow/sandbox/ruby", "tests/slow/sdk/app"],
 )
 def test_a_lock_file_names_no_registry(folder):
     packages = json.loads((ROOT / folder / "package-lock.json").read_text())["packages"]
