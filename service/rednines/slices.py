@@ -19,13 +19,13 @@ T = TypeVar("T")
 # Whose work it is, and of what kind. So an owner's exports do not hold up its own players.
 Lane = tuple[str, str]
 
-SLICE_SECONDS = 0.002
+SLICE_SECONDS = 0.001
 # On a busy worker slices are longer, so that the lanes keep this part of its time.
 _PART_WHEN_BUSY = 0.25
 _LONGEST_SLICE_SECONDS = 0.005
 # The lanes that have had no slice after this long are the first in the next pass.
 _PASS_SECONDS = 0.008
-# About as many events as are decoded or rendered in a tenth of a slice.
+# About as many events as are decoded or rendered in a fifth of a slice.
 FEW_EVENTS = 50
 
 _lane: ContextVar[Lane] = ContextVar("lane", default=("the service", "chores"))

@@ -65,7 +65,7 @@ class _Application(BaseApplication):  # type: ignore[misc]
         # A collection stops the worker for as long as it takes to walk what is still alive. The
         # few cycles that requests leave die young, so walk the young often, and the rest seldom.
         gc.freeze()
-        gc.set_threshold(1000, 2000)
+        gc.set_threshold(2500, 800)
         return app
 
 

@@ -14,4 +14,4 @@ def answer():
 
 # As `rednines serve` does, so that the ratio gains nothing by it.
 gc.freeze()
-gc.set_threshold(1000, 2000)
+gc.set_threshold(2500, 800)
