@@ -8,10 +8,11 @@ from wsgiref.types import WSGIEnvironment
 from flask import Response
 
 from rednines import slices
+from rednines.access.callers import Role
 from rednines.api.hangups import has_given_up, send_timeout
 from rednines.api.proxies import client_address
 from rednines.application.readers import Reader
-from rednines.application.shares import OverShare, owner_at
+from rednines.application.shares import OverShare, owner_at, players_of
 from rednines.application.transaction import Transaction
 
 # An answer of more bytes than this counts against its owner until the client has taken it.
@@ -55,7 +56,8 @@ class Admission:
             self._place.close()
 
     def reader(self) -> Reader:
-        return Reader(self._tx, self._owner, self._readers_lane())
+        slices.work_in(lane := self._readers_lane())
+        return Reader(self._tx, self._owner, lane)
 
     def count_until_sent(self, response: Response) -> None:
         """A client that does not read keeps its answer in the worker's memory."""
@@ -77,16 +79,18 @@ class Admission:
     @cached_property
     def _owner(self) -> str:
         caller, proxies = self._tx.caller, self._tx.service.settings.trusted_proxies
-        if caller.has_token:
-            return self._tx.game.tenant or owner_at(client_address(self._environ, proxies))
-        return caller.tenant or owner_at(caller.id)
+        if not caller.has_token:
+            return caller.tenant or owner_at(caller.id)
+        tenant = self._tx.game.tenant
+        return players_of(tenant) if tenant else owner_at(client_address(self._environ, proxies))
 
     def _readers_lane(self) -> slices.Lane:
-        """Spectators share a lane, whatever their addresses, and the players have another."""
-        if self._tx.viewer.seat is None:
-            return self._tx.game.tenant or self._tx.game.id, "watching"
-        return self._owner, "play"
+        """A tenant's spectators share one lane, or a crowd of addresses would have most turns."""
+        if self._tx.caller.role is Role.ANYONE:
+            return self._tx.game.tenant or "", "spectators"
+        return self._owner, "watching" if self._tx.viewer.seat is None else "play"
 
     def _waiting_in(self, lane: slices.Lane) -> AbstractContextManager[None]:
         slices.work_in(lane)
-        return self._tx.service.places.waiting.holding(self._owner)
+        # By kind too, so that those who only watch cannot have a play refused.
+        return self._tx.service.places.waiting.holding((self._owner, lane[1]))

@@ -25,8 +25,8 @@ from rednines.store.connection.base import Unavailable
 from rednines.table.game import Millis
 
 # How many requests may start in one pass of the event loop. A deferrable one counts as several.
-STARTS_PER_PASS = 32
-DEFERRABLE_WEIGHT = 4
+STARTS_PER_PASS = 16
+DEFERRABLE_WEIGHT = 2
 # The most requests of each kind that may wait. One sender may have only a share of them.
 QUEUE_LIMIT = 1024
 DEFERRABLE_QUEUE_LIMIT = 512

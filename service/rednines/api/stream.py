@@ -3,6 +3,7 @@
 import random
 import re
 from collections.abc import Generator, Iterator
+from contextlib import ExitStack
 from wsgiref.types import WSGIEnvironment
 
 import orjson
@@ -29,6 +30,8 @@ KEEP_ALIVE_SECONDS = 7
 # A reader asks Redis this often even with no notification, and renews its leases.
 LOOK_SECONDS = 2 * KEEP_ALIVE_SECONDS
 SEND_SECONDS = 10
+# What a page of past events takes in memory while its reader does not take it.
+BYTES_TO_CATCH_UP = 300_000
 # Without these, a proxy that compresses or buffers would hold the messages back.
 _HEADERS = [("Cache-Control", "no-store, no-transform"), ("X-Accel-Buffering", "no")]
 _GZIPPED = [("Content-Encoding", "gzip"), ("Vary", "Accept-Encoding")]
@@ -111,7 +114,9 @@ class Stream:
         keep_alive_at, keep_alives = self._clock.monotonic() + interval, 0
         should_look = True
         while not self._reader.is_ended:
-            if should_look and (messages := self._look()):
+            if should_look and self._reader.is_far_behind(self._cursor):
+                yield from self._catch_up()
+            elif should_look and (messages := self._look()):
                 yield messages
             if self._is_complete:
                 return
@@ -125,6 +130,15 @@ class Stream:
                 if keep_alives % (LOOK_SECONDS // KEEP_ALIVE_SECONDS) == 0:
                     self._reader.renew()
                     should_look = True
+
+    def _catch_up(self) -> Iterator[bytes]:
+        """Room for the page is taken first, since a look moves the cursor and must then be sent."""
+        places, owner = self._reader.places, self._reader.owner
+        with ExitStack() as until_sent:
+            with places.heavy(owner):
+                until_sent.enter_context(places.unsent.holding(owner, BYTES_TO_CATCH_UP))
+                messages = self._look()
+            yield messages
 
     def _look(self) -> bytes:
         page = self._reader.look(self._cursor)

@@ -29,6 +29,7 @@ class Reader(Waiter):
     def __init__(self, tx: Transaction, owner: str, lane: slices.Lane) -> None:
         super().__init__(tx.service.clock, owner, lane)
         self.viewer = tx.viewer
+        self.places = tx.service.places
         self._service = tx.service
         self._caller = tx.caller
         self.game_id = tx.game.id
@@ -43,7 +44,6 @@ class Reader(Waiter):
     @contextmanager
     def connected(self) -> Iterator[None]:
         """Follow the game, and count against the caller's limit and as its seat's presence."""
-        slices.work_in(self.lane)
         with self._service.feeds.following(self.game_id, self) as self._feed:
             self.renew()
             try:
@@ -61,12 +61,15 @@ class Reader(Waiter):
             self._service.store.limiter.hold(self._quota, self._connection, now, LEASE)
         self._note_presence(now + LEASE)
 
+    def is_far_behind(self, after: int) -> bool:
+        """Then the next look is heavy work."""
+        return self._version - after > slices.FEW_EVENTS
+
     def look(self, after: int) -> Page:
         """The game now, with the events that follow `after`, or the first page of them."""
         self._is_woken = False
-        if self._version - after > slices.FEW_EVENTS:
-            with self._service.places.heavy(self.owner):
-                page = read_events(self._service.store, self.game_id, after, _EVENTS_TO_CATCH_UP)
+        if self.is_far_behind(after):
+            page = read_events(self._service.store, self.game_id, after, _EVENTS_TO_CATCH_UP)
         else:
             page, self._loaded = self._feed.read_shared(after, self._loaded), None
         slices.give_way()  # Many readers may have waited for one read.

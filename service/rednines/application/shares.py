@@ -1,6 +1,6 @@
 """What a worker has only so much of, and the part of it that one owner may hold.
 
-An owner is a tenant, with its players, or else a network address.
+An owner is a tenant, or all the players of a tenant's games, or else a network address.
 """
 
 from collections import Counter
@@ -8,6 +8,7 @@ from collections.abc import Hashable, Iterator
 from contextlib import ExitStack, contextmanager
 from weakref import WeakValueDictionary
 
+from gevent import Timeout
 from gevent.lock import Semaphore
 
 from rednines import slices
@@ -20,9 +21,8 @@ _HELD_FOR_EACH_FREE = 4
 HEAVY_AT_ONCE = 32
 HEAVY_AT_ONCE_FOR_ONE = 4
 HEAVY_WAIT_SECONDS = 5
-# A heavy request that waits counts as several, since those behind it wait longer.
-WAITING = 4000
-HEAVY_WEIGHT = 10
+HEAVY_WAITING = 1500
+WAITING = 3000
 UNSENT_BYTES = 40_000_000
 
 
@@ -33,6 +33,11 @@ class OverShare(Unavailable):
 def owner_at(address: str) -> str:
     """A tenant is known by its name, which may look like an address but never has a space."""
     return f"at {address}"
+
+
+def players_of(tenant: str) -> str:
+    """They are kept apart from their tenant, whose own requests they must not be able to stop."""
+    return f"players of {tenant}"
 
 
 class Shares:
@@ -75,6 +80,7 @@ class Places:
 
     def __init__(self) -> None:
         self.waiting = Shares("waiting requests", WAITING)
+        self.waiting_heavy = Shares("heavy requests", HEAVY_WAITING)
         self.unsent = Shares("answers that have not been read", UNSENT_BYTES)
         self._of_all = Semaphore(HEAVY_AT_ONCE)
         self._of_one: WeakValueDictionary[str, Semaphore] = WeakValueDictionary()
@@ -84,11 +90,10 @@ class Places:
         """The work inside runs in the owner's lane for heavy work. Raises OverShare."""
         own = self._of_one.setdefault(owner, Semaphore(HEAVY_AT_ONCE_FOR_ONE))
         with ExitStack() as held:
-            with self.waiting.holding(owner, HEAVY_WEIGHT):
-                for places in (own, self._of_all):
-                    if not places.acquire(timeout=HEAVY_WAIT_SECONDS):
-                        raise OverShare("this caller's heavy work has found no place in time")
-                    held.callback(places.release)
+            too_late = OverShare("this caller's heavy work has found no place in time")
+            with self.waiting_heavy.holding(owner), Timeout(HEAVY_WAIT_SECONDS, too_late):
+                held.enter_context(own)
+                held.enter_context(self._of_all)
             held.callback(slices.work_in, slices.work_in((owner, "heavy")))
             slices.give_way()
             yield

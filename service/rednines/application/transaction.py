@@ -110,7 +110,7 @@ class Transaction:
     @property
     def has_automatic_turns(self) -> bool:
         """Whether a change may go on to the turns of bots or away seats, which take time."""
-        if self._snapshot:
+        if self._snapshot and not self._snapshot.game.options.bot_delay_ms:
             for seat in self._snapshot.game.seats:
                 if seat.away or seat.kind is not _HUMAN:
                     return True

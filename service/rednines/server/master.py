@@ -1,6 +1,5 @@
 """gunicorn's master process, set up for many long connections and a quick, orderly end."""
 
-import gc
 import os
 import signal
 from collections.abc import Callable
@@ -11,6 +10,7 @@ from gunicorn.arbiter import Arbiter
 
 from rednines import logs
 from rednines.server.embedded import EmbeddedServer
+from rednines.server.garbage import tune_collector
 from rednines.settings import Settings
 from rednines.tenants import Tenants
 
@@ -62,10 +62,7 @@ class _Application(BaseApplication):  # type: ignore[misc]
         from rednines.app import build_app  # in the worker, once gevent has patched it
 
         app = build_app(self.tenants.roster.settings, self._is_embedded)
-        # A collection stops the worker for as long as it takes to walk what is still alive. The
-        # few cycles that requests leave die young, so walk the young often, and the rest seldom.
-        gc.freeze()
-        gc.set_threshold(2500, 800)
+        tune_collector()
         return app
 
 

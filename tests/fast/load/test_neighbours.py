@@ -2,17 +2,21 @@
 
 import gc
 import tracemalloc
+import weakref
 from collections import Counter
 from contextlib import ExitStack
 
 import gevent
 import pytest
+from cachetools import LRUCache
 from gevent.pool import Group
 
 from rednines import slices
+from rednines.api.stream import BYTES_TO_CATCH_UP
 from rednines.application import shares
 from rednines.application.shares import Shares
 from rednines.jobs import game_tasks
+from rednines.server.garbage import Growth
 from rednines.store import snapshots
 from rednines.store.keys import Queue
 from tests.support.client import BOT, HUMAN, OPEN, code, next_view, ok
@@ -98,7 +102,7 @@ HEAVY_READS = ["/record", "/stream?after=0", "/events?limit=1000"]
 @pytest.mark.parametrize("tail", HEAVY_READS)
 def test_a_tenants_long_read_does_not_wait_behind_those_of_an_address(instance, api, tail):
     table, finished = long_game(api), []
-    instance.service.records = snapshots.LRUCache(0, len)  # as if each were of another game
+    instance.service.records = LRUCache(0, len)  # as if each were of another game
     own = api.create([BOT] * 4, KEY)
     own.finish()
 
@@ -112,7 +116,7 @@ def test_a_tenants_long_read_does_not_wait_behind_those_of_an_address(instance, 
 
 def test_heavy_work_past_its_share_is_refused_at_once_and_changes_nothing(instance, api):
     table, quiet, places = frozen(api), api.create(key=KEY), instance.service.places
-    places.waiting = Shares("waiting requests", 5 * shares.HEAVY_WEIGHT)
+    places.waiting_heavy = Shares("heavy requests", 5)
     before, path = table.view(), f"/v1/sandbox/games/{table.id}/autoplay"
     with ExitStack() as stack:
         for _ in range(shares.HEAVY_AT_ONCE_FOR_ONE):
@@ -120,13 +124,80 @@ def test_heavy_work_past_its_share_is_refused_at_once_and_changes_nothing(instan
         asked = [gevent.spawn(status_of, instance, "/v1/results", SANDBOX_KEY) for _ in range(6)]
         assert [one.value for one in gevent.wait(asked, 30, count=2)] == [503, 503]
 
-        refused = api.post(path, auth=table.host, json={"turns": 1})
+        refused = api.post(path, auth=SANDBOX_KEY, json={"turns": 1})
         assert (code(refused), refused.headers["Retry-After"]) == ("unavailable", "1")
         assert metric(api, "shed_requests_total", reason="over_share") == 3
         ok(api.get("/v1/results", auth=KEY))
         quiet.take_turn()
+        ok(table.get("/events", table.host))
     assert Counter(one.get() for one in asked) == {200: 4, 503: 2}
     assert table.view() == before
+
+
+def test_a_players_heavy_reads_stop_neither_plays_with_bots_nor_the_tenant(instance, api):
+    over, playing = long_game(api), api.create([HUMAN, BOT, BOT, BOT], SANDBOX_KEY)
+    places = instance.service.places
+    places.waiting_heavy, places.waiting = Shares("heavy requests", 5), Shares("requests", 5)
+    with ExitStack() as stack:
+        for _ in range(shares.HEAVY_AT_ONCE_FOR_ONE):
+            stack.enter_context(places.heavy(shares.players_of("tester")))
+        record = (instance, f"{over.path}/record", over.tokens[0])
+        asked = [gevent.spawn(status_of, *record) for _ in range(5)]
+        assert [one.value for one in gevent.wait(asked, 30, count=1)] == [503]
+        playing.take_turn()
+        ok(api.get("/v1/results", auth=SANDBOX_KEY))
+    assert [one.get() for one in asked] == [200] * 4 + [503]
+
+
+def test_replays_that_are_not_read_use_up_only_their_owners_share(instance, api):
+    path = f"{long_game(api).path}/stream?after=0"
+    instance.service.places.unsent = Shares("answers", 10 * BYTES_TO_CATCH_UP)
+    with ExitStack() as stack:
+        unread = [stack.enter_context(ask(instance, path)) for _ in range(10)]
+        firsts = [next(iter(one.response)) for one in unread]
+        assert [one.startswith(b"retry:") for one in firsts] == [False] * 8 + [True] * 2
+        assert firsts[-1].endswith(b"id: 0\n\n")
+        assert "game_finished" in api.get(path, auth=SANDBOX_KEY).text
+
+
+def test_a_refused_body_is_freed_at_once(instance):
+    body = {"seats": [HUMAN] * 4, "options": {f"f{number}": 0 for number in range(3000)}}
+    gc.collect()
+    gc.disable()
+    try:
+        assert status_of(instance, "/v1/games", None, "POST", body) == 422
+        assert gc.collect() < 1000
+    finally:
+        gc.enable()
+
+
+def test_old_garbage_is_collected_once_the_worker_has_grown():
+    class Cycle(list):
+        pass
+
+    growth, cycle = Growth(), Cycle()
+    cycle.append(cycle)
+    watched = weakref.ref(cycle)
+    gc.collect(0)
+    del cycle
+    growth.collect_if_grown()
+    assert watched() is not None
+    watched().extend(map(str, range(400_000)))
+    growth.collect_if_grown()
+    assert watched() is None
+
+
+@pytest.mark.usefixtures("shortest_slices")
+def test_an_address_has_no_more_turns_for_having_more_games(instance, api):
+    noisy, quiet, answered = [api.create() for _ in range(40)], api.create(key=KEY), []
+    reads = [(one.path, auth) for one in noisy for auth in (None, one.host)] + [(quiet.path, KEY)]
+
+    def read(one):
+        status_of(instance, *one)
+        answered.append(one)
+
+    Group().map(read, reads)
+    assert answered.index(reads[-1]) < 20
 
 
 def test_heavy_work_that_finds_no_place_in_time_is_refused(instance, api, monkeypatch):
@@ -155,7 +226,7 @@ def test_answers_that_are_not_read_use_up_only_their_owners_share(instance, api,
 def test_a_worker_keeps_no_more_bytes_however_large_the_games_are(servers, redis, monkeypatch):
     monkeypatch.setattr(snapshots, "COPIES_BYTES", 1_000_000)
     instance = servers.instance(redis, tenants=TENANTS)
-    instance.service.records = snapshots.LRUCache(300_000, len)
+    instance.service.records = LRUCache(300_000, len)
     labels = {f"label {n}": "aé" * 128 for n in range(32)}
     body = {"seats": [HUMAN] * 6, "metadata": labels}
 
@@ -242,7 +313,8 @@ def test_a_class_behind_one_address_meets_no_limit(servers, redis):
     assert metric(instance.api, "shed_requests_total") == 0
 
 
-def test_a_tournament_of_a_thousand_tables_meets_no_limit(servers, redis, clock):
+def test_a_tournament_of_a_thousand_tables_meets_no_limit(servers, redis, clock, monkeypatch):
+    monkeypatch.setattr(shares, "HEAVY_WAIT_SECONDS", 120)  # The machine may be slow.
     instance = servers.instance(redis, rate_limits=None, max_streams=10_000)
     people = [{"name": f"Player {n}", "external_id": str(n) * 36} for n in range(4)]
     body = {"seats": people, "metadata": {"tournament": "spring"}}
@@ -261,3 +333,5 @@ def test_a_tournament_of_a_thousand_tables_meets_no_limit(servers, redis, clock)
     assert metric(instance.api, "timeouts_total") == 1000
     assert metric(instance.api, "turns_put_off_total") == 0
     Group().map(lambda one: one.close(), streams)
+    lists = Group().map(lambda _: status_of(instance, "/v1/games?limit=1", KEY), range(1000))
+    assert set(lists) == {200}

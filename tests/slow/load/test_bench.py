@@ -26,4 +26,4 @@ def test_the_benchmark_measures_every_row_at_a_tiny_size(tmp_path):
 
     with ThreadPoolExecutor(3) as pool:  # Much of a tiny run is waiting.
         rows = [row for found in pool.map(rows_of, MEASURES) for row in found]
-    assert len([row for row in rows if row["target"]]) == 76
+    assert len([row for row in rows if row["target"]]) == 84

@@ -1,8 +1,8 @@
 """The floor of the stack: a Flask route that does nothing."""
 
-import gc
-
 from flask import Flask
+
+from rednines.server.garbage import tune_collector
 
 app = Flask(__name__)
 
@@ -13,5 +13,4 @@ def answer():
 
 
 # As `rednines serve` does, so that the ratio gains nothing by it.
-gc.freeze()
-gc.set_threshold(2500, 800)
+tune_collector()

@@ -124,6 +124,31 @@ class Noise:
             self._size.crowd * 2, wire.request("GET", "/v1/sandbox/states", SANDBOX_KEY)
         )
 
+    async def changes_to_many_games(self):
+        """Each game's host has all the streams that it may."""
+        creates = [
+            [wire.request("POST", "/v1/games", None, {"seats": [{}] * 4})]
+        ] * self._size.crowd
+
+        async def pause_and_resume(created):
+            path, host = f"/v1/games/{created['game']['id']}", created["host_token"]
+            for _ in range(16):
+                async with opening:
+                    await (await self._connect(_Sink)).ask(
+                        wire.request("GET", f"{path}/stream", host)
+                    )
+                self.open_streams += 1
+            connection = await self._connect()
+            for tail in itertools.cycle(("pause", "resume")):
+                await connection.ask(wire.request("POST", f"{path}/{tail}", host))
+
+        made, opening = await wire.flat_out(self._port, creates, 201), asyncio.Semaphore(16)
+        await asyncio.gather(*(pause_and_resume(wire.json_of(one)) for one in made))
+
+    async def refused_bodies(self):
+        body = {"seats": [{}] * 4, "options": {f"{number:x}": 0 for number in range(5000)}}
+        await self._flood(8, wire.request("POST", "/v1/games", None, body))
+
     async def pipelined_probes(self):
         stream = await self._connect(_Sink)
         while True:

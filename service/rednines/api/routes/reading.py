@@ -77,9 +77,10 @@ def list_events(call: Call, query: dict[str, Any]) -> Response:
     if after == tx.game.version and query["wait"]:
         page = _next_change(call, query["wait"])
     else:
+        reader = call.admission.reader()
         if min(limit, tx.game.version - after) > FEW_EVENTS:
             call.admission.take_place()
-        page = call.admission.reader().look_once(after, limit)
+        page = reader.look_once(after, limit)
     tx.snapshot, events = page.snapshot, page.events[:limit]
     return respond(
         {

@@ -31,10 +31,11 @@ class Request(Schema):
 
     def handle_error(self, error: ValidationError, data: Any, **_: Any) -> None:
         """marshmallow lists unknown fields in no fixed order. These come as they were sent."""
-        if isinstance(data, dict):
-            found = error.messages_dict
-            order = (*self.fields, *data, SCHEMA)
-            error.messages = {name: found[name] for name in order if name in found} | found
+        found = error.messages_dict
+        order = (*self.fields, *data, SCHEMA) if isinstance(data, dict) else ()
+        # A new error, since marshmallow's own would keep the whole request in a reference cycle.
+        listed = {name: found[name] for name in order if name in found} | found
+        raise ValidationError(listed, data=data)
 
 
 def _options(description: str, fault: str = "", **given: Any) -> dict[str, Any]:
