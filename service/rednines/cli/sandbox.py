@@ -33,6 +33,7 @@ _DEFAULTS = {
 }
 _ENDING = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT}
 _STOP_SECONDS = 5
+_REAP_SECONDS = 0.5
 _PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -79,12 +80,11 @@ def _run(command: Sequence[str], variables: Mapping[str, str], service: "_Servic
             _send(number, family.members())
 
     _on_signals(pass_on)
-    signal.signal(signal.SIGCHLD, lambda *_: family.reap_all_but(process.pid))
     for number in set(received):
         _send(number, family.members())
     with suppress(OSError):
         service.line.send(process.pid)
-    status = process.wait()
+    status = family.wait_for(process)
     if signal.SIGTERM not in received:
         _send(signal.SIGTERM, family.members())
     psutil.wait_procs(family.members(), _STOP_SECONDS)
@@ -107,8 +107,16 @@ class _Family:
     def members(self) -> list[psutil.Process]:
         return [one for child in self._children() for one in _tree_of(child.pid)]
 
-    def reap_all_but(self, pid: int) -> None:
-        psutil.wait_procs([child for child in self._children() if child.pid != pid], timeout=0)
+    def wait_for(self, command: subprocess.Popen[bytes]) -> int:
+        """Gives the command's status, and meanwhile reaps the other children that have ended.
+
+        A handler of SIGCHLD would interrupt itself without limit when many end in a row.
+        """
+        while True:
+            with suppress(subprocess.TimeoutExpired):
+                return command.wait(_REAP_SECONDS)
+            others = [child for child in self._children() if child.pid != command.pid]
+            psutil.wait_procs(others, timeout=0)
 
     def _children(self) -> list[psutil.Process]:
         return [child for child in psutil.Process().children() if child not in self._earlier]

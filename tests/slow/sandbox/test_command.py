@@ -217,6 +217,13 @@ def test_a_daemon_that_ends_while_the_command_runs_does_not_stay_a_zombie(start)
     wait_until(lambda: not daemon.is_running(), "the daemon to be gone")
 
 
+def test_many_daemons_that_end_in_quick_succession_do_not_disturb_it(start):
+    script = "for _ in $(seq 3000); do (true &); done; exit 7"
+    sandbox = start("--", "sh", "-c", REPORT + script).ready()
+    assert "Traceback" not in sandbox.stderr.read()
+    assert sandbox.ends_cleanly() == 7
+
+
 def test_a_process_that_the_command_did_not_start_is_left_alone(start):
     # As with bash's `> >(tee log)`, the sandbox has this child from the start.
     sandbox = start(*WAITS, before=("sh", "-c", 'sleep 600 & exec "$@"', "sh")).ready()
