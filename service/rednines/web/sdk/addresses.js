@@ -36,18 +36,10 @@ export function requestUrl(template, path, query = {}) {
   });
   const search = Object.entries(query)
     .filter(([, value]) => value !== undefined && value !== null)
-    .map(([name, value]) => [name, textOf(name, value)].map(encodeURIComponent).join("="))
+    .map((pair) => pair.map((part) => encodeURIComponent(textOf(part))).join("="))
     .join("&");
   return search ? `${address}?${search}` : address;
 }
 
-/**
- * A value is written as it would be in a body, so a `Date` becomes RFC 3339.
- * @param {string} name @param {any} value
- */
-function textOf(name, value) {
-  const plain = typeof value.toJSON === "function" ? value.toJSON() : value;
-  if (typeof plain === "string" || typeof plain === "boolean" || Number.isFinite(plain))
-    return String(plain);
-  throw new TypeError(`The query's ${name} must be a text, a number, a boolean or a valid date.`);
-}
+/** A `Date` becomes RFC 3339, as it does in a body. @param {any} value */
+const textOf = (value) => String(value.toJSON?.() ?? value);

@@ -18,7 +18,8 @@ export class Problem extends Error {
    * @param {Partial<Omit<Schemas["Problem"], "code">> & { code?: ProblemCode }} document
    */
   constructor(status, { code, detail, params, errors }, retryAfter = 0) {
-    super(detail ?? `Something other than the service answered, with status ${status}.`);
+    const sender = code ? "The service" : "Something other than the service";
+    super(detail ?? `${sender} answered with status ${status}.`);
     this.name = "Problem";
     this.status = status;
     /** @type {ProblemCode} */

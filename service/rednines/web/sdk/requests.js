@@ -103,8 +103,9 @@ function meaningOf(response, text, url) {
   const type = headers.get("Content-Type") ?? "";
   const document = type.includes("json") ? JSON.parse(text) : null;
   if (status >= 400) {
-    // A gateway may answer in JSON too, with a `code` of its own.
-    const isOurs = typeof document?.code === "string" && typeof document.detail === "string";
+    // A gateway may answer in JSON too, with a `code` of its own. A mock may leave out `detail`.
+    const isProblem = type.includes("problem+json") || typeof document?.detail === "string";
+    const isOurs = isProblem && typeof document?.code === "string";
     return { problem: new Problem(status, isOurs ? document : {}, retryAfterOf(response)) };
   }
   if (document) return { content: document };

@@ -128,6 +128,17 @@ test("what may be repeated, and what is a refusal, depends on who is to blame", 
   assert.equal(await new Client(address).request("GET", "/metrics"), "# HELP");
 });
 
+test("a mock's problem needs only its code, as in the guide's Pact test", async (t) => {
+  const headers = { "Content-Type": "application/problem+json" };
+  const body = JSON.stringify({ code: "not_your_turn" });
+  const address = await standIn(t, (_, response) => response.writeHead(409, headers).end(body));
+  await assert.rejects(new Client(address).request("GET", "/v1/service"), {
+    code: "not_your_turn",
+    isRefusal: true,
+    message: "The service answered with status 409.",
+  });
+});
+
 test("a Retry-After may be a date", async (t) => {
   const headers = {
     Date: "Sat, 03 Feb 2001 04:05:06 GMT",
@@ -180,8 +191,14 @@ test("a Date in a query is sent as RFC 3339", async () => {
   const [before, after] = [new Date(created - 1), new Date(created + 1)];
   assert.equal(await count({ created_after: before, created_before: after }), 1);
   assert.equal(await count({ created_after: after }), 0);
-  for (const created_after of [new Date(NaN), NaN, {}, [before]])
-    await assert.rejects(count({ created_after }), /The query's created_after must be/);
+  for (const created_after of [new Date(NaN), NaN, {}])
+    await assert.rejects(count({ created_after }), { name: "Problem", code: "invalid_request" });
+});
+
+test("any other value in a query is sent as its text", async () => {
+  const fetch = spy();
+  await platform.request("GET", "/v1/games", { query: { limit: 1n, status: ["waiting"] }, fetch });
+  assert.equal(new URL(fetch.sent[0].url).search, "?limit=1&status=waiting");
 });
 
 test("with no page, a relative URL is refused only when a request needs it", async () => {
