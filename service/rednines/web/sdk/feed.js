@@ -69,6 +69,7 @@ export class Feed {
   async follow({ signal, presence = false, stream = canStream() }) {
     const signals = [signal, this.#reader.call().signal];
     this.followers++;
+    this.#silentStreams = 0;
     try {
       for (let pause = 0; ; ) {
         const stretch = untilInterrupted(signals);

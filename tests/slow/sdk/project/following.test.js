@@ -210,6 +210,25 @@ test("streams that are held back give way to long polls", async (t) => {
   assert.equal(sent.to("stream").length, 2);
 });
 
+test("a new follow tries a stream again, although the last one gave way to long polls", async (t) => {
+  const [game, proxy] = [await newGame(), faultyProxy("/stream")];
+  const { table, sent } = sit(t, game, { fetch: proxy });
+  proxy.status = 522;
+  const stop = new AbortController();
+  const stopped = assert.rejects(table.follow({ signal: stop.signal }), { name: "AbortError" });
+  await until(() => sent.sent.at(-1).url.includes("wait=25"));
+  stop.abort();
+  await stopped;
+
+  proxy.status = null;
+  const before = sent.sent.length;
+  const ending = table.follow();
+  await until(() => sent.sent.length > before + 1);
+  await finish(game);
+  await ending;
+  assert.equal(sent.sent[before + 1].to, "stream");
+});
+
 test("a key follows as a seat, from a version, and through many pages", async (t) => {
   const game = await newGame({ options: { rounds: 16 } });
   await game.sandbox("/autoplay", { until: "last_turn" });
