@@ -49,6 +49,10 @@ const NOTHING_KNOWN = {
 };
 
 export class Table {
+  /** The latest view. @type {Game | null} */
+  game = null;
+  /** Who is connected, if `follow` was asked for that. @type {Schemas["SeatPresence"][]} */
+  presence = [];
   #url;
   #settings;
   #clock = new Clock();
@@ -69,6 +73,7 @@ export class Table {
     });
     this.#store = new Store({ ...NOTHING_KNOWN, draft: this.draft.copy() });
     this.#timeline = new Timeline(settings.after ?? 0, (moment) => {
+      this.game = moment.game;
       this.draft.follow(moment.game);
       this.#store.update({ ...moment, draft: this.draft.copy() });
     });
@@ -77,7 +82,9 @@ export class Table {
       game: () => this.game,
       call: (options) => this.#call(options),
       onPresence: ({ seats }) => {
-        if (!isSame(seats, this.presence)) this.#store.update({ presence: Object.freeze(seats) });
+        if (isSame(seats, this.getSnapshot().presence)) return;
+        this.presence = [...seats];
+        this.#store.update({ presence: Object.freeze(seats) });
       },
     });
     if (settings.onChange) this.subscribe(withNewEvents(settings));
@@ -100,19 +107,9 @@ export class Table {
    */
   getSnapshot = () => this.#store.snapshot;
 
-  /** The latest view. @returns {Game | null} */
-  get game() {
-    return this.getSnapshot().game;
-  }
-
   /** Every event up to the view. @returns {GameEvent[]} */
   get events() {
     return [...this.getSnapshot().events];
-  }
-
-  /** Who is connected, if `follow` was asked for that. */
-  get presence() {
-    return [...this.getSnapshot().presence];
   }
 
   /** This game's time in milliseconds, whatever the device's clock says. */

@@ -38,6 +38,19 @@ test("a snapshot is frozen, and is the same object until something changes", asy
   }
 });
 
+test("game and presence are plain fields, and stay the same until they change", async (t) => {
+  const game = await newGame();
+  const { table } = sit(t, game);
+  const ending = table.follow({ presence: true });
+  await until(() => table.presence.length);
+  assert.equal(table.presence, table.presence);
+  assert.equal({ ...table }.game, table.getSnapshot().game);
+  table.presence.reverse();
+  assert.equal(table.getSnapshot().presence[0].seat, 0);
+  await finish(game);
+  await ending;
+});
+
 test("each subscription ends by itself", async (t) => {
   const { table } = sit(t, await newGame());
   let calls = 0;
