@@ -232,10 +232,7 @@ class _Replay:
                 self._take("turn_started")
             round = end_turn(round)
         self.results.append(result := result_view(score_round(round)))
-        # Releases before 3.0.0 did not keep a round's last cards.
-        if not (self._next or {}).get("result", {}).get("last_cards"):
-            del result["last_cards"]
-        self._take("round_ended", result=result)
+        self._take("round_ended", result=_expected_result(result, (self._next or {}).get("result")))
 
     def _lay_cards(self, round: Round) -> Round:
         while (coming := self._next) and not round.is_over:
@@ -299,10 +296,12 @@ def _check_final_view(game: Json, replay: _Replay) -> None:
             seat["place"], seat["forfeited"] = (
                 replay.places[number] if replay.places else (None, False)
             )
+    results = replay.results
+    last_round = _expected_result(results[-1], game.get("last_round")) if results else None
     expected = {
         "status": replay.status,
         "seats": seats,
-        "last_round": replay.results[-1] if replay.results else None,
+        "last_round": last_round,
         "winners": replay.winners,
     }
     if game.get("end_reason"):
@@ -310,6 +309,13 @@ def _check_final_view(game: Json, replay: _Replay) -> None:
     if you := game["you"]:
         expected["you"] = {"hand": dict(enumerate(hands)).get(you["seat"])}
     _same("game", game, expected)
+
+
+def _expected_result(result: Json, found: Json | None) -> Json:
+    """Releases before 3.0.0 did not keep a round's last cards, so a record may lack them."""
+    if found and found.get("last_cards"):
+        return result
+    return {name: value for name, value in result.items() if name != "last_cards"}
 
 
 def _same(what: str, found: Any, right: Any) -> None:

@@ -116,6 +116,17 @@ def test_a_changed_record_is_rejected_and_the_change_named(verify, record, named
     assert (status, named in said) == (1, True), said
 
 
+def test_the_last_cards_of_the_view_are_checked_although_no_event_has_them(verify, record):
+    changed = copy.deepcopy(record)
+    for event in changed["events"]:
+        if event["type"] == "round_ended":
+            event["result"]["last_cards"] = []
+    assert verify(changed)[0] == 0
+    change_card(changed["game"]["last_round"]["last_cards"][0], "card")
+    status, said = verify(changed)
+    assert (status, "game.last_round.last_cards[0].card" in said) == (1, True), said
+
+
 @pytest.mark.parametrize(
     "data", [b"", b"[]", b"{}", b"[" * 9000, b'{"format": 1}', b'{"format": 2}']
 )
