@@ -31,9 +31,12 @@ def position_of(
     turn: int | None = None,
     last_to_lay: int | None = None,
 ) -> Position:
-    """From each seat's hand and scores. By default the round's leader is on turn."""
+    """From each seat's hand and scores. By default the round's leader is on turn.
+
+    It refuses nothing, because `check_position` does that once the request is known to be valid.
+    """
     if not seats:
-        raise _impossible("Give a hand for each seat.", 0)
+        return Position((), (), (), 0, 0)
     turn = len(seats[0][1]) % len(seats) if turn is None else turn
     return Position(
         hands=tuple(tuple(hand) for hand, _ in seats),
@@ -67,6 +70,8 @@ def round_at(position: Position, rules: HouseRules) -> Round:
 
 
 def _fault_in(position: Position, seats: int, rounds: int) -> str | None:
+    if not position.hands:
+        return "Give a hand for each seat."
     if len(position.hands) != seats:
         return f"It has {len(position.hands)} seats, and the game has {seats}."
     for seat, hand in enumerate(position.hands):

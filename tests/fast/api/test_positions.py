@@ -118,3 +118,10 @@ def test_a_larger_table_has_some_cards_twice(api):
     assert api.create([HUMAN] * 5, KEY, position=position(hands)).view(1)["you"]["hand"] == ["AH"]
     _, problem = refused(api, seats=[HUMAN] * 5, position=position((*hands[:4], "3C")))
     assert problem["params"]["extra"] == "3C"
+
+
+@pytest.mark.parametrize("given", [given for given, _ in IMPOSSIBLE])
+def test_a_malformed_idempotency_key_is_told_before_an_impossible_position(api, given):
+    body = {"seats": [HUMAN] * 4, "position": given}
+    answer = api.post("/v1/games", json=body, headers={"Idempotency-Key": "two words"})
+    assert code(answer) == "invalid_request"
