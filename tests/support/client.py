@@ -169,7 +169,7 @@ class Table:
         url = f"{self.path}/stream"
         with self.api.stream("GET", url, auth=auth, headers=headers, params=query) as response:
             assert response.status_code == 200, response.read()
-            yield messages_of(response.iter_lines())
+            yield messages_of(response.iter_lines(), bool(self.api.event_hooks["response"]))
 
 
 class Message(NamedTuple):
@@ -184,7 +184,8 @@ class Message(NamedTuple):
         return self.data is not None and self.event is None
 
 
-def messages_of(lines):
+def messages_of(lines, is_checked=True):
+    """An earlier release's messages cannot be checked against today's contract."""
     parse = {"id": int, "event": str, "data": json.loads, "retry": int, "comment": str}
     fields = {}
     for line in lines:
@@ -193,7 +194,7 @@ def messages_of(lines):
             fields[name or "comment"] = parse[name or "comment"](value)
             continue
         message, fields = Message(**fields), {}
-        if message.data is not None:
+        if message.data is not None and is_checked:
             schemas = {None: "GameEvent", "view": "Game", "presence": "Presence"}
             check_document(schemas[message.event], message.data)
         yield message

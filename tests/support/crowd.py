@@ -121,6 +121,8 @@ class Crowd:
             ):
                 for message in messages:
                     if message.is_event:
+                        # A round that an earlier release ended has none, now as then.
+                        message.data.get("result", {}).setdefault("last_cards", [])
                         game.streamed.append(message.data)
                         if message.data["type"] == "game_finished":
                             return
