@@ -18,6 +18,11 @@ SEATS, HUMANS = (HUMAN, BOT, HUMAN, BOT), (0, 2)
 _PATIENCE_SECONDS = 90
 
 
+def as_read_today(event):
+    """Earlier releases sent no `last_cards`, and a round that they ended has none."""
+    return event | {"result": {"last_cards": []} | event["result"]} if "result" in event else event
+
+
 class Crowd:
     """Each table plays game after game, each with a stream, until the crowd is told to finish.
 
@@ -121,9 +126,7 @@ class Crowd:
             ):
                 for message in messages:
                     if message.is_event:
-                        # A round that an earlier release ended has none, now as then.
-                        message.data.get("result", {}).setdefault("last_cards", [])
-                        game.streamed.append(message.data)
+                        game.streamed.append(as_read_today(message.data))
                         if message.data["type"] == "game_finished":
                             return
             if self._is_stopped:

@@ -15,7 +15,7 @@ import pytest
 
 from rednines.table.verify import verify_record
 from tests.support.client import ok
-from tests.support.crowd import HUMANS, Crowd
+from tests.support.crowd import HUMANS, Crowd, as_read_today
 from tests.support.cutter import Cutter, is_accepted_post
 from tests.support.manual import samples
 from tests.support.metrics import metric
@@ -140,7 +140,7 @@ def test_no_play_result_webhook_or_turn_is_lost_or_doubled(
     assert {one.body["data"]["game_id"] for one in receiver.attempts} == {one.id for one in staked}
     for game in staked:
         accepted = [one for one in receiver.accepted if one.body["data"]["game_id"] == game.id]
-        by_id = {one.id: one.event for one in accepted}
+        by_id = {one.id: as_read_today(one.event) for one in accepted}
         assert list(by_id.values()) == owed(game.log, FIRST_TYPES, HUMANS)
         # Only a delivery that was under way when its sender stopped may come again.
         repeats = len(accepted) - len(by_id)

@@ -21,6 +21,7 @@ _PLAYS_A_SECOND = 50
 _TABLES = 10
 _MEGABYTES_OF_A_STREAM = 0.03
 _VERSION = re.compile(rb'"version":(\d+)')
+_WARNING = re.compile(r'"level":"(?:warning|error)".*?"message":"(.*?)"')
 _BOTS = {"seats": [{"kind": "bot"}] * 16}
 
 
@@ -34,8 +35,8 @@ class Noise:
     def close(self):
         wire.close(self._connections)
 
-    async def _connect(self, kind=wire.Connection):
-        self._connections.append(await wire.connect(self._port, kind))
+    async def _connect(self, kind=wire.Connection, address=None):
+        self._connections.append(await wire.connect(self._port, kind, address))
         return self._connections[-1]
 
     async def _repeat(self, connections, step):
@@ -138,7 +139,8 @@ class Noise:
                         wire.request("GET", f"{path}/stream", host)
                     )
                 self.open_streams += 1
-            connection = await self._connect()
+            # Before its game is loaded, a token's request is known only by its address.
+            connection = await self._connect(address="127.0.0.2")
             for tail in itertools.cycle(("pause", "resume")):
                 await connection.ask(wire.request("POST", f"{path}/{tail}", host))
 
@@ -239,13 +241,15 @@ async def _beside(name, size):
         timeouts = await clocks.times_of(instance, timed, "game_started", "timed_out")
         turns = await clocks.times_of(instance, paced, "game_started", "cards_played", "passed")
         noise.close()
+        # Such as a step of the machine's clock, which the service adds to every deadline.
+        warnings = set(_WARNING.findall(instance.log)) - {"webhook failed"}
     late = max(_worst_lateness(timeouts, 1000, end), _worst_lateness(turns, 400, end))
     p99 = statistics.quantiles(playing.result(), n=100)[-1] * 1000
     megabytes = peak - noise.open_streams * _MEGABYTES_OF_A_STREAM
     streams = f"{peak:.0f} with {noise.open_streams:,} streams" if noise.open_streams else ""
     return [
         at_most(f"beside {name.replace('_', ' ')}: p99 of a play, ms", p99, 100),
-        at_most("  latest clock or paced bot, ms", late, 250),
+        at_most("  latest clock or paced bot, ms", late, 250, ", ".join(warnings)),
         at_least("  streams and records served, %", statistics.mean(served) * 100, 100),
         at_most("  peak memory, MB", megabytes, 200, streams),
     ]

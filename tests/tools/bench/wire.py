@@ -97,8 +97,9 @@ class Stream(asyncio.Protocol):
             self._waiting.popleft()[1].set_result(time.perf_counter())
 
 
-async def connect(port, kind=Connection):
-    return (await asyncio.get_running_loop().create_connection(kind, "127.0.0.1", port))[1]
+async def connect(port, kind=Connection, address=None):
+    loop, source = asyncio.get_running_loop(), address and (address, 0)
+    return (await loop.create_connection(kind, "127.0.0.1", port, local_addr=source))[1]
 
 
 async def open_streams(port, requests):
