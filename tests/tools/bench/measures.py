@@ -4,6 +4,7 @@ import asyncio
 import statistics
 from functools import partial
 
+from tests.support.servers import WITHOUT_JOBS
 from tests.tools.bench import games, wire
 from tests.tools.bench.rig import Rig, cost_of
 from tests.tools.bench.rows import Row, at_least, at_most
@@ -183,7 +184,9 @@ async def replica(size, tick):
 async def growth(size, tick):
     with Rig() as rig:
         few, many = rig.redis(), rig.redis()
-        on_few, on_many, planter = rig.instance(few), rig.instance(many), games.Planter(few)
+        # With no jobs, since packing the large games would count in whichever trial came 5 s later.
+        on_few, on_many = (rig.instance(one, command=WITHOUT_JOBS) for one in (few, many))
+        planter = games.Planter(few)
         planter.fill(size.stored_games // 10)
         games.Planter(many).fill(size.stored_games)
 
