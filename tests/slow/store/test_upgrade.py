@@ -10,7 +10,7 @@ from rednines.store.format import FORMAT
 from rednines.store.keys import Keys, Queue
 from rednines.table.verify import verify_record
 from tests.support.client import BOT, HUMAN, OPEN, Api, Table, code, ok
-from tests.support.crowd import HUMANS, Crowd
+from tests.support.crowd import HUMANS, Crowd, as_read_today
 from tests.support.cutter import Cutter, is_accepted_post
 from tests.support.matches import quick_game, quick_table
 from tests.support.metrics import metric
@@ -69,9 +69,8 @@ def test_a_rolling_upgrade_loses_and_doubles_nothing(servers, last_release):
         _check_timeouts(game.log)
         humans = range(4) if game is orphan else (0,) if game.has_clock else HUMANS
         attempts = receiver.attempts_for(game)
-        assert list({one.id: one.event for one in attempts}.values()) == owed(
-            game.log, FIRST_TYPES, humans
-        )
+        by_id = {one.id: as_read_today(one.event) for one in attempts}
+        assert list(by_id.values()) == owed(game.log, FIRST_TYPES, humans)
         # A delivery that was under way when its sender stopped comes again, under the same id.
         assert sum(times - 1 for times in Counter(one.id for one in attempts).values()) <= 1
     assert metric(new.api, "unreadable_games") == metric(new.api, "webhook_failed") == 0
