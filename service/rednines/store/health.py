@@ -30,6 +30,9 @@ class Fault(NamedTuple):
 def find_faults(client: RedisClient, keys: Keys, allow_volatile: bool) -> list[Fault]:
     """Raises Unavailable if the server does not answer."""
     infos = client.server_infos()
+    if client.url.kind != "server":
+        # Just after a failover the former master is still asked. The client will find the new one.
+        infos = [info for info in infos if info.get("role") != "slave"]
     needed = acl.needed(client.url.kind, any(info.get("connected_slaves") for info in infos))
     faults = [Fault("acl", one, breaks_requests=True) for one in _lacks(client, keys, needed)]
     faults += [fault for info in infos for fault in _faults_in(client, info)]

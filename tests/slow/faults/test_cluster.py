@@ -8,6 +8,7 @@ from redis.retry import Retry
 
 from rednines.store.connection import client_for
 from rednines.store.connection.base import Unavailable
+from rednines.store.health import find_faults
 from rednines.store.keys import Keys, Queue
 from tests.support.client import at_once, code, new_key, ok
 from tests.support.crowd import HUMANS, Crowd
@@ -107,6 +108,19 @@ def test_a_command_that_meets_a_removed_node_goes_on_to_another(servers):
     assert [singly.call(*count) for count in counts] == [3] * 16
     assert together.call_each(counts) == [4] * 16
     assert leaving.client.info("errorstats")["errorstat_CLUSTERDOWN"]["count"] >= 2
+
+
+def test_a_master_that_has_just_become_a_replica_is_no_fault_of_the_set_up(servers):
+    cluster = Cluster(servers)
+    former, client = cluster.masters[0], client_for(cluster.url)
+    heir = cluster.add_replica(former)
+    assert find_faults(client, Keys("rednines"), False) == []
+
+    heir.do("CLUSTER", "FAILOVER", "TAKEOVER")
+    wait_until(lambda: not former.is_master(), "the master to step down", seconds=60)
+    former.do("CONFIG", "SET", "appendonly", "no")  # A replica needs no file of its own.
+
+    assert find_faults(client, Keys("rednines"), False) == []
 
 
 def test_a_cluster_that_is_down_is_asked_only_once(servers):
