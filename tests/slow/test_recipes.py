@@ -26,6 +26,10 @@ A_TEXT = """
 --- api/schemas/options.py
      hints = Flag("Allow `getHint`. Default false.")
 +    motto = Text("The table's motto.", (0, 20))
+""", """
+--- api/schemas/options.py
++from rednines.api.schemas.request_fields import Text
+ from rednines.bots import LEVELS
 """  # fmt: skip
 
 

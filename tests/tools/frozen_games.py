@@ -224,7 +224,11 @@ def since_rules_3(api):
     for seat in (1, 2, 3):
         _leave(one_left, seat)
     _wait_for_webhooks(api, failed=1)
-    return {"away again": away_again, "one player left": one_left}
+
+    filled = api.create([HUMAN, HUMAN, OPEN, OPEN], options={"rounds": 1, "bot_level": "easy"})
+    _leave(filled, 1, filled.host)
+    filled.manage("/start")
+    return {"away again": away_again, "one player left": one_left, "filled with bots": filled}
 
 
 def _from_positions(api):

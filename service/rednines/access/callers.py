@@ -8,7 +8,7 @@ from rednines.access import tokens
 from rednines.rules.refusal import Refusal
 from rednines.rules.values import Value
 from rednines.settings import Access
-from rednines.table.game import Actor, Game, Kind
+from rednines.table.game import Actor, Departure, Game, Kind
 from rednines.table.view import SPECTATOR, Viewer, are_hands_public
 
 
@@ -59,6 +59,12 @@ class Caller(Value, frozen=True):
 
 SERVICE = Caller(Role.SERVICE, "")
 
+_WHY_DEAD = {
+    Departure.LEFT: "This token is no longer valid, because its player left the game.",
+    Departure.REMOVED: "This token is no longer valid, because its player was removed.",
+    Departure.REISSUED: "This token is no longer valid, because it was reissued. Use the new one.",
+}
+
 
 class NoSuchGame(Refusal):
     def __init__(self, detail: str = "There is no such game. It may have expired or been deleted."):
@@ -95,6 +101,11 @@ def recognise(game: Game, caller: Caller) -> Viewer:
         for number, seat in enumerate(game.seats):
             if seat.token_hash and hmac.compare_digest(seat.token_hash.digest, caller.id):
                 return Viewer(number)
+        for dead in game.dead_tokens:
+            if caller.id.startswith(dead.digest_start):
+                raise Refusal(
+                    "unauthorized", _WHY_DEAD[dead.reason], reason=dead.reason, by=dead.by
+                )
     elif caller.role is Role.TENANT:
         if game.tenant != caller.id:
             raise NoSuchGame

@@ -7,7 +7,7 @@ from rednines.access.callers import Caller, Role
 from rednines.access.tokens import digest
 from rednines.rules.refusal import Refusal
 from rednines.settings import Access
-from rednines.table.game import Game
+from rednines.table.game import Game, Kind
 from rednines.table.view import Viewer
 
 _NAMES = {Role.SEAT: "a seat token", Role.HOST: "the host token", Role.TENANT: "an API key"}
@@ -51,7 +51,10 @@ class Policy(NamedTuple):
 
 def _has_spectators(game: Game, caller: Caller) -> None:
     if caller.role is Role.ANYONE and not game.options.spectators:
-        raise Refusal("unauthorized", "This game has no spectators. Send a token or an API key.")
+        detail = "This game has no spectators. Send a token or an API key."
+        # An attempt to join would tell the caller as much.
+        can_join = game.options.public_join and not game.is_over and game.seats_of_kind(Kind.OPEN)
+        raise Refusal("unauthorized", detail, can_join="true" if can_join else None)
 
 
 def _may_read_record(game: Game, caller: Caller) -> None:

@@ -106,6 +106,11 @@ _STATUS = {"status": "the game's status"}
 _PARAMS = {
     "misspelt_parameter": {"given": "the name that was sent", "meant": "the right name"},
     "missing_parameter": {"name": "the parameter to add"},
+    "unauthorized": {
+        "reason": "if the game knows why a seat token died, `left`, `removed` or `reissued`",
+        "by": "and who caused that, as in an event",
+        "can_join": "`true` if a game with no spectators has an open seat that anyone may take",
+    },
     "forbidden": {
         "field": "if a field needs an API key, its name",
         "seat": "if a token acted for another seat, its own",

@@ -2,6 +2,7 @@
 
 from enum import StrEnum
 
+from rednines.bots import DEFAULT_LEVEL
 from rednines.rules.deal import Deal, shuffled_deal
 from rednines.rules.house_rules import HouseRules
 from rednines.rules.position import Position
@@ -72,6 +73,22 @@ class TokenHash(Value, frozen=True):
     digest: str
 
 
+class Departure(StrEnum):
+    """Why a seat's token stopped working."""
+
+    LEFT = "left"
+    REMOVED = "removed"
+    REISSUED = "reissued"
+
+
+class DeadToken(Value, frozen=True):
+    """A token that no longer works. Its holder may not see the events, so it is told why."""
+
+    digest_start: str
+    reason: Departure
+    by: str  # as in the event that ended the token
+
+
 class Seat(Value, frozen=True):
     kind: Kind
     level: str | None = None  # a bot's
@@ -119,6 +136,7 @@ class Options(Value, frozen=True):
     sealed: bool = False
     hints: bool = False
     manual_start: bool = False
+    bot_level: str = DEFAULT_LEVEL
 
 
 class Game(Value, frozen=True):
@@ -165,6 +183,7 @@ class Game(Value, frozen=True):
     declined_seats: tuple[Whole, ...] = ()  # of a rematch; their players may still come
     is_vacated: bool = False  # a waiting game whose last human has left
     former_players: tuple[FormerPlayer, ...] = ()
+    dead_tokens: tuple[DeadToken, ...] = ()  # the latest few, oldest first
     allowances_used: dict[str, Whole] | None = None
     is_sandbox: bool = False
     frozen_at: Millis | None = None  # the time by a sandbox game's own clock

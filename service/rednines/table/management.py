@@ -1,6 +1,7 @@
 """What a host or a platform can do to a game: pause, resume, abort, and change its options."""
 
 import math
+from typing import Any
 
 from rednines.rules.refusal import Refusal
 from rednines.rules.values import replace
@@ -51,7 +52,7 @@ def abort(game: Game, now: Millis, by: Actor) -> Change:
     return change
 
 
-def change_options(game: Game, now: Millis, changes: dict[str, bool], by: Actor) -> Change:
+def change_options(game: Game, now: Millis, changes: dict[str, Any], by: Actor) -> Change:
     options = replace(game.options, **changes)
     if options == game.options:
         return Change(game)

@@ -36,7 +36,7 @@ def offer(game: Game, now: Millis, new_id: str, seed: str) -> tuple[Change, Chan
         created_at=now,
         rules=replace(game.rules, version=RULES_VERSION),
         options=options,
-        seats=tuple(map(_seat_in_rematch, game.seats)),
+        seats=tuple(_seat_in_rematch(game, seat) for seat in game.seats),
         host_digest=game.host_digest,
         seed=seed,
         metadata=game.metadata,
@@ -54,7 +54,7 @@ def accept(game: Game, rematch: Game, now: Millis, number: int, token_hash: Toke
     is_still_open = number in rematch.declined_seats and seat.kind is Kind.OPEN
     if seat.kind is Kind.RESERVED or is_still_open:
         if is_still_open:
-            seat = _seat_in_rematch(game.seats[number])
+            seat = _seat_in_rematch(game, game.seats[number])
             seating.seat_for(rematch, number, seat.external_id)
         player = replace(
             seat, kind=Kind.HUMAN, token_hash=token_hash, rematch_nonce=token_hash.nonce
@@ -81,11 +81,11 @@ def decline(rematch: Game, now: Millis, number: int, by: Actor) -> Change:
     return Change(rematch)
 
 
-def _seat_in_rematch(seat: Seat) -> Seat:
+def _seat_in_rematch(game: Game, seat: Seat) -> Seat:
     if seat.token_hash:
         return Seat(
             Kind.RESERVED, name=seat.name, external_id=seat.external_id, is_host=seat.is_host
         )
     if seat.kind is Kind.BOT and not seat.left:
         return Seat(Kind.BOT, seat.level, seat.name)
-    return seating.BOT
+    return seating.bot_for(game)

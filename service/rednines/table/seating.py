@@ -11,6 +11,8 @@ from rednines.table import checks, clocks, holds, results, turns
 from rednines.table.events import Change
 from rednines.table.game import (
     Actor,
+    DeadToken,
+    Departure,
     EndReason,
     FormerPlayer,
     Game,
@@ -21,8 +23,9 @@ from rednines.table.game import (
     TokenHash,
 )
 
-BOT = Seat(Kind.BOT, DEFAULT_LEVEL)
 _KEPT_OF_A_LEAVER = ("name", "external_id", "erased", "timeouts", "away_turns")
+_DEAD_TOKENS_KEPT = 16
+_DIGEST_START = 12
 
 
 def open_table(game: Game) -> Change:
@@ -90,8 +93,29 @@ def start(game: Game, now: Millis) -> Change:
         raise not_waiting(game, "It needs no start.")
     change = Change(game, now)
     for number in game.seats_of_kind(Kind.OPEN, Kind.RESERVED):
-        _take_seat(change, number, BOT)
+        _take_seat(change, number, bot_for(game))
     return _start(change)
+
+
+def bot_for(game: Game) -> Seat:
+    """The bot that fills an empty seat."""
+    return Seat(Kind.BOT, game.options.bot_level)
+
+
+def may_leave(game: Game, seat: Seat) -> bool:
+    """Whether the seat's own player may give it up now."""
+    if game.status is not Status.WAITING:
+        return not game.is_over
+    # A platform's player who left before the start would be in no result, despite their stake.
+    return not game.must_end or game.is_rematch or seat.external_id is None
+
+
+def leaving_ends_game(game: Game) -> bool:
+    """Whether the game is deserted as soon as one more human leaves or is removed."""
+    if game.round_in_play is None:
+        return False
+    staying = [seat.kind for seat in game.seats if not seat.left]
+    return staying.count(Kind.HUMAN) == 1 or (game.must_end and len(staying) == 2)
 
 
 def leave(game: Game, now: Millis, number: int, by: Actor, expected_version: int | None) -> Change:
@@ -101,7 +125,7 @@ def leave(game: Game, now: Millis, number: int, by: Actor, expected_version: int
     checks.version(game, expected_version)
     if seat.kind not in (Kind.HUMAN, Kind.RESERVED):
         raise checks.not_human(number, seat)
-    if by is Actor.PLAYER and _is_bound_to_start(game, seat):
+    if by is Actor.PLAYER and not may_leave(game, seat):
         detail = "The platform seated this player, so only it or the host can open the seat."
         raise Refusal("forbidden", detail)
     change = Change(game, now)
@@ -113,6 +137,7 @@ def vacate(change: Change, number: int, by: Actor) -> None:
     """Before the start the seat opens again. In play, a bot takes over the hand and the score."""
     game, seat = change.game, change.game.seats[number]
     change.emit("seat_left", seat=number, by=by)
+    _note_dead_token(change, seat, Departure.LEFT if by is Actor.PLAYER else Departure.REMOVED, by)
     if seat.external_id:
         since = 0 if seat.rematch_nonce else seat.taken_at_version
         former = FormerPlayer(number, seat.external_id, since, change.game.version)
@@ -122,8 +147,9 @@ def vacate(change: Change, number: int, by: Actor) -> None:
         change.update(is_vacated=not change.game.seats_of_kind(Kind.HUMAN))
         return
     kept = {name: getattr(seat, name) for name in _KEPT_OF_A_LEAVER}
-    change.set_seat(number, replace(BOT, left=True, gone_at_version=change.game.version, **kept))
-    if _is_deserted(change.game):
+    bot = Seat(Kind.BOT, DEFAULT_LEVEL, left=True, gone_at_version=change.game.version, **kept)
+    change.set_seat(number, bot)
+    if leaving_ends_game(game):
         results.abandon(change, EndReason.DESERTED, by)
     elif game.round and game.round.turn == number:
         clocks.reset(change)
@@ -132,6 +158,7 @@ def vacate(change: Change, number: int, by: Actor) -> None:
 def reissue(game: Game, now: Millis, number: int, token_hash: TokenHash) -> Change:
     checks.human_at(game, number)
     change = Change(game, now)
+    _note_dead_token(change, game.seats[number], Departure.REISSUED, Actor.PLATFORM)
     change.update_seat(number, token_hash=token_hash)
     change.emit("token_reissued", seat=number, by=Actor.PLATFORM)
     return change
@@ -146,15 +173,10 @@ def already_seated(number: int) -> Refusal:
     return Refusal("already_seated", detail, seat=number)
 
 
-def _is_bound_to_start(game: Game, seat: Seat) -> bool:
-    """A player who left before the start would be in no result, though their stake was counted."""
-    is_first_wait = game.status is Status.WAITING and not game.is_rematch
-    return game.must_end and is_first_wait and seat.external_id is not None
-
-
-def _is_deserted(game: Game) -> bool:
-    has_no_rival = game.must_end and sum(not seat.left for seat in game.seats) <= 1
-    return has_no_rival or not game.seats_of_kind(Kind.HUMAN)
+def _note_dead_token(change: Change, seat: Seat, reason: Departure, by: Actor) -> None:
+    if seat.token_hash:
+        dead = DeadToken(seat.token_hash.digest[:_DIGEST_START], reason, by)
+        change.update(dead_tokens=(*change.game.dead_tokens, dead)[-_DEAD_TOKENS_KEPT:])
 
 
 def _check_not_seated(seats: Sequence[Seat], external_id: str | None) -> None:

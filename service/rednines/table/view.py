@@ -17,7 +17,7 @@ from rednines.rules.plain import plain_play
 from rednines.rules.round import can_end_turn, playable
 from rednines.rules.scoring import RoundResult
 from rednines.rules.values import Value
-from rednines.table import holds
+from rednines.table import holds, seating
 from rednines.table.events import Event
 from rednines.table.game import Game, Millis, Options
 
@@ -59,6 +59,7 @@ def table_view(game: Game, is_tenant: bool, opens_seal: bool) -> Json:
     if round := game.round_in_play:
         shown["round"]["pile"] = laid_cards(round.pile)
     shown["last_round"] = game.last_round and result_view(game.last_round)
+    shown["leaving_ends_game"] = seating.leaving_ends_game(game)
     shown["fairness"] = {
         "commitment": _commitment(game.seed),
         "entropy": game.entropy,
@@ -81,6 +82,7 @@ def own_view(game: Game, seat: int | None) -> Json | None:
         "playable": laid_cards(playable(round)) if round else [],
         "can_end_turn": can_end_turn(round) if round else False,
         "suggested": laid_cards(plain_play(round)) if round else [],
+        "can_leave": seating.may_leave(game, game.seats[seat]),
     }
 
 

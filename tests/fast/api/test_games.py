@@ -21,6 +21,7 @@ def test_a_new_game_has_the_documented_defaults(api):
     assert game["options"] == {
         "auto_start": True,
         "manual_start": False,
+        "bot_level": "standard",
         "break_seconds": 0,
         "bot_delay_ms": 0,
         "max_timeouts": None,
@@ -71,6 +72,7 @@ def test_a_view_shows_its_own_hand_and_offers_nothing_off_turn(api):
         "hand": ["AH", "AD", "AC", "2H", "2D", "2C", "3H", "3D", "9H", "9D", "KH", "KD", "KC"],
         "playable": [],
         "can_end_turn": False,
+        "can_leave": True,
         "suggested": [],
     }
     for response in (table.get(), table.get(auth=table.host), table.get("/events")):

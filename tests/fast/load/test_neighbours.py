@@ -162,7 +162,8 @@ def test_replays_that_are_not_read_use_up_only_their_owners_share(instance, api)
 
 def test_a_refused_body_is_freed_at_once(instance):
     body = {"seats": [HUMAN] * 4, "options": {f"f{number}": 0 for number in range(3000)}}
-    gc.collect()
+    while gc.collect() > 100:  # What earlier tests left can take several passes to go.
+        pass
     gc.disable()
     try:
         assert status_of(instance, "/v1/games", None, "POST", body) == 422

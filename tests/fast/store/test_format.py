@@ -60,6 +60,7 @@ STORED_FIELDS = {
         "declined_seats": (),
         "is_vacated": False,
         "former_players": (),
+        "dead_tokens": (),
         "allowances_used": None,
         "position": None,
         "is_sandbox": False,
@@ -82,6 +83,7 @@ STORED_FIELDS = {
         "sealed": False,
         "hints": False,
         "manual_start": False,
+        "bot_level": "standard",
     },
     "Seat": {
         "kind": NEEDED,
@@ -114,6 +116,7 @@ STORED_FIELDS = {
     },
     "Hold": {"reason": NEEDED, "until": None},
     "TokenHash": dict.fromkeys(("nonce", "digest"), NEEDED),
+    "DeadToken": dict.fromkeys(("digest_start", "reason", "by"), NEEDED),
     "FormerPlayer": dict.fromkeys(("seat", "external_id", "first_version", "last_version"), NEEDED),
     "RoundResult": {
         **dict.fromkeys(("number", "went_out", "red_nine_finish", "hands"), NEEDED),

@@ -45,7 +45,9 @@ def check_preview(game, seat, cards):
     assert preview["goes_out"] == any(event.type == "round_ended" for event in played.events)
     assert pairs(preview["pile"]) == pairs(before["round"]["pile"]) + laid
     if preview["goes_out"]:
-        assert not any(preview["you"][name] for name in preview["you"].keys() - {"seat"})
+        assert not any(
+            preview["you"][name] for name in preview["you"].keys() - {"seat", "can_leave"}
+        )
     else:
         assert preview["you"] == after["you"]
         assert preview["next_rank"] == after["round"]["next_rank"]

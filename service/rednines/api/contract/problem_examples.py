@@ -27,6 +27,7 @@ _PARAMS = {
 }
 # In place of the values above, where those would not fit the problem.
 _OWN_PARAMS = {
+    "unauthorized": {},
     "forbidden": {},
     "game_not_playing": {"status": "finished"},
     "must_continue": {"rank": "5", "card": "5C"},

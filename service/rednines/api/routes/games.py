@@ -59,14 +59,15 @@ def create_game(call: Call, body: dict[str, Any]) -> Response:
     A game that is made with a key always has a clock. It has no spectators, public joins or rematch
     unless it asks.
     """
-    seats = list(map(_seat, body["seats"]))
+    options = body.get("options", {})
+    seats = [_seat(given, options.get("bot_level", DEFAULT_LEVEL)) for given in body["seats"]]
     # Bots may take their turns at once, and no game is loaded yet that would show it.
     call.admission.is_heavy = any(seat.kind is Kind.BOT for seat in seats)
     tx = call.run(
         commands.create,
         call.meter,
         seats,
-        body.get("options", {}),
+        options,
         host_seat=body.get("host_seat"),
         metadata=body.get("metadata"),
         seed=body.get("seed"),
@@ -121,10 +122,10 @@ def delete_game(call: Call) -> Response:
     return respond_with_nothing(call.tx)
 
 
-def _seat(given: dict[str, Any]) -> Seat:
+def _seat(given: dict[str, Any], bot_level: str) -> Seat:
     kind = Kind(given.get("kind", Kind.HUMAN))
     if kind is Kind.HUMAN:
         return Seat(kind, name=given.get("name"), external_id=given.get("external_id"))
     if kind is Kind.BOT:
-        return Seat(kind, given.get("level", DEFAULT_LEVEL), given.get("name"))
+        return Seat(kind, given.get("level", bot_level), given.get("name"))
     return Seat(kind)

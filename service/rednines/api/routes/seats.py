@@ -79,8 +79,9 @@ def mark_ready(call: Call, query: dict[str, Any], body: dict[str, Any]) -> Respo
 def start_game(call: Call) -> Response:
     """Start without waiting
 
-    Bots take the open and reserved seats. It is for the host or the API key. In a rematch, or under
-    `players_manage`, any seated player may call it, unless the game has `manual_start`.
+    Bots of the game's `bot_level` take the open and reserved seats. It is for the host or the API
+    key. In a rematch, or under `players_manage`, any seated player may call it, unless the game has
+    `manual_start`.
     """
     return respond_with_view(call.run(commands.start))
 

@@ -5,7 +5,8 @@ from typing import Any
 from msgspec.structs import asdict
 
 from rednines.api.schemas import response_fields
-from rednines.api.schemas.request_fields import MAX_VERSION, Choice, Flag, Integer, Request, Text
+from rednines.api.schemas.request_fields import MAX_VERSION, Choice, Flag, Integer, Request
+from rednines.bots import LEVELS
 from rednines.rules.deal import MAX_ROUNDS
 from rednines.rules.house_rules import HouseRules
 from rednines.table.game import Options
@@ -54,6 +55,11 @@ class OptionsRequest(Request):
         0,
         10_000,
     )
+    bot_level = Choice(
+        "The level of the bots that take the empty seats at `startGame`, and of any bot that is "
+        "given no `level`: today `easy`, or `standard` (the default).",
+        LEVELS,
+    )
     max_timeouts = Integer(
         "A seat that times out so often in a row is marked away. The default is never.", 1, 100
     )
@@ -74,14 +80,13 @@ def _in_the_view(name: str, asked: Any) -> response_fields.AnyField:
     default = (asdict(HouseRules()) | asdict(Options()))[name]
     about = {"null": default is None, "formerly": default}
     description = asked.metadata["description"]
-    if isinstance(asked, Choice):
-        return response_fields.choice(description, asked.choices, **about)
     if name == "rounds":
         return response_fields.round_number(description, **about)
-    if isinstance(asked, Integer):  # A later release may allow more than a request can ask today.
+    # A later release may allow more numbers and choices than a request can ask for today.
+    if isinstance(asked, Integer):
         return response_fields.integer(description, (asked.low, MAX_VERSION), **about)
-    kinds = {Flag: response_fields.flag, Text: response_fields.text}
-    return kinds[type(asked)](description, **about)
+    kind = response_fields.flag if isinstance(asked, Flag) else response_fields.text
+    return kind(description, **about)
 
 
 GameOptions = type(

@@ -41,7 +41,7 @@ class SeatRequest(Request):
         "`human` (the default) gets a token at once, `open` waits for a player to join.",
         (Kind.HUMAN, Kind.BOT, Kind.OPEN),
     )
-    level = Choice("How well a bot plays: `easy`, or `standard` (the default).", LEVELS)
+    level = Choice("How well a bot plays: `easy` or `standard`. By default, `bot_level`.", LEVELS)
     name = _name()
     external_id = _external_id()
 

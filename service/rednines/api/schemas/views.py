@@ -184,6 +184,7 @@ class You(ResponseSchema):
         LaidCard,
         HAND,
     )
+    can_leave = flag("Whether this seat's own token may call `leaveGame` now.", formerly=False)
 
 
 class GameSummary(ResponseSchema):
@@ -236,5 +237,9 @@ class Game(GameSummary):
 
     round = part("The round in play; null unless `playing`.", Round, null=True)
     last_round = part("How the latest round ended; null before that.", RoundResult, null=True)
+    leaving_ends_game = flag(
+        "Whether the game ends at once, as `deserted`, if a human now leaves or is removed.",
+        formerly=False,
+    )
     fairness = part("What it takes to check the deals.", Fairness)
     you = part("The caller's own seat; null for a caller with none.", You, null=True)
