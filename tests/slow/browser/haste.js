@@ -2,9 +2,10 @@
 //
 // The player looks for `haste.look` ms before each press, and the page's clock skips that time.
 // With `haste.after` set, a press comes that many ms after the one before, however slow the test is.
-// A notice stays until the page replaces it, so that no test has to read it in time.
+// A notice stays until the page replaces it, so that no test has to read it in time. The cards that
+// won a round go at once, unless `haste.lingers` is set. Then they stay until `haste.endFinale()`.
 
-window.haste = { look: 500, after: null, skipped: 0, pressedAt: 0 };
+window.haste = { look: 500, after: null, skipped: 0, pressedAt: 0, lingers: false };
 
 const realNow = performance.now.bind(performance);
 performance.now = () => realNow() + haste.skipped;
@@ -14,7 +15,12 @@ Date.now = () => realDate() + haste.skipped;
 Object.defineProperty(Event.prototype, "timeStamp", { get: () => haste.pressedAt });
 
 const realSetTimeout = setTimeout;
-window.setTimeout = (action, ...rest) => (action?.name === "notify" ? 0 : realSetTimeout(action, ...rest));
+window.setTimeout = (action, ...rest) => {
+  if (action?.name === "notify") return 0;
+  if (action?.name !== "endFinale") return realSetTimeout(action, ...rest);
+  haste.endFinale = action;
+  return haste.lingers ? 0 : realSetTimeout(action);
+};
 
 for (const type of ["pointerdown", "keydown"])
   addEventListener(

@@ -1,11 +1,13 @@
 """Sandbox games for the browser tests. Their clocks stand still, and their next turns are known."""
 
+from tests.support.client import BOT, ok
 from tests.support.notation import QUICK_DEAL, cards_to_lay, hands
 from tests.support.servers import SANDBOX_KEY
 
 SEED = "07" * 32
 FROZEN_TIME = "2030-01-01T12:00:00Z"
 PEOPLE = [{"name": name} for name in ("Ann", "Bo", "Cy", "Di")]
+ANN_AND_BOTS = [PEOPLE[0], BOT, BOT, BOT]
 # The page's own games are anonymous, and so have these by default.
 OPEN_HOUSE = {"spectators": True, "public_join": True, "rematch": True, "sealed": False}
 
@@ -43,6 +45,22 @@ def waiting_room(api, seats=PEOPLE, deal=QUICK_DEAL, **options):
 def hosted_game(api, seats=PEOPLE, deal=QUICK_DEAL, **options):
     table = waiting_room(api, seats, deal, **options)
     table.manage("/start")
+    return table
+
+
+def a_pass_and_then_another(api):
+    """After Ann's pass the bots play at once, and leave her nothing to lay again."""
+    held = ("2S KS", "6H QH", "8C 8D", "JH JD")
+    return position(api, "5C", *held, seats=ANN_AND_BOTS)
+
+
+def crowded_game(api, name="Maximiliane of table {}"):
+    """Sixteen long names that begin alike. Seats 0 and 2 are away, and seat 3 was removed."""
+    seats = [{"name": name.format(number)} for number in range(16)]
+    table = hosted_game(api, seats, deal=None, turn_seconds=60)
+    for seat in (0, 2):
+        ok(table.post(f"/seats/{seat}/away", table.tokens[seat]))
+    ok(table.leave(3, table.host), 204)
     return table
 
 

@@ -8,10 +8,12 @@ from playwright.sync_api import expect
 
 from rednines.rules.values import replace
 from tests.slow.browser.tables import (
+    ANN_AND_BOTS,
     FROZEN_TIME,
     PEOPLE,
     RUN_DEAL,
     SEED,
+    a_pass_and_then_another,
     create,
     game,
     let_pass,
@@ -21,15 +23,9 @@ from tests.slow.browser.tables import (
     waiting_room,
 )
 from tests.slow.browser.visitor import PHONE
-from tests.support.client import BOT, OPEN, Table, ok
+from tests.support.client import OPEN, Table, ok
 from tests.support.servers import SANDBOX_KEY
 from tests.support.stored import edit_game
-
-
-def a_pass_and_then_another(api):
-    """After Ann's pass the bots play at once, and leave her nothing to lay again."""
-    held = ("2S KS", "6H QH", "8C 8D", "JH JD")
-    return position(api, "5C", *held, seats=[PEOPLE[0], BOT, BOT, BOT])
 
 
 @pytest.mark.parametrize(("pile", "before"), [("5C", []), ("4C", ["5S"])])
@@ -49,20 +45,50 @@ def test_a_card_that_does_not_fit_stops_the_turn_from_being_sent(api, sit, pile,
     assert turns_of(table) == [" ".join([*before, "9H"])]
 
 
-@pytest.mark.parametrize("key", ["Enter", "Space"])
-def test_a_second_key_press_does_not_pass_the_next_turn(api, sit, key):
+@pytest.mark.parametrize("key", ["Enter", "Space", None])
+def test_a_second_press_does_not_pass_the_next_turn_however_late_it_comes(api, sit, key):
     table = a_pass_and_then_another(api)
-    ann = sit(table)
+    ann = sit(table, size=PHONE)
     ann.wait_for_turn()
-    ann.pass_button.press(key)
-    expect(ann.history).to_contain_text("You passed")
-    expect(ann.pass_button).to_be_enabled()
-    with ann.in_haste():
-        ann.page.keyboard.press(key)
-    assert ann.page.evaluate("tapWasRefused")
+    box = ann.pass_button.bounding_box()
+
+    def press():
+        if key:
+            ann.page.keyboard.press(key)
+        else:
+            ann.page.touchscreen.tap(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+
+    ann.pass_button.focus()
+    press()
+    expect(ann.status).to_have_text("Your turn again")
+    for ms in (150, 700, 2000, 10_000):
+        with ann.in_haste(ms):
+            press()
+    expect(ann.pass_button).to_have_text("Passed")
     assert turns_of(table) == ["pass"]
+    expect(ann.button("Pass again")).to_be_enabled()
     ann.send()
     assert turns_of(table) == ["pass", "pass"]
+
+
+def test_a_late_answer_to_a_play_neither_blocks_the_next_turn_nor_lets_it_be_passed(api, sit):
+    table = position(api, "5C", "2S 7S KS", "6H QH", "8C 8D", "JH JD", seats=ANN_AND_BOTS)
+    ann = sit(table)
+    ann.wait_for_turn()
+    late = []
+    ann.page.route("**/plays", lambda route: late.append((route, route.fetch())), times=1)
+    ann.tap("Pass")
+    expect(ann.playable).to_have_count(1)
+    ann.tap(ann.card("7S"))
+    expect(ann.button("Play 1 card")).to_be_enabled()
+
+    ((route, answer),) = late
+    with ann.page.expect_response("**/plays"):
+        route.fulfill(response=answer)
+    ann.touch(ann.pass_button)
+    assert ann.cards(ann.chosen) == ["7S"]
+    ann.send()
+    assert turns_of(table) == ["pass", "7S"]
 
 
 def test_a_press_as_the_phone_wakes_does_not_pass_a_turn_that_came_meanwhile(api, sit):
@@ -149,6 +175,7 @@ def test_a_game_against_bots_waits_for_a_player_who_is_not_there(api, instance, 
     with ann.locked():
         let_pass(table, 3600)
     expect(ann.notice).to_contain_text("You ran out of time")
+    expect(ann.prompt).to_have_text("The game waits for you.")
     assert turns_of(table) == ["AS"]
 
     ann.tap("I\N{RIGHT SINGLE QUOTATION MARK}m back")

@@ -131,3 +131,21 @@ def test_without_anonymous_games_the_page_only_joins_by_link(servers, redis, vis
     bo.page.goto(address(service.api.create([OPEN, BOT, BOT, BOT], KEY, options)))
     bo.tap("Join")
     expect(bo.hand).to_have_count(13)
+
+
+def test_old_games_are_not_forgotten_and_opening_one_moves_nothing(api, instance, visit):
+    past = [game(api, [PEOPLE[0], {"name": f"Guest {n}"}, BOT, BOT], rounds=1) for n in range(33)]
+    for table in past:
+        play_to_the_end(table)
+    tickets = [{"id": table.id, "token": table.tokens[0], "isOver": True} for table in past]
+    ann = visit(f"{instance.url}/play", tickets=tickets)
+    titles = ann.page.locator("#own-games b")
+    for shown in (13, 23, 33):
+        ann.tap("Show earlier games")
+        expect(titles).to_have_count(shown)
+    order = titles.all_text_contents()
+
+    ann.tap(titles.last)
+    expect(ann.heading("You win")).to_be_visible()
+    ann.tap(ann.link("New game"))
+    expect(titles).to_have_text(order)

@@ -66,7 +66,7 @@ def test_a_game_against_bots_in_firefox(firefox, instance):
     while wait_until(lambda: firefox.execute_script(NEXT_STEP), "a turn") == "play":
         tap("#hint")
         find("#hint:not([aria-busy])")
-        tap(":is(#play, #pass)[aria-disabled=false]")
+        tap(":is(#play, #pass, #pass-again)[aria-disabled=false]")
 
     game = ok(instance.api.get(f"/v1/games/{firefox.current_url.partition('#game=')[2]}"))
     assert game["status"] == "finished"

@@ -102,6 +102,15 @@ def test_the_pages_own_tables_are_paced_and_cannot_be_held_up(instance, visit):
         assert options[limit], limit
 
 
+def test_the_chosen_bot_level_holds_for_the_bots_that_fill_empty_seats(instance, visit):
+    ann = visit(f"{instance.url}/play")
+    ann.choose(level="easy", bots=1)
+    ann.tap("Invite friends", "Start with bots")
+    expect(ann.hand).to_have_count(13)
+    seats = table_of(ann, instance.api).view()["seats"]
+    assert [seat["level"] for seat in seats] == [None, "easy", "easy", "easy"]
+
+
 def test_the_host_pauses_removes_a_player_and_ends_the_game(api, sit):
     table = hosted_game(api)
     ann, bo = sit(table, 0, is_host=True), sit(table, 1)
@@ -109,7 +118,9 @@ def test_the_host_pauses_removes_a_player_and_ends_the_game(api, sit):
     expect(bo.dialog.locator(".roster .tag")).to_have_text(
         ["host · online", "you", "offline", "offline"]
     )
-    expect(bo.dialog.get_by_role("button")).to_have_text(["Step away", "Leave", "Close"])
+    expect(bo.dialog.get_by_role("button")).to_have_text(
+        ["Step away", "Leave", "Continue on another device", "Close"]
+    )
     bo.tap("Close")
 
     ann.tap("Menu", "Pause")
@@ -185,11 +196,11 @@ def test_a_full_or_private_table_offers_no_seat_that_it_lacks(api, visit):
     expect(cy.page.locator("#join")).to_be_hidden()
 
     cy.page.goto(address(game(api, spectators=False)))
-    cy.tap("Ask for a seat")
-    expect(cy.text("It has no free seat just now.")).to_be_visible()
+    expect(cy.heading("A private table")).to_be_visible()
+    expect(cy.page.locator("#join")).to_be_hidden()
 
     cy.page.goto(address(game(api, [*PEOPLE[:3], OPEN], spectators=False)))
-    cy.tap("Ask for a seat")
+    cy.join("Cy")
     expect(cy.hand).to_have_count(13)
 
 
@@ -233,7 +244,7 @@ def test_a_player_whose_seat_is_moved_is_told_why_they_only_watch(api, sit):
     ann = sit(table)
     ann.wait_for_turn()
     ok(table.post("/seats/0/token", SANDBOX_KEY))
-    expect(ann.prompt).to_have_text("Your seat was moved to another device. You are watching.")
+    expect(ann.prompt).to_have_text(re.compile("given a new link.*You are watching"))
     ok(api.delete(table.path, auth=SANDBOX_KEY), 204)
     expect(ann.heading("This game is gone")).to_be_visible()
 
@@ -248,17 +259,16 @@ def test_a_player_who_was_removed_is_not_told_that_they_left(api, sit):
     expect(bo.text("The host removed you.")).to_be_visible()
 
 
-def test_a_friend_who_was_removed_from_a_private_table_can_ask_for_a_seat_again(api, sit):
+def test_a_friend_who_was_removed_from_a_private_table_can_join_when_it_opens_again(api, sit):
     table = waiting_room(api, [*PEOPLE[:2], OPEN, OPEN], spectators=False)
     bo = sit(table, 1)
     expect(bo.button("Leave")).to_be_visible()
     ok(table.update(public_join=False))
     ok(table.leave(1, table.host), 204)
     expect(bo.heading("You no longer have a seat here")).to_be_visible()
-    bo.tap("Ask for a seat")
-    expect(bo.text("closed to newcomers")).to_be_visible()
+    expect(bo.page.locator("#join")).to_be_hidden()
     ok(table.update(public_join=True))
-    bo.tap("Ask for a seat")
+    bo.join("Bo")
     expect(bo.page.locator("#guests .tag").nth(1)).to_have_text("you")
 
 

@@ -5,8 +5,16 @@ import itertools
 import pytest
 from playwright.sync_api import expect
 
-from tests.slow.browser.tables import PEOPLE, RUN_DEAL, SEED, game, waiting_room
-from tests.slow.browser.visitor import PHONE
+from tests.slow.browser.tables import (
+    PEOPLE,
+    RUN_DEAL,
+    SEED,
+    crowded_game,
+    game,
+    play_to_the_end,
+    waiting_room,
+)
+from tests.slow.browser.visitor import LARGE_PHONE, PHONE, SMALL_PHONE
 from tests.support.client import BOT, OPEN, ok
 from tests.support.notation import OUT_IN_ONE
 
@@ -16,6 +24,10 @@ PARTS = ".plate, .middle > div, #table .notice, .status, #hand, #table > .button
 BOXES = """parts => parts.filter(part => part.offsetWidth).map(part => (
     { name: part.id || part.className, ...part.getBoundingClientRect().toJSON() }
 ))"""
+ARE_WHOLE = """parts => parts.every(part => part.scrollWidth <= part.clientWidth
+    && part.getBoundingClientRect().right <= part.closest(".plate").getBoundingClientRect().right
+)"""
+ENDINGS = """parts => parts.map(part => getComputedStyle(part, "::after").content)"""
 SMALLEST_TEXT = """parts => Math.min(...parts
     .filter(part => part.offsetWidth && [...part.childNodes].some(node => node.data?.trim()))
     .map(part => parseFloat(getComputedStyle(part).fontSize))
@@ -68,6 +80,26 @@ def test_the_standings_show_every_round_on_a_phone(api, sit):
     for cell in cells.all():
         expect(cell).to_be_in_viewport(ratio=1)
     assert ann.overflow() == 0
+
+
+@pytest.mark.parametrize("size", [SMALL_PHONE, LARGE_PHONE])
+def test_the_rounds_of_a_default_game_stand_on_one_line(api, sit, size):
+    table = game(api)
+    play_to_the_end(table)
+    cells = sit(table, size=size).page.locator("#result .standings .own .rounds > *")
+    expect(cells).to_have_count(4)
+    assert len({box["top"] for box in cells.evaluate_all(BOXES)}) == 1
+
+
+def test_a_crowded_table_on_a_small_phone_shows_who_is_who_and_who_is_away(api, sit):
+    table = crowded_game(api, "Maximiliane {}")
+    ann = sit(table, size=SMALL_PHONE)
+    words = ann.page.locator(".seat :is(.tag, .alert):visible")
+    expect(words).to_have_text(["away", "removed", "you", "away"])
+    assert words.evaluate_all(ARE_WHOLE)
+    assert ann.page.locator(".seat .name:visible").evaluate_all(ENDINGS) == [
+        f'"#{number}"' for number in range(2, 17)
+    ]
 
 
 def test_names_are_text_and_can_be_told_apart(api, sit):

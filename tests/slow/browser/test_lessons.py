@@ -46,6 +46,15 @@ def test_a_first_visitor_takes_five_lessons_that_leave_nothing_behind(api, insta
     )
 
 
+def test_suggest_solves_each_lesson(instance, visit):
+    ann = visit("about:blank")
+    for number, title in enumerate(SOLUTIONS, 1):
+        ann.page.goto(f"{instance.url}/play#lesson={number}")
+        expect(ann.page.locator("#round:visible")).to_have_text(f"Lesson {number} of 5")
+        ann.take_turn()
+        expect(ann.heading(f"{title}: well done")).to_be_visible()
+
+
 def test_a_lesson_that_is_missed_can_be_tried_again_or_skipped(instance, visit):
     ann = visit(f"{instance.url}/play#lesson=4")
     ann.send()  # a pass

@@ -7,9 +7,11 @@ from playwright.sync_api import expect
 from tests.slow.browser.tables import (
     PEOPLE,
     RUN_DEAL,
+    address,
     game,
     hosted_game,
     let_pass,
+    play_to_the_end,
     position,
     sandbox,
     turns_of,
@@ -259,6 +261,41 @@ def test_the_chosen_cards_outlast_a_pause_and_a_reload_but_not_their_turn(api, s
     ann.page.reload()
     ann.wait_for_turn()
     expect(ann.chosen).to_have_count(0)
+
+
+def test_taps_made_offline_outlast_a_reload(api, sit):
+    table = game(api, deal=RUN_DEAL)
+    ann = sit(table)
+    ann.wait_for_turn()
+    ann.page.route("**/preview", lambda route: route.abort())
+    ann.tap(ann.card("7S"), ann.card("8S"))
+    expect(ann.notice).to_contain_text("Reconnecting")
+    ann.page.goto("about:blank")
+    ann.page.unroute("**/preview")
+    ann.page.goto(address(table))
+    expect(ann.pile).to_have_count(2)
+    ann.send()
+    assert turns_of(table) == ["7S 8S"]
+
+
+def test_the_winning_cards_come_before_the_scores_and_the_break_counts_down(api, sit):
+    table = position(api, "TC", "JS 9H", "AS 9D", "2C", "KD", rounds=2, break_seconds=45)
+    bo = sit(table, 1, size=PHONE)
+    expect(bo.hand).to_have_count(2)
+    bo.page.evaluate("haste.lingers = true")
+    ok(table.play(0, "JS 9H"))
+    expect(bo.dialog.get_by_role("heading")).to_have_text(re.compile("Ann. went out"))
+    assert bo.cards(bo.dialog) == ["JS", "9H"]
+    bo.page.evaluate("haste.endFinale()")
+    expect(bo.heading("Round 1 scores")).to_be_visible()
+    expect(bo.dialog.locator(".turn")).to_have_text("Next round0:45")
+
+    bo.page.evaluate("haste.lingers = true")
+    play_to_the_end(table)
+    expect(bo.dialog.get_by_role("heading")).to_contain_text("went out")
+    bo.tap("See the scores")
+    expect(bo.page.locator("#result .standings")).to_be_visible()
+    expect(bo.dialog).to_have_count(0)
 
 
 def test_a_remark_goes_when_it_stops_being_true(api, sit):

@@ -11,9 +11,17 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.slow.browser.tables import PEOPLE, create, let_pass, waiting_room
+from tests.slow.browser.tables import (
+    ANN_AND_BOTS,
+    PEOPLE,
+    create,
+    let_pass,
+    position,
+    turns_of,
+    waiting_room,
+)
 from tests.slow.browser.visitor import PHONE
-from tests.support.client import BOT, OPEN
+from tests.support.client import OPEN
 
 LONG_ENOUGH_TO_SEE_MS = 400
 MOST_PRESSES = 3000
@@ -90,9 +98,9 @@ def turns_sent(table):
 @pytest.mark.parametrize("seed", [1, 2])
 def test_no_turn_is_sent_that_the_player_was_not_shown(api, sit, seed):
     options = {"rounds": 16, "hints": True, "turn_seconds": 60, "break_seconds": 60}
-    table = create(api, [PEOPLE[0], BOT, BOT, BOT], options)
+    table = create(api, ANN_AND_BOTS, options)
     controls = ["#hand button", ".fits", "#take-back", "#hint", "#pass", "#play", "#proceed"]
-    controls += [":is(#pass, #play)[aria-disabled=false]", "dialog button"]
+    controls += [":is(#pass, #pass-again, #play)[aria-disabled=false]", "dialog button"]
     ann = Fidget(sit(table, size=PHONE), seed, controls)
 
     def move_the_game(chance):
@@ -109,6 +117,29 @@ def test_no_turn_is_sent_that_the_player_was_not_shown(api, sit, seed):
 
     ann.press_until(is_enough, move_the_game)
     assert set(turns_sent(table)) - ann.seen_and_pressed() == set()
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_pressing_again_never_passes_a_turn_that_looks_like_the_last(api, sit, seed):
+    """Ann keeps her red nine and passes. The bots answer at once, so her turns look alike."""
+    held = ("9H KS", "2H 5H 8H KH", "3C 6C JC KC", "4D 7D QD KD")
+    chance, passes_in_a_row = random.Random(seed), 0
+    for _ in range(6):
+        table = position(api, "AC", *held, seats=ANN_AND_BOTS, rounds=1)
+        ann = sit(table, size=PHONE)
+        ann.wait_for_turn()
+        for passes in (1, 2):
+            live = ":is(#pass, #pass-again)[aria-disabled=false]"
+            place = ann.page.evaluate(AIM, [[live], [0, 0]])
+            key = chance.choice([None, "Enter", "Space"])
+            for after in (None, *(chance.randrange(40, 2001) for _ in range(2))):
+                ann.page.evaluate("after => { haste.after = after; }", after)
+                ann.page.keyboard.press(key) if key else ann.page.touchscreen.tap(*place)
+                expect(ann.history.get_by_text("You passed")).to_have_count(passes)
+                expect(ann.page.locator("button[aria-busy]")).to_have_count(0)
+            assert turns_of(table) == ["pass"] * passes
+            passes_in_a_row += ann.button("Pass again").is_visible()
+    assert passes_in_a_row >= 6
 
 
 @pytest.mark.parametrize("seed", [1, 2])

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.slow.browser.tables import hosted_game, play_to_the_end
+from tests.slow.browser.tables import address, hosted_game, play_to_the_end
 from tests.support.client import ok
 
 
@@ -38,6 +38,33 @@ def test_a_rematch_is_offered_only_while_it_can_be_joined(over, sit):
     assert bo.game_id == ann.game_id == over.view()["rematch_id"]
     expect(cy.text("The rematch has gone on without you")).to_be_visible()
     expect(cy.button(re.compile("ematch"))).to_be_hidden()
+
+
+@pytest.mark.parametrize("spectators", [True, False])
+def test_the_rematchs_link_gives_each_player_their_own_seat(api, sit, spectators):
+    over = hosted_game(api, rounds=1, spectators=spectators)
+    play_to_the_end(over)
+    ann, bo, cy = sit(over, 0, is_host=True), sit(over, 1), sit(over, 2)
+    ann.tap("Rematch")
+    bo.tap("No, thanks")
+    expect(cy.text(re.compile("Bo. is not coming"))).to_be_visible()
+    link = ann.page.get_by_label("Send this link").input_value()
+
+    cy.page.goto(link)
+    expect(own_seat(cy)).to_contain_text("Cy")
+    expect(ann.page.locator("#guests .name")).to_have_text(["Ann", "Open seat", "Cy", "Di"])
+
+    bo.page.goto(link)
+    expect(bo.page.locator("#join")).to_be_hidden()
+    bo.tap("Take your seat after all")
+    expect(own_seat(bo)).to_contain_text("Bo")
+    expect(ann.page.locator("#guests .name")).to_have_text(["Ann", "Bo", "Cy", "Di"])
+
+
+def test_a_stranger_at_a_rematch_is_told_whom_the_seats_are_kept_for(over, visit):
+    stranger = visit(address(over.rematch(0)))
+    expect(stranger.heading("The empty seats are reserved")).to_be_visible()
+    expect(stranger.text("open this link in the browser that you played in")).to_be_visible()
 
 
 def test_a_host_who_declined_can_still_join_and_is_the_host(over, sit):

@@ -139,7 +139,7 @@ def test_a_deserted_game_has_places_before_any_round_has_ended(api, sit):
     ann.wait_for_turn()
     ok(table.leave(1), 204)
     ok(table.leave(0, SANDBOX_KEY), 204)
-    expect(ann.heading("Nobody wins")).to_be_visible()
+    expect(ann.heading(re.compile("Finch. and .Heron. come first"))).to_be_visible()
     expect(ann.text("The platform removed you.")).to_be_visible()
     expect(ann.page.locator("#result .place")).to_have_text(["1st", "1st", "3rd", "3rd"])
 

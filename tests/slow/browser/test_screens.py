@@ -5,17 +5,18 @@ from playwright.sync_api import expect
 
 from tests.slow.browser.tables import (
     PEOPLE,
+    a_pass_and_then_another,
     address,
-    create,
+    crowded_game,
     let_pass,
     play_to_the_end,
     position,
     sandbox,
     waiting_room,
 )
-from tests.slow.browser.visitor import DESKTOP, SMALL_PHONE
+from tests.slow.browser.visitor import DESKTOP, LARGE_PHONE, SMALL_PHONE
 from tests.slow.contract.node import install
-from tests.support.client import BOT, OPEN
+from tests.support.client import BOT, OPEN, ok
 
 THUMB_PX = 44
 LARGE_TEXT = "150%"
@@ -49,6 +50,8 @@ def tour(api, instance, visit, sit):
     yield ann, "waiting"
     ann.tap(ann.page.locator("#guests button").first)
     yield ann, "confirm"
+    ann.tap("Go back", "Continue on another device")
+    yield ann, "device"
     ann.page.goto(f"{instance.url}/play")
     expect(ann.page.locator("#own-games li")).to_have_count(1)
     ann.tap(ann.text("Options"))
@@ -57,6 +60,9 @@ def tour(api, instance, visit, sit):
     yield ann, "rules"
     ann.tap("Close")
     yield visit(address(room)), "waiting"
+    private = waiting_room(api, [*PEOPLE[:2], OPEN, BOT], spectators=False)
+    ok(private.leave(1, private.host), 204)
+    yield sit(private, 1), "waiting"
 
     ann.page.goto(f"{instance.url}/play#lesson=5")
     ann.wait_for_turn()
@@ -81,20 +87,35 @@ def tour(api, instance, visit, sit):
         ann.tap(name.title())
         yield ann, name
         ann.tap("Close")
+    ann.page.evaluate("haste.lingers = true")
     sandbox(table, "autoplay", until="round_end")
+    yield ann, "finale"
+    ann.tap("See the scores")
     yield ann, "scores"
+    ann.page.evaluate("haste.lingers = false")
     play_to_the_end(table)
     yield ann, "result"
     ann.tap(ann.link("Replay"))
     yield ann, "replay"
 
-    yield sit(create(api, [PEOPLE[0], *[BOT] * 15], {})), "table"
+    ann = sit(a_pass_and_then_another(api))
+    ann.wait_for_turn()
+    ann.send()
+    expect(ann.button("Pass again")).to_be_visible()
+    yield ann, "table"
+
+    crowd = crowded_game(api)
+    yield visit(address(crowd)), "table"
+    ann = sit(crowd, is_host=True)
+    yield ann, "table"
+    ann.tap("Menu")
+    yield ann, "menu"
 
 
 def faults_of(visitor, axe):
     page = visitor.page
     page.evaluate(axe)
-    for size in (DESKTOP, SMALL_PHONE):
+    for size in (DESKTOP, LARGE_PHONE, SMALL_PHONE):
         page.set_viewport_size({"width": size[0], "height": size[1]})
         yield from page.evaluate(SERIOUS_FAULTS)
         yield from (f"too small: {name}" for name in page.evaluate(SMALL_CONTROLS, THUMB_PX))

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 # Loopback under a name that the browser does not treat as secure.
 PLAIN_HOST = "table.test"
 DESKTOP, PHONE, SMALL_PHONE = (1280, 720), (360, 740), (320, 568)
+LARGE_PHONE = (390, 720)
 DOUBLE_TAP_MS = 150
 
 # The page stops a tap that comes too early at the window, so it never reaches the document.
@@ -84,9 +85,9 @@ class Visitor:
             self._locate(target).click()
 
     @contextmanager
-    def in_haste(self):
+    def in_haste(self, ms=DOUBLE_TAP_MS):
         """Each press comes a moment after the one before, with no look at what has changed."""
-        self.page.evaluate(f"haste.after = {DOUBLE_TAP_MS}")
+        self.page.evaluate(f"haste.after = {ms}")
         yield
         self.page.evaluate("haste.after = null")
 
@@ -117,11 +118,11 @@ class Visitor:
         expect(self.page.locator("#join")).to_be_hidden()
 
     def wait_for_turn(self):
-        expect(self.status).to_have_text("Your turn")
+        expect(self.status).to_contain_text("Your turn")
 
     def send(self):
         """Presses Play or Pass, and waits until the page has drawn the answer."""
-        button = self.page.locator(":is(#play, #pass)[aria-disabled=false]")
+        button = self.page.locator(":is(#play, #pass, #pass-again)[aria-disabled=false]")
         with self.page.expect_response("**/plays") as answer:
             self.tap(button)
         assert answer.value.ok

@@ -7,7 +7,7 @@ const textOf = (selector) => document.querySelector(selector)?.textContent ?? ""
 const cardOf = (node) => node.closest("#hand button")?.querySelector("[data-card]").dataset.card;
 
 function turnShown() {
-  if (textOf("#table .whose") !== "Your turn") return null;
+  if (!textOf("#table .whose").startsWith("Your turn")) return null;
   const lines = [...document.querySelectorAll("aside .history li")].map((li) => li.textContent);
   const start = lines.findIndex((line) => line.startsWith("Round"));
   const taken = lines.slice(0, start).filter((line) => /^You (laid|passed|ran out)/.test(line));
@@ -33,7 +33,7 @@ new MutationObserver(() => {
 
 function notePress({ target, timeStamp }) {
   pressedCard = cardOf(target);
-  presses.push({ ...shown, on: target.closest("button")?.id, lookedFor: timeStamp - shown.since });
+  presses.push({ ...shown, on: target.closest("button")?.id.replace("-again", ""), lookedFor: timeStamp - shown.since });
 }
 
 addEventListener("pointerdown", notePress, true);

@@ -1,13 +1,15 @@
 // What a player can ask of the service in one game.
 
-import { entropy, isOver } from "../sdk/rednines.js";
+import { entropy, isOver, turnOf } from "../sdk/rednines.js";
+import { takeRematchSeat } from "./arrival.js";
 import { goTo } from "./client/address.js";
-import { dropTicket, keepTicket, remember, sendOnce, ticketFor } from "./client/memory.js";
+import { dropToken, keepSeat, keepTicket, remember, sendOnce, ticketFor } from "./client/memory.js";
 import { ignoring } from "./client/service.js";
 import { occupancyOf } from "./ui/departures.js";
 import { confirm } from "./ui/dialogs.js";
 import { nameOf } from "./ui/names.js";
 import { notify } from "./ui/notices.js";
+import { costOfLeaving, costOfRemoving } from "./ui/standing.js";
 
 export function gameActions(session, { client, reopen }) {
   const { ticket, table, draft } = session;
@@ -45,11 +47,23 @@ export function gameActions(session, { client, reopen }) {
     return false;
   }
 
-  const meaningOfVacating = (seat) => `${table.game.status} ${occupancyOf(table.events, seat)}`;
+  function meaningOfVacating(seat) {
+    const { game, events } = session;
+    return `${game.status} ${game.leaving_ends_game} ${occupancyOf(events, seat)}`;
+  }
+
+  /** Ends when the turn does. The answer may come much later, and must not hold up the next turn. */
+  function play() {
+    const turn = turnOf(table.game);
+    return new Promise((resolve, reject) => {
+      const unsubscribe = table.subscribe(({ game }) => turnOf(game) === turn || resolve());
+      draft.send().then(resolve, reject).finally(unsubscribe);
+    });
+  }
 
   return {
     ready,
-    play: () => draft.send(),
+    play,
     pause: () => manage("POST", "/pause"),
     resume: () => manage("POST", "/resume"),
     markAway: (seat) => manage("POST", "/seats/{seat}/away", { path: { seat } }),
@@ -61,7 +75,7 @@ export function gameActions(session, { client, reopen }) {
       const { options, you } = table.game;
       const hint = options.hints && (await table.request("GET", "/hint"));
       if (turn !== draft.turn || steps !== draft.steps || draft.isSending) return;
-      const cards = hint ? hint.cards : you.suggested;
+      const cards = session.solution ?? (hint ? hint.cards : you.suggested);
       session.hints++;
       draft.replace(cards);
       if (!cards.length) notify("The suggestion is to pass.");
@@ -72,7 +86,7 @@ export function gameActions(session, { client, reopen }) {
       // Another tab may have joined since this one was drawn.
       if (!ticketFor(id).token)
         await sendOnce(`games/${id}/seats`, { name, entropy: entropy() }, async (options) => {
-          keepSeat(await table.request("POST", "/seats", options));
+          keepSeat(id, (await table.request("POST", "/seats", options)).token);
         });
       reopen();
     },
@@ -88,14 +102,18 @@ export function gameActions(session, { client, reopen }) {
       const old = table.game;
       const isOn = session.rematch && !isOver(session.rematch);
       if (isOn && ticketFor(old.rematch_id).token) return goTo(old.rematch_id);
-      const refusals = ignoring("game_full", "game_not_waiting", "already_seated");
-      const seated = await table.request("POST", "/rematch").catch(refusals);
+      const seated = await takeRematchSeat(session);
       if (!seated) return goTo((await table.refresh()).rematch_id);
       const { game, token } = seated;
-      keepSeat(seated, { hostToken, names: old.seats.map(({ seat }) => nameOf(old, seat)) });
       // Whoever asks for a rematch is ready for it.
       if (game.status === "waiting") await markReady(client.table(game.id, { token }));
       goTo(game.id);
+    },
+
+    /** For a player who declined this rematch, and has changed their mind. */
+    async returnToRematch() {
+      if (!(await takeRematchSeat(session.before))) keepTicket(id, { lost: {} });
+      reopen();
     },
 
     async declineRematch() {
@@ -105,9 +123,7 @@ export function gameActions(session, { client, reopen }) {
 
     async remove(seat) {
       const seen = meaningOfVacating(seat);
-      const text = session.isWaiting
-        ? "Their seat becomes open. To keep them out, close the table to newcomers."
-        : "A bot takes over their hand. They forfeit, and cannot come back.";
+      const text = costOfRemoving(session);
       if (!(await confirm(`Remove ${nameOf(table.game, seat)}?`, text, "Remove"))) return;
       if (await vacate(seat, seen, hostToken)) await table.refresh();
     },
@@ -122,36 +138,20 @@ export function gameActions(session, { client, reopen }) {
     async leave() {
       const { seat } = table.game.you;
       const seen = meaningOfVacating(seat);
-      if (!(await confirm("Leave this game?", effectOfLeaving(session), "Leave the game"))) return;
+      if (!(await confirm("Leave this game?", costOfLeaving(session), "Leave the game"))) return;
       if (hostToken && table.game.hold?.reason === "paused") await manage("POST", "/resume");
-      session.isLeaving = true;
       let hasLeft = false;
+      session.isLeaving = true;
       try {
-        const ifAlreadyOut = ignoring("unauthorized", "not_found");
-        hasLeft = (await vacate(seat, seen, token).catch(ifAlreadyOut)) ?? true;
+        hasLeft = await vacate(seat, seen, token).catch(ignoring("unauthorized", "not_found"));
       } finally {
-        session.isLeaving = hasLeft;
+        session.isLeaving = Boolean(hasLeft);
       }
+      if (hasLeft === null) reopen(); // The seat was lost in some other way, which that will tell.
       if (!hasLeft) return;
-      dropTicket(id);
+      dropToken(id, token, { reason: "left" });
+      keepTicket(id, { isOver: true });
       goTo(null);
     },
   };
-}
-
-function keepSeat({ game, token, seat }, fields) {
-  keepTicket(game.id, { token, seat, seatedAt: game.version, ...fields });
-}
-
-function effectOfLeaving({ game, isWaiting, isHost }) {
-  const isAlone = game.seats.filter(({ kind }) => kind === "human").length === 1;
-  if (isWaiting)
-    return isHost
-      ? "You give up your seat, and the table stays open with no host. Any player can then start it. To call it off, choose “Cancel game” instead."
-      : "You give up your seat. The others can start without you.";
-  if (isAlone) return "You are the last player, so the game ends with no winner.";
-  const effect = "A bot takes over your hand. You forfeit, and cannot come back.";
-  return isHost
-    ? `${effect} The others play on with no host, so nobody can pause or end the game.`
-    : effect;
 }

@@ -1,6 +1,7 @@
 // One game in this tab. Whenever anything changes, its screen is drawn again from the latest view.
 
 import { Problem, isOver, sleep } from "../sdk/rednines.js";
+import { gameBefore, takeRematchSeat } from "./arrival.js";
 import { addressOf } from "./client/address.js";
 import {
   dropTicket,
@@ -11,7 +12,9 @@ import {
   ticketFor,
 } from "./client/memory.js";
 import { ignoring } from "./client/service.js";
+import { describe } from "./screens/lists.js";
 import { drawResult } from "./screens/result.js";
+import { showRoundEnd } from "./screens/sheets.js";
 import { drawTable } from "./screens/table.js";
 import { drawPrivate, drawWaiting } from "./screens/waiting.js";
 import { Session } from "./session.js";
@@ -20,64 +23,74 @@ import { showMessage } from "./ui/shell.js";
 
 const POLL_SECONDS = 2;
 const SLOW_POLL_SECONDS = 15;
-const QUICK_POLLS = 150; // A rematch is likely only in the first minutes after a game.
+const QUICK_POLLS = 150; // What a player waits for is likely only in the first minutes.
 
 export async function openGame(id, page) {
+  const { token, lost } = ticketFor(id);
+  const before = token || lost ? null : await gameBefore(id, page.client);
+  if (before && wasCalledOff(before.rematch)) return location.replace(addressOf(before.game.id));
+  // A player who has declined does not take the seat just by looking.
+  if (["reserved", "human"].includes(before?.rematch.seats[before.game.you.seat].kind))
+    await takeRematchSeat(before);
+
   const ticket = ticketFor(id);
   const session = new Session(ticket, page, drawGame);
+  session.before = before;
   const joinedElsewhere = () => !ticket.token && ticketFor(id).token && page.reopen();
   addEventListener("storage", joinedElsewhere, { signal: page.signal });
-
   try {
     if (!ticket.token && isUnanswered(`games/${id}/seats`) && (await joinAgain(session))) return;
-    await session.table.follow({ presence: true });
+    await follow(session);
     await watchForRematch(session);
   } catch (error) {
     if (session.isLeaving) return;
     if (error.code === "not_found") {
       dropTicket(id);
       showMessage("This game is gone", "It was deleted, it has expired, or the link is wrong.");
-    } else if (error.code === "unauthorized" && ticket.token) {
-      dropToken(id, ticket.token);
-      page.reopen();
     } else if (error.code === "unauthorized") {
-      drawPrivate(session);
+      dropToken(id, session.token, error.params);
+      page.reopen();
     } else {
       throw error;
     }
   }
 }
 
+/** A visitor at a private table keeps asking, because it may come to have a seat for them. */
+async function follow(session) {
+  const { table, ticket, signal } = session;
+  for (let polls = 0; ; polls++) {
+    try {
+      return await table.follow({ presence: true });
+    } catch (error) {
+      if (error.code !== "unauthorized" || session.token) throw error;
+      drawPrivate(session, Boolean(error.params.can_join));
+      if (ticket.lost && !polls) keepTicket(ticket.id, { isOver: true });
+    }
+    await waitToPoll(polls, signal);
+  }
+}
+
+const waitToPoll = (polls, signal) =>
+  sleep(document.hidden || polls > QUICK_POLLS ? SLOW_POLL_SECONDS : POLL_SECONDS, signal);
+
 function drawGame(session) {
   const { game, previous } = session;
   if (game.status !== previous?.status) noteStatus(session);
-  keepChosenCards(session);
+  session.keepChosenCards();
   // The game before a cancelled rematch is where its players can ask for another.
   if (wasCalledOff(game) && ticketFor(game.rematch_of).token)
-    location.replace(addressOf(game.rematch_of));
-  else if (session.isWaiting) drawWaiting(session);
-  else if (isOver(game)) drawResult(session);
+    return location.replace(addressOf(game.rematch_of));
+  if (session.isWaiting) return drawWaiting(session);
+  if (isOver(game)) drawResult(session);
   else drawTable(session);
+  showRoundEnd(session);
 }
 
-function noteStatus({ game }) {
-  const { id, you, version } = game;
-  if (wasCalledOff(game)) dropTicket(id);
-  else if (you) keepTicket(id, { seat: you.seat, seatedAt: version, isOver: isOver(game) });
-  if (you && game.round) stopOfferingLessons();
-}
-
-/** The first time that a turn is drawn, the cards that were chosen before a reload come back. */
-function keepChosenCards({ ticket, draft }) {
-  const { turn, cards } = draft;
-  const stored = ticket.chosen;
-  if (!turn) return;
-  if (stored?.turn === turn) {
-    delete ticket.chosen;
-    draft.replace(stored.cards);
-  } else if (draft.isChecked) {
-    keepTicket(ticket.id, { chosen: { turn, cards } });
-  }
+function noteStatus({ game, ticket, token }) {
+  if (token) keepTicket(game.id, { about: describe(game), isOver: isOver(game) });
+  else if (ticket.lost) keepTicket(game.id, { isOver: true });
+  if (game.you && game.round) stopOfferingLessons();
 }
 
 /** Finished games stay open in tabs, so this holds none of the browser's few connections. */
@@ -88,7 +101,7 @@ async function watchForRematch(session) {
       session.rematch = await table.request("GET", "/rematch").catch(ignoring("not_found"));
       session.draw();
     }
-    await sleep(document.hidden || polls > QUICK_POLLS ? SLOW_POLL_SECONDS : POLL_SECONDS, signal);
+    await waitToPoll(polls, signal);
     await table.refresh();
   }
 }

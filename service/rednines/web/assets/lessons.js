@@ -19,6 +19,7 @@ const LESSONS = [
     title: "A run",
     pile: "3D 4C",
     hand: "5S 6H 7C JD KS",
+    solution: "5S 6H 7C",
     task: "The pile climbs one rank at a time, in any suit. Tap your five, six and seven, then press Play.",
     moral: "You lay cards for as long as you hold the next rank. If you do not hold it, you pass.",
   },
@@ -26,6 +27,7 @@ const LESSONS = [
     title: "A set",
     pile: "",
     hand: "3S 3H 3C 8D QS",
+    solution: "3S 3H 3C",
     task: "You open the round, so you may lay several cards of one rank. Lay all your threes.",
     isDone: (cards) => cards.length === 3,
     moral: "Only the first cards of a round can be a set. It is a quick way to shed cards.",
@@ -34,6 +36,7 @@ const LESSONS = [
     title: "A king",
     pile: "TC JD",
     hand: "AC 5H 8S QS KH",
+    solution: "QS KH AC",
     task: "A king ends the run, and you lead again at once. Lay your queen and king, then any card.",
     moral: "A new lead is a chance to be rid of a costly card. An ace costs 20, the most of all.",
   },
@@ -41,6 +44,7 @@ const LESSONS = [
     title: "A red nine",
     pile: "4D 5C",
     hand: "7S 8C 9H QD KS",
+    solution: "9H 7S 8C",
     task: "A red nine can be any rank. You have no six, so lay your red nine as one, and go on.",
     isDone: (cards) => cards.length > 0,
     moral: "You may also keep a red nine for later. If you are caught with it, your score doubles.",
@@ -49,6 +53,7 @@ const LESSONS = [
     title: "Going out",
     pile: "8D 9C",
     hand: "TS JH 9D",
+    solution: "TS JH 9D",
     task: "Lay your last card to end the round. Go out with the red nine last.",
     isDone: (cards) => cards.length === 3 && isRedNine(cards[2].card),
     moral: "What the others still hold counts against them. That is the whole game.",
@@ -97,19 +102,20 @@ export async function openLesson(number, page) {
     setText(byId("round"), step);
     setText(byId("task"), lesson.task);
   });
+  session.solution = cardsIn(lesson.solution).map((card) => ({ card }));
   await session.table.refresh();
 }
 
-function drawMoral({ game, table }, number, step, { reopen }) {
+function drawMoral({ game, events }, number, step, { reopen }) {
   const { title, task, moral, isDone = () => true } = LESSONS[number - 1];
-  const cards = table.events.findLast((event) => event.cards)?.cards ?? [];
+  const cards = events.findLast((event) => event.cards)?.cards ?? [];
   const [hasPassed, isLast] = [isDone(cards), number === LESSONS.length];
   showScreen("lesson", step);
   setText(byId("lesson-title"), hasPassed ? `${title}: well done` : "That is allowed, but…");
   setText(byId("lesson-text"), hasPassed ? moral : task);
   byId("lesson-cards").replaceChildren(...cards.map(laidCard));
   byId("lesson-scores").replaceChildren(
-    ...(isOver(game) ? roundScoring(game, table.events, game.last_round) : []),
+    ...(isOver(game) ? roundScoring(game, events, game.last_round) : []),
   );
   offer("lesson-again", !hasPassed && reopen);
   byId("lesson-next").href = isLast ? "#" : lessonAt(number + 1);

@@ -1,7 +1,8 @@
 // Opens what the address names: a game, its replay, a lesson, or the start screen.
 
+import { takeUpLink } from "./arrival.js";
 import { readAddress } from "./client/address.js";
-import { keepTicket, ticketFor } from "./client/memory.js";
+import { keepTicket } from "./client/memory.js";
 import { connect } from "./client/service.js";
 import { openGame } from "./game.js";
 import { offerLessons, openLesson } from "./lessons.js";
@@ -21,15 +22,16 @@ async function open() {
   current = new AbortController();
   const { signal } = current;
   const page = { client: connect(signal, showReach), signal, reopen: open };
-  const { id, token, lesson, isReplay, isRules } = readAddress();
-  if (id && token && token !== ticketFor(id).token)
-    keepTicket(id, { token, spareToken: ticketFor(id).token });
+  const { id, link, lesson, isReplay, isRules } = readAddress();
+  if (id && link) keepTicket(id, { link });
   leaveScreen();
   document.body.classList.toggle("in-lesson", Boolean(lesson));
   if (isRules) ask("rules");
   try {
     if (lesson) return await openLesson(lesson, page);
     await offerLessons(page.client);
+    if (id) await takeUpLink(id, page.client);
+    if (signal.aborted) return;
     await (!id ? openStart(page) : isReplay ? openReplay(id, page) : openGame(id, page));
   } catch (error) {
     if (signal.aborted) return;

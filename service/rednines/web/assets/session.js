@@ -1,9 +1,12 @@
 // One game as this tab has it: all that the screens draw from.
 
+import { turnOf } from "../sdk/rednines.js";
 import { gameActions } from "./actions.js";
+import { keepTicket } from "./client/memory.js";
 import { all, setText } from "./ui/dom.js";
 import { chooseRank } from "./ui/hand.js";
 import { tellNews } from "./ui/history.js";
+import { Passes } from "./ui/passes.js";
 import { keepFocus } from "./ui/shell.js";
 import { terms } from "./ui/words.js";
 
@@ -11,28 +14,40 @@ export class Session {
   isLeaving = false;
   /** How many hints have chosen cards for the player. */
   hints = 0;
+  /** In a lesson, the cards that Suggest chooses. */
+  solution = null;
+  passes = new Passes();
+  /** The `seq` of the player's last timeout that has been on the screen. */
+  timeoutShown = 0;
   /** The view that was drawn before this one. */
   previous = null;
   /** The rematch as a list shows it: null if it is gone, and undefined until it has been read. */
   rematch = undefined;
+  /** In a rematch, what `gameBefore` found. */
+  before = null;
   #drawScreen;
+  /** The chosen cards as they were last stored, or undefined until the first view. */
+  #stored;
 
   /** `drawScreen` is called with this session whenever anything changes. */
   constructor(ticket, page, drawScreen) {
     this.ticket = ticket;
     this.signal = page.signal;
-    this.table = page.client.table(ticket.id, {
-      token: ticket.token,
-      chooseRank,
-      onChange: () => this.draw(),
-    });
+    this.token = ticket.token ?? ticket.hostToken;
+    this.table = page.client.table(ticket.id, { token: this.token, chooseRank });
     this.draft = this.table.draft;
     this.actions = gameActions(this, page);
     this.#drawScreen = drawScreen;
+    this.table.subscribe(() => this.draw());
+    document.addEventListener("visibilitychange", () => this.draw(), { signal: page.signal });
   }
 
   get game() {
-    return this.table.game;
+    return this.table.getSnapshot().game;
+  }
+
+  get events() {
+    return this.table.getSnapshot().events;
   }
 
   get isWaiting() {
@@ -45,14 +60,31 @@ export class Session {
 
   /** True, false, or undefined while it is not known. */
   isConnected(seat) {
-    return seat === this.game.you?.seat || this.table.presence[seat]?.connected;
+    return seat === this.game.you?.seat || this.table.getSnapshot().presence[seat]?.connected;
   }
 
   draw() {
+    if (!this.game || this.signal.aborted) return;
     this.#drawScreen(this);
     for (const place of all(".terms")) setText(place, terms(this.game));
     if (this.previous) tellNews(this);
     this.previous = this.game;
     keepFocus();
+  }
+
+  /** Stores the chosen cards, whether or not the service has checked them, for after a reload. */
+  keepChosenCards() {
+    const { ticket, draft } = this;
+    const turn = turnOf(this.game);
+    if (this.#stored === undefined) {
+      this.#stored = "[]";
+      if (turn && ticket.chosen?.turn === turn)
+        for (const { place, laid } of ticket.chosen.steps ?? [])
+          laid ? draft.add(laid) : draft.toggle(place);
+    }
+    const steps = draft.steps.map(({ place, laid }) => ({ place, laid }));
+    if (JSON.stringify(steps) === this.#stored) return;
+    this.#stored = JSON.stringify(steps);
+    keepTicket(ticket.id, { chosen: steps.length ? { turn, steps } : undefined });
   }
 }

@@ -30,6 +30,7 @@ export class Draft {
   steps = [];
   /** Names the turn that is being built. Null while no play is awaited. @type {string | null} */
   turn = null;
+  /** True from `send` until its answer, or until a view shows that the turn is over. */
   isSending = false;
   /** @type {Game | null} */
   #game = null;
@@ -39,6 +40,7 @@ export class Draft {
   #checking = Promise.resolve();
   #isCheckQueued = false;
   #isRecheckDue = false;
+  #sends = 0;
 
   /**
    * Use `Table.draft`.
@@ -57,7 +59,10 @@ export class Draft {
 
   /** The table calls this. The cards outlive a view only within one turn. @param {Game} game */
   follow(game) {
-    if (turnOf(game) !== (this.#game && turnOf(this.#game))) this.steps = [];
+    if (turnOf(game) !== (this.#game && turnOf(this.#game))) {
+      this.steps = [];
+      this.isSending = false;
+    }
     this.#game = game;
     this.turn = mayPlay(game) ? turnOf(game) : null;
     this.check();
@@ -141,6 +146,7 @@ export class Draft {
   async send() {
     if (this.isSending) return false;
     const { steps } = this;
+    const number = ++this.#sends;
     this.isSending = true;
     try {
       this.#tell();
@@ -149,7 +155,8 @@ export class Draft {
       if (steps !== this.steps || !this.isChecked || !this.isComplete) return false;
       return await this.#table.play(cardsOf(steps));
     } finally {
-      this.isSending = false;
+      // An answer can be so late that the next turn is being sent by now.
+      if (number === this.#sends) this.isSending = false;
       this.#tell();
     }
   }

@@ -8,7 +8,7 @@ export { Draft } from "./draft.js";
 export { Problem } from "./problem.js";
 export { entropy, newKey } from "./random.js";
 export { Table } from "./table.js";
-export { isOver, mayPlay } from "./views.js";
+export { isOver, mayPlay, turnOf } from "./views.js";
 export { sleep } from "./waiting.js";
 
 /** @typedef {import("./contract.js").components["schemas"]} Schemas */

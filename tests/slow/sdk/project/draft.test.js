@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { turnOf } from "rednines";
 import { faultyProxy, finish, names, newGame, sit, until } from "./support.js";
 
 async function compose(t, settings) {
@@ -119,4 +120,27 @@ test("cards for a turn that has gone are not played in the next", async (t) => {
   assert.equal(round.turn, 0);
   assert.equal(await table.play([]), false);
   assert.deepEqual([table.game.version, sent.to("plays").length], [version, 1]);
+});
+
+test("the next turn can be composed while the answer to the last play is late", async (t) => {
+  let deliver;
+  const late = new Promise((resolve) => (deliver = resolve));
+  const slowly = async (url, init) => {
+    const response = await fetch(url, init);
+    if (url.endsWith("/plays")) await late;
+    return response;
+  };
+  const { game, table, draft, tap, sent } = await compose(t, { fetch: slowly });
+  const first = turnOf(table.game);
+  tap("AS");
+  const sending = draft.send();
+  await until(async () => (await game.managed.request("GET", "")).round.turn === 1);
+  for (const _ of game.tokens.slice(1)) await game.takeTurn();
+  await table.refresh();
+  assert.ok(draft.turn && draft.turn !== first);
+  assert.equal(draft.isSending, false);
+  draft.toggle(0);
+  deliver();
+  assert.equal(await sending, true);
+  assert.deepEqual([draft.steps.length, sent.to("plays").length], [1, 1]);
 });

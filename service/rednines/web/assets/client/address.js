@@ -9,19 +9,25 @@ export const lessonAt = (number) => `#lesson=${number}`;
 /** An invitation holds the game's id and nothing else, so it is safe to share. */
 export const invitationTo = (id) => new URL(`play${addressOf(id)}`, location.href).href;
 
+/** It holds the ticket's tokens, so it is for their owner alone. */
+export const privateLinkTo = ({ id, token, hostToken }) =>
+  invitationTo(id) + (token ? `&token=${token}` : "") + (hostToken ? `&host=${hostToken}` : "");
+
 export function goTo(id) {
   location.hash = id ? addressOf(id) : "";
 }
 
-/** What the address names. A seat token is taken out of it as it is read. */
+/** What the address names. The tokens of a private link are taken out of it as they are read. */
 export function readAddress() {
   const fields = new URLSearchParams(location.hash.slice(1));
   // A link that was pasted into a sentence often ends in a full stop, a bracket or a space.
   const word = (name) => fields.get(name)?.match(/[\w-]+/)?.[0];
   const has = (name) => [...fields.keys()].some((key) => key.startsWith(name));
   const id = word("game")?.toLowerCase();
-  const token = word("token");
-  if (fields.has("token")) history.replaceState(null, "", id ? addressOf(id) : "#");
+  const [token, hostToken] = [word("token"), word("host")];
+  const link = (token || hostToken) && { token, hostToken };
+  if (fields.has("token") || fields.has("host"))
+    history.replaceState(null, "", id ? addressOf(id) : "#");
   const lesson = Number(word("lesson"));
-  return { id, token, lesson, isReplay: has("replay"), isRules: has("rules") };
+  return { id, link, lesson, isReplay: has("replay"), isRules: has("rules") };
 }

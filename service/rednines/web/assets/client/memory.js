@@ -1,15 +1,17 @@
 // What this browser keeps: preferences, and a ticket for each game that it has a part in.
 //
-// A ticket is `{id, token?, seat?, hostToken?, isOver?}`, with these for special cases:
-// - `seatedAt`: a version at which the player held the seat, to find the event that took it away.
-// - `chosen`: `{turn, cards}` of a turn that is being built, for after a reload.
-// - `spareToken`: the token that a link replaced, in case the link's own is refused.
-// - `wasRefused`: the service refused the token, so its player is owed an explanation.
+// A ticket is `{id, token?, hostToken?}`, and may also have these:
+// - `about`: what the start screen says of the game.
+// - `isOver`: the game has ended, or the player has been told that they lost their seat.
+// - `link`: `{token?, hostToken?}` from a private link, until the service has been asked about them.
+// - `lost`: the `params` with which the service refused the seat's token. They say why.
+// - `chosen`: `{turn, steps}` of a turn that is being built, for after a reload.
 // - `names`: in a rematch, the names of those who were asked. A seat that is declined loses its name.
 
 import { Problem, newKey } from "../../sdk/rednines.js";
 
-const PAST_GAMES_KEPT = 30;
+export const PAST_GAMES_KEPT = 1000;
+const SHARED_BY_REMATCHES = 9; // characters at the start of a game's id
 const unsaved = new Map(); // for a browser that refuses storage
 
 export function recall(name) {
@@ -30,32 +32,45 @@ export function remember(name, value) {
   }
 }
 
-/** Newest first. */
+/** In the order in which this browser came to the games, with the latest first. */
 export const tickets = () => recall("games") ?? [];
 
 export const ticketFor = (id) => tickets().find((ticket) => ticket.id === id) ?? { id };
 
-export const isLive = ({ token, hostToken, isOver }) => Boolean(token || hostToken) && !isOver;
-
 const without = (id) => tickets().filter((ticket) => ticket.id !== id);
+
+/** The tickets of the games that this one may be a rematch of. */
+export const relativesOf = (id) =>
+  without(id).filter((ticket) => ticket.id.startsWith(id.slice(0, SHARED_BY_REMATCHES)));
+
+export const isLive = ({ token, hostToken, lost, isOver }) =>
+  Boolean(token || hostToken || lost) && !isOver;
 
 /** Only past games are forgotten to make room: a live seat's token cannot be got again. */
 export function keepTicket(id, fields) {
+  const all = tickets();
+  if (!all.some((ticket) => ticket.id === id)) all.unshift({ id });
   let past = 0;
-  const all = [{ ...ticketFor(id), ...fields }, ...without(id)];
   remember(
     "games",
-    all.filter((ticket) => isLive(ticket) || ++past <= PAST_GAMES_KEPT),
+    all
+      .map((ticket) => (ticket.id === id ? { ...ticket, ...fields } : ticket))
+      .filter((ticket) => isLive(ticket) || ++past <= PAST_GAMES_KEPT),
   );
 }
 
+export const keepSeat = (id, token) => keepTicket(id, { token, lost: undefined, isOver: false });
+
 export const dropTicket = (id) => remember("games", without(id));
 
-/** Forgets a token that the service has refused, unless a newer one has taken its place. */
-export function dropToken(id, refused) {
-  const { token, spareToken } = ticketFor(id);
-  if (token === refused)
-    keepTicket(id, { token: spareToken, spareToken: undefined, wasRefused: true });
+/** Forgets a token that no longer works, unless a newer one has taken its place. */
+export function dropToken(id, dead, lost) {
+  const { token, hostToken } = ticketFor(id);
+  if (!dead) return;
+  if (token === dead) keepTicket(id, { token: undefined, lost });
+  // A host who leaves gives up being the host too, on every device.
+  if (hostToken === dead || (token === dead && lost.reason === "left"))
+    keepTicket(id, { hostToken: undefined });
 }
 
 export const isNewcomer = () => !recall("knows-the-game");

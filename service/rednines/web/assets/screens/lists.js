@@ -1,56 +1,101 @@
 // The start screen's lists: this browser's games, and the tables that anyone may join.
 
-import { isOver, mayPlay } from "../../sdk/rednines.js";
+import { isOver } from "../../sdk/rednines.js";
 import { addressOf } from "../client/address.js";
-import { dropTicket, dropToken, isLive, keepTicket, ticketFor, tickets } from "../client/memory.js";
+import {
+  PAST_GAMES_KEPT,
+  dropTicket,
+  dropToken,
+  isLive,
+  keepTicket,
+  ticketFor,
+  tickets,
+} from "../client/memory.js";
 import { ignoring } from "../client/service.js";
 import { offer } from "../ui/controls.js";
-import { byId, html, keepChildren } from "../ui/dom.js";
+import { byId, html, keepChildren, setText } from "../ui/dom.js";
 import { nameOf } from "../ui/names.js";
 import { wasCalledOff } from "../ui/outcome.js";
+import { inList, lostSeat } from "../ui/standing.js";
 import { count, listed, terms } from "../ui/words.js";
 
+const RECENT_GAMES = 3;
 const MORE_PAST_GAMES = 10;
-let pastGamesShown = 3;
+let pastGamesShown = RECENT_GAMES;
 
-export const drawLists = (client, hasLobby) =>
-  Promise.all([drawOwnGames(client), hasLobby && drawLobby(client)]);
+/** Returns a function that brings the lists up to date, for one visit to the start screen. */
+export function openLists(client, hasLobby) {
+  const rows = new Map();
+  return () => Promise.all([drawOwnGames(client, rows), hasLobby && drawLobby(client)]);
+}
 
-async function drawOwnGames(client) {
-  const shown = pastGamesShown;
-  const past = tickets().filter(({ token, isOver }) => token && isOver);
-  const asked = [...tickets().filter(isLive), ...past.slice(0, shown)];
-  const games = (await Promise.all(asked.map((ticket) => read(client, ticket)))).filter(Boolean);
-  if (shown !== pastGamesShown) return; // A longer list is on its way.
-  const rows = games.map((game) => ({ id: game.id, title: company(game), ...state(game) }));
-  const order = ({ isUrgent, isPast }) => (isUrgent ? 0 : isPast ? 2 : 1);
-  rows.sort((one, other) => order(one) - order(other));
-  drawList("own-games", rows);
+/** `rows` has the row of each game that this visit has read. A row stays until its game is gone. */
+async function drawOwnGames(client, rows) {
+  const all = tickets();
+  const past = all.filter(({ isOver, about, token }) => isOver && (about?.isDealt ?? token));
+  // Older games no longer change, so they are read only once.
+  const older = past.slice(RECENT_GAMES, pastGamesShown).filter(({ id }) => !rows.has(id));
+  const asked = [...all.filter(isLive), ...past.slice(0, RECENT_GAMES), ...older];
+  await Promise.all(asked.map((ticket) => read(client, ticket, rows).catch(ignoring(429))));
+
+  const group = ({ isUrgent, isPast }) => (isUrgent ? 0 : isPast ? 2 : 1);
+  const shown = tickets().flatMap(({ id }) => rows.get(id) ?? []);
+  shown.sort((one, other) => group(one) - group(other));
+  drawList("own-games", shown);
   const showMore = () => {
     pastGamesShown += MORE_PAST_GAMES;
-    return drawOwnGames(client);
+    return drawOwnGames(client, rows);
   };
-  offer("more-games", past.length > shown && showMore);
+  offer("more-games", past.length > pastGamesShown && showMore);
+  const isFull = all.filter((ticket) => !isLive(ticket)).length >= PAST_GAMES_KEPT;
+  const limit = `This browser keeps only your latest ${PAST_GAMES_KEPT} past games.`;
+  setText(byId("games-limit"), isFull ? limit : "");
 }
 
-/** The view with its `rematch`, or null. Only the service's word that it is gone drops a ticket. */
-async function read(client, ticket) {
-  const { id, token, hostToken } = ticket;
+/** Only the service's word that a game is gone drops its ticket. */
+async function read(client, ticket, rows) {
+  const { id } = ticket;
+  const token = ticket.token ?? ticket.hostToken;
   try {
-    const table = client.table(id, { token: token ?? hostToken });
+    const table = client.table(id, { token });
     const game = await table.request("GET", "");
-    // A cancelled table is no past game. It is listed until its player has opened it.
-    if (isOver(game) && !ticket.isOver && !wasCalledOff(game)) keepTicket(id, { isOver: true });
-    const mayBeAsked = game.you && game.rematch_id && !ticketFor(game.rematch_id).token;
-    const rematch =
-      mayBeAsked && (await table.request("GET", "/rematch").catch(ignoring("not_found")));
-    return { ...game, rematch };
+    if (token) return rows.set(id, await rowWithView(game, table, ticket));
   } catch (error) {
-    if (error.code === "not_found") dropTicket(id);
-    if (error.code === "unauthorized") dropToken(id, token);
-    return ignoring("unauthorized", "not_found", 429)(error);
+    if (error.code === "not_found") return dropTicket(id);
+    ignoring("unauthorized")(error);
+    dropToken(id, token, error.params);
   }
+  const { about = { title: "Your table" }, isOver, ...now } = ticketFor(id);
+  const lost = lostSeat(now);
+  if (lost) rows.set(id, rowOf(id, about, { badge: lost.badge, isPast: isOver, isUrgent: !isOver }));
 }
+
+async function rowWithView(game, table, ticket) {
+  const { id, round, options, you, rematch_id } = game;
+  const about = describe(game);
+  // A cancelled table is listed until its player has opened it.
+  const news = { about, isOver: isOver(game) && !wasCalledOff(game) };
+  if (JSON.stringify(news) !== JSON.stringify({ about: ticket.about, isOver: ticket.isOver }))
+    keepTicket(id, news);
+  const mayBeAsked = you && rematch_id && !ticketFor(rematch_id).token;
+  const ifNone = ignoring("not_found");
+  const rematch = mayBeAsked ? await table.request("GET", "/rematch").catch(ifNone) : null;
+  const progress = round && `Round ${round.number} of ${options.rounds}`;
+  return rowOf(id, about, inList(game, rematch), progress);
+}
+
+function rowOf(id, { title, createdAt = 0 }, standing, progress) {
+  const day = new Date(createdAt).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  const note = [progress, createdAt && day].filter(Boolean).join(" · ");
+  return { id, title, note, ...standing };
+}
+
+/** What a ticket keeps of a view, to list the game even when its player may no longer see it. */
+export const describe = (game) => ({
+  title: company(game),
+  createdAt: Date.parse(game.created_at),
+  isDealt: game.status !== "waiting" && !wasCalledOff(game),
+});
 
 function company(game) {
   const others = game.seats.filter(({ seat, kind }) => seat !== game.you?.seat && kind !== "open");
@@ -59,25 +104,6 @@ function company(game) {
   return game.status === "waiting" || !others.length
     ? "Your table"
     : `Against ${count(others.length, "bot")}`;
-}
-
-function state(game) {
-  const { status, round, options, hold, you, seats, winners, rematch } = game;
-  const day = new Date(game.created_at).toLocaleString([], {
-    dateStyle: "medium",
-    timeStyle: "short",
-  });
-  if (status === "waiting") return { note: day, badge: "Waiting" };
-  if (rematch?.status === "waiting" && rematch.seats[you.seat].kind === "reserved")
-    return { note: day, badge: "Rematch waiting", isUrgent: true };
-  if (status === "abandoned")
-    return { note: day, badge: wasCalledOff(game) ? "Cancelled" : "Ended", isPast: true };
-  if (status === "finished")
-    return { note: day, badge: winners.includes(you?.seat) ? "You won" : "Finished", isPast: true };
-  const note = `Round ${round.number} of ${options.rounds} · ${day}`;
-  if (seats[you?.seat]?.away) return { note, badge: "You are away", isUrgent: true };
-  if (mayPlay(game)) return { note, badge: "Your turn", isUrgent: true };
-  return { note, badge: hold ? "On hold" : "In play" };
 }
 
 async function drawLobby(client) {

@@ -4,28 +4,28 @@ import { isOver } from "../../sdk/rednines.js";
 import { addressOf, replayOf } from "../client/address.js";
 import { ticketFor } from "../client/memory.js";
 import { offer } from "../ui/controls.js";
-import { lostSeat } from "../ui/departures.js";
 import { byId, html, keepChildren, setText } from "../ui/dom.js";
 import { nameOf } from "../ui/names.js";
 import { outcome, wasCalledOff } from "../ui/outcome.js";
 import { roundScoring, standings } from "../ui/scores.js";
 import { showScreen } from "../ui/shell.js";
+import { lostSeat } from "../ui/standing.js";
 import { listed } from "../ui/words.js";
 
 export function drawResult(session) {
-  const { game, table, isHost } = session;
+  const { game, events, ticket, isHost } = session;
   const { last_round, fairness, seats } = game;
-  const [title, ...notes] = outcome(game, table.events, isHost);
+  const [title, ...notes] = outcome(game, events, isHost);
   showScreen("result", "Game over");
   setText(byId("result-title"), title);
-  setText(byId("result-note"), [lostSeat(session), ...notes].filter(Boolean).join(" "));
+  setText(byId("result-note"), [lostSeat(ticket)?.text, ...notes].filter(Boolean).join(" "));
   keepChildren(byId("result-body"), [JSON.stringify(seats)], () =>
     html(
       "div",
       {},
-      (last_round || seats[0].place) && standings(game, table.events),
+      (last_round || seats[0].place) && standings(game, events),
       last_round && html("h2", {}, `Round ${last_round.number}`),
-      last_round && roundScoring(game, table.events, last_round),
+      last_round && roundScoring(game, events, last_round),
     ),
   );
   drawRematch(session);
@@ -47,6 +47,14 @@ function drawRematch({ game, rematch, actions }) {
   byId("watch-rematch").href = addressOf(game.rematch_id);
 }
 
+/** A seat of the rematch is open only if the player that it was kept for is not coming. */
+function notComing(game, rematch) {
+  const names = rematch.seats
+    .filter(({ seat, kind }) => kind === "open" && seat !== game.you.seat)
+    .map(({ seat }) => nameOf(game, seat));
+  return names.length ? ` ${listed(names)} ${names.length > 1 ? "are" : "is"} not coming.` : "";
+}
+
 /** The summary does not say who holds a seat, so this claims nothing about that. */
 function rematchState(game, rematch) {
   if (rematch === undefined && game.rematch_id) return {};
@@ -61,10 +69,11 @@ function rematchState(game, rematch) {
       : { news: "The rematch has gone on without you.", isMissed: true };
   const come = rematch.seats.filter((one) => one.kind === "human");
   const names = listed(come.map(({ seat }) => nameOf(rematch, seat)));
+  const wish = come.length
+    ? `${names} ${come.length > 1 ? "want" : "wants"} a rematch.`
+    : "A rematch is waiting for players.";
   return {
-    news: come.length
-      ? `${names} ${come.length > 1 ? "want" : "wants"} a rematch.`
-      : "A rematch is waiting for players.",
+    news: wish + notComing(game, rematch),
     label: mayHaveSeat ? "Go to the rematch" : "Join the rematch",
     mayDecline: kind === "reserved",
   };

@@ -6,7 +6,7 @@ import { isUnanswered, keepTicket, recall, remember, sendOnce } from "../client/
 import { perform } from "../ui/controls.js";
 import { byId, html } from "../ui/dom.js";
 import { showScreen } from "../ui/shell.js";
-import { drawLists } from "./lists.js";
+import { openLists } from "./lists.js";
 
 // Bots can wait: a break lasts for up to a week, and one timeout holds the game for its player.
 const WITH_BOTS = { hints: true, break_seconds: 7 * 24 * 3600, max_timeouts: 1 };
@@ -48,11 +48,12 @@ export async function openStart({ client, signal }) {
     event.preventDefault();
     perform(form, () => create(client, gameFromForm(event.submitter?.value === "friends")));
   };
-  await drawLists(client, anonymous_games);
+  const drawLists = openLists(client, anonymous_games);
+  await drawLists();
   showScreen("start");
   while (!signal.aborted) {
     await sleep(REFRESH_SECONDS, signal);
-    if (!document.hidden && !signal.aborted) await drawLists(client, anonymous_games);
+    if (!document.hidden && !signal.aborted) await drawLists();
   }
 }
 
@@ -72,11 +73,12 @@ function gameFromForm(withFriends) {
   const seats = [
     { name },
     ...Array(size - 1 - bots).fill({ kind: "open" }),
-    ...Array(bots).fill({ kind: "bot", level: fields.level.value }),
+    ...Array(bots).fill({ kind: "bot" }),
   ];
   const options = {
     ...(withFriends ? WITH_FRIENDS : WITH_BOTS),
     rounds: Number(fields.rounds.value) || null,
+    bot_level: fields.level.value,
     // A large table has many turns to a lap, so each is shorter.
     bot_delay_ms: Math.round(fields.pace.value * Math.sqrt(4 / size)),
     auto_pass: fields.auto_pass.checked,

@@ -39,6 +39,7 @@ export function drawClock(table, { status, isYours, deadline, seconds }) {
 
 function spell(seconds) {
   const minutes = Math.floor(seconds / 60);
+  if (minutes >= 48 * 60) return `${Math.round(minutes / 60 / 24)} days`;
   if (minutes >= 60) return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
   return `${minutes}:${String(seconds % 60).padStart(2, "0")}`;
 }

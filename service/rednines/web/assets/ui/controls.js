@@ -35,6 +35,18 @@ export function offer(id, action, label) {
   onPress(id, action);
 }
 
+/** Puts a field's text on the clipboard, and then shows `done`. */
+export async function copy(field, done) {
+  try {
+    await navigator.clipboard.writeText(field.value);
+    notify(done);
+  } catch {
+    // A plain-http origin has no clipboard API.
+    field.select();
+    notify(document.execCommand("copy") ? done : "Copy the selected link.");
+  }
+}
+
 export function button(label, action, attributes = {}) {
   const node = html("button", { ...attributes, onclick: () => perform(node, action) }, label);
   return node;

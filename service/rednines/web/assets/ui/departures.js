@@ -1,7 +1,7 @@
 // Who gave up a seat, and who made them. The view says only `left`, so this reads the events.
 
 import { who } from "./names.js";
-import { actor, capital } from "./words.js";
+import { actor } from "./words.js";
 
 const seatEvents = (events, seat) =>
   events.filter((event) => event.seat === seat && /^seat_(taken|left)$/.test(event.type));
@@ -29,16 +29,4 @@ export function whyForfeited(game, events, seat) {
   return game.end_reason === "expired"
     ? `${name} stopped playing, and so forfeited.`
     : `${name} missed most turns, and so forfeited.`;
-}
-
-/** Why someone who held a seat no longer does, if so. */
-export function lostSeat({ game, ticket, table }) {
-  if (game.you || !ticket.wasRefused) return "";
-  const cause = table.events.find(
-    ({ type, seat, seq }) =>
-      seat === ticket.seat && seq > ticket.seatedAt && /^(seat_left|token_reissued)$/.test(type),
-  );
-  if (!cause) return "The seat in your link is no longer valid.";
-  if (cause.type === "token_reissued") return "Your seat was moved to another device.";
-  return cause.by === "player" ? "You left this game." : `${capital(actor(cause.by))} removed you.`;
 }

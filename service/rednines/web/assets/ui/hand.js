@@ -24,7 +24,8 @@ function makeTabStop(stop) {
   for (const card of hand.children) card.tabIndex = card === stop ? 0 : -1;
 }
 
-export function drawHand(cards, draft) {
+/** `notNow` says why no card can be chosen, if none can. */
+export function drawHand(cards, draft, notNow) {
   // A large deck has copies of a card.
   const keys = cards.map((card, at) => card + cards.slice(0, at).filter((c) => c === card).length);
   const buttons = keepChildren(hand, keys, (place) =>
@@ -35,7 +36,7 @@ export function drawHand(cards, draft) {
       html("span", { class: "card" }, cardFace(cards[place]), forEyes("order")),
     ),
   );
-  const isKnown = draft.turn && draft.isChecked;
+  const isKnown = !notNow && draft.isChecked;
   const playable = isKnown ? draft.state.you.playable.map(({ card }) => card) : [];
   buttons.forEach((button, place) => {
     const order = draft.steps.findIndex((step) => step.place === place) + 1;
@@ -48,11 +49,11 @@ export function drawHand(cards, draft) {
     button.dataset.does = order ? "take back" : "choose";
     button.querySelector(".order").textContent = isRefused ? "✕" : order || "";
     button.onclick = () => {
-      notify(draft.turn ? "" : "Wait for your turn.");
-      if (draft.turn) draft.toggle(place);
+      notify(notNow ?? "");
+      if (!notNow) draft.toggle(place);
     };
   });
-  hand.classList.toggle("choosing", Boolean(draft.turn));
+  hand.classList.toggle("choosing", !notNow);
   if (!hand.contains(document.activeElement))
     makeTabStop(hand.querySelector(".fits") ?? buttons[0]);
   if (draft.isChecked) byId("rank-choice").close();

@@ -33,7 +33,9 @@ export function entriesOf(events) {
       if (isPaused !== wasPaused && events[index + 1]?.type !== "game_abandoned")
         entries.push({ ...event, type: isPaused ? "paused" : "resumed" });
     } else if (type in LINES) {
-      entries.push(event);
+      // What follows a seat's going says whether play went on without it.
+      const stopsPlay = /^(hold_started|hold_ended|game_abandoned)$/.test(events[index + 1]?.type);
+      entries.push({ ...event, stopsPlay });
     }
   });
   return entries;
@@ -57,10 +59,11 @@ const LINES = {
   seat_taken: ({ kind }, game, name) => kind === "human" && [`${name} joined.`],
   seat_left: (event, game, name) => [
     `${name} ${howGone(event)}.`,
-    game.status === "waiting" ? "" : " A bot plays on.",
+    game.status === "waiting" || event.stopsPlay ? "" : " A bot plays on.",
   ],
   seat_away: (event, game, name) => [
-    name === "You" ? "You are away." : `${name} is away. Play goes on without them.`,
+    name === "You" ? "You are away." : `${name} is away.`,
+    name === "You" || event.stopsPlay ? "" : " Play goes on without them.",
   ],
   seat_back: (event, game, name) => [name === "You" ? "You are back." : `${name} is back.`],
 };
@@ -96,29 +99,29 @@ export function drawHistory(game, entries) {
   keepChildren(byId("latest"), [keyOf(shown[0])], () => html("span", {}, lineOf(shown[0], game)));
 }
 
-/** For a player who was not looking: what the clock played for them, if it had their last turn. */
+/** The entry of the player's last turn in this round, if the clock played it for them. */
 export function missedTurn(game, entries) {
   const isOwnTurn = ({ seat, type }) =>
     seat === game.you?.seat && ["timed_out", "cards_played", "passed"].includes(type);
   const last = since(entries, game.round.number).findLast(isOwnTurn);
-  return last?.type === "timed_out" ? lineOf(last, game) : "";
+  return last?.type === "timed_out" ? last : null;
 }
 
 /** Says what has happened since the view that was drawn before. */
-export function tellNews({ game, previous, table }) {
+export function tellNews({ game, events, previous }) {
   if (game.version <= previous.version) return;
-  const entries = entriesOf(table.events);
+  const entries = entriesOf(events);
   const news = entries.filter(({ seq }) => seq > previous.version);
   // A turn that the player has missed matters more to them than what the others did.
-  const hasMissed = game.round && missedTurn(game, entries);
+  const hasMissed = game.round && news.includes(missedTurn(game, entries));
   for (const entry of news.slice(-ANNOUNCED_AT_ONCE)) {
     const { type, seat } = entry;
     // A seat that was left before the start has lost its name, and one that is open never had one.
     const named = type === "seat_left" && previous.status === "waiting" ? previous : game;
-    if (named.seats[seat]?.kind === "open" || hasDeclined(game, table.events, seat)) continue;
+    if (named.seats[seat]?.kind === "open" || hasDeclined(game, events, seat)) continue;
     const text = spoken(entry, named);
     const isOwn = seat === game.you?.seat;
-    if (type === "round_ended" || (type === "timed_out" && isOwn)) notify("");
+    if (type === "round_ended" && !hasMissed) notify("");
     if (text && NOTABLE.includes(type) && !isOwn && !hasMissed)
       notify(lineOf(entry, named), { isNews: true });
     else if (text) announce(text);

@@ -53,10 +53,20 @@ export function nameTag(game, seat) {
   const { text, mark } = nameAt(game, seat);
   return html(
     "span",
-    { class: "name", title: text },
+    { class: "name", title: text, "data-number": mark ? undefined : seat + 1 },
     html("bdi", {}, text),
     mark && html("span", { class: "mark" }, mark),
   );
+}
+
+/** Shows the seat's number beside each name that is cut short and begins like another one. */
+export function markCutNames(place) {
+  const tags = [...place.querySelectorAll(".name")];
+  const starts = tags.map(({ title }) => lettersOf(lookOf(title)).slice(0, 2).join(""));
+  const alike = tags.filter((_, at) => starts.indexOf(starts[at]) !== starts.lastIndexOf(starts[at]));
+  for (const tag of alike) tag.classList.remove("cut");
+  const cut = alike.filter(({ firstChild }) => firstChild.scrollWidth > firstChild.clientWidth);
+  for (const tag of cut) tag.classList.add("cut");
 }
 
 export function avatar(game, seat) {

@@ -12,7 +12,7 @@ let isReachable = true;
 let timer;
 
 function draw() {
-  const shown = isReachable ? notice.line || standing : "Reconnecting… Your taps are kept.";
+  const shown = isReachable ? notice.line || standing : "Reconnecting…";
   const line = html("span", {}, shown);
   for (const place of all(".notice"))
     if (!line.isEqualNode(place.firstChild))

@@ -33,11 +33,15 @@ function ending(game, events, isHost) {
   return [`${listed(names)} ${verb}`];
 }
 
-/** A platform's game ends when one player is left, and that player has place 1 unless absent. */
+/** A game that its players have left still has places, unless every seat forfeited. */
 function desertion(game) {
-  const last = game.seats.find(({ kind }) => kind === "human");
-  if (!last) return ["Nobody wins", "No player was left at the table."];
-  if (last.place !== 1) return ["Nobody wins", "Every player forfeited."];
-  const name = who(game, last.seat);
-  return [`${name} ${name === "You" ? "come" : "comes"} first`, "All the other players have left."];
+  const { seats } = game;
+  const firsts = seats.filter(({ place, forfeited }) => place === 1 && !forfeited);
+  if (!firsts.length) return ["Nobody wins", "Every player forfeited."];
+  const names = firsts.map(({ seat }) => who(game, seat));
+  const verb = names.length > 1 || names[0] === "You" ? "come" : "comes";
+  const why = seats.some(({ kind }) => kind === "human")
+    ? "All the other players have left."
+    : "The game ended when its last player left.";
+  return [`${listed(names)} ${verb} first`, why];
 }

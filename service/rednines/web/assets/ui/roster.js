@@ -6,7 +6,7 @@ import { html, keepChildren } from "./dom.js";
 import { avatar, nameOf, nameTag } from "./names.js";
 
 export function drawRoster(list, session) {
-  const { game, table, isHost } = session;
+  const { game, events, isHost } = session;
   const rows = game.seats.map((seat) => {
     const isYou = seat.seat === game.you?.seat;
     const isHuman = seat.kind === "human";
@@ -14,7 +14,7 @@ export function drawRoster(list, session) {
     const tags = [
       isYou && "you",
       seat.seat === game.host_seat && "host",
-      seat.left && `${departureOf(table.events, seat.seat)}, a bot plays`,
+      seat.left && `${departureOf(events, seat.seat)}, a bot plays`,
       seat.kind === "bot" && !seat.left && `${seat.level} bot`,
       seat.kind === "reserved" && "not here yet",
       !isYou && isConnected !== undefined && (isConnected ? "online" : "offline"),
@@ -24,7 +24,7 @@ export function drawRoster(list, session) {
     return {
       seat: seat.seat,
       kind: seat.kind,
-      occupancy: occupancyOf(table.events, seat.seat), // A new player gets new buttons.
+      occupancy: occupancyOf(events, seat.seat), // A new player gets new buttons.
       name: nameOf(game, seat.seat),
       note: tags.filter(Boolean).join(" · "),
       isConnected,

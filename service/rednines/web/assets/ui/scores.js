@@ -38,10 +38,16 @@ function row(game, events, seat, { before, below, isWinner }, ...cells) {
   );
 }
 
-/** How a round ended, and what each hand cost. */
-export function roundScoring(game, events, { number, hands, went_out, red_nine_finish }) {
+/** A round that was played before the service kept `last_cards` has them only in its events. */
+function winningCards({ number, last_cards }, events) {
+  if (last_cards.length) return last_cards;
   const end = events.findIndex(({ result }) => result?.number === number);
-  const lastPlay = events.slice(0, end).findLast(({ cards }) => cards)?.cards ?? [];
+  return events.slice(0, end).findLast(({ cards }) => cards)?.cards ?? [];
+}
+
+/** How a round ended, and what each hand cost. */
+export function roundScoring(game, events, result) {
+  const { hands, went_out, red_nine_finish } = result;
   const chips = (cards) =>
     html("div", { class: "chips" }, cards.length ? cards.map((card) => chip({ card })) : "Went out");
   const rows = hands.map(({ seat, cards, points, multiplier, score }) =>
@@ -59,7 +65,7 @@ export function roundScoring(game, events, { number, hands, went_out, red_nine_f
       "p",
       { class: "summary" },
       `${who(game, went_out)} went out with `,
-      lastPlay.map(chip),
+      winningCards(result, events).map(chip),
       red_nine_finish && ". A red nine as the last card doubles every other score.",
     ),
     table("scoring", [heading("Points"), heading("Score")], rows),
@@ -99,5 +105,7 @@ export function standings(game, events, played) {
     ),
   );
   const between = heading(names.length ? rounds(names) : "Rounds");
-  return table("standings", [between, heading("Total")], rows);
+  const node = table("standings", [between, heading("Total")], rows);
+  node.style.setProperty("--rounds", Math.max(names.length, 2));
+  return node;
 }

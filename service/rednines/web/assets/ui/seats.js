@@ -3,7 +3,7 @@
 import { chip } from "./cards.js";
 import { departureOf } from "./departures.js";
 import { byId, forEyes, forReaders, html, keepChildren } from "./dom.js";
-import { avatar, nameOf, nameTag } from "./names.js";
+import { avatar, markCutNames, nameOf, nameTag } from "./names.js";
 import { count } from "./words.js";
 
 const CHIPS_SHOWN = 2;
@@ -25,8 +25,8 @@ function actsOf(events) {
 
 /** The viewer sits at the bottom, and play goes clockwise: up the left side and down the right. */
 export function drawSeats(session) {
-  const { game, table } = session;
-  const acts = actsOf(table.events);
+  const { game, events } = session;
+  const acts = actsOf(events);
   const own = game.you?.seat ?? 0;
   const others = [...game.seats.slice(own + 1), ...game.seats.slice(0, own)];
   const perSide = Math.max(1, Math.round((others.length - 1) / 3.5));
@@ -42,7 +42,7 @@ export function drawSeats(session) {
       seat,
       name: nameOf(game, seat.seat),
       act: acts[seat.seat],
-      departure: seat.left && departureOf(table.events, seat.seat),
+      departure: seat.left && departureOf(events, seat.seat),
       isYou: seat.seat === game.you?.seat,
       isDealer: seat.seat === game.round.dealer,
       hasTurn: seat.seat === game.round.turn && !game.hold,
@@ -51,7 +51,10 @@ export function drawSeats(session) {
     const keys = states.map((state) => JSON.stringify(state));
     keepChildren(byId(id), keys, (index) => drawSeat(game, states[index]));
   }
+  markCutNames(byId("table"));
 }
+
+addEventListener("resize", () => markCutNames(byId("table")));
 
 function drawSeat(game, { seat, act, departure, isYou, isDealer, hasTurn, isConnected }) {
   const absence = departure || (seat.away ? "away" : isConnected === false && "offline");

@@ -1,0 +1,36 @@
+// Keeps a second press on Pass from passing the next turn, however late that press comes.
+//
+// When the others play at once, the next turn can look just like the one that was passed. So the
+// table has two places for Pass, and such a turn uses the other one. The place that was pressed
+// does nothing, and a player who finds the new one has seen that a new turn has begun.
+
+import { turnOf } from "../../sdk/rednines.js";
+
+// If the others took this long, the player has watched them play.
+const LONG_ENOUGH_TO_NOTICE_MS = 2000;
+
+export class Passes {
+  /** How many turns in a row have come straight after one that was ready to be passed. */
+  repeats = 0;
+  #turn = null;
+  #wasReady = false;
+  #endedAt = -Infinity;
+
+  /** Call this with each view and each change of the draft. */
+  follow({ game, draft }) {
+    const [turn, now] = [turnOf(game), performance.now()];
+    if (turn !== this.#turn && this.#turn) this.#endedAt = this.#wasReady ? now : -Infinity;
+    const isSudden = now - this.#endedAt < LONG_ENOUGH_TO_NOTICE_MS;
+    if (!turn || turn !== this.#turn) this.repeats = isSudden ? this.repeats + Boolean(turn) : 0;
+    this.#turn = turn;
+    this.#wasReady = isReadyToPass(draft);
+  }
+
+  /** The id of the button that passes this turn. */
+  get place() {
+    return this.repeats % 2 ? "pass-again" : "pass";
+  }
+}
+
+export const isReadyToPass = (draft) =>
+  Boolean(draft.turn) && !draft.steps.length && draft.isComplete;

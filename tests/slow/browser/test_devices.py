@@ -1,0 +1,73 @@
+"""A seat follows its player to another device."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.slow.browser.tables import PEOPLE, RUN_DEAL, address, game, turns_of, waiting_room
+from tests.slow.browser.visitor import PHONE
+from tests.support.client import OPEN
+
+
+def private_link(player):
+    player.tap("Continue on another device")
+    expect(player.dialog).to_contain_text("Do not share it")
+    link = player.page.get_by_label("Your private link").input_value()
+    player.tap("Close")
+    return link
+
+
+def test_the_private_link_carries_the_seat_and_the_hosts_powers(api, sit, visit):
+    table = waiting_room(api, [PEOPLE[0], OPEN, OPEN, OPEN])
+    laptop = sit(table, is_host=True)
+    phone = visit(address(table), size=PHONE)
+    expect(phone.text("Continue on another device")).to_contain_text("If you have a seat")
+
+    phone.page.goto(private_link(laptop))
+    expect(phone.page.locator("#guests .tag").first).to_have_text("you · host")
+    assert phone.page.url == address(table)
+    for device in (laptop, phone):
+        assert device.page.get_by_label("Send this link").input_value() == address(table)
+    phone.tap("Start with bots")
+    phone.tap("Menu", "Pause")
+    expect(laptop.status).to_have_text("Paused")
+    assert [seat["kind"] for seat in table.view()["seats"]] == ["human", "bot", "bot", "bot"]
+
+
+def test_a_watcher_is_told_of_the_link_and_a_guests_link_has_no_powers(api, sit, visit):
+    table = game(api, deal=RUN_DEAL)
+    laptop, phone = sit(table), visit(address(table), size=PHONE)
+    expect(phone.prompt).to_have_text(re.compile("You are watching.*Continue on another device"))
+    phone.tap("Menu")
+    expect(phone.dialog.get_by_role("button")).to_have_text(["Close"])
+
+    laptop.tap("Menu")
+    link = private_link(laptop)
+    assert link == f"{address(table)}&token={table.tokens[0]}"
+    phone.page.goto(link)
+    phone.take_turn()
+    expect(laptop.history).to_contain_text("You laid")
+    assert turns_of(table) == ["AS"]
+
+
+def test_a_wrong_host_token_gives_no_powers_and_costs_no_seat(api, visit):
+    table = waiting_room(api)
+    for wrong in (f"host_{'x' * 40}", table.tokens[2]):
+        bo = visit(f"{address(table)}&token={table.tokens[1]}&host={wrong}")
+        expect(bo.button("Leave")).to_be_visible()
+        expect(bo.button("Cancel game")).to_be_hidden()
+        assert "hostToken" not in bo.tickets()[0]
+
+
+def test_a_link_for_another_seat_replaces_the_browsers_own_only_if_its_player_agrees(api, sit):
+    table = game(api, deal=RUN_DEAL)
+    ann = sit(table)
+    ann.wait_for_turn()
+    for answer, seat in (("Go back", 0), ("Change seats", 1)):
+        ann.page.goto(f"{address(table)}&token={table.tokens[1]}")
+        expect(ann.dialog).to_contain_text(re.compile("plays as .Ann., and the link is for .Bo"))
+        ann.tap(answer)
+        expect(ann.page.locator("#table:not([inert]) .own")).to_have_attribute(
+            "data-seat", str(seat)
+        )
+        assert ann.tickets()[0]["token"] == table.tokens[seat]
