@@ -71,6 +71,15 @@ def test_a_second_press_does_not_pass_the_next_turn_however_late_it_comes(api, s
     assert turns_of(table) == ["pass", "pass"]
 
 
+def test_a_turn_that_was_played_on_another_device_is_not_called_a_pass(api, sit):
+    table = position(api, "5C", "9H 2S KS", "7H QH", "JC JS", "JH JD", seats=ANN_AND_BOTS)
+    ann = sit(table)
+    ann.wait_for_turn()
+    ok(table.play(0, "9H"))
+    expect(ann.status).to_have_text("Your turn again")
+    expect(ann.button("Passed")).to_be_hidden()
+
+
 def test_a_late_answer_to_a_play_neither_blocks_the_next_turn_nor_lets_it_be_passed(api, sit):
     table = position(api, "5C", "2S 7S KS", "6H QH", "8C 8D", "JH JD", seats=ANN_AND_BOTS)
     ann = sit(table)

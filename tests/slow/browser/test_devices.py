@@ -2,11 +2,21 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
-from tests.slow.browser.tables import PEOPLE, RUN_DEAL, address, game, turns_of, waiting_room
+from tests.slow.browser.tables import (
+    PEOPLE,
+    RUN_DEAL,
+    address,
+    game,
+    hosted_game,
+    play_to_the_end,
+    turns_of,
+    waiting_room,
+)
 from tests.slow.browser.visitor import PHONE
-from tests.support.client import OPEN
+from tests.support.client import OPEN, ok
 
 
 def private_link(player):
@@ -59,15 +69,36 @@ def test_a_wrong_host_token_gives_no_powers_and_costs_no_seat(api, visit):
         assert "hostToken" not in bo.tickets()[0]
 
 
-def test_a_link_for_another_seat_replaces_the_browsers_own_only_if_its_player_agrees(api, sit):
-    table = game(api, deal=RUN_DEAL)
+def test_a_host_who_has_left_gets_no_powers_from_their_old_link(api, visit):
+    table = hosted_game(api)
+    ok(table.leave(0), 204)
+    ann = visit(f"{address(table)}&token={table.tokens[0]}&host={table.host}")
+    expect(ann.prompt).to_contain_text("You left this game.")
+    ann.tap("Menu")
+    expect(ann.dialog.get_by_role("button")).to_have_text(["Close"])
+
+
+def test_a_link_that_was_opened_with_no_network_is_listed_later(api, instance, visit):
+    table = game(api)
+    ann = visit(
+        f"{instance.url}/play", tickets=[{"id": table.id, "link": {"token": table.tokens[0]}}]
+    )
+    expect(ann.page.locator("#own-games .badge")).to_have_text("Your turn")
+
+
+@pytest.mark.parametrize("is_over", [False, True])
+def test_a_link_for_another_seat_replaces_the_browsers_own_only_if_its_player_agrees(
+    api, sit, is_over
+):
+    table = game(api, deal=RUN_DEAL, rounds=1)
+    if is_over:
+        play_to_the_end(table)
     ann = sit(table)
-    ann.wait_for_turn()
+    own = ann.page.locator("main > section:not([inert]) :is(.seat.own, .standings .own) .name")
+    expect(own).to_have_text("Ann")
     for answer, seat in (("Go back", 0), ("Change seats", 1)):
         ann.page.goto(f"{address(table)}&token={table.tokens[1]}")
         expect(ann.dialog).to_contain_text(re.compile("plays as .Ann., and the link is for .Bo"))
         ann.tap(answer)
-        expect(ann.page.locator("#table:not([inert]) .own")).to_have_attribute(
-            "data-seat", str(seat)
-        )
+        expect(own).to_have_text(PEOPLE[seat]["name"])
         assert ann.tickets()[0]["token"] == table.tokens[seat]

@@ -109,6 +109,19 @@ def test_the_list_shows_a_rematch_that_waits_and_a_seat_that_is_away(api, instan
     expect(badges).to_have_text(["You are away", "In play", "Finished"])
 
 
+def test_the_game_that_ended_last_is_watched_for_a_rematch(api, instance, visit):
+    past = [game(api, rounds=1) for _ in range(4)]
+    for table in past:
+        play_to_the_end(table)
+    past[-1].rematch(0)
+    tickets = [
+        {"id": one.id, "token": one.tokens[1], "isOver": True, "about": {"endedAt": at}}
+        for at, one in enumerate(past)
+    ]
+    bo = visit(f"{instance.url}/play", tickets=tickets)
+    expect(bo.page.locator("#own-games .badge").first).to_have_text("Rematch waiting")
+
+
 def test_a_table_that_its_host_lists_is_joined_from_the_lobby(instance, visit):
     ann = visit(f"{instance.url}/play")
     ann.enter_name("Lister")

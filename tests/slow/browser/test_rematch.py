@@ -61,6 +61,29 @@ def test_the_rematchs_link_gives_each_player_their_own_seat(api, sit, spectators
     expect(ann.page.locator("#guests .name")).to_have_text(["Ann", "Bo", "Cy", "Di"])
 
 
+def test_the_result_names_who_is_not_coming_even_if_another_has_their_seat(over, sit):
+    rematch = over.rematch(0)
+    for seat in (1, 2):
+        ok(over.send("DELETE", "/rematch", over.tokens[seat]), 204)
+    assert rematch.join(name="Cy")["seat"] == 1
+    expect(sit(over, 3).page.locator("#rematch-news")).to_have_text(
+        re.compile("^.Ann. and .Cy. want a rematch. .Bo. is not coming.$")
+    )
+
+
+def test_a_private_rematch_stops_offering_a_declined_seat_once_it_has_started(api, sit):
+    over = hosted_game(api, rounds=1, spectators=False, public_join=False)
+    play_to_the_end(over)
+    rematch = over.rematch(0)
+    bo = sit(over, 1)
+    bo.tap("No, thanks")
+    expect(bo.button("Play against bots")).to_be_visible()
+    bo.page.goto(address(rematch))
+    expect(bo.button("Take your seat after all")).to_be_visible()
+    rematch.manage("/start")
+    expect(bo.button("Take your seat after all")).to_be_hidden()
+
+
 def test_a_stranger_at_a_rematch_is_told_whom_the_seats_are_kept_for(over, visit):
     stranger = visit(address(over.rematch(0)))
     expect(stranger.heading("The empty seats are reserved")).to_be_visible()

@@ -1,6 +1,5 @@
 // Finding this browser's seat as a game is opened: in a private link, or through the game before.
 
-import { isOver } from "../sdk/rednines.js";
 import { keepSeat, keepTicket, relativesOf, ticketFor } from "./client/memory.js";
 import { ignoring } from "./client/service.js";
 import { confirm } from "./ui/dialogs.js";
@@ -22,8 +21,10 @@ export async function takeUpLink(id, client) {
   const [offered, own, asHost] = await Promise.all(
     [link.token, held !== link.token && held, link.hostToken].map(viewWith),
   );
-  const isWanted = !offered || !own?.you || isOver(own) || (await agreesToChange(own, offered));
-  if (isWanted && asHost && !asHost.you) keepTicket(id, { hostToken: link.hostToken });
+  const isWanted = !offered || !own?.you || (await agreesToChange(own, offered));
+  // A host who has left is no longer the host, whatever their old link holds.
+  const isHost = asHost && !asHost.you && lost?.reason !== "left";
+  if (isWanted && isHost) keepTicket(id, { hostToken: link.hostToken });
   if (isWanted && offered) keepSeat(id, link.token);
   if (lost && !held) keepTicket(id, { lost });
   keepTicket(id, { link: undefined });

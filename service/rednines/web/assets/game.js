@@ -27,11 +27,11 @@ const QUICK_POLLS = 150; // What a player waits for is likely only in the first 
 
 export async function openGame(id, page) {
   const { token, lost } = ticketFor(id);
-  const before = token || lost ? null : await gameBefore(id, page.client);
+  const before = token ? null : await gameBefore(id, page.client);
   if (before && wasCalledOff(before.rematch)) return location.replace(addressOf(before.game.id));
   // A player who has declined does not take the seat just by looking.
-  if (["reserved", "human"].includes(before?.rematch.seats[before.game.you.seat].kind))
-    await takeRematchSeat(before);
+  const kind = before?.rematch.seats[before.game.you.seat].kind;
+  if (!lost && ["reserved", "human"].includes(kind)) await takeRematchSeat(before);
 
   const ticket = ticketFor(id);
   const session = new Session(ticket, page, drawGame);
@@ -40,7 +40,7 @@ export async function openGame(id, page) {
   addEventListener("storage", joinedElsewhere, { signal: page.signal });
   try {
     if (!ticket.token && isUnanswered(`games/${id}/seats`) && (await joinAgain(session))) return;
-    await follow(session);
+    await follow(session, page);
     await watchForRematch(session);
   } catch (error) {
     if (session.isLeaving) return;
@@ -57,7 +57,7 @@ export async function openGame(id, page) {
 }
 
 /** A visitor at a private table keeps asking, because it may come to have a seat for them. */
-async function follow(session) {
+async function follow(session, page) {
   const { table, ticket, signal } = session;
   for (let polls = 0; ; polls++) {
     try {
@@ -68,6 +68,8 @@ async function follow(session) {
       if (ticket.lost && !polls) keepTicket(ticket.id, { isOver: true });
     }
     await waitToPoll(polls, signal);
+    session.before &&= await gameBefore(ticket.id, page.client);
+    if (session.before && wasCalledOff(session.before.rematch)) page.reopen();
   }
 }
 

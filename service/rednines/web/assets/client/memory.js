@@ -43,8 +43,8 @@ const without = (id) => tickets().filter((ticket) => ticket.id !== id);
 export const relativesOf = (id) =>
   without(id).filter((ticket) => ticket.id.startsWith(id.slice(0, SHARED_BY_REMATCHES)));
 
-export const isLive = ({ token, hostToken, lost, isOver }) =>
-  Boolean(token || hostToken || lost) && !isOver;
+export const isLive = ({ token, hostToken, link, lost, isOver }) =>
+  Boolean(token || hostToken || link || lost) && !isOver;
 
 /** Only past games are forgotten to make room: a live seat's token cannot be got again. */
 export function keepTicket(id, fields) {

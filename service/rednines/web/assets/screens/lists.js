@@ -1,6 +1,7 @@
 // The start screen's lists: this browser's games, and the tables that anyone may join.
 
 import { isOver } from "../../sdk/rednines.js";
+import { takeUpLink } from "../arrival.js";
 import { addressOf } from "../client/address.js";
 import {
   PAST_GAMES_KEPT,
@@ -33,6 +34,7 @@ export function openLists(client, hasLobby) {
 async function drawOwnGames(client, rows) {
   const all = tickets();
   const past = all.filter(({ isOver, about, token }) => isOver && (about?.isDealt ?? token));
+  past.sort((one, other) => (other.about?.endedAt ?? 0) - (one.about?.endedAt ?? 0));
   // Older games no longer change, so they are read only once.
   const older = past.slice(RECENT_GAMES, pastGamesShown).filter(({ id }) => !rows.has(id));
   const asked = [...all.filter(isLive), ...past.slice(0, RECENT_GAMES), ...older];
@@ -53,8 +55,9 @@ async function drawOwnGames(client, rows) {
 }
 
 /** Only the service's word that a game is gone drops its ticket. */
-async function read(client, ticket, rows) {
-  const { id } = ticket;
+async function read(client, { id, link, token: held }, rows) {
+  if (link && !held) await takeUpLink(id, client); // It was opened with no network.
+  const ticket = ticketFor(id);
   const token = ticket.token ?? ticket.hostToken;
   try {
     const table = client.table(id, { token });
@@ -94,6 +97,7 @@ function rowOf(id, { title, createdAt = 0 }, standing, progress) {
 export const describe = (game) => ({
   title: company(game),
   createdAt: Date.parse(game.created_at),
+  endedAt: Date.parse(game.ended_at) || 0,
   isDealt: game.status !== "waiting" && !wasCalledOff(game),
 });
 

@@ -47,22 +47,30 @@ function drawRematch({ game, rematch, actions }) {
   byId("watch-rematch").href = addressOf(game.rematch_id);
 }
 
-/** A seat of the rematch is open only if the player that it was kept for is not coming. */
+/** A player who leaves and joins again may get another seat, so players are known by name. */
+const hasCome = (player, rematch) =>
+  rematch.seats.some(
+    ({ kind, name, seat }) =>
+      kind === "human" && name === player.name && (name || seat === player.seat),
+  );
+
 function notComing(game, rematch) {
-  const names = rematch.seats
-    .filter(({ seat, kind }) => kind === "open" && seat !== game.you.seat)
+  const isAwaited = ({ seat }) => rematch.seats[seat].kind === "reserved";
+  const names = game.seats
+    .filter(({ seat, kind }) => kind === "human" && seat !== game.you.seat)
+    .filter((player) => !isAwaited(player) && !hasCome(player, rematch))
     .map(({ seat }) => nameOf(game, seat));
   return names.length ? ` ${listed(names)} ${names.length > 1 ? "are" : "is"} not coming.` : "";
 }
 
-/** The summary does not say who holds a seat, so this claims nothing about that. */
 function rematchState(game, rematch) {
   if (rematch === undefined && game.rematch_id) return {};
   if (!rematch) return { label: "Rematch" };
   if (wasCalledOff(rematch)) return { news: "The rematch was cancelled.", label: "Rematch" };
   if (isOver(rematch)) return { news: "The rematch is over.", isMissed: true };
   const { kind } = rematch.seats[game.you.seat];
-  const mayHaveSeat = kind === "human" || ticketFor(rematch.id).token;
+  const { token, lost } = ticketFor(rematch.id);
+  const mayHaveSeat = token || (kind === "human" && hasCome(game.seats[game.you.seat], rematch));
   if (rematch.status !== "waiting")
     return mayHaveSeat
       ? { news: "The rematch has started.", label: "Go to the rematch" }
@@ -72,9 +80,10 @@ function rematchState(game, rematch) {
   const wish = come.length
     ? `${names} ${come.length > 1 ? "want" : "wants"} a rematch.`
     : "A rematch is waiting for players.";
+  const mayJoin = !lost || rematch.options.public_join;
   return {
     news: wish + notComing(game, rematch),
-    label: mayHaveSeat ? "Go to the rematch" : "Join the rematch",
+    label: mayHaveSeat ? "Go to the rematch" : mayJoin && "Join the rematch",
     mayDecline: kind === "reserved",
   };
 }

@@ -131,12 +131,14 @@ function drawButtons(session) {
 }
 
 /** passes.js says why there are two buttons. The one that was pressed stays, to keep the focus. */
-function drawPass({ game, draft, passes }, send) {
+function drawPass({ game, events, draft, passes }, send) {
   const isRepeat = passes.repeats > 0 && (!draft.turn || game.you.can_end_turn);
+  const isOwnPlay = ({ type, seat, cards }) => seat === game.you.seat && (cards || type === "passed");
+  const hasPassed = isRepeat && events.findLast(isOwnPlay)?.type === "passed";
   for (const id of ["pass", "pass-again"]) {
     const isInUse = id === passes.place;
     const isLive = isInUse && isReadyToPass(draft) && !draft.isSending;
-    const label = !isRepeat ? "Pass" : isInUse ? "Pass again" : "Passed";
+    const label = !hasPassed ? "Pass" : isInUse ? "Pass again" : "Passed";
     offer(id, (isRepeat || id === "pass") && send, label);
     setEnabled(byId(id), isLive);
     byId(id).dataset.does = `pass ${draft.turn} ${isLive}`;

@@ -12,10 +12,10 @@ import { listed } from "../ui/words.js";
 import { offerOtherDevice } from "./device.js";
 
 export function drawWaiting(session) {
-  const { game, events, before, actions, isHost } = session;
+  const { game, events, ticket, before, actions, isHost } = session;
   const { you, options, seats } = game;
   const { title, text, missing, isOpen, mayStart } = inRoom(session);
-  const mayReturn = !you && before && hasDeclined(game, events, before.game.you.seat);
+  const mayReturn = !you && !ticket.lost && before && hasDeclined(game, events, before.game.you.seat);
   drawDoor(session, { title: mayReturn ? "Take a seat" : title, text, isOpen, mayReturn });
   setText(byId("declined"), whoDeclined(session));
   byId("seated").hidden = false;
@@ -51,10 +51,11 @@ function whoDeclined({ game, events, ticket, before }) {
 export function drawPrivate(session, isOpen) {
   const { ticket, before } = session;
   const mayReturn =
+    !ticket.lost &&
     before?.rematch.status === "waiting" &&
     before.rematch.seats[before.game.you.seat].kind === "open";
   const title = lostSeat(ticket) ? "You no longer have a seat here" : "A private table";
-  const seat = isOpen || mayReturn ? "It has a free seat." : "";
+  const seat = isOpen ? "It has a free seat." : "";
   const text = `Only its players can see this table. ${seat}`;
   drawDoor(session, { title, text, isOpen, mayReturn });
   byId("seated").hidden = true;
