@@ -1,7 +1,8 @@
-"""What the service assumes about the private parts of its libraries.
+"""Checks of how the service uses its libraries. They do not cover every use of a private part.
 
-If one of these fails after an upgrade, mend the code that it names before you move the bound in
-pyproject.toml.
+They check that no library is patched, that our subclasses of gunicorn still fit it, that the HTTP
+layer uses no private name, and that redis-py takes our packer. If one fails after an upgrade, mend
+the code that it names before you move the bound in pyproject.toml.
 """
 
 import ast
@@ -19,6 +20,8 @@ import webargs
 
 from rednines import logs
 from rednines.server import master, worker
+from rednines.store.connection import client_for
+from rednines.store.connection.master import _Packer
 from tests.support.servers import ROOT
 
 
@@ -148,3 +151,11 @@ def test_the_http_layer_shares_no_private_name_with_its_libraries():
     ours |= private_names_in((package / "factory.py").read_text())
     assert {"_deserialize", "_register_error_handlers", "_get_current_object"} <= theirs
     assert ours & theirs == set()
+
+
+def test_redis_py_uses_our_packer_and_it_packs_what_its_own_would(redis):
+    command = ("CLUSTER SLOTS", "é", b"\xff", 12, "")
+    ours = client_for(redis.url).master_of("", 0).redis.connection_pool.make_connection()
+    stock = redis.client.connection_pool.make_connection()
+    assert isinstance(ours._command_packer, _Packer)
+    assert ours.pack_command(*command) == stock.pack_command(*command)

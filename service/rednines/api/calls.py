@@ -4,17 +4,17 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import partial, wraps
-from typing import Any, Concatenate
+from typing import Concatenate
 
 import flask_smorest
-from flask import Flask, Request, Response, after_this_request, current_app, request
+from flask import Flask, Response, after_this_request, current_app, request
 from werkzeug.routing import Rule
 
 from rednines.access.policies import Policy
 from rednines.access.tokens import plain_game_id
 from rednines.api import credentials, proxies
 from rednines.api.admission import Admission
-from rednines.api.parsing import Parser, current_request
+from rednines.api.parsing import Parser, Request, current_request
 from rednines.api.request_log import log_fields
 from rednines.application.idempotency import IdempotencyKey
 from rednines.application.meter import Meter
@@ -77,14 +77,14 @@ class Operation:
     def __call__(self, view: View) -> View:
         @wraps(view)
         def serve(*, game_id: str | None = None, seat: str | None = None) -> Response:
-            log = log_fields()
-            log["operation"] = self.id
+            asked = current_request()
+            log_fields(asked.environ)["operation"] = self.id
             start_budget()
             try:
-                call = Call(self, self.find_game_id() if self.find_game_id else game_id, log)
+                call = Call(self, asked, self.find_game_id() if self.find_game_id else game_id)
                 return call.serve(view, seat)
             except Exception as error:
-                if self.on_error and (response := self.on_error(error, request)):
+                if self.on_error and (response := self.on_error(error, asked)):
                     return response
                 raise
             finally:
@@ -109,14 +109,14 @@ class Call:
     Making a call refuses what can be refused with no help from Redis, before the body is read.
     """
 
-    def __init__(self, operation: Operation, game_id: str | None, log: dict[str, Any]) -> None:
+    def __init__(self, operation: Operation, asked: Request, game_id: str | None) -> None:
         self.operation = operation
-        self.request = current_request()
+        self.request = asked
         self.service = service = current_service()
         self.meter = Meter(service, caller_address)
         game_id = game_id and plain_game_id(game_id)
         self._path: dict[str, int] = {}
-        self._log = log
+        self._log = log = log_fields(asked.environ)
         self._has_loaded = False
         try:
             caller = credentials.identify(self.request, service, game_id, operation.token_in_query)

@@ -41,7 +41,6 @@ class Middleware:
     """It wraps Flask, and is no hook of Flask's, so that a request which is shed gets these too."""
 
     def __init__(self, app: Flask, service: Service) -> None:
-        self._app_context = app.app_context
         self._service = service
         self._inner = LoadShedder(app, service)
 
@@ -58,13 +57,11 @@ class Middleware:
 
         method = environ["REQUEST_METHOD"]
         if method == "OPTIONS" and "HTTP_ACCESS_CONTROL_REQUEST_METHOD" in environ:
-            with self._app_context():
-                start_response("204 No Content", _preflight_headers(environ))
-                return []
+            start_response("204 No Content", _preflight_headers(environ))
+            return []
         # Not left to gunicorn, which would refuse the preflight too. A page could not read that.
         if len(f"{method} {environ.get('RAW_URI', '')} HTTP/1.1") > _LONGEST_LINE:
-            with self._app_context():
-                return problem_response(URI_TOO_LONG, environ)(environ, start_response)
+            return problem_response(URI_TOO_LONG, environ)(environ, start_response)
         return self._inner(environ, start_response)
 
     def _tidy(self, environ: WSGIEnvironment) -> None:

@@ -50,7 +50,7 @@ class LoadShedder:
     """WSGI middleware. It acts only under gunicorn's gevent worker, and never on a probe."""
 
     def __init__(self, app: Flask, service: Service) -> None:
-        self._serve, self._app_context = app.wsgi_app, app.app_context
+        self._serve = app.wsgi_app
         self._service = service
         self._queue = StartQueue(service.clock)
 
@@ -79,10 +79,9 @@ class LoadShedder:
         """Without routing, because a refusal must cost far less than the work that it saves."""
         self._service.metrics.shed.labels(reason).inc()
         is_stream = environ["PATH_INFO"].rstrip("/").endswith("/stream")
-        with self._app_context():
-            log_fields().update(problem="unavailable", reason=reason)
-            retry = is_stream and retry_later(Unavailable(reason), Request(environ))
-            return (retry or problem_response(_OVERLOADED, environ))(environ, start)
+        log_fields(environ).update(problem="unavailable", reason=reason)
+        retry = is_stream and retry_later(Unavailable(reason), Request(environ))
+        return (retry or problem_response(_OVERLOADED, environ))(environ, start)
 
 
 class StartQueue:

@@ -3,7 +3,7 @@
 import json
 import socket
 from collections.abc import Collection, Iterator
-from functools import cache, cached_property
+from functools import cache
 from itertools import islice
 from typing import Any, NoReturn
 
@@ -13,6 +13,7 @@ import orjson
 from marshmallow import Schema, ValidationError, missing
 from marshmallow.exceptions import SCHEMA
 from webargs.flaskparser import FlaskParser
+from werkzeug.utils import cached_property
 from werkzeug.wsgi import get_content_length
 
 from rednines.api.hangups import hang_up

@@ -64,7 +64,7 @@ def problem_response(refusal: Refusal, environ: WSGIEnvironment) -> Response:
         headers["Retry-After"] = "1"
     elif refusal.code == "unauthorized":
         headers["WWW-Authenticate"] = "Bearer"
-    log_fields().update(problem=refusal.code)
+    log_fields(environ).update(problem=refusal.code)
     return Response(to_json(document), document["status"], headers, content_type=MEDIA_TYPE)
 
 
@@ -73,13 +73,13 @@ def _refused(refusal: Refusal) -> Response:
 
 
 def _over_share(error: OverShare) -> Response:
-    log_fields().update(reason=str(error))
+    log_fields(request.environ).update(reason=str(error))
     current_app.extensions["rednines"].metrics.shed.labels("over_share").inc()
     return _refused(Refusal("unavailable", f"Nothing was changed: {error}. Send it again."))
 
 
 def _unavailable(error: Exception) -> Response:
-    log_fields().update(reason=str(error))
+    log_fields(request.environ).update(reason=str(error))
     detail = (
         "The service cannot answer just now. A change may have taken effect: "
         "send it again with the same Idempotency-Key."
@@ -88,7 +88,7 @@ def _unavailable(error: Exception) -> Response:
 
 
 def _lasting(error: Unreadable | RedisFault) -> Response:
-    log_lasting_error(error, request.environ, log_fields().get("game_id"))
+    log_lasting_error(error, request.environ, log_fields(request.environ).get("game_id"))
     # During an upgrade, another instance can read a game that is in a newer format.
     return _unavailable(error) if isinstance(error, Unreadable) and error.is_newer else _fault()
 

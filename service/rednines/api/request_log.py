@@ -4,8 +4,6 @@ import re
 from typing import Any
 from wsgiref.types import WSGIEnvironment
 
-from flask import g
-
 from rednines import logs
 from rednines.metrics import Metrics
 
@@ -15,8 +13,9 @@ _TRACEPARENT = re.compile(
 _METHODS = {"GET", "HEAD", "POST", "DELETE", "OPTIONS", "PUT", "PATCH"}
 
 
-def log_fields() -> dict[str, Any]:
-    fields: dict[str, Any] = g.setdefault("log_fields", {})
+def log_fields(environ: WSGIEnvironment) -> dict[str, Any]:
+    """They are kept in `environ` and not in Flask's `g`, so that middleware can add to them."""
+    fields: dict[str, Any] = environ.setdefault("rednines.log_fields", {})
     return fields
 
 
@@ -32,7 +31,7 @@ def record(environ: WSGIEnvironment, metrics: Metrics, status: str, seconds: flo
         "problem": None,
         "reason": None,
         "ms": round(seconds * 1000, 2),
-        **log_fields(),
+        **log_fields(environ),
     }
     if trace and (found := _TRACEPARENT.match(trace)):
         line["trace_id"] = found[1]

@@ -60,6 +60,7 @@ def _meet_fault(call: Call) -> None:
     if not isinstance(call.operation.policy, SandboxPolicy) and (
         fault := Faults(service).take(tenant, scope, call.operation.id)
     ):
+        log_fields(call.request.environ).update(fault=fault.kind)
         _suffer(fault, service, tx.caller)
 
 
@@ -67,7 +68,6 @@ AFTER_LOAD.append(_meet_fault)
 
 
 def _suffer(fault: Fault, service: Service, caller: Caller) -> None:
-    log_fields().update(fault=fault.kind)
     if fault.kind == FaultKind.UNAVAILABLE:
         raise Unavailable("a fault of the sandbox")
     if fault.kind == FaultKind.RATE_LIMITED:

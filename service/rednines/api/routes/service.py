@@ -37,7 +37,7 @@ def probe(
         @blp.doc(**describe_plainly(operation_id, callers, refusals))
         @wraps(view)
         def serve() -> Response:
-            log_fields().update(operation=operation_id)
+            log_fields(request.environ).update(operation=operation_id)
             return view()
 
         return serve

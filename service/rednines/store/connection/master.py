@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any
 
 import gevent
+import hiredis
 import redis
 from gevent import monkey
 from gevent.event import AsyncResult
@@ -29,6 +30,14 @@ _MARK = Script("mark")
 _UNCONFIRMED = "no replica has confirmed the master's latest writes"
 
 
+class _Packer:
+    """redis-py's own packer converts each argument in Python first, which hiredis does in C."""
+
+    def pack(self, name: str | bytes, *arguments: Argument) -> list[bytes]:
+        words: Any = (*name.split(), *arguments)  # A name such as CLUSTER SLOTS is two words.
+        return [hiredis.pack_command(words)]
+
+
 class Master:
     """Commands that are ready together share one pipeline, and so in Redis one sync to disk.
 
@@ -39,6 +48,7 @@ class Master:
     def __init__(self, client: redis.Redis, linger_seconds: float = 0) -> None:
         """A replica that has gone is still waited for during `linger_seconds`."""
         self.redis = client
+        client.get_connection_kwargs()["command_packer"] = _Packer()  # for each new connection
         self.has_replica: bool | None = None  # None until the master has been asked
         self.failed_at = -math.inf
         self._linger_seconds = linger_seconds
@@ -141,10 +151,8 @@ class Master:
 
     def _pipeline(self, commands: Sequence[Command]) -> list[Any]:
         pipeline: Any = self.redis.pipeline(transaction=False)
-        for name, *arguments in commands:
-            # redis-py takes several times as long to encode them.
-            encoded = [one if type(one) is bytes else str(one).encode() for one in arguments]
-            pipeline.execute_command(name, *encoded)
+        for command in commands:
+            pipeline.execute_command(*command)
         replies: list[Any] = pipeline.execute(raise_on_error=False)
         if any(isinstance(reply, redis.ReadOnlyError) for reply in replies):
             self._drop_idle_connections()  # After a failover, the name may lead to another server.
