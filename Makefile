@@ -1,9 +1,19 @@
-PYTHON ?= python3
+# The first Python on PATH that is new enough. The `python3` that comes with macOS is too old.
+IS_NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 11))'
+PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.11; do \
+	$$name $(IS_NEW_ENOUGH) 2> /dev/null && echo $$name && exit; done; echo python3)
+# It empties the folder first, which may hold a failed installation by another Python.
+define NEW_VENV
+@$(PYTHON) $(IS_NEW_ENOUGH) || { echo "Red Nines needs Python 3.11 or later, but $(PYTHON) is" \
+	"$$($(PYTHON) --version 2> /dev/null || echo missing). Install a newer one and run this again," \
+	"or name it with PYTHON=/path/to/python." >&2; exit 1; }
+$(PYTHON) -m venv --clear $(@D)
+endef
 RUN := .venv/run
 DEV := .venv/dev
 # JOBS is the number of processes that run tests. With JOBS=0, pytest runs them itself.
 PYTEST = $(DEV)/bin/pytest --dist loadfile
-# It has few wheels, and needs a compiler elsewhere.
+# gunicorn's C parser is optional, because on most systems it needs a compiler.
 C_PARSER = pip install --quiet -c deploy/requirements.txt gunicorn-h1c 2> /dev/null \
 	|| echo "gunicorn's C parser did not install, so its Python parser will be used."
 
@@ -86,13 +96,13 @@ openapi/node_modules/.package-lock.json: openapi/package-lock.json
 	cd openapi && npm ci
 
 $(RUN)/.ready: pyproject.toml tests/requirements.txt
-	$(PYTHON) -m venv $(RUN)
+	$(NEW_VENV)
 	$(RUN)/bin/pip install --quiet -c tests/requirements.txt -e .
 	$(RUN)/bin/$(C_PARSER)
 	touch $@
 
 $(DEV)/.ready: pyproject.toml tests/fast/requirements.txt
-	$(PYTHON) -m venv $(DEV)
+	$(NEW_VENV)
 	$(DEV)/bin/pip install --quiet -r tests/fast/requirements.txt -e .
 	$(DEV)/bin/$(C_PARSER)
 	touch $@

@@ -44,7 +44,7 @@ services:
       front:
         ipv4_address: 172.29.9.10
     healthcheck:
-      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8080/healthz"]
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8081/healthz"]
       interval: 10s
     depends_on:
       rednines-1:

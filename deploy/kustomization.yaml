@@ -15,7 +15,7 @@ resources:
 images:
   - name: rednines
     newName: registry.example.com/rednines
-    newTag: 2.0.0
+    newTag: 3.0.0
 
 # A generated name ends in a hash of the contents, so a change rolls the pods that use it.
 configMapGenerator:

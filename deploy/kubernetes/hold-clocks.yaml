@@ -1,4 +1,4 @@
-# Never runs by itself. In an upgrade, a Job is made from it while no pod runs (docs/deployment.md).
+# Never runs by itself. In an upgrade from 1.x, a Job is made from it while no pod runs (docs/deployment.md).
 apiVersion: batch/v1
 kind: CronJob
 metadata:

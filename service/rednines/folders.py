@@ -7,9 +7,10 @@ import sys
 import tempfile
 from pathlib import Path
 
+from rednines.settings import SettingError
+
 METRICS_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 _MEMORY = Path("/dev/shm")
-_OURS = f"rednines-{os.getuid()}-"
 
 
 def user_folder(variable: str, default: str) -> Path:
@@ -19,19 +20,29 @@ def user_folder(variable: str, default: str) -> Path:
 
 def private_temp_folder(name: str) -> Path:
     """A temporary folder that other processes of this user, and nobody else, can find by name."""
-    return _made_private(Path(tempfile.gettempdir(), _OURS + name))
+    return _made_private(Path(tempfile.gettempdir(), _our_prefix() + name))
+
+
+def scratch_folder() -> Path:
+    """For the workers' small files. In memory if possible, so a full disk cannot stop them."""
+    try:
+        return _MEMORY if os.access(_MEMORY, os.W_OK) else Path(tempfile.gettempdir())
+    except FileNotFoundError:
+        raise SettingError(
+            "Neither /dev/shm nor /tmp can be written to. Mount one of them as a tmpfs, "
+            "or set TMPDIR to a folder that can."
+        ) from None
 
 
 def choose_metrics_folder(master: int) -> Path | None:
     """None if the operator chose one, or if prometheus_client has already started without one."""
     if metrics_folder() or "prometheus_client" in sys.modules:
         return None
-    # In memory if possible: the files are mapped, so a full disk would kill the workers.
-    place = _MEMORY if os.access(_MEMORY, os.W_OK) else Path(tempfile.gettempdir())
-    for left in place.glob(f"{_OURS}metrics-*"):
+    place = scratch_folder()
+    for left in place.glob(f"{_our_prefix()}metrics-*"):
         if (pid := left.name.rpartition("-")[2]).isdecimal() and has_ended(int(pid)):
             shutil.rmtree(left, ignore_errors=True)
-    os.environ[METRICS_VARIABLE] = str(place / f"{_OURS}metrics-{master}")
+    os.environ[METRICS_VARIABLE] = str(place / f"{_our_prefix()}metrics-{master}")
     return metrics_folder()
 
 
@@ -41,7 +52,7 @@ def metrics_folder() -> Path | None:
         return None
     folder = Path(given)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return _made_private(folder) if folder.name.startswith(_OURS) else folder
+    return _made_private(folder) if folder.name.startswith(_our_prefix()) else folder
 
 
 def has_ended(pid: int) -> bool:
@@ -56,6 +67,10 @@ def has_ended(pid: int) -> bool:
 def printable(path: Path) -> str:
     r"""The path, with bytes that are not text shown as \xe9."""
     return bytes(path).decode(sys.getfilesystemencoding(), "backslashreplace")
+
+
+def _our_prefix() -> str:
+    return f"rednines-{os.getuid()}-"
 
 
 def _made_private(folder: Path) -> Path:

@@ -1,6 +1,8 @@
-"""`rednines clocks`: for an outage that the service cannot see, such as its proxy's."""
+"""`rednines clocks`: stops timeouts during an upgrade, or an outage that the service cannot see."""
 
 from rednines.application.service import Service
+from rednines.jobs.game_tasks import LONGEST_BACK_OFF
+from rednines.store.keys import Queue
 
 
 def hold(service: Service) -> int:
@@ -10,6 +12,12 @@ def hold(service: Service) -> int:
 
 
 def release(service: Service) -> int:
-    service.store.interruptions.release_clocks(service.now())
+    store, now = service.store, service.now()
+    store.interruptions.release_clocks(now)
+    # During an upgrade, old instances put off the games that they could not read. Their turns are
+    # made due again now. A game whose turn is not really due only goes back into its queue.
+    for shard in store.keys.shards:
+        for queue in (Queue.CLOCKS, Queue.BOTS):
+            store.queues.bring_forward(queue, shard, now, now + LONGEST_BACK_OFF)
     print("Clocks run again, after the grace of an outage.")
     return 0

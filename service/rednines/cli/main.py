@@ -32,6 +32,11 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: argparse.Namespace) -> int:
+    if arguments.command not in ("verify", "openapi") and not hasattr(os, "fork"):
+        raise SettingError(
+            f"`rednines {arguments.command}` needs Linux or macOS. On Windows, run it in WSL: "
+            "https://learn.microsoft.com/windows/wsl/install"
+        )
     if arguments.command == "serve":
         from rednines.server.serve import serve
 

@@ -28,6 +28,7 @@ def parse_record(data: bytes) -> Json:
         given = parse_json(data)
     except ValueError as error:
         raise SettingError(f"The record is not JSON: {error}.") from None
+    _make_whole(given)
     _check_versions(given)
     events = given.get("events")
     if not isinstance(events, list):
@@ -42,6 +43,18 @@ def parse_record(data: bytes) -> Json:
         for number, event in enumerate(events)
     ]
     return record
+
+
+def _make_whole(document: Any) -> None:
+    """Turn each number such as 3.0 into 3. JSON makes no difference, and some tools save 3.0."""
+    unseen = [document]
+    while unseen:
+        part = unseen.pop()
+        if isinstance(part, dict | list):
+            for place, value in part.items() if isinstance(part, dict) else enumerate(part):
+                if isinstance(value, float) and value.is_integer():
+                    part[place] = int(value)
+                unseen.append(value)
 
 
 def _check_versions(given: Any) -> None:

@@ -30,7 +30,7 @@ _BYTES_OF_A_TASK = 15_000
 _WEIGHT_OF_UNPACED = 8
 _BETWEEN_PUT_OFF: Millis = 4
 _FIRST_BACK_OFF: Millis = 6000
-_LONGEST_BACK_OFF: Millis = 600_000
+LONGEST_BACK_OFF: Millis = 600_000
 _FAILURES_KEPT = 10_000
 
 
@@ -115,7 +115,7 @@ class GameTasks:
         """It doubles while one state keeps failing, and starts again once that state changes."""
         state = (game_id, getattr(error, "commit", None))
         wait = self._back_offs.get(state, _FIRST_BACK_OFF)
-        self._back_offs[state] = min(2 * wait, _LONGEST_BACK_OFF)
+        self._back_offs[state] = min(2 * wait, LONGEST_BACK_OFF)
         return wait
 
 

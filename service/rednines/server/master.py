@@ -9,6 +9,7 @@ from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
 
 from rednines import logs
+from rednines.folders import scratch_folder
 from rednines.server.embedded import EmbeddedServer
 from rednines.server.garbage import tune_collector
 from rednines.settings import Settings
@@ -35,6 +36,7 @@ def run_gunicorn(
         "keepalive": settings.keep_alive_seconds,
         "graceful_timeout": GRACE_SECONDS,
         "control_socket_disable": True,
+        "worker_tmp_dir": str(scratch_folder()),
         "loglevel": "warning",
         "forwarded_allow_ips": "",
         "proc_name": "rednines",

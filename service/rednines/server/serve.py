@@ -5,8 +5,8 @@ import multiprocessing
 import os
 import resource
 import shutil
+import sys
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
@@ -46,9 +46,7 @@ def serve(
             settings = replace(settings, redis_url=embedded.url)
         if metrics := choose_metrics_folder(os.getpid()):
             stack.callback(shutil.rmtree, metrics, ignore_errors=True)
-        # In a child, because the workers must not inherit a redis-py that gevent has not patched.
-        with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as child:
-            child.submit(_prepare_redis, settings, embedded is not None).result()
+        _prepare_redis(settings, embedded is not None)
 
         connections, max_streams = _budget_open_files(settings.max_streams)
         settings = replace(settings, max_streams=max_streams, workers=settings.workers or _cores())
@@ -77,11 +75,32 @@ def with_anonymous_default(settings: Settings) -> Settings:
 
 
 def _prepare_redis(settings: Settings, is_embedded: bool) -> None:
-    """A migration can take longer than gunicorn lets a worker take over its start."""
-    from rednines.app import try_to_migrate
+    """Check Redis and migrate its data now, since gunicorn kills a worker that starts slowly.
 
-    require_redis(settings, is_embedded)
-    try_to_migrate(settings)
+    This runs in a child process, so that the workers do not inherit a redis-py that gevent has not
+    patched. A process pool would need /dev/shm, which a container may lack.
+    """
+
+    def prepare() -> None:
+        from rednines.app import try_to_migrate
+
+        try:
+            require_redis(settings, is_embedded)
+            try_to_migrate(settings)
+        except SettingError as error:
+            sender.send(error)
+        except KeyboardInterrupt:
+            sys.exit(1)  # The parent gets the same Ctrl-C, and a traceback would only alarm.
+
+    receiver, sender = multiprocessing.Pipe(duplex=False)
+    with receiver, sender:
+        child = multiprocessing.get_context("fork").Process(target=prepare)
+        child.start()
+        child.join()
+        if receiver.poll():
+            raise receiver.recv()
+    if child.exitcode:
+        raise SettingError(f"The check of Redis ended with exit status {child.exitcode}.")
 
 
 def require_redis(settings: Settings, is_embedded: bool, is_start: bool = True) -> None:

@@ -3,6 +3,8 @@
 import copy
 import json
 import random
+import subprocess
+import sys
 from unittest.mock import patch
 
 import pytest
@@ -12,6 +14,20 @@ from tests.support.client import BOT, HUMAN, OPEN, ok
 from tests.support.commands import call_rednines, one_line
 from tests.support.notation import QUICK_DEAL
 from tests.support.records import each_spoiling
+
+# Our code runs without what Python lacks on Windows. The libraries are imported first, since they
+# choose their code by the real platform.
+AS_ON_WINDOWS = """
+import os, signal, sys
+import flask_smorest, gevent.monkey, gevent.pool, gevent.socket, prometheus_client, redis
+for name in ("fork", "getuid", "killpg", "setsid", "pread", "pwrite", "sched_getaffinity"):
+    vars(os).pop(name, None)
+for name in ("SIGHUP", "SIGQUIT", "SIGKILL", "pthread_sigmask"):
+    delattr(signal, name)
+sys.modules.update(dict.fromkeys(("fcntl", "resource", "pwd", "grp", "termios", "gunicorn")))
+from rednines.cli.main import main
+sys.exit(main())
+"""
 
 
 @pytest.fixture(scope="module")
@@ -51,6 +67,26 @@ def test_a_record_is_read_as_people_save_it(verify, record, encoding):
     saved = json.dumps(record, indent=4, sort_keys=True).replace("\n", "\r\n") + "\r\n"
     status, said = verify(saved.encode(encoding))
     assert (status, record["game"]["fairness"]["commitment"] in said) == (0, True)
+
+
+def test_a_whole_number_may_be_saved_with_a_fraction_of_zero(verify, record):
+    saved = json.loads(json.dumps(record), parse_int=float)
+    assert '"format": 1.0' in json.dumps(saved)
+    assert verify(saved) == verify(record)
+    assert verify(saved)[0] == 0
+    status, said = verify(saved | {"format": 1.5})
+    assert (status, "`format` is not a whole number" in said) == (2, True)
+
+
+def test_on_windows_verify_and_openapi_work_and_the_other_commands_point_to_wsl(record):
+    def run(*arguments):
+        command = [sys.executable, "-c", AS_ON_WINDOWS, *arguments]
+        return subprocess.run(command, input=json.dumps(record), capture_output=True, text=True)
+
+    assert run("verify", "-").stdout.startswith("Sound")
+    assert json.loads(run("openapi").stdout)["paths"]
+    for command in ("serve", "sandbox", "check", "games", "webhooks", "clocks hold"):
+        assert "run it in WSL" in one_line(run(*command.split()))
 
 
 def test_from_standard_input_and_from_a_url(servers, keeper, table, record, monkeypatch):

@@ -10,7 +10,7 @@ import pytest
 
 from rednines.cli.main import _parser
 from rednines.settings import MEANINGS
-from tests.support.manual import FENCED, PAGES, neglected, unmarked_commands
+from tests.support.manual import FENCED, MARK, PAGES, neglected, unmarked_commands
 from tests.support.servers import ROOT
 
 MAKEFILE = (ROOT / "Makefile").read_text()
@@ -25,6 +25,7 @@ RUN_BY = {
     "rednines games delete": ("tests/fast/store/test_unreadable.py", '"games", "delete"'),
     "rednines webhooks": ("tests/fast/store/test_formats.py", '"webhooks", "resend"'),
     "rednines verify": ("tests/fast/cli/test_verify.py", 'rednines("verify"'),
+    "rednines openapi": ("tests/fast/cli/test_verify.py", 'run("openapi")'),
     "rednines sandbox": ("tests/slow/sandbox/test_command.py", '"rednines", "sandbox"'),
     r"pip install( \.)?$": ("tests/slow/deploy/test_install.py", 'pip", "install"'),
     "openssl rand -hex 32": ("docs/operations.md", "\nopenssl rand -hex 32"),
@@ -68,6 +69,11 @@ def not_run_in(page):
 @each_page
 def test_each_command_in_a_sentence_is_run_or_marked(page):
     assert not_run_in(page) == []
+
+
+@each_page
+def test_the_mark_is_an_html_comment_which_readers_do_not_see(page):
+    assert MARK not in " ".join(re.sub(r"<!--.*?-->", "", page.read_text(), flags=re.S).split())
 
 
 def test_a_mark_covers_only_its_own_paragraph_item_or_row(tmp_path):

@@ -7,7 +7,9 @@ from contextlib import contextmanager
 import httpx
 import pytest
 
+from rednines.jobs.game_tasks import LONGEST_BACK_OFF
 from rednines.store.connection.base import RedisFault, Unavailable
+from rednines.store.keys import Queue
 from tests.fast.harness.timeline import DAY
 from tests.support.client import BOT, ok
 from tests.support.metrics import metric
@@ -15,6 +17,7 @@ from tests.support.notation import OUT_IN_ONE, QUICK_DEAL
 from tests.support.onlooker import millis
 from tests.support.receiver import webhooks
 from tests.support.servers import KEY
+from tests.support.stored import shard_of
 from tests.support.timeouts import timeouts
 
 MINUTE_A_TURN = {"turn_seconds": 60}
@@ -178,3 +181,22 @@ def test_while_clocks_are_held_no_turn_times_out_and_no_game_expires(
     assert ended["reason"] == "expired"
     assert released_at <= millis(ended["at"]) <= released_at + 3000
     assert metric(api, "clocks_held") == 0
+
+
+def test_a_release_brings_back_the_turns_that_an_old_instance_has_put_off(
+    api, redis, clock, rednines
+):
+    paced = api.create([BOT] * 4, options={"bot_delay_ms": 1000})
+    timed, later = api.create(options=MINUTE_A_TURN), api.create(options={"turn_seconds": 300})
+    started_at, version = clock.now, paced.view()["version"]
+    for table, queue in ((paced, Queue.BOTS), (timed, Queue.CLOCKS)):
+        redis.client.zadd(shard_of(table).queues[queue], {table.id: started_at + LONGEST_BACK_OFF})
+    clock.advance(2)
+    assert paced.view()["version"] == version
+
+    assert rednines("clocks", "release", redis_url=redis.url).returncode == 0
+    clock.advance(1)
+    assert paced.view()["version"] > version
+    assert first_timeout(clock, timed) == started_at + 60_000
+    clock.advance(239)
+    assert timeouts(later) == []

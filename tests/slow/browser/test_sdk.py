@@ -93,6 +93,15 @@ def test_the_client_in_an_earlier_releases_guide_finishes_a_game(
     assert (heard, announced["game_id"]) == (events, rematch["id"])
 
 
+def test_the_page_in_the_guide_of_release_2_finishes_a_game(servers, instance, visit, release_2):
+    html = re.search(r"```html\n(.*?)```", (release_2 / "docs/front-ends.md").read_text(), re.S)[1]
+    folder = servers.folder("site")
+    (folder / "index.html").write_text(html.replace("http://127.0.0.1:8000", instance.url))
+    page = visit(servers.run(StaticSite(folder)).url).page
+    page.evaluate(PRESS_ON)
+    expect(page.locator("#news")).to_contain_text("Final scores", timeout=60_000)
+
+
 def test_a_compressed_stream_holds_back_no_message_in_chromium(servers, redis, visit):
     check_compressed_streams(servers, redis, lambda url: visit(url).page.evaluate)
 

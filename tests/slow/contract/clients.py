@@ -62,11 +62,11 @@ def go(folder, contract=CONTRACT_PATH, examples=EXAMPLES):
     return {path.name: [path] for path in (folder / "bin").iterdir()}
 
 
-def java(folder):
+def java(folder, contract=CONTRACT_PATH, examples=EXAMPLES):
     """The generator's own jar has Jackson, with the module for times that Debian lacks."""
-    generate("java", folder)
+    generate("java", folder, contract, examples)
     path = os.pathsep.join(map(str, [folder, _GENERATOR, _jar("geronimo-annotation-1.3-spec")]))
-    sources = [*folder.glob("rednines/src/main/**/*.java"), EXAMPLES / "Play.java"]
+    sources = [*folder.glob("rednines/src/main/**/*.java"), examples / "Play.java"]
     options = ["-proc:none", "-encoding", "UTF-8", "-cp", path, "-d", folder]
     run(require("javac"), *_quick_compiler(), *options, *sources, DRIVERS / "Echo.java")
     return {name.lower(): [*_java(path), name] for name in ("Play", "Echo")}
@@ -95,8 +95,8 @@ def kotlin(folder):
     return {"echo": [*_java(f"{jar}{os.pathsep}{gson}"), "EchoKt"]}
 
 
-def dart(folder):
-    generate("dart", folder)
+def dart(folder, contract=CONTRACT_PATH, examples=EXAMPLES):
+    generate("dart", folder, contract, examples)
     roots = {"rednines": folder / "rednines/lib"}
     for stand_in in DRIVERS.glob("dart/*.dart"):
         roots[stand_in.stem] = folder / stand_in.stem
@@ -109,12 +109,12 @@ def dart(folder):
         "--enable-asserts",
         f"--packages={folder}/packages.json",
     ]
-    return {path.stem: [*command, path] for path in (EXAMPLES / "play.dart", DRIVERS / "echo.dart")}
+    return {path.stem: [*command, path] for path in (examples / "play.dart", DRIVERS / "echo.dart")}
 
 
-def csharp(folder):
+def csharp(folder, contract=CONTRACT_PATH, examples=EXAMPLES):
     """ASP.NET's runtime has the client's libraries, but for Polly, which one optional file uses."""
-    generate("csharp", folder)
+    generate("csharp", folder, contract, examples)
     home = _conda("dotnet=10").parent / "lib/dotnet"
     (compiler,) = home.glob("sdk/*/Roslyn/bincore/csc.dll")
     references = [f"-r:{path.name}" for path in home.glob("packs/*.Ref/*/ref/*/*.dll")]
@@ -128,7 +128,7 @@ def csharp(folder):
     )
     runtime = {"framework": {"name": "Microsoft.AspNetCore.App", "version": "10.0.0"}}
     commands = {}
-    for source in (EXAMPLES / "Play.cs", DRIVERS / "Echo.cs"):
+    for source in (examples / "Play.cs", DRIVERS / "Echo.cs"):
         program = folder / f"{source.stem}.dll"
         run(*build, "-r:RedNines.dll", f"-out:{program}", source, cwd=folder)
         program.with_suffix(".runtimeconfig.json").write_text(

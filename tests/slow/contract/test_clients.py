@@ -27,8 +27,9 @@ EXAMPLES = [
     *((language, "play", None) for language in LANGUAGES),
     ("typescript", "follow", None),
     *((language, "play", release) for release in RELEASES for language in ("python", "typescript")),
-    ("typescript", "follow", "1.1.0"),
+    *(("typescript", "follow", release) for release in ("1.1.0", "2.0.0")),
     ("go", "play", "1.1.0"),
+    *((language, "play", "2.0.0") for language in ("go", "java", "dart", "csharp")),
 ]
 each_caller = pytest.mark.parametrize("key", ["", KEY], ids=["anonymous", "tenant"])
 

@@ -59,10 +59,10 @@ def nginx_before(compose):
         def check_logs(nginx):
             assert not secrets_in(nginx.log + nginx.access_log_path.read_text())
 
-        def start(*ports):
+        def start(*ports, **options):
             # Not in pytest's folder, which only its owner may enter.
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-            nginx = Nginx(folder, compose, ports)
+            nginx = Nginx(folder, compose, ports, **options)
             stack.callback(check_logs, nginx)
             stack.callback(nginx.stop)
             nginx.api = stack.enter_context(Api(nginx.url))

@@ -41,12 +41,16 @@ def compose_model(deploy):
 class Nginx(Process):
     """nginx with the shipped configuration and Compose's command, never as root."""
 
-    def __init__(self, folder, compose, upstream_ports):
-        self.port = free_port()
+    def __init__(self, folder, compose, upstream_ports, tls=""):
+        """`tls` is what an operator adds to the `listen` directive, and after it."""
+        self.port, health = free_port(), f"127.0.0.1:{free_port()}"
+        check = compose["services"]["nginx"]["healthcheck"]["test"][-1]
+        self.health_url = check.replace("127.0.0.1:8081", health)
         self.url = f"http://127.0.0.1:{self.port}"
         self.access_log_path = folder / "access.log"
         changes = {
-            "listen 8080": f"listen 127.0.0.1:{self.port}",
+            "listen 8080": f"listen 127.0.0.1:{self.port}{tls}",
+            "listen 127.0.0.1:8081": f"listen {health}",
             "/tmp/": f"{folder}/",
             "/dev/stdout": self.access_log_path,
         }
@@ -67,7 +71,7 @@ class Nginx(Process):
 
     def answers(self):
         with suppress(httpx.TransportError):
-            return httpx.get(f"{self.url}/metrics", trust_env=False).status_code == 404
+            return httpx.get(f"{self.url}/metrics", trust_env=False).is_client_error
 
     def requests(self):
         return [json.loads(line) for line in self.access_log_path.read_text().splitlines()]

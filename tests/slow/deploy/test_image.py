@@ -15,7 +15,10 @@ from rednines.settings import Settings, read_settings
 from tests.slow.deploy.image import Image
 from tests.slow.deploy.shipped import DEPLOY, Valkey, run
 from tests.support.client import BOT, HUMAN, Api, code, next_view, ok
-from tests.support.servers import BIN, Instance, free_port
+from tests.support.commands import one_line
+from tests.support.metrics import metric
+from tests.support.programs import not_run, require
+from tests.support.servers import BIN, Instance, environment, free_port
 from tests.support.waiting import wait_until
 
 SETTINGS = {f"REDNINES_{setting.name.upper()}" for setting in fields(Settings)}
@@ -165,3 +168,27 @@ def test_a_pod_plays_a_game_and_answers_its_probes(resource, start, valkey):
 
     container.stop()
     assert container.process.returncode == 0
+
+
+def with_only(*writable):
+    """`rednines serve`, in a mount namespace where the other temporary folders are read-only."""
+    others = {"/tmp", "/var/tmp", "/dev/shm"} - {*writable}
+    mounts = [f"mount --rbind {one} {one} && mount -o remount,bind,ro {one}" for one in others]
+    script = " && ".join([*mounts, "cd /proc", "unset TMPDIR TEMP TMP", 'exec "$@"'])
+    command = [require("unshare"), "--map-root-user", "--mount", "sh", "-c", script, "sh"]
+    if subprocess.run([*command, "true"], capture_output=True).returncode:
+        not_run("this user may not make a mount namespace")
+    return [*command, BIN / "rednines", "serve"]
+
+
+@pytest.mark.parametrize("writable", ["/tmp", "/dev/shm"])
+def test_either_temporary_folder_is_enough(servers, redis, writable):
+    api = servers.instance(redis, command=with_only(writable)).api
+    assert api.create([HUMAN, BOT, BOT, BOT]).finish()["status"] == "finished"
+    assert metric(api, "plays_total") > 0
+
+
+def test_with_no_temporary_folder_it_stops_with_the_cure(redis):
+    env = environment(redis_url=redis.url, bind="127.0.0.1:0")
+    done = subprocess.run(with_only(), env=env, capture_output=True, text=True, timeout=120)
+    assert "Neither /dev/shm nor /tmp can be written to" in one_line(done)

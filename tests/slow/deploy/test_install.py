@@ -1,16 +1,27 @@
 """The service as a user gets it: installed away from the checkout, on a machine with no Redis."""
 
+import os
 import re
 import shutil
+import subprocess
 import sys
+from importlib.metadata import version
 from urllib.parse import urljoin
 
 import pytest
 
+from rednines.server.programs import install
 from tests.slow.deploy.shipped import run
 from tests.support.client import HUMAN, Api
 from tests.support.programs import require
-from tests.support.servers import ROOT, USUAL_SETTINGS, Instance, free_port, redis_among
+from tests.support.servers import (
+    ROOT,
+    USUAL_SETTINGS,
+    Instance,
+    environment,
+    free_port,
+    redis_among,
+)
 
 AGAINST_BOTS = [HUMAN, *[{"kind": "bot"}] * 3]
 
@@ -97,3 +108,32 @@ def test_plain_gunicorn_plays(servers, redis, programs):
     servers.run(as_a_new_user(instance, programs))
     with Api(instance.url) as api:
         assert api.create(AGAINST_BOTS).finish()["status"] == "finished"
+
+
+def test_the_sandbox_runs_a_command_against_a_service(programs, tmp_path):
+    ask = (
+        "import os, urllib.request\n"
+        "print(urllib.request.urlopen(os.environ['REDNINES_URL'] + '/readyz').status)"
+    )
+    env = environment() | {"PATH": str(programs), "no_proxy": "*"}
+    env.pop("PYTHONPATH", None)
+    command = (programs / "rednines", "sandbox", "--", "python", "-c", ask)
+    assert run(*command, env=env, cwd=tmp_path) == "200\n"
+
+
+def test_make_names_a_python_that_is_too_old_and_recovers_with_a_newer_one(tmp_path):
+    clone, newer = tmp_path / "clone", tmp_path / "newer"
+    shutil.copytree(ROOT, clone, ignore=shutil.ignore_patterns(".*", "node_modules", "build"))
+    old, make = install("python=3.9"), [require("make"), "-C", clone, ".venv/run/.ready"]
+    # This is what a failed installation has left behind.
+    run(old / "python3", "-m", "venv", clone / ".venv/run")
+
+    env = {name: value for name, value in os.environ.items() if name not in ("PYTHON", "MAKEFLAGS")}
+    failed = subprocess.run(make, env=env | {"PATH": str(old)}, capture_output=True, text=True)
+    assert failed.returncode
+    assert "needs Python 3.11 or later, but python3 is Python 3.9" in failed.stderr
+
+    newer.mkdir()
+    (newer / "python3.14").symlink_to(sys.executable)
+    run(*make, env=env | {"PATH": f"{old}:{newer}:{env['PATH']}"})
+    assert run(clone / ".venv/run/bin/rednines", "--version") == f"{version('rednines')}\n"

@@ -2,14 +2,18 @@
 
 import json
 import re
+import ssl
+import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import httpx
 import pytest
+import trustme
 from httpx_sse import connect_sse
 
 from rednines.api.problems import problem_document
@@ -401,3 +405,18 @@ def test_no_token_is_logged_while_instances_are_up_dying_or_down(servers, redis,
     logs = nginx.log + nginx.access_log_path.read_text()
     assert token not in logs
     assert KEY not in logs
+
+
+def test_with_tls_it_serves_and_composes_health_check_still_passes(nginx_before, instance):
+    authority, trust = trustme.CA(), ssl.create_default_context()
+    authority.configure_trust(trust)
+    with tempfile.NamedTemporaryFile() as pem:
+        pem.write(authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.bytes())
+        pem.flush()
+        Path(pem.name).chmod(0o644)
+        tls = f" ssl; ssl_certificate {pem.name}; ssl_certificate_key {pem.name}"
+        nginx = nginx_before(instance.port, free_port(), tls=tls)
+    secure = nginx.url.replace("http:", "https:")
+    assert httpx.get(f"{secure}/readyz", verify=trust, trust_env=False).is_success
+    assert httpx.get(f"{nginx.url}/healthz", trust_env=False).status_code == 400
+    assert httpx.get(nginx.health_url, trust_env=False).is_success

@@ -1,17 +1,17 @@
-"""The changelog's upgrade from 1.1.0 or 2.0.0, behind the shipped nginx, while games are played.
+"""The changelog's upgrades from 2.0.0 and 1.1.0, behind the shipped nginx, while games are played.
 
-Nobody has to beat a clock. The crowd's turns are long. Turns of 5 s run at idle tables, and all
-that is asked of those is that none times out too early.
+No test depends on the machine's speed, so the crowd plays with turns of 5 s only while the clocks
+are held. Idle tables have turns of 5 s throughout, and none of those may time out too early.
 """
 
+import json
 import re
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import pairwise
-
-import pytest
+from threading import Event
 
 from rednines.table.verify import verify_record
 from tests.support.client import ok
@@ -45,109 +45,229 @@ class Results:
                 return self.games
 
 
-@pytest.mark.parametrize("release", ["last_release", "release_2"])
-def test_no_play_result_webhook_or_turn_is_lost_or_doubled(
-    request, servers, release, nginx_before, own_shell
-):
-    redis, receiver = servers.redis(repl_diskless_sync_delay=0), servers.receiver()
-    settings = {"webhooks": webhooks(receiver.endpoint(types=FIRST_TYPES))}
-    # With the default waits, which grow, a longer outage would put the next attempt minutes off.
-    settings["webhook_retry_seconds"] = ",".join(["2"] * 300)
-    source = request.getfixturevalue(release)
-    old = [start_release(servers, source, redis, **settings) for _ in range(2)]
-    unanswered = set()
+class Deployment:
+    """Two instances of an old release behind nginx, with games in play and failing webhooks."""
 
-    def note_if_cut(request, reply):
-        if (is_accepted := is_accepted_post(request, reply)) and all(one.every for one in cutters):
-            unanswered.add(re.search(rb"Idempotency-Key: (\S+)", request)[1])
+    def __init__(self, servers, release, nginx_before):
+        self._servers, self.commands, self.unanswered = servers, [], set()
+        self.redis, self.receiver = servers.redis(repl_diskless_sync_delay=0), servers.receiver()
+        self._settings = {
+            "webhooks": webhooks(self.receiver.endpoint(types=FIRST_TYPES)),
+            # The default waits grow, and would put the next attempt minutes off.
+            "webhook_retry_seconds": ",".join(["2"] * 300),
+        }
+        self.old = [start_release(servers, release, self.redis, **self._settings) for _ in range(2)]
+        self.new = []
+        self.cutters = [servers.run(Cutter(one.port, self._note_if_cut)) for one in self.old]
+        self.nginx = nginx_before(*(one.port for one in self.cutters))
+        api = self.nginx.api
+        api.event_hooks = {}  # The old release's answers lack fields of today's contract.
+        self.options = {"rounds": 1, "turn_seconds": 3600}
+        # A second is what both releases and nginx ask for in `Retry-After`.
+        self.crowd = servers.run(Crowd([api], TABLES, (KEY, None), self.options, retry_seconds=1))
+        self.results, self.idle = Results(api), _idle_tables(api)
+        self.crowd.wait_until(self.results.read_on, "a result from the old release")
+
+    def prepare(self, shell):
+        """The first steps of either upgrade. The new release will inherit failed deliveries."""
+        self.run("check")
+        shell(samples("backup.md", "Your own server", "sh")[0], REDIS_URL=self.redis.url)
+        self.receiver.answer = lambda handler: 500
+        self.crowd.wait_until(
+            lambda: any("webhook failed" in one.log for one in self.old), "a failed delivery"
+        )
+
+    def run(self, *arguments):
+        done = rednines(*arguments, **self.old[0].settings)
+        assert done.returncode == 0, done.stdout + done.stderr
+        self.commands.append(" ".join(arguments))
+
+    def start_in_place_of(self, old):
+        self.new.append(self._servers.instance(self.redis, port=old.port, **self._settings))
+
+    def lose_answers(self, are_lost):
+        for one in self.cutters:
+            one.every = int(are_lost)
+
+    def lose_an_answer_at_each_table(self):
+        self.lose_answers(True)
+        self.crowd.wait_until(lambda: len(self.unanswered) >= TABLES, "answers to be lost")
+
+    def play_a_turn_whose_deadline_has_passed(self, table):
+        waiting = table.view()
+        assert millis(waiting["round"]["deadline"]) < time.time() * 1000
+        seat = waiting["round"]["turn"]
+        cards = table.view(seat)["you"]["suggested"]
+        ok(table.play(seat, cards, expected_version=waiting["version"]))
+
+    def release_and_finish(self, heading):
+        """Returns the time of the release. The commands must be those under that heading."""
+        released_at = time.time()
+        self.run("clocks", "release")
+        steps = (ROOT / "docs/changelog.md").read_text().partition(f"# {heading}\n")[2]
+        assert re.findall(r"`rednines (.*?)`", steps.split("\n#")[0])[:3] == self.commands
+
+        crowd = self.crowd
+        crowd.play_on()
+        crowd.wait_until(lambda: _created_since(crowd, released_at) == {KEY, None}, "new games")
+        crowd.finish()
+        return released_at
+
+    def check_that_nothing_is_lost_or_doubled(self, stopped_at):
+        """`stopped_at` is when the last old instance had gone."""
+        games, api = self.crowd.games, self.new[0].api
+        assert self.crowd.seen["replayed"] >= TABLES // 2
+        assert {one.key for one in _spanning(games, stopped_at)} == {KEY, None}
+        for game in games:
+            assert not [event for event in game.log if event["type"] == "timed_out"]
+            verify_record(ok(game.through(api).get("/record", game.host)))
+
+        staked = [game for game in games if game.key]
+        assert sorted(
+            (game["id"], game["winners"], [seat["score"] for seat in game["seats"]])
+            for game in self.results.read_on()
+        ) == sorted((game.id, game.log[-1]["winners"], game.log[-1]["scores"]) for game in staked)
+
+        # An old instance puts off the webhooks of a game that it cannot read by a minute.
+        wait_until(lambda: metric(api, "webhook_backlog") == 0, "the webhooks", 120)
+        receiver = self.receiver
+        assert {one.body["data"]["game_id"] for one in receiver.attempts} == {g.id for g in staked}
+        for game in staked:
+            accepted = [one for one in receiver.accepted if one.body["data"]["game_id"] == game.id]
+            by_id = {one.id: as_read_today(one.event) for one in accepted}
+            assert list(by_id.values()) == owed(game.log, FIRST_TYPES, HUMANS)
+            # Only a delivery that was under way when its sender stopped may come again.
+            repeats = len(accepted) - len(by_id)
+            assert repeats <= (1 if _at(game.log[0]) < stopped_at else 0)
+        for name in ("unreadable_games", "webhook_failed", "clocks_held"):
+            assert metric(api, name) == 0
+        assert not [one for one in self.new if _errors_of(one)]
+
+    def _note_if_cut(self, request, reply):
+        is_accepted = is_accepted_post(request, reply)
+        if is_accepted and all(one.every for one in self.cutters):
+            self.unanswered.add(re.search(rb"Idempotency-Key: (\S+)", request)[1])
         return is_accepted
 
-    cutters = [servers.run(Cutter(one.port, note_if_cut)) for one in old]
-    nginx = nginx_before(*(one.port for one in cutters))
-    nginx.api.event_hooks = {}  # The old release's answers lack fields of today's contract.
-    options = {"rounds": 1, "turn_seconds": 3600}
-    # A second is what both releases and nginx ask for in `Retry-After`.
-    crowd = servers.run(Crowd([nginx.api], TABLES, (KEY, None), options, retry_seconds=1))
-    results = Results(nginx.api)
-    idle = _idle_tables(nginx.api)
-    crowd.wait_until(results.read_on, "a result from the old release")
-    commands = []
 
-    def run(*arguments):
-        done = rednines(*arguments, **old[0].settings)
-        assert done.returncode == 0, done.stdout + done.stderr
-        commands.append(" ".join(arguments))
+def test_from_2_0_0_the_instances_are_replaced_one_at_a_time(
+    servers, release_2, nginx_before, own_shell
+):
+    deployment = Deployment(servers, release_2, nginx_before)
+    crowd, (first, second) = deployment.crowd, deployment.old
+    deployment.prepare(own_shell)
+    deployment.run("clocks", "hold")
+    held_at = time.time()
+    deployment.options["turn_seconds"] = TURN_SECONDS
+    crowd.wait_until(lambda: len(_short_games(crowd)) >= TABLES, "games with short turns")
 
-    run("check")
-    own_shell(samples("backup.md", "Your own server", "sh")[0], REDIS_URL=redis.url)
+    with _read_throughout(deployment.nginx.api, deployment.results.games[0]["id"]) as statuses:
+        first.stop()
+        crowd.play_on()
+        deployment.lose_an_answer_at_each_table()
+        deployment.start_in_place_of(first)
+        deployment.lose_answers(False)
+        deployment.receiver.answer = lambda handler: 204
 
-    # The new release inherits deliveries that have failed.
-    receiver.answer = lambda handler: 500
-    crowd.wait_until(lambda: "webhook failed" in old[0].log + old[1].log, "a failed delivery")
+        # Both releases serve now, until a player has been refused for longer than a whole turn.
+        crowd.wait_until(lambda: _is_refusing_players(second), "a game that only 3.0.0 can read")
+        refused_at = time.time()
+        crowd.wait_until(lambda: time.time() > refused_at + TURN_SECONDS + 1, "a turn to pass")
+        second.stop()
+        stopped_at = time.time()
+        crowd.play_on()
+        deployment.start_in_place_of(second)
+        crowd.play_on()
+    assert set(statuses) == {200}
+
+    deployment.options["turn_seconds"] = 3600
+    crowd.wait_until(lambda: _have_ended(_short_games(crowd)), "the games with short turns to end")
+    deployment.play_a_turn_whose_deadline_has_passed(deployment.idle[0])
+    released_at = deployment.release_and_finish("Upgrading from 2.0.0")
+
+    assert _spanning(_short_games(crowd), stopped_at)
+    _check_timeouts(deployment.idle, held_at, held_at + 1, released_at)
+    deployment.check_that_nothing_is_lost_or_doubled(stopped_at)
+    assert _errors_of(first) | _errors_of(second) <= {"game unreadable"}
+
+
+def test_from_1_1_0_the_instances_are_stopped_together(
+    servers, last_release, nginx_before, own_shell
+):
+    deployment = Deployment(servers, last_release, nginx_before)
+    deployment.prepare(own_shell)
     # The old release's last answers are lost, so the new one gets their repeats.
-    for one in cutters:
-        one.every = 1
-    crowd.wait_until(lambda: len(unanswered) == TABLES, "every table to lose an answer")
-    signalled_at = _stop_together(old)
+    deployment.lose_an_answer_at_each_table()
+    signalled_at = _stop_together(deployment.old)
     stopped_at = time.time()
-    for one in cutters:
-        one.every = 0
-    receiver.answer = lambda handler: 204
-    assert not crowd.seen["replayed"]
+    deployment.lose_answers(False)
+    deployment.receiver.answer = lambda handler: 204
+    assert not deployment.crowd.seen["replayed"]
 
-    run("clocks", "hold")
+    deployment.run("clocks", "hold")
     # A load balancer can take longer than a turn to find new instances, whose clocks run at once.
-    nginx.stop()
-    new = [servers.instance(redis, port=one.port, **settings) for one in old]
+    deployment.nginx.stop()
+    for one in deployment.old:
+        deployment.start_in_place_of(one)
     found_at = time.time() + TURN_SECONDS + 1
     wait_until(lambda: time.time() > found_at, "a whole turn to pass")
-    nginx.start()
-    # A player whose deadline has passed in the upgrade still has the turn.
-    waiting = idle[0].view()
-    assert millis(waiting["round"]["deadline"]) < found_at * 1000
-    seat = waiting["round"]["turn"]
-    cards = idle[0].view(seat)["you"]["suggested"]
-    ok(idle[0].play(seat, cards, expected_version=waiting["version"]))
-    released_at = time.time()
-    run("clocks", "release")
-    steps = (ROOT / "docs/changelog.md").read_text().partition("### Upgrading\n")[2].split("\n#")[0]
-    assert re.findall(r"`rednines (.*?)`", steps) == commands
+    deployment.nginx.start()
+    deployment.play_a_turn_whose_deadline_has_passed(deployment.idle[0])
+    released_at = deployment.release_and_finish("Upgrading from 1.x")
 
-    crowd.play_on()
-    crowd.wait_until(lambda: _created_since(crowd, released_at) == {KEY, None}, "new games")
-    crowd.finish()
-    assert crowd.seen["replayed"] >= TABLES // 2
-    spanning = [one for one in crowd.games if _at(one.log[0]) < stopped_at < _at(one.log[-1])]
-    assert {game.key for game in spanning} == {KEY, None}
-    for game in crowd.games:
-        assert not [event for event in game.log if event["type"] == "timed_out"]
-        verify_record(ok(game.through(new[0].api).get("/record", game.host)))
+    _check_timeouts(deployment.idle, signalled_at, stopped_at, released_at)
+    deployment.check_that_nothing_is_lost_or_doubled(stopped_at)
+    assert not [one for one in deployment.old if _errors_of(one)]
 
-    # Clocks do run again, and a turn that was running has had its whole length since.
-    for table in idle:
-        timeouts = wait_until(
-            partial(_timeouts_since, table, signalled_at, stopped_at), "a timeout"
-        )
+
+@contextmanager
+def _read_throughout(api, game_id):
+    """Reads a game that both releases can open, again and again. Gives the list of statuses."""
+    statuses, is_over = [], Event()
+
+    def ask():
+        while not is_over.wait(0.05):
+            statuses.append(api.get(f"/v1/games/{game_id}", auth=KEY).status_code)
+
+    with ThreadPoolExecutor() as pool:
+        asking = pool.submit(ask)
+        try:
+            yield statuses
+        finally:
+            is_over.set()
+    asking.result()
+
+
+def _lines_of(instance):
+    return [json.loads(line) for line in instance.log.split("\n")[:-1] if line.startswith("{")]
+
+
+def _errors_of(instance):
+    return {line["message"] for line in _lines_of(instance) if line["level"].lower() == "error"}
+
+
+def _is_refusing_players(instance):
+    return any(line.get("status") == 503 for line in _lines_of(instance))
+
+
+def _short_games(crowd):
+    games = list(crowd.games)
+    return [one for one in games if one.created["game"]["options"]["turn_seconds"] == TURN_SECONDS]
+
+
+def _have_ended(games):
+    return all(game.streamed and game.streamed[-1]["type"] == "game_finished" for game in games)
+
+
+def _spanning(games, moment):
+    return [one for one in games if _at(one.log[0]) < moment < _at(one.log[-1])]
+
+
+def _check_timeouts(tables, stopping_at, stopped_at, released_at):
+    """Clocks run again, and a turn that was running has had its whole length since the release."""
+    for table in tables:
+        timeouts = wait_until(partial(_timeouts_since, table, stopping_at, stopped_at), "a timeout")
         assert timeouts[0] >= released_at + TURN_SECONDS
-
-    staked = [game for game in crowd.games if game.key]
-    assert sorted(
-        (game["id"], game["winners"], [seat["score"] for seat in game["seats"]])
-        for game in results.read_on()
-    ) == sorted((game.id, game.log[-1]["winners"], game.log[-1]["scores"]) for game in staked)
-
-    wait_until(lambda: metric(new[0].api, "webhook_backlog") == 0, "the webhooks")
-    assert {one.body["data"]["game_id"] for one in receiver.attempts} == {one.id for one in staked}
-    for game in staked:
-        accepted = [one for one in receiver.accepted if one.body["data"]["game_id"] == game.id]
-        by_id = {one.id: as_read_today(one.event) for one in accepted}
-        assert list(by_id.values()) == owed(game.log, FIRST_TYPES, HUMANS)
-        # Only a delivery that was under way when its sender stopped may come again.
-        repeats = len(accepted) - len(by_id)
-        assert repeats <= (1 if _at(game.log[0]) < stopped_at else 0)
-    for name in ("unreadable_games", "webhook_failed", "clocks_held"):
-        assert metric(new[0].api, name) == 0
-    assert not [one for one in old + new if '"level":"error"' in one.log.lower()]
 
 
 def _at(event):
@@ -182,13 +302,13 @@ def _idle_tables(api):
     return tables
 
 
-def _timeouts_since(table, signalled_at, stopped_at):
-    """All but those that fell due before the signal, and that an old instance still made."""
+def _timeouts_since(table, stopping_at, stopped_at):
+    """All but those that fell due before the clocks were stopped, and were made just afterwards."""
     return [
         _at(event)
         for before, event in pairwise(table.events())
         if event["type"] == "timed_out"
-        and (_at(before) + TURN_SECONDS > signalled_at or _at(event) > stopped_at)
+        and (_at(before) + TURN_SECONDS > stopping_at or _at(event) > stopped_at)
     ]
 
 
