@@ -1,4 +1,4 @@
-"""A worker: the application, its background jobs, and its orderly end."""
+"""Starts a worker's application and background jobs, and shuts them down in order."""
 
 import logging
 import signal
@@ -46,9 +46,9 @@ def create_app() -> Flask:
 
 
 def try_to_migrate(settings: Settings) -> None:
-    """Before any request is taken. If Redis cannot do it now, the workers go on trying."""
+    """Migrate the stored data before serving. If Redis cannot do it now, the workers retry."""
     with suppress(Unavailable, RedisFault):
-        # Asked first, since a `Service` reads all the tenants again.
+        # Checked first, because building a `Service` is costly: it processes every tenant again.
         if not_migrated(client_for(settings.redis_url or ""), Keys(settings.key_prefix)):
             migrate(Service(settings, Clock(), Metrics()))
 
@@ -59,7 +59,8 @@ def build_app(settings: Settings, is_embedded: bool = False) -> Flask:
     if monkey.is_module_patched("socket"):
         _start_working(service)
     else:
-        # As with `gunicorn --preload`: this process may only be the parent of the workers.
+        # gevent has not patched this process, which may only be the workers' parent, as under
+        # `gunicorn --preload`. So the jobs start at the first request.
         app.before_request(_once(lambda: _start_working(service)))
     return app
 
@@ -73,7 +74,7 @@ def _start_working(service: Service) -> None:
         return
 
     def drain_and_stop(number: int, frame: FrameType | None) -> None:
-        # Open streams would otherwise hold the worker for the whole graceful timeout.
+        # End the open streams, or they would keep the worker alive for the whole graceful timeout.
         gevent.get_hub().loop.run_callback_threadsafe(service.feeds.drain)
         stop_worker(number, frame)
 

@@ -1,4 +1,4 @@
-"""Folders of the user who runs the service."""
+"""Where the service keeps its files: the user's data and cache folders, and temporary ones."""
 
 import os
 import shutil
@@ -24,7 +24,7 @@ def private_temp_folder(name: str) -> Path:
 
 
 def scratch_folder() -> Path:
-    """For the workers' small files. In memory if possible, so a full disk cannot stop them."""
+    """A folder for the workers' small files, in memory if possible so a full disk does no harm."""
     try:
         return _MEMORY if os.access(_MEMORY, os.W_OK) else Path(tempfile.gettempdir())
     except FileNotFoundError:
@@ -35,7 +35,11 @@ def scratch_folder() -> Path:
 
 
 def choose_metrics_folder(master: int) -> Path | None:
-    """None if the operator chose one, or if prometheus_client has already started without one."""
+    """Make a folder for the workers' metrics, and remove those of masters that have ended.
+
+    Returns None if the operator has set one, or if prometheus_client was already imported without
+    one.
+    """
     if metrics_folder() or "prometheus_client" in sys.modules:
         return None
     place = scratch_folder()

@@ -18,7 +18,7 @@ Fields = dict[str, Any]
 
 log = logging.getLogger("rednines")
 
-# gunicorn quotes the request in these messages, and a request can hold a credential.
+# gunicorn quotes the request in these messages, and a request can contain a credential.
 _QUOTES_A_REQUEST = re.compile(r"(Invalid request from ip=\S*):.*|(Error handling request).*", re.S)
 # gunicorn reports a dropped client, such as a reader that stopped reading, as an error.
 _DROPPED_CLIENT = "Socket error processing request."
@@ -29,7 +29,7 @@ def event(level: int, message: str, **fields: Any) -> None:
 
 
 def request(fields: Fields) -> None:
-    """As `event`, but without the search for the caller's file and line, which no format shows."""
+    """Log a request. Faster than `event`: it skips logging's search for the calling line."""
     if log.isEnabledFor(logging.INFO):
         extra = {"fields": fields}
         log.handle(log.makeRecord(log.name, logging.INFO, "", 0, "request", (), None, extra=extra))

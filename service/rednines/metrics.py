@@ -49,7 +49,7 @@ class Metrics:
         self._readers.set(self._open_readers)
 
     def reopen_removed_files(self) -> None:
-        """After a cleaner has been at the folder. The counts in those files start again."""
+        """Recreate this worker's files if a temp-file cleaner removed them. Counts restart at 0."""
         folder = metrics_folder()
         if folder and len(list(folder.glob(f"*_{os.getpid()}.db"))) < _FILES_OF_A_WORKER:
             values.ValueClass.close_all_files()
@@ -62,10 +62,11 @@ class Metrics:
         return generate_latest(_Given([*counts, _all_plays(counts), *shared]))
 
     def counts(self) -> Iterable[Metric]:
-        """Those of all the instance's workers, which keep them in the files of one folder."""
+        """The metrics of all the instance's workers, read from their files in the shared folder."""
         if not (folder := metrics_folder()):
             return []
-        # Here and not in a hook of the master's, which plain gunicorn would not have.
+        # Drop the gauges of dead workers. This is usually done in a hook of gunicorn's master, but
+        # an operator who runs gunicorn directly would not have that hook.
         for file in folder.glob("gauge_livesum_*.db"):
             if has_ended(pid := int(file.stem.rpartition("_")[2])):
                 multiprocess.mark_process_dead(pid)  # type: ignore[no-untyped-call]
@@ -120,7 +121,7 @@ class Metrics:
 
 
 def _all_plays(counts: Iterable[Metric]) -> Metric:
-    """Added up at the scrape, so that a play is counted only once."""
+    """The total of plays, summed over the tenants at each scrape so a play updates one counter."""
     samples = (sample for metric in counts for sample in metric.samples)
     plays = sum(one.value for one in samples if one.name == "rednines_tenant_plays_total")
     meaning = "Plays committed by submitPlay, repeats not counted."

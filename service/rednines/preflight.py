@@ -1,4 +1,4 @@
-"""The checks before a service starts. Each fault is one line that gives the cure."""
+"""The checks before a service starts. Each problem is one line that says how to fix it."""
 
 import logging
 
@@ -21,10 +21,11 @@ def check_settings(settings: Settings) -> None:
 
 
 def check_redis(settings: Settings, is_embedded: bool = False, is_start: bool = True) -> None:
-    """Raises Unavailable if Redis does not answer, and logs what an operator should know.
+    """Check that Redis is fit to keep games. Raises SettingError if not, or Unavailable if down.
 
-    A deployment that has passed once starts whenever requests can work. Its other instances are
-    serving those games anyway, and a failover can bring such a fault for a while.
+    If this deployment has passed the check before, a problem that does not break requests is only
+    logged at a start. The other instances are serving the same games anyway, and a failover can
+    cause such a problem for a while.
     """
     # Imported late: gunicorn's master must not load redis-py before gevent patches the workers.
     from rednines.store.connection.errors import Protected

@@ -1,8 +1,9 @@
-"""Long work is done in short slices, which are shared out among the worker's callers.
+"""A cooperative scheduler, which runs long work in short time slices shared fairly among callers.
 
-A worker has one thread, so whatever computes for long holds up everything else. Such work calls
-`give_way` between its steps, and then waits in a lane. Each pass of the event loop serves the
-next lanes in turn, so work waits for one slice of each other lane, however long those lanes are.
+A worker has one thread, so a long computation blocks everything else. Long work therefore calls
+`give_way` between its steps, which yields to other greenlets and waits in a queue called a lane.
+Each pass of the event loop gives the lanes one slice each, in rotation. So the work at the head of
+a lane waits for one slice of each other lane, however long those lanes are.
 """
 
 from collections import OrderedDict, deque
@@ -16,14 +17,15 @@ from gevent import monkey
 from gevent.hub import Waiter
 
 T = TypeVar("T")
-# Whose work it is, and of what kind. So an owner's exports do not hold up its own players.
+# A lane is named by (owner, kind of work), so a tenant's exports do not delay its own plays.
 Lane = tuple[str, str]
 
 SLICE_SECONDS = 0.001
-# On a busy worker slices are longer, so that the lanes keep this part of its time.
+# On a busy worker a slice grows to this fraction of the time since the last pass, so that the lanes
+# are not starved.
 _PART_WHEN_BUSY = 0.25
 _LONGEST_SLICE_SECONDS = 0.005
-# The lanes that have had no slice after this long are the first in the next pass.
+# A pass ends after this long. The lanes that it did not reach come first in the next pass.
 _PASS_SECONDS = 0.008
 # About as many events as are decoded or rendered in a fifth of a slice.
 FEW_EVENTS = 50
@@ -32,14 +34,14 @@ _lane: ContextVar[Lane] = ContextVar("lane", default=("the service", "chores"))
 
 
 def work_in(lane: Lane) -> Lane:
-    """From now on, this greenlet waits for its slices in that lane. Returns the one before."""
+    """Make this greenlet wait for its slices in `lane` from now on. Returns its previous lane."""
     before = _lane.get()
     _lane.set(lane)
     return before
 
 
 def give_way() -> None:
-    """Go on at once if this greenlet is in a slice that has time left. If not, wait for one."""
+    """Yield to other greenlets and wait for a new slice, unless the current one has time left."""
     if perf_counter() >= _scheduler.slice_ends_at:
         waiter: Any = Waiter()
         resume(waiter, _lane.get())
@@ -47,7 +49,7 @@ def give_way() -> None:
 
 
 def in_slices(items: Iterable[T], per_step: int = 1) -> Iterator[T]:
-    """The items, giving way after every `per_step` of them. So a short run never waits."""
+    """Iterate, calling `give_way` after every `per_step` items. A shorter run never waits."""
     for number, item in enumerate(items):
         if number and not number % per_step:
             give_way()
@@ -55,10 +57,10 @@ def in_slices(items: Iterable[T], per_step: int = 1) -> Iterator[T]:
 
 
 def resume(waiter: Any, lane: Lane) -> None:
-    """Have the greenlet that waits on a gevent `Waiter` go on in one of the lane's slices."""
+    """Schedule the greenlet that is blocked on a gevent `Waiter` to resume in a slice of `lane`."""
     if monkey.is_module_patched("socket"):
         _scheduler.add(waiter, lane)
-    else:  # Each real thread has its own event loop, and the system shares out their time.
+    else:  # Without gevent's patching, requests run in real threads, which the system schedules.
         waiter.hub.loop.run_callback_threadsafe(waiter.switch, None)
 
 
@@ -74,7 +76,7 @@ class _Scheduler:
             self._plan_pass()
 
     def _plan_pass(self) -> None:
-        # A timer, unlike a callback, lets the loop look at its sockets first.
+        # A timer, unlike a callback, lets the event loop poll its sockets before the next pass.
         self._next_pass = gevent.get_hub().loop.timer(0)
         self._next_pass.start(self._run_pass, perf_counter())
 
@@ -93,7 +95,7 @@ class _Scheduler:
                 self._plan_pass()
 
     def _run_slice(self, seconds: float) -> None:
-        """Each greenlet runs until it gives way, waits for something else, or ends."""
+        """Give the first lane a slice. Each greenlet runs until it yields, blocks or ends."""
         lane, waiting = next(iter(self._lanes.items()))
         self.slice_ends_at = perf_counter() + seconds
         while waiting:

@@ -29,7 +29,7 @@ class Roster:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.names = {*settings.api_keys.values(), *settings.tenants}
-        # By hash, so that the time that a look-up takes says nothing about a key.
+        # API keys are looked up by hash, so that the time of a look-up reveals nothing about a key.
         owners = (_owner(tenant, Key(key)) for key, tenant in settings.api_keys.items())
         self.key_owners = {owner.key_digest: owner for owner in owners}
         self.endpoints: dict[str, Endpoint] = {}
@@ -87,7 +87,7 @@ def _owner(tenant: str, key: Key) -> Caller:
 
 
 class Tenants:
-    """Ask it for `roster` each time: that is replaced when the operator changes a file."""
+    """Keeps the current `Roster`. Do not cache `roster`: it is replaced when a file changes."""
 
     def __init__(self, settings: Settings) -> None:
         self.roster = Roster(settings)
@@ -102,15 +102,16 @@ class Tenants:
         return {file.name: file.is_wrong for file in self._files}
 
     def reload(self, run: Runner = operator.call) -> bool:
-        """Take up the files that have changed. True if any had. Call it about once a second.
+        """Apply the files that have changed, and return whether any did. Call it each second.
 
-        `run` calls the functions that can take long, and that neither log nor raise.
+        The slow steps are called through `run`, which may use another thread. They neither log nor
+        raise.
         """
         if not [file for file in self._files if file.poll(run)]:
             return False
         before = self.roster
-        # Some changes are right only together, such as a key that moves between two files.
-        # If they clash, each is tried alone, so that one wrong file does not hold up the others.
+        # Some changes are valid only together, such as a key that moves between two files. If they
+        # fail together, each is tried alone, so that one wrong file does not block the others.
         parsed = [file for file in self._files if file.value is not None]
         if run(partial(self._try, parsed)):
             for file in parsed:
@@ -134,7 +135,8 @@ class Tenants:
         }
         try:
             roster = Roster(replace(settings, **changes)) if changes else self.roster
-            # Endpoints in use are let through, so that a tenant's last key can always be removed.
+            # Endpoints already in use are exempt, so that a tenant's last key can always be
+            # removed.
             roster.check_webhook_tenants(in_use=self.roster.endpoints)
         except SettingError as error:
             return error
@@ -145,7 +147,7 @@ class Tenants:
 
 
 class _WatchedFile:
-    """A setting's file. It is read by its path each time, so a swapped link is followed."""
+    """A setting's file. It is reopened by path at each poll, so a swapped symlink is followed."""
 
     def __init__(self, name: str, path: Path) -> None:
         self.name = name
@@ -156,7 +158,7 @@ class _WatchedFile:
         self._handled: str | None = None
 
     def poll(self, run: Runner) -> bool:
-        """True if the file has a new value that is good in itself."""
+        """Whether the file has a new value that parses. It may still conflict with other files."""
         error = None
         try:
             if _is_stream(self._path):
@@ -164,7 +166,7 @@ class _WatchedFile:
             content = read_file(self.name, self._path)
         except SettingError as unreadable:
             content, error = str(unreadable), unreadable
-        # A half-written file can be valid, so content counts only when it is seen twice running.
+        # A half-written file can be valid, so content is used only once two polls in a row agree.
         is_steady, self._seen = content == self._seen, content
         if not is_steady or content == self._handled:
             return False
@@ -187,7 +189,7 @@ class _WatchedFile:
 
 
 def _is_stream(path: Path) -> bool:
-    """A pipe or a terminal can be read only once, and reading it again could block the worker."""
+    """Whether it is a pipe, device or socket, where a second read could block the worker."""
     with suppress(OSError):
         return path.is_fifo() or path.is_char_device() or path.is_socket()
     return False

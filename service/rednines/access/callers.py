@@ -1,4 +1,4 @@
-"""Callers, and who each one is to a game."""
+"""Identifies a caller from its credential, and works out what it may see of a game."""
 
 import hmac
 from collections.abc import Mapping
@@ -19,10 +19,10 @@ class Role(StrEnum):
     SEAT = "seat"
     HOST = "host"
     TENANT = "tenant"
-    SERVICE = "service"  # its own jobs, and the operator's commands
+    SERVICE = "service"  # the service's own jobs, and the operator's commands
 
 
-# Python 3.11 is slow to look up a member of an enum, and a request asks for these many times.
+# Aliases for speed: Python 3.11 looks up enum members slowly, and each request uses these often.
 _TENANT, _WITH_TOKEN, _FULL = Role.TENANT, (Role.SEAT, Role.HOST), Access.FULL
 
 
@@ -31,11 +31,11 @@ class Caller(Value, frozen=True):
 
     role: Role
     id: str  # the network address, the token's hash, or the tenant's name
-    key_digest: str = ""  # of the API key that a tenant used
+    key_digest: str = ""  # the hash of the API key that a tenant used
     key_name: str | None = None
     access: Access = Access.FULL
-    acts_as: int | None = None  # the seat that a tenant named
-    names_seat: bool = False  # even on a route that takes none
+    acts_as: int | None = None  # the seat that a tenant acts for, from `?seat=N`
+    names_seat: bool = False  # whether a tenant sent `?seat=`, even to a route that ignores it
 
     @property
     def tenant(self) -> str | None:
@@ -43,7 +43,7 @@ class Caller(Value, frozen=True):
 
     @property
     def is_staff(self) -> bool:
-        """Whether it is a read key or a manage key, neither of which sees a hand in play."""
+        """Whether the caller's API key has only read or manage access, so sees no hand in play."""
         return self.access < _FULL
 
     @property
@@ -72,7 +72,7 @@ class NoSuchGame(Refusal):
 
 
 def holder_of(credential: str, game_id: str | None, key_owners: Mapping[str, Caller]) -> Caller:
-    """The holder of an API key, or of a token that was made for this game."""
+    """The caller that an API key, or a token made for this game, identifies. Refuses any other."""
     digest = tokens.digest(credential)
     if owner := key_owners.get(digest):
         return owner
@@ -113,7 +113,8 @@ def recognise(game: Game, caller: Caller) -> Viewer:
             detail = "Only a full key sees a hand before the game is over and has no seal."
             raise Refusal("forbidden", detail)
         is_human = caller.acts_as in game.seats_of_kind(Kind.HUMAN)
-        # A platform passes on what it gets for a seat, even once the player has left it.
+        # A platform forwards an answer for `?seat=N` to that player, who may even have left the
+        # seat. So such an answer never shows a sealed game's seed or record.
         opens_seal = not caller.names_seat and not caller.is_staff
         return Viewer(caller.acts_as if is_human else None, is_tenant=True, opens_seal=opens_seal)
     elif not caller.has_token:

@@ -1,4 +1,4 @@
-"""Who may call what. A route names one policy, which is both enforced and published."""
+"""Who may call what. Each route names one policy, which is enforced and shown in the contract."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -14,14 +14,14 @@ _NAMES = {Role.SEAT: "a seat token", Role.HOST: "the host token", Role.TENANT: "
 
 
 class Policy(NamedTuple):
-    """The kinds of caller that a route takes, and what else must hold for one of them."""
+    """The roles that may call a route, and any further condition that the caller must meet."""
 
     roles: tuple[Role, ...]
     condition: Callable[[Game, Caller], None] | None = None
-    # Whether a token that the request itself has ended may still repeat that request.
+    # Whether a token may retry the request that revoked it, such as a request to leave the game.
     outlives_token: bool = False
     creates_games: bool = False
-    least_access: Access = Access.FULL  # of an API key
+    least_access: Access = Access.FULL  # the lowest level of API key that is accepted
 
     @property
     def refusals(self) -> tuple[str, ...]:
@@ -37,7 +37,11 @@ class Policy(NamedTuple):
             self.condition(game, caller)
 
     def check_credential(self, caller: Caller, allows_anonymous_games: bool) -> None:
-        """Before all else. A lesser key must not even repeat a request, which can give tokens."""
+        """Check the credential alone, before the game or an idempotency receipt is loaded.
+
+        A key with too little access must not even replay another key's request, since the answer
+        can contain tokens.
+        """
         if caller.access < self.least_access:
             raise lacks_access(caller, self.least_access)
         if caller.role is not Role.ANYONE:
@@ -52,7 +56,7 @@ class Policy(NamedTuple):
 def _has_spectators(game: Game, caller: Caller) -> None:
     if caller.role is Role.ANYONE and not game.options.spectators:
         detail = "This game has no spectators. Send a token or an API key."
-        # An attempt to join would tell the caller as much.
+        # `can_join` leaks nothing: the caller could learn the same by trying to join.
         can_join = game.options.public_join and not game.is_over and game.seats_of_kind(Kind.OPEN)
         raise Refusal("unauthorized", detail, can_join="true" if can_join else None)
 
@@ -121,7 +125,10 @@ def lacks_access(caller: Caller, needed: Access) -> Refusal:
 
 
 def viewer_with(game: Game, caller: Caller, seat: int, token: str) -> Viewer:
-    """Whom to show the game to along with a token. It shows a hand only while the token works."""
+    """The viewer for an answer that gives a seat's token. It sees the hand only if that is valid.
+
+    A retried request can return a token that has been revoked since.
+    """
     token_hash, is_tenant = game.seats[seat].token_hash, caller.role is Role.TENANT
     if token_hash and token_hash.digest == digest(token):
         return Viewer(seat, is_tenant)

@@ -1,4 +1,4 @@
-"""Game ids, and the seat and host tokens that name them."""
+"""Game ids, and the seat and host tokens that are tied to them."""
 
 import hashlib
 import hmac
@@ -24,7 +24,7 @@ class Grant(NamedTuple):
 
 
 class Signer:
-    """Derives tokens, so that a repeated request gets the same ones although none is stored."""
+    """Derives tokens from a secret, so a retry gets the same tokens although none is stored."""
 
     def __init__(self, secret: bytes) -> None:
         self._secret = secret
@@ -44,7 +44,7 @@ class Signer:
 
 
 def plain_game_id(given: str) -> str:
-    """An id has no capitals or spaces, so one that was pasted with them is still clear."""
+    """Tidy a pasted id. No id has capitals or spaces, so lowering and stripping it is safe."""
     return given.strip().lower() or given
 
 
@@ -62,7 +62,7 @@ def family_of(game_id: str) -> str:
 
 
 def role_of(token: str, game_id: str) -> str | None:
-    """The token's role, if it was made for this game. Whether it is alive, only the game knows."""
+    """The token's role, if it was made for this game. It may still have been revoked since."""
     match = _TOKEN.fullmatch(token)
     if match and token[-_CHECK_LENGTH:] == _check(token[:-_CHECK_LENGTH], game_id):
         return match[1]

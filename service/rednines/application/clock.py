@@ -1,4 +1,4 @@
-"""The time. It follows Redis's clock, so all instances agree on deadlines even if theirs is off."""
+"""A clock that follows Redis's, so instances agree on deadlines even if their own are wrong."""
 
 import logging
 import time
@@ -15,13 +15,13 @@ _WORTH_A_WARNING: Millis = 1000
 
 class Timer(Protocol):
     def close(self) -> None:
-        """Every timer is closed, whether or not it has fired."""
+        """Stop and free the timer. Call this even if the timer has fired."""
 
 
 class Clock:
-    """One worker's time. Deadlines, leases and the waits of readers all go by it.
+    """One worker's time, used for deadlines, leases and the waits of streams and long polls.
 
-    A limit on how long the network or the CPU may take is measured in real time instead.
+    Timeouts on network or CPU work do not use this clock. They are measured in real time.
     """
 
     def __init__(self) -> None:
@@ -34,11 +34,11 @@ class Clock:
         return time.time_ns() // 1_000_000
 
     def monotonic(self) -> Millis:
-        """A count for measuring waits. It never steps, and means nothing to another worker."""
+        """A time for measuring waits. It never jumps, and means nothing to another worker."""
         return time.monotonic_ns() // 1_000_000
 
     def call_at(self, monotonic: float, callback: Callable[[], object]) -> Timer:
-        """The callback runs in the event loop, so it must not wait for anything."""
+        """Call back at that monotonic time. It runs in the event loop, so it must not block."""
         timer = gevent.get_hub().loop.timer(max(0, monotonic - self.monotonic()) / 1000)
         timer.start(callback, update=True)
         return timer
@@ -50,9 +50,10 @@ class Clock:
         return self.monotonic() + self._offset
 
     def set_by(self, read_redis_time: Callable[[], Millis]) -> Millis:
-        """Move the clock only as far as it is surely wrong, since the reading itself takes time.
+        """Correct this clock from Redis's. Returns how far it moved, or 0 the first time.
 
-        Returns how far that was, or 0 the first time.
+        Redis reads its time at some unknown moment of the round trip. So this clock moves only by
+        the part of the difference that the round trip cannot explain.
         """
         before = self.monotonic()
         reading = read_redis_time()

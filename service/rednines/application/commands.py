@@ -47,7 +47,8 @@ def create(
     require_key(tx.caller, metadata=metadata)
     for seat in seats:
         require_key(tx.caller, external_id=seat.external_id)
-    # The key picks the shard, so that a repeat finds the game and a race for it is noticed.
+    # The idempotency key picks the shard. So a retry finds the game that the first request made,
+    # and two concurrent requests with one key conflict there instead of making two games.
     creation_key = tx.key.field if tx.key else None
     game_id = new_game_id(shard_number(creation_key or secrets.token_hex(4)))
     humans = [number for number, seat in enumerate(seats) if seat.kind is Kind.HUMAN]
@@ -73,7 +74,8 @@ def create(
     )
     meter.count("games", tx.caller, size_of(game))
     if game.seats_of_kind(Kind.BOT):
-        give_way()  # Their turns take time, and the count has just waited for Redis.
+        # The bots' first turns may take long, so wait for a time slice before playing them.
+        give_way()
     tx.save(seating.open_table(game))
     tx.hand_over(*(Grant(one, token_hash.nonce) for one, token_hash in hashes.items()))
 
@@ -94,7 +96,7 @@ def join(tx: Transaction, player: Seat, wanted_seat: int | None, address: str) -
     change = seating.join(tx.game, tx.now, seat, replace(player, token_hash=token_hash))
     has_key = tx.caller.tenant is not None
     if joiner := player.external_id if has_key else address:
-        # Too short a hash to find the player or the address from.
+        # The hash is cut short so that the player's id or address cannot be recovered from it.
         whose = digest(f"{tx.game.id} {joiner}")[:3]
         allowances.spend(change, allowances.JOINS_BY_ONE, whose)
     allowances.spend(change, allowances.JOINS, "tenant" if has_key else "public")
@@ -140,7 +142,8 @@ def mark_away(tx: Transaction, seat: int) -> None:
     if by is Actor.OTHER_PLAYER and not tx.game.options.players_manage:
         raise _own_seat_only(tx)
     change = absence.mark_away(tx.game, tx.now, seat, by)
-    # For each seat apart, so that one bad connection cannot use up a platform's share for the rest.
+    # Counted per seat, so that one player's bad connection cannot use up the platform's allowance
+    # for marking the other players away.
     allowances.spend(change, allowances.ABSENCES, f"{tx.caller_name}/{seat}")
     tx.save(change)
 
@@ -169,7 +172,7 @@ def abort(tx: Transaction) -> None:
 
 def update(tx: Transaction, changes: dict[str, bool]) -> None:
     if tx.game.tenant and tx.game.options.sealed and changes.get("sealed") is False:
-        # The seal keeps the seed from the host of a tenant's game too.
+        # Unsealing reveals the seed, which in a tenant's game is secret even from the host.
         require_key(tx.caller, sealed=False)
         if tx.caller.is_staff:
             raise lacks_access(tx.caller, Access.FULL)
@@ -179,7 +182,7 @@ def update(tx: Transaction, changes: dict[str, bool]) -> None:
 
 
 def delete_damaged(tx: Transaction, error: Unreadable) -> None:
-    """A tenant may delete a game that cannot be loaded. For anyone else the error stands."""
+    """Delete a damaged game if the caller is its tenant. Without an API key, re-raise `error`."""
     store, tenant = tx.service.store, tx.caller.tenant
     # Without the game's state, no token can be recognised and no `If-Match` can be judged.
     if error.is_newer or tx.if_match or not tenant:
@@ -190,7 +193,10 @@ def delete_damaged(tx: Transaction, error: Unreadable) -> None:
 
 
 def confirm_gone(tx: Transaction) -> None:
-    """The repeat of a delete finds no game, and must not say so before a replica agrees."""
+    """Before a delete answers 404, wait until a replica has all the writes to the game's shard.
+
+    The request may be the retry of a delete that no replica has yet, which a failover would undo.
+    """
     if tx.game_id and GAME_ID.fullmatch(tx.game_id):
         tx.service.store.confirm(tx.service.store.keys.of_game(tx.game_id))
 

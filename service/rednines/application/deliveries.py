@@ -1,4 +1,4 @@
-"""Webhooks that have failed: listing them, and making them due again."""
+"""Webhook deliveries that have failed: listing them, and queueing them to be sent again."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -19,7 +19,7 @@ _DELIVERY_ID = re.compile(rf"msg_({GAME_ID.pattern})_([0-9a-f]{{12}})_([0-9]{{1,
 def page(
     service: Service, tenant: str, game_id: str | None, cursor: str | None, limit: int
 ) -> tuple[list[Failed], str | None]:
-    """The cursor is the id of the last delivery looked at, so it stays valid whatever changes."""
+    """A page of failed deliveries, and the next cursor, which is the last id that was scanned."""
     after = _delivery_at(cursor, game_id).entry(tenant) if cursor else None
     found, last = service.store.failures.page(tenant, game_id, after, limit)
     return found, last and Delivery.of(last).id
@@ -35,10 +35,10 @@ def of_all_tenants(service: Service) -> Iterator[Failed]:
 
 
 def retry(service: Service, tenant: str, game_id: str | None) -> tuple[int, bool]:
-    """How many deliveries are now due, and whether the list goes on.
+    """Queue a batch of failed deliveries again. Returns how many, and whether more are left.
 
-    A call goes on where the last one stopped. Otherwise those that fail again at once would come
-    first each time, and the rest would never be reached.
+    Each call continues where the previous one stopped. Otherwise the deliveries that fail again at
+    once would come first every time, and the rest would never be reached.
     """
     failures = service.store.failures
     after = failures.place_of_retry(tenant, game_id)
@@ -49,7 +49,7 @@ def retry(service: Service, tenant: str, game_id: str | None) -> tuple[int, bool
 
 
 def make_due(service: Service, failed: Sequence[Failed]) -> int:
-    """Have the workers send these again, but for those of a removed endpoint. Returns how many."""
+    """Queue these deliveries again, except those to removed endpoints. Returns how many."""
     endpoints = service.tenants.roster.endpoints
     deliveries = [one.delivery for one in failed if one.delivery.endpoint_id in endpoints]
     retried = service.store.failures.make_due(deliveries, service.now())
@@ -63,7 +63,7 @@ def shown(service: Service, failed: Failed) -> dict[str, Any]:
         "id": failed.delivery.id,
         "game_id": failed.delivery.game_id,
         "type": failed.type,
-        # The host alone, since a URL's path or query may be a secret. Its text has no login.
+        # Only the host is shown, since a path or query may be secret. `url.text` has no password.
         "host": endpoint and urlsplit(endpoint.url.text).netloc,
         "attempts": failed.attempts,
         "last_error": failed.error,

@@ -1,6 +1,7 @@
 """ETags, which name one state of a game as one viewer sees it.
 
-They are searched for, which also finds one in a list, and as a compressing proxy has changed it.
+Headers are matched by substring search. That also finds a tag in a list of tags, and a tag that a
+compressing proxy has altered.
 """
 
 import re
@@ -18,9 +19,9 @@ def etag(snapshot: Snapshot, viewer: Viewer) -> str:
 
 
 def is_known(tag: str, if_none_match: str) -> bool:
-    """A proxy may add `W/` before a tag, or `-gzip` inside its closing quote.
+    """Whether `If-None-Match` has the tag, even if a proxy has added `W/` or a suffix like `-gzip`.
 
-    A letter or a digit in that place is no such suffix. It makes the tag another viewer's.
+    A letter or digit straight after the tag is not a proxy's suffix: it makes another viewer's tag.
     """
     ends = if_none_match.split(tag[:-1])[1:]
     return if_none_match == "*" or any(re.match(r"[^0-9A-Za-z]", end) for end in ends)
@@ -35,5 +36,5 @@ def check_if_match(if_match: str | None, snapshot: Snapshot) -> None:
 
 
 def _start(snapshot: Snapshot) -> str:
-    """The part that names the state."""
+    """The start of an ETag, which names the game's state and is the same for every viewer."""
     return f'"{snapshot.game.version}-{snapshot.commit}-'

@@ -1,4 +1,7 @@
-"""The games that this worker's readers wait on. Those of one game share one read of each commit."""
+"""Wakes a worker's readers (its open streams and long polls) when their game changes.
+
+All the readers of one game share a `Feed`, so each commit is read from Redis at most once for them.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,13 +24,14 @@ from rednines.table.game import Millis
 
 # After this long a game is read again even with no notification, which may have been lost.
 _TRUSTED: Millis = 5000
-_UNKNOWN = "unknown"  # in place of a commit's id
+_UNKNOWN = "unknown"  # stands for the commit's id while a read is in progress
 
 
 class Waiter:
     """The part of a reader that sleeps until its feed wakes it, or until its time is up.
 
-    It wakes in a slice of its lane, so that thousands of readers do not all run at once.
+    A woken reader waits its turn in `lane`, a queue of the scheduler in slices.py, so that
+    thousands of readers do not all run at once.
     """
 
     def __init__(self, clock: Clock, owner: str, lane: slices.Lane) -> None:
@@ -42,7 +46,7 @@ class Waiter:
         self._timer_at: float | None = None
 
     def wait(self, until: float) -> bool:
-        """Wait until the clock's monotonic time, or with True until the game may have changed."""
+        """Sleep until the monotonic time `until`. Returns True early if woken or ended."""
         if not (self._is_woken or self.is_ended):
             self._set_timer(until)
             self._sleep = hub.Waiter()
@@ -58,7 +62,7 @@ class Waiter:
         self.wake()
 
     def _set_timer(self, until: float) -> None:
-        """A stream waits for the same time over many plays, so one timer serves them all."""
+        """Keep the timer if `until` is unchanged, as it is for a stream across many plays."""
         if until != self._timer_at:
             self._close_timer()
             self._timer, self._timer_at = self.clock.call_at(until, self._time_is_up), until
@@ -78,7 +82,10 @@ class Waiter:
 
 
 class _ReadLock:
-    """Readers that queued behind a read which failed share its failure, and so its wait."""
+    """A lock around reads of Redis. If a read fails, all who were queued behind it fail too.
+
+    Otherwise, during an outage, each of them would wait for its own timeout, one after another.
+    """
 
     def __init__(self) -> None:
         self._semaphore = Semaphore()
@@ -99,7 +106,7 @@ class _ReadLock:
 
 
 class Feed:
-    """The readers of one game on this worker, and the commit that was last found for them."""
+    """The readers of one game on this worker, and the game's latest known commit."""
 
     def __init__(self, store: Store, clock: Clock, game_id: str) -> None:
         self.readers: set[Waiter] = set()
@@ -113,7 +120,7 @@ class Feed:
         self._presence_trusted_until: Millis = 0
 
     def wake(self, message: str) -> None:
-        """The message is a commit's id, or that presence has changed, or empty for "look again"."""
+        """Wake the readers. `message` is a commit's id, PRESENCE_MESSAGE, or "" to reread all."""
         if message in (PRESENCE_MESSAGE, ""):
             self._presence_trusted_until = 0
         if message != PRESENCE_MESSAGE:
@@ -136,16 +143,18 @@ class Feed:
             return self._presence
 
     def read_shared(self, after: int, loaded: Snapshot | None = None) -> Page:
-        """From the worker's copy if that has the events. Otherwise one reader reads for all.
+        """The game and its events after `after`, from the worker's cache if they are there.
 
-        The page is no older than `loaded`, a state whose notification may not have come yet.
+        Otherwise one reader reads Redis and fills the cache for the rest. The result is never older
+        than `loaded`, a state that the caller has already seen but whose notification may not have
+        arrived.
         """
         with self._lock:
             now = self._clock.monotonic()
             page = self._recall(after) if now < self._trusted_until else None
             if page and (loaded is None or page.snapshot.is_as_new_as(loaded)):
                 return page
-            # Set before the read, so that a wake during it still counts.
+            # Set before the read, so that a notification that arrives during the read is kept.
             self._commit, self._trusted_until = _UNKNOWN, now + _TRUSTED
             page = read_events(self._store, self._game_id, after, MOST_EVENTS_KEPT)
             if self._commit == _UNKNOWN:

@@ -37,7 +37,7 @@ def gauges(service: Service) -> list[Metric]:
 
 
 def _of_the_deployment(service: Service) -> Iterator[Metric]:
-    """These are the same from every instance."""
+    """The gauges that are read from Redis, and so are the same on every instance."""
     store = service.store
     found = read_backlogs(store.client, store.keys, service.clock.now())
     lags = {queue.value: millis / 1000 for queue, millis in found.lags.items()}
@@ -56,7 +56,7 @@ def _of_the_deployment(service: Service) -> Iterator[Metric]:
 
 
 def _by_tenant(service: Service, by_endpoint: Mapping[str, int]) -> Counter[str]:
-    """Every tenant with an endpoint has a count. That of "" is for endpoints that are not known."""
+    """Sum the counts by tenant, including zeros. Unknown endpoints are counted under ""."""
     tenants = {one.id: one.tenant for one in service.tenants.roster.endpoints.values()}
     counts = Counter(dict.fromkeys(tenants.values(), 0))
     for endpoint_id, count in by_endpoint.items():

@@ -1,4 +1,4 @@
-"""Idempotency: the receipt that a commit keeps, by which a repeat of its request is known."""
+"""Idempotency keys, and the receipts that are stored with a commit to recognise a retry."""
 
 import orjson
 
@@ -10,26 +10,28 @@ from rednines.store.keys import RECEIPT_FIELD_LENGTHS
 
 
 class Receipt(Value, frozen=True):
-    """What the tokens that answered a request were derived from, if it got any."""
+    """What is needed to derive again the tokens in a request's answer. Empty if it had none."""
 
     signer_id: str = ""
     grants: tuple[Grant, ...] = ()
-    game_id: str = ""  # if the tokens are for another game: a rematch
+    game_id: str = ""  # set only if the tokens are for another game, the rematch
 
 
 class IdempotencyKey(Value, frozen=True):
-    """A caller's key, with what tells a repeat of its request from another use of it."""
+    """A caller's idempotency key, with the data that tells a retry from a different request."""
 
-    field: str  # of the game's hash, which holds the receipt
-    fingerprint: str  # of the request's path, query and body
-    # A fingerprint has no method. The two changes that share a path differ in this.
+    field: str  # the field of the game's Redis hash in which the receipt is stored
+    fingerprint: str  # a hash of the request's path, query and body
+    # The fingerprint omits the HTTP method. This flag tells apart the POST and the DELETE of a
+    # rematch, which have the same path: only the POST returns a token.
     gives_tokens: bool
 
     @classmethod
     def of(cls, caller: Caller, key: str, gives_tokens: bool, *asked: object) -> "IdempotencyKey":
-        # A caller with no credential may retry from another address, so its key alone names it.
+        # An anonymous caller may retry from another address, so its address is left out.
         owner = "" if caller.role is Role.ANYONE else caller.id
-        # A seat's receipts are most of a game's memory, and need be unique only within the game.
+        # Seats get short field names: their receipts are most of a game's memory, and need be
+        # unique only within that game.
         short, long = RECEIPT_FIELD_LENGTHS
         length = short if caller.role is Role.SEAT else long
         field = digest(f"{caller.role} {owner} {key}")[:length]
@@ -43,7 +45,7 @@ class IdempotencyKey(Value, frozen=True):
         return orjson.dumps([self.fingerprint, receipt.signer_id, grants, receipt.game_id]).decode()
 
     def check_repeat(self, stored: bytes) -> Receipt:
-        """The receipt of the first request, provided that this one asks the same."""
+        """Decode the first request's receipt. Refuses a key reused for a different request."""
         fingerprint, receipt = stored.decode(), Receipt()
         if stored.startswith(b"["):
             fingerprint, signer_id, grants, *game_id = orjson.loads(stored)

@@ -1,7 +1,8 @@
 """Pages of games: a lobby, a tenant's search, all the games of one player, and the results.
 
-All but the results come newest first, and their cursor is a position, which is the same in every
-list. So it stays valid whatever changes, and whichever lists the next page is read from.
+All but the results come newest first, and their cursor is a position: a game's creation time and
+id. Every index list in Redis is sorted by position, so a cursor stays valid when games change, and
+when the next page is read from other index lists.
 """
 
 import re
@@ -25,7 +26,7 @@ from rednines.table.game import Game, Kind, Millis
 
 # A game leaves the anonymous lobby after this long with no change.
 LOBBY_PATIENCE: Millis = 3600 * 1000
-# One request looks at no more games than this. A page that is short for that has a cursor.
+# One request scans at most this many games. It then returns a short page, with a cursor.
 _MOST_SCANNED = 1000
 _PAGE = 100
 _POSITION = re.compile(rf"[0-9]{{13}}\|{GAME_ID.pattern}")
@@ -34,30 +35,30 @@ _RESULT_NUMBERS = struct.Struct(f">{len(TAGS)}Q")
 
 class Listing(NamedTuple):
     games: list[Game]
-    cursor: str | None  # where to go on, if any may be left
-    newer: Unreadable | None  # a game that was passed over, which an upgraded instance can read
-    damaged: list[str]  # the positions of the damaged games that were passed over
+    cursor: str | None  # for the next page, or None if no game is left
+    newer: Unreadable | None  # a skipped game in a newer format, if there was one
+    damaged: list[str]  # the positions of the damaged games that were skipped
 
     @property
     def damaged_ids(self) -> list[str]:
         return list(map(index.game_id_at, self.damaged))
 
     def up_to(self, last: Game) -> "Listing":
-        """The start of this page, which ends with that game."""
+        """This page, cut off after the game `last`."""
         end = index.position(last)
         games = [game for game in self.games if index.position(game) >= end]
         damaged = [position for position in self.damaged if position > end]
         return Listing(games, _to_cursor(end.encode()), self.newer, damaged)
 
     def whole(self) -> "Listing":
-        """For an answer that must not lack a game without a sign."""
+        """This page, for callers that need every game. Raises if a newer format was skipped."""
         if self.newer:
             raise self.newer
         return self
 
 
 class Filters(NamedTuple):
-    """What a tenant asks of its games. All that is given must hold."""
+    """The filters of a tenant's search. A game must match all that are given."""
 
     status: str | None = None
     external_id: str | None = None
@@ -67,7 +68,7 @@ class Filters(NamedTuple):
     created_before: Millis | None = None
 
     def accept(self, found: Snapshot) -> bool:
-        """The times need no check, since they bound the positions that are read."""
+        """Whether the game matches. Creation times are left to the range of the index scan."""
         game, round = found.game, found.game.round_in_play
         if self.status not in (None, game.status):
             return False
@@ -87,7 +88,8 @@ def lobby(
 
     def is_alive(snapshot: Snapshot) -> bool:
         game = snapshot.game
-        changed_at = game.changed_at or game.expires_at - ttl  # Format 1 has only the expiry.
+        # Storage format 1 has no `changed_at`, only the expiry.
+        changed_at = game.changed_at or game.expires_at - ttl
         if index.is_in_lobby(game) and (tenant or now - changed_at < LOBBY_PATIENCE):
             return True
         with suppress(WritesRefused):
@@ -123,9 +125,10 @@ def games_of_player(
 def results(
     store: Store, tenant: str, cursor: str | None, limit: int
 ) -> tuple[list[Game], str, bool]:
-    """Games that are over, the next cursor, and whether more are there already.
+    """Games that are over, the next cursor, and whether more results are already waiting.
 
-    The cursor holds the number of the last result seen in each shard, and no clock's time.
+    The cursor has the sequence number of the last result seen in each shard, so it does not depend
+    on any clock.
     """
     numbers = _result_numbers(tenant, cursor) if cursor else [0] * len(TAGS)
     found = store.index.results_after(tenant, numbers, limit + 1)
@@ -134,7 +137,8 @@ def results(
         if isinstance(loaded, Snapshot):
             games.append(loaded.game)
         elif loaded.is_newer:
-            raise loaded  # An upgraded instance can answer. Going past it would lose a result.
+            # Skipping the game would lose its result. An upgraded instance can read it.
+            raise loaded
     for result in found[:limit]:
         numbers[result.shard] = result.number
     cursor = _to_cursor(_with_checksum(tenant, _RESULT_NUMBERS.pack(*numbers)))
@@ -202,12 +206,12 @@ def _result_numbers(tenant: str, cursor: str) -> list[int]:
 
 
 def _with_checksum(tenant: str, packed: bytes) -> bytes:
-    """A cursor that is damaged, or another tenant's, would skip results without a sign."""
+    """Append a checksum, since a corrupt cursor or another tenant's would silently skip results."""
     return packed + zlib.crc32(tenant.encode() + packed).to_bytes(4)
 
 
 def _to_cursor(data: bytes) -> str:
-    """To a client it is opaque, and safe in a URL."""
+    """Encode a cursor so that it is opaque to clients and safe in a URL."""
     return urlsafe_b64encode(data).decode().rstrip("=")
 
 

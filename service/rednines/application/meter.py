@@ -1,4 +1,4 @@
-"""What a request counts towards: its caller's limits, and its seat's presence."""
+"""Counts a request against its caller's rate limits, and as a sign that its player is present."""
 
 import math
 from collections.abc import Callable
@@ -33,12 +33,12 @@ def quota_of(service: Service, what: str, caller: Caller) -> Quota | None:
 
 
 def size_of(game: Game) -> int:
-    """How many new games it counts as. One of four seats and four rounds counts as one."""
+    """The game's cost against the limit on new games. Four seats and four rounds cost 1."""
     return math.ceil(len(game.seats) * game.rules.rounds / 16)
 
 
 class Meter:
-    """Counts one request. Over a limit, it raises RateLimited."""
+    """Counts one request against the rate limits. Raises RateLimited if one is exceeded."""
 
     def __init__(self, service: Service, address: Callable[[], str]) -> None:
         self._service = service
@@ -57,14 +57,14 @@ class Meter:
             raise
 
     def count(self, what: str, caller: Caller | None = None, cost: int = 1) -> None:
-        """Count once, however often a command is tried. With no caller, it is the address's."""
+        """Charge the caller's limit, or else the address's, once even if the command is retried."""
         quota = quota_of(self._service, what, caller or Caller(Role.ANYONE, self._address()))
         if quota and quota not in self._counted:
             self._counted.add(quota)
             self._service.store.limiter.spend(quota, cost=cost)
 
     def count_wrong_credential(self) -> None:
-        """Anyone can make up a key or a token, so it counts against their address."""
+        """Charge a wrong key or token to the client's address, since anyone can invent new ones."""
         with suppress(Unavailable):  # The credential is wrong whether or not Redis answers.
             self.count("requests")
 

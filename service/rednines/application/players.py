@@ -1,7 +1,8 @@
 """One player's data in all of a tenant's games: exporting it, and erasing it.
 
-Both work a bounded page at a time. A damaged game must neither hold up the older ones nor be left
-out without a sign. So an export's cursor carries its id, and it is tried again after the others.
+Both work a bounded page at a time. A damaged game must not block the games after it, and must not
+be skipped silently. So an export's cursor carries the ids of the damaged games, and they are tried
+again after all the others.
 """
 
 from contextlib import suppress
@@ -23,9 +24,9 @@ from rednines.table.game import Game
 from rednines.table.view import Json
 
 MOST_GAMES = 25
-# A page ends with the game that takes it to this many events.
+# A page of an export ends early, after the game that brings its total to this many events.
 MOST_EVENTS = 10_000
-# A cursor has room for this many damaged games. One more is reported at once.
+# A cursor carries at most this many ids of damaged games. With more, the request fails at once.
 MOST_PUT_OFF = 16
 _END = "end"
 
@@ -36,7 +37,7 @@ class Export(NamedTuple):
     external_id: str
 
     def page(self, cursor: str | None, limit: int) -> tuple[list[Json], str | None]:
-        """The games, and where to go on if any may be left."""
+        """One page of exported games, and the next cursor, which is None if no game is left."""
         rest, *put_off = (cursor or "").split(".")
         if len(put_off) > MOST_PUT_OFF or not all(map(GAME_ID.fullmatch, put_off)):
             raise listing.invalid_cursor()
@@ -67,7 +68,7 @@ class Export(NamedTuple):
         return exported, [*page.damaged_ids, *damaged], page.cursor
 
     def _try_again(self, game_id: str) -> list[Json]:
-        """The game may have been deleted or mended since."""
+        """Export a game that was damaged on an earlier page, unless it has been deleted since."""
         if not self.store.index.is_of_tenant(game_id, self.caller.id):
             return []
         try:
@@ -79,7 +80,7 @@ class Export(NamedTuple):
             raise error if error.is_newer else listing.game_damaged(game_id) from None
 
     def _of(self, game: Game) -> list[Json]:
-        with suppress(NoSuchGame):  # It may have gone meanwhile.
+        with suppress(NoSuchGame):  # The game may have expired or been deleted meanwhile.
             events = all_events(self.store, game)
             return [export(game, events, self.external_id, self.caller.is_staff)]
         return []
@@ -94,12 +95,14 @@ def erase_player(service: Service, tenant: str, external_id: str) -> tuple[int, 
     )
     # Looked up again, since a rematch may have copied the player meanwhile.
     has_more = bool(_games_of(service, tenant, external_id))
-    service.store.confirm()  # An earlier request, which got a 503, may have done the work.
+    # Wait for a replica even if nothing was erased now: an earlier request may have erased the
+    # player, and then got a 503 because no replica acknowledged the write.
+    service.store.confirm()
     return erased, has_more
 
 
 def _games_of(service: Service, tenant: str, external_id: str) -> list[str]:
-    """Some of the player's games. It is empty only if none is left, readable or not."""
+    """The ids of one page of the player's games. Raises if only unreadable games are left."""
     cursor = None
     obstacle: Exception | None = None
     while True:
@@ -108,7 +111,8 @@ def _games_of(service: Service, tenant: str, external_id: str) -> list[str]:
             return [game.id for game in page.games]
         if page.damaged and not obstacle:
             obstacle = listing.game_damaged(page.damaged_ids[0])
-        # A newer game comes first, since another instance can still erase the player from it.
+        # A game in a newer format is reported in preference to a damaged one, because a retry on an
+        # upgraded instance can still erase the player from it.
         cursor, obstacle = page.cursor, page.newer or obstacle
         if not cursor:
             break

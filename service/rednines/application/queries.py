@@ -35,7 +35,7 @@ def unreadable_games(store: Store) -> list[Unreadable]:
     found = {
         one.game_id: one for one in store.games.load_each(marked) if isinstance(one, Unreadable)
     }
-    # Side by side, so that a distant Redis is not waited for once for each game.
+    # Read concurrently, so that the round trips to a distant Redis overlap.
     unsure = [one for one in marked if one not in found]
     for trouble in Pool(_READS_AT_ONCE).map(trouble_with, unsure):
         if isinstance(trouble, Unreadable):
@@ -53,9 +53,10 @@ def read_events(store: Store, game_id: str, after: int, limit: int) -> Page:
 
 
 def all_events(store: Store, game: Game) -> Iterator[Event]:
-    """The events up to the game's version, even if it has moved on since it was loaded.
+    """The events up to `game.version`, even if the stored game has changed since it was loaded.
 
-    In pages and in slices, so that a long game holds up neither Redis nor the worker.
+    It reads a page at a time and yields to other greenlets, so that a long game blocks neither
+    Redis nor the worker.
     """
     for after in range(0, game.version, _EVENTS_AT_ONCE):
         count = min(_EVENTS_AT_ONCE, game.version - after)

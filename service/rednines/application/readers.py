@@ -1,4 +1,4 @@
-"""A caller that waits on a game, with a stream or a long poll, and the presence that it makes."""
+"""A reader is a stream or long poll on a game. While it is open, its player counts as present."""
 
 import secrets
 from collections.abc import Iterator, Mapping
@@ -18,13 +18,13 @@ from rednines.store.snapshots import Page, Snapshot
 from rednines.table.game import Game, Kind, Millis
 from rednines.table.view import Json
 
-# How long an open reader counts without being renewed. A long poll is shorter.
+# How long a reader counts as open unless it renews its lease. A long poll ends sooner than this.
 LEASE: Millis = 45_000
 _EVENTS_TO_CATCH_UP = 1000
 
 
 class Reader(Waiter):
-    """It may see the game only while its credential works and its seat keeps the same player."""
+    """A stream or long poll. It is refused once its credential fails or its player leaves."""
 
     def __init__(self, tx: Transaction, owner: str, lane: slices.Lane) -> None:
         super().__init__(tx.service.clock, owner, lane)
@@ -38,12 +38,13 @@ class Reader(Waiter):
         self._disconnections = tx.game.disconnections
         self._quota = quota_of(tx.service, "streams", tx.caller)
         self._connection = secrets.token_hex(8)
-        self._loaded: Snapshot | None = tx.snapshot  # until the first look
+        # The state that the request loaded. The first shared read must not return an older one.
+        self._loaded: Snapshot | None = tx.snapshot
         self._version = tx.game.version
 
     @contextmanager
     def connected(self) -> Iterator[None]:
-        """Follow the game, and count against the caller's limit and as its seat's presence."""
+        """Subscribe to the game, count against the limit on streams, and mark the seat present."""
         with self._service.feeds.following(self.game_id, self) as self._feed:
             self.renew()
             try:
@@ -62,7 +63,7 @@ class Reader(Waiter):
         self._note_presence(now + LEASE)
 
     def is_far_behind(self, after: int) -> bool:
-        """Then the next look is heavy work."""
+        """Whether so many events follow `after` that reading them counts as heavy work."""
         return self._version - after > slices.FEW_EVENTS
 
     def look(self, after: int) -> Page:
@@ -72,20 +73,20 @@ class Reader(Waiter):
             page = read_events(self._service.store, self.game_id, after, _EVENTS_TO_CATCH_UP)
         else:
             page, self._loaded = self._feed.read_shared(after, self._loaded), None
-        slices.give_way()  # Many readers may have waited for one read.
+        slices.give_way()  # One read may have released many readers, so they take turns.
         self._version = page.snapshot.game.version
         self._check_caller(page.snapshot.game)
         self.is_ended |= page.snapshot.game.disconnections != self._disconnections
         return page
 
     def look_once(self, after: int, limit: int) -> Page:
-        """The same with no connection, for a caller that does not wait."""
+        """Like `look`, for a request that does not wait and so has not called `connected`."""
         page = read_events(self._service.store, self.game_id, after, limit)
         self._check_caller(page.snapshot.game)
         return page
 
     def presence(self) -> dict[str, Millis]:
-        """From the first call on, a change of presence wakes this reader too."""
+        """Until when each player counts as connected. Once called, changes wake this reader."""
         is_first, self.follows_presence = not self.follows_presence, True
         return self._feed.presence(fresh=is_first)
 

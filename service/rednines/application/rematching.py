@@ -32,7 +32,7 @@ def request(tx: Transaction, meter: Meter) -> None:
 
 
 def requested(tx: Transaction) -> Game:
-    """The rematch that `request` gave a seat in, now or at the first request."""
+    """The rematch in which `request` seated the caller. For a retry, it is loaded from Redis."""
     if not tx.is_repeat:
         return tx.changes[-1].game
     # A receipt that release 1.0.0 stored does not name its rematch.
@@ -60,13 +60,14 @@ def _count_as_a_new_game(tx: Transaction, meter: Meter) -> None:
         meter.count("games", cost=size_of(tx.game))
         return
     if tx.caller.role is Role.SEAT:
-        # Each rematch has new tokens, so a game and all its rematches count as one token.
+        # Each rematch has new tokens, which would reset a limit per token. So a game and all its
+        # rematches share one such limit.
         meter.count("games", Caller(Role.SEAT, family_of(tx.game.id)))
     meter.count("games", Caller(Role.TENANT, tx.game.tenant), size_of(tx.game))
 
 
 def _token_hash_in(rematch: Game, number: int, tx: Transaction) -> TokenHash:
-    """The seat's token in the rematch, provided that the caller may have it."""
+    """The hash of the seat's token in the rematch. Refuses if the caller may not have the token."""
     seat = checks.human_at(rematch, number)
     assert seat.token_hash
     stored = seat.token_hash

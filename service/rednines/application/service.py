@@ -1,4 +1,4 @@
-"""One worker's parts, put together."""
+"""The parts that all of a worker's requests and jobs share: settings, store, clock and limits."""
 
 from cachetools import LRUCache
 
@@ -13,7 +13,8 @@ from rednines.store.redis_store import Store
 from rednines.table.game import Millis
 from rednines.tenants import Tenants
 
-# Plain gunicorn takes 1,000 connections a worker, and ordinary requests need some of them.
+# The cap on streams and long polls when gunicorn is run directly, without `rednines serve`. A
+# worker then has 1,000 connections by default, and ordinary requests need some of them.
 _READERS_UNDER_PLAIN_GUNICORN = 800
 RECORD_BYTES = 4_000_000
 
@@ -25,24 +26,25 @@ class Service:
         self.settings = settings
         self.clock = clock
         self.metrics = metrics
-        self.is_embedded = is_embedded  # whether Redis is the service's own
+        self.is_embedded = is_embedded  # whether `rednines serve` runs Redis as its child
         self.tenants = Tenants(settings)
         self.store = Store(settings, self.tenants)
         self.places = Places()
-        # A game's players and spectators ask for its record at about the same time.
+        # A cache of rendered records: a game's players and spectators all ask at about one time.
         self.records: LRUCache[str, bytes] = LRUCache(RECORD_BYTES, len)
         capacity = settings.max_streams or _READERS_UNDER_PLAIN_GUNICORN
         self.feeds = Feeds(self.store, clock, metrics, capacity)
-        self.redis_faults: list[Fault] = []  # as the latest look found them
-        self.is_shut_out = False  # the server has no room for a player's connection
+        self.redis_faults: list[Fault] = []  # what the latest check of Redis found wrong
+        self.is_shut_out = False  # true while the worker has no room for new connections
 
     def now(self) -> Millis:
-        """For a decision, which must not be made by this machine's clock."""
+        """The time by Redis's clock. Unlike `clock.now`, it first sets a clock that is not set."""
         if not self.clock.is_set:
             self.clock.set_by(self.store.queues.time)
         return self.clock.now()
 
     def signer(self) -> Signer:
-        # Redis's is read each time: a worker that kept it would disagree if Redis lost it.
+        # The secret in Redis is never cached. If Redis lost it, another worker would make a new
+        # one, and the two workers would then derive different tokens.
         secret = self.settings.secret_key
         return Signer(secret.encode() if secret else self.store.shared_secret())

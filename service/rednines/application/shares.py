@@ -1,4 +1,4 @@
-"""What a worker has only so much of, and the part of it that one owner may hold.
+"""A worker's limited resources, and the share of each that one owner may use.
 
 An owner is a tenant, or all the players of a tenant's games, or else a network address.
 """
@@ -14,8 +14,8 @@ from gevent.lock import Semaphore
 from rednines import slices
 from rednines.store.connection.base import Unavailable
 
-# An owner may hold this many times what it leaves free. So one that is alone gets four fifths,
-# and the next gets four fifths of the rest.
+# An owner may use up to this many times the capacity that stays free. So the first owner can get
+# four fifths, and the next can get four fifths of the rest.
 _HELD_FOR_EACH_FREE = 4
 
 HEAVY_AT_ONCE = 32
@@ -27,21 +27,21 @@ UNSENT_BYTES = 40_000_000
 
 
 class OverShare(Unavailable):
-    """The owner holds its share of something already. Nothing has been changed."""
+    """The owner already uses its whole share of a resource. Nothing has been changed."""
 
 
 def owner_at(address: str) -> str:
-    """A tenant is known by its name, which may look like an address but never has a space."""
+    """The owner name of an address. The space keeps it distinct from every tenant's name."""
     return f"at {address}"
 
 
 def players_of(tenant: str) -> str:
-    """They are kept apart from their tenant, whose own requests they must not be able to stop."""
+    """The owner name of a tenant's players, who must not be able to use up the tenant's share."""
     return f"players of {tenant}"
 
 
 class Shares:
-    """A capacity of which no owner can take all."""
+    """Counts how much of a capacity each owner uses, and stops any one owner from taking it all."""
 
     def __init__(self, what: str, capacity: int) -> None:
         self._what = what
@@ -73,9 +73,10 @@ class Shares:
 
 
 class Places:
-    """The one way in for heavy work, which is any whose cost grows with a game or with a page.
+    """A worker's limits on waiting requests, unsent answers and heavy work.
 
-    Only a few pieces of it are under way at once, which bounds the memory that they take.
+    Heavy work is any whose cost grows with the length of a game or the size of a page. It needs one
+    of a few places (slots), which bounds the memory that it takes.
     """
 
     def __init__(self) -> None:
@@ -87,7 +88,7 @@ class Places:
 
     @contextmanager
     def heavy(self, owner: str) -> Iterator[None]:
-        """The work inside runs in the owner's lane for heavy work. Raises OverShare."""
+        """Wait for a slot, then run the block in the owner's "heavy" lane. Raises OverShare."""
         own = self._of_one.setdefault(owner, Semaphore(HEAVY_AT_ONCE_FOR_ONE))
         with ExitStack() as held:
             too_late = OverShare("this caller's heavy work has found no place in time")

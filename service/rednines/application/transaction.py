@@ -1,4 +1,4 @@
-"""The unit of work. Every change takes this one path, and every read takes the start of it."""
+"""The unit of work. Every change is loaded, checked and committed here; a read skips the commit."""
 
 import random
 import time
@@ -31,10 +31,10 @@ _HUMAN = Kind.HUMAN
 
 
 class Transaction:
-    """What one caller does with one game, or with none yet.
+    """One caller's read or change of one game, or its creation of a game.
 
     A command gets the transaction, decides with `table/`, and calls `save`. Nothing is written
-    until the command has returned, and it runs again if another commit came first.
+    until the command has returned. If another commit came first, the command runs again.
     """
 
     def __init__(
@@ -48,15 +48,15 @@ class Transaction:
         self.viewer: Viewer = SPECTATOR
         self.receipt = Receipt()
         self.is_repeat = False
-        self.has_committed = False  # stays so if the command changed nothing
+        self.has_committed = False  # stays False if the command changed nothing
         self.changes: list[Change] = []
         self._policy = policy
         self._snapshot: Snapshot | None = None
         self._stored_receipt: bytes | None = None
-        self._loaded: dict[str, Snapshot] = {}  # the states that a commit must still find
+        self._loaded: dict[str, Snapshot] = {}  # the commit fails if any of these has changed
 
     def load(self, visit: Visit | None = None) -> None:
-        """Load the game and the key's receipt, and recognise the caller."""
+        """Load the game and the idempotency key's receipt, and work out what the caller may see."""
         games, field = self.service.store.games, self.key.field if self.key else ""
         if self.game_id is None:
             if field:
@@ -109,7 +109,7 @@ class Transaction:
 
     @property
     def has_automatic_turns(self) -> bool:
-        """Whether a change may go on to the turns of bots or away seats, which take time."""
+        """Whether a change may also play the turns of bots or away seats, which takes CPU time."""
         if self._snapshot and not self._snapshot.game.options.bot_delay_ms:
             for seat in self._snapshot.game.seats:
                 if seat.away or seat.kind is not _HUMAN:
@@ -142,35 +142,35 @@ class Transaction:
         return self.viewer.seat
 
     def actor(self, seat: int | None = None) -> Actor:
-        """Who the caller is to the player in that seat, or with none to the game."""
+        """How an event about `seat` names the caller. With no seat, the event is about the game."""
         return self.caller.actor(is_own_seat=seat in (None, self.viewer.seat))
 
     @property
     def caller_name(self) -> str:
-        """Within the game: the seat that the caller acts for, or else its role."""
+        """The caller's name within this game: the number of its seat, or else its role."""
         return str(self.caller.role) if self.viewer.seat is None else str(self.viewer.seat)
 
     def load_other(self, game_id: str | None) -> Game | None:
-        """A game of the same shard, such as the rematch, which the command may then change too."""
+        """Load another game of this shard, such as the rematch, so the command may change it."""
         loaded = game_id and self.service.store.games.load(game_id)
         if loaded:
             self._loaded[loaded.game.id] = loaded
         return loaded.game if loaded else None
 
     def save(self, *changes: Change) -> None:
-        """The game's change first, and then any to its rematch."""
+        """Add changes to the commit. Pass this game's change first, then any to its rematch."""
         self.changes += changes
 
     def delete(self) -> None:
         self._is_deleted = True
 
     def hand_over(self, *grants: Grant) -> None:
-        """Answer with these tokens of the last game saved, now and on each repeat."""
+        """Record which tokens of the last saved game the answer gives, so a retry gets them too."""
         other_game = self.changes[-1].game.id if len(self.changes) > 1 else ""
         self.receipt = Receipt(self.signer.id, grants, other_game)
 
     def tokens(self, game_id: str) -> dict[int | None, str]:
-        """By seat, with the host's under None. None is stored, so a repeat derives them again."""
+        """Derive the answer's tokens from the receipt, by seat. The host's has the key `None`."""
         if self.receipt.signer_id != self.signer.id:
             raise secret_changed()
         return {grant.seat: self.signer.token(game_id, grant) for grant in self.receipt.grants}
@@ -206,7 +206,7 @@ class Transaction:
 
 
 def load_game(service: Service, game_id: str) -> Transaction:
-    """For a change that the service makes by itself."""
+    """Load a game for a change that the service itself makes, as in a job."""
     tx = Transaction(service, SERVICE, policies.INTERNAL, game_id)
     tx.load()
     return tx
@@ -215,7 +215,7 @@ def load_game(service: Service, game_id: str) -> Transaction:
 def change_game(
     service: Service, game_id: str, decide: Callable[[Game, Millis], Change]
 ) -> Transaction | None:
-    """None if the game is gone."""
+    """Commit the change that `decide` returns, as the service. Returns None if the game is gone."""
     try:
         tx = load_game(service, game_id)
         tx.run(lambda tx: tx.save(decide(tx.game, tx.now)))

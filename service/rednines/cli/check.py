@@ -1,4 +1,4 @@
-"""`rednines check`: the checks of a start, with every fault listed and nothing served."""
+"""`rednines check`: run the start-up checks and list every problem, without serving."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -18,7 +18,7 @@ def check(environ: Mapping[str, str]) -> int:
     settings, wrong = read_each_setting(environ)
     logs.configure(settings)
     faults = list(wrong.values())
-    # A setting that is wrong has its default here, which would only lead to faults that are none.
+    # An invalid setting has its default here, so checks that use it would report false problems.
     if not wrong.keys() & _ABOUT_CALLERS:
         faults += _faults_of(lambda: check_settings(with_anonymous_default(settings)))
     if not wrong.keys() & _ABOUT_REDIS:

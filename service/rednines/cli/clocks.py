@@ -14,8 +14,8 @@ def hold(service: Service) -> int:
 def release(service: Service) -> int:
     store, now = service.store, service.now()
     store.interruptions.release_clocks(now)
-    # During an upgrade, old instances put off the games that they could not read. Their turns are
-    # made due again now. A game whose turn is not really due only goes back into its queue.
+    # During an upgrade, old instances postpone the games that they cannot read. Make those games
+    # due again now. A game whose turn is not really due just goes back into its queue.
     for shard in store.keys.shards:
         for queue in (Queue.CLOCKS, Queue.BOTS):
             store.queues.bring_forward(queue, shard, now, now + LONGEST_BACK_OFF)

@@ -15,7 +15,7 @@ from rednines.store.connection.base import RedisFault, Unavailable
 
 @contextmanager
 def connected(settings: Settings) -> Iterator[Service]:
-    """The service's parts, with no jobs. An embedded server that has stopped is run meanwhile."""
+    """Yields a `Service` with no jobs. A stopped embedded server is started for the duration."""
     with ExitStack() as stack:
         if not settings.redis_url:
             embedded = EmbeddedServer(settings.data_dir)

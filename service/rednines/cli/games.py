@@ -1,4 +1,4 @@
-"""`rednines games`: listing those that cannot be read, deleting any, and aborting all."""
+"""`rednines games`: list the unreadable games, delete games by id, or abort all games."""
 
 from collections.abc import Sequence
 
@@ -20,7 +20,7 @@ def list_unreadable(service: Service) -> int:
 
 
 def delete(service: Service, ids: Sequence[str]) -> int:
-    """Straight from the store, since a game that cannot be read cannot be loaded."""
+    """Delete games without a `Transaction`, which could not load an unreadable one."""
     if wrong := [given for given in ids if not GAME_ID.fullmatch(given)]:
         raise SettingError(f"{wrong[0]!r} is not a game's id.")
     store, status = service.store, 0
@@ -35,7 +35,7 @@ def delete(service: Service, ids: Sequence[str]) -> int:
 
 
 def abort_all(service: Service, tenant: str | None, is_confirmed: bool) -> int:
-    """Exits with 1 if a game could not be read, and so may still be in play."""
+    """Abort, or only count, unfinished games. Returns 1 if an unreadable game was skipped."""
     count, status = 0, 0
     for game_ids in service.store.queues.game_ids():
         for found in service.store.games.load_each(game_ids):

@@ -1,4 +1,4 @@
-"""The command line. Each command imports what it needs, so that gevent can patch a worker first."""
+"""The command line. Commands import their modules late, so that gevent can patch first."""
 
 import argparse
 import os
@@ -66,7 +66,7 @@ def _operate(arguments: argparse.Namespace) -> int:
     """The commands that work on the games in Redis."""
     from gevent import monkey
 
-    monkey.patch_all()  # Commands that are ready together then share a round trip to Redis.
+    monkey.patch_all()  # With gevent, concurrent Redis commands share one round trip.
     from rednines.cli import clocks, games, webhooks
     from rednines.cli.connection import connected
 
@@ -152,7 +152,7 @@ def _with_settings(commands: Any, name: str, purpose: str) -> argparse.ArgumentP
 def _variables(
     arguments: argparse.Namespace, base: Mapping[str, str] = os.environ
 ) -> dict[str, str]:
-    """The environment, in which each flag has taken the place of its variable."""
+    """A copy of the environment in which each given flag overrides its variable."""
     environ = dict(base)
     for name in MEANINGS:
         if (given := getattr(arguments, name, None)) is not None:

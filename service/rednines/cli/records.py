@@ -1,4 +1,4 @@
-"""Making a record of some bytes, quickly and within limits, or saying why they are not one."""
+"""Parses and validates an untrusted game record, in bounded time and memory."""
 
 from typing import Any
 
@@ -15,13 +15,13 @@ from rednines.table.view import Json
 # The longest game, of 16 seats and 16 rounds, has about a tenth of these events and values.
 _MOST_EVENTS = 100_000
 _MOST_VALUES = 1_000_000
-_MOST_VALUES_IN_A_PART = 20_000  # in one event, or in all the rest
+_MOST_VALUES_IN_A_PART = 20_000  # in one event, or in the record without its events
 _DEEPEST = 20
 _CURE = "Save the answer of GET /v1/games/{id}/record"
 
 
 def parse_record(data: bytes) -> Json:
-    # Counted before parsing, which needs memory for each. There is a mark before every value.
+    # Parsing needs memory for each value, so count them first: each follows a `,`, `[` or `{`.
     if sum(map(data.count, b",[{")) > _MOST_VALUES:
         raise SettingError(f"That has more than {_MOST_VALUES:,} values, so it is not a record.")
     try:
@@ -36,7 +36,7 @@ def parse_record(data: bytes) -> Json:
     if len(events) > _MOST_EVENTS:
         raise SettingError(f"That has more than {_MOST_EVENTS:,} events, so it is not a record.")
     record: Json = _load(GameRecord(), given | {"events": []}, "")
-    # One at a time, so that the first fault ends the work.
+    # Events are validated one at a time, so that the first error ends the work.
     schema = GameEvent()
     record["events"] = [
         _load(schema, _without_unknown_facts(event), f"/events/{number}")
@@ -97,7 +97,10 @@ def _check_size(part: Any, pointer: str) -> None:
 
 
 def _without_unknown_facts(event: Any) -> Any:
-    """An event of a later release may use a fact's name in another way, so it keeps none."""
+    """Keep only `seq`, `type` and `at` of an event whose type this release does not know.
+
+    A later release may give a known field's name another meaning, which would fail validation.
+    """
     if isinstance(event, dict) and isinstance(type := event.get("type"), str) and type not in FACTS:
         return {name: event.get(name) for name in ("seq", "type", "at")}
     return event

@@ -38,10 +38,13 @@ _PR_SET_CHILD_SUBREAPER = 36
 
 
 def sandbox(flags: Mapping[str, str], command: Sequence[str]) -> int:
-    """`flags` are named as variables. The real ones are not read: they are a real service's."""
+    """Run the sandbox. `flags` are the command line's settings, keyed by variable name.
+
+    The environment's REDNINES_* variables are ignored, since they may belong to a real service.
+    """
     key = secrets.token_hex(32)
     settings = read_settings({**_DEFAULTS, **flags, f"{PREFIX}API_KEYS": f"sandbox:{key}"})
-    # Signals are let in only where they cannot cut a start or a clean-up in half.
+    # Signals are blocked during start-up and clean-up, so that neither is left half done.
     signal.pthread_sigmask(signal.SIG_BLOCK, _ENDING)
     with closing(_Service(settings)) as service:
         _on_signals(lambda number, _: sys.exit(128 + number))
@@ -63,7 +66,7 @@ def _wait(variables: Mapping[str, str], service: "_Service") -> int:
 
 
 def _run(command: Sequence[str], variables: Mapping[str, str], service: "_Service") -> int:
-    """The command's status, as a shell gives it."""
+    """Run the command, stop what it leaves running, and return its exit status as a shell would."""
     received: list[int] = []
     _on_signals(lambda number, _: received.append(number))
     family = _Family()
@@ -75,7 +78,8 @@ def _run(command: Sequence[str], variables: Mapping[str, str], service: "_Servic
 
     def pass_on(number: int, _: FrameType | None) -> None:
         received.append(number)
-        # A terminal tells the command itself, and a second Ctrl-C would cut its clean-up short.
+        # The terminal sends Ctrl-C to the command too, and a second one would cut its clean-up
+        # short.
         if number not in (signal.SIGINT, signal.SIGQUIT) or not _has_the_terminal():
             _send(number, family.members())
 
@@ -94,9 +98,10 @@ def _run(command: Sequence[str], variables: Mapping[str, str], service: "_Servic
 
 
 class _Family:
-    """The processes that this one starts from now on, and all that they start.
+    """The processes that this process starts from now on, and all their descendants.
 
-    They get no process group of their own, which would take the terminal from them or from us.
+    A process group would be simpler, but only one group can be in the terminal's foreground, so
+    either the command or this process would lose the terminal.
     """
 
     def __init__(self) -> None:
@@ -108,9 +113,9 @@ class _Family:
         return [one for child in self._children() for one in _tree_of(child.pid)]
 
     def wait_for(self, command: subprocess.Popen[bytes]) -> int:
-        """Gives the command's status, and meanwhile reaps the other children that have ended.
+        """Wait for the command's exit status, and meanwhile reap other children that have ended.
 
-        A handler of SIGCHLD would interrupt itself without limit when many end in a row.
+        This polls, because a SIGCHLD handler would recurse without limit if many ended in a row.
         """
         while True:
             with suppress(subprocess.TimeoutExpired):
@@ -137,7 +142,8 @@ def _send(number: int, processes: Iterable[psutil.Process]) -> None:
 
 def _on_signals(handler: Any) -> None:
     for number in _ENDING:
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as by nohup
+        # SIGHUP stays ignored under nohup.
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, handler)
 
 
@@ -148,7 +154,7 @@ def _has_the_terminal() -> bool:
 
 
 class _Service:
-    """`serve` in a child. Whichever of the two processes outlives the other cleans up."""
+    """Runs `serve` in a child process. Whichever of parent and child lives longer cleans up."""
 
     def __init__(self, settings: Settings) -> None:
         self._folder, self._is_up = new_temp_folder("rednines-sandbox-"), False
@@ -160,7 +166,7 @@ class _Service:
         theirs.close()
 
     def url(self) -> str:
-        """Waits for a worker's first answer, so that the start is no part of the first test."""
+        """The service's URL. Waits for a worker to answer, so the first test is not slowed."""
         try:
             if isinstance(address := self.line.recv(), SettingError):
                 raise address
@@ -173,14 +179,14 @@ class _Service:
         return f"http://{address}"
 
     def close(self) -> None:
-        """A service that is still starting has nothing to lose, and is killed at once."""
+        """Stop the service and remove its folder. If it is still starting, it is killed at once."""
         assert self.process.pid
         if self._is_up and self.process.is_alive():
             os.kill(self.process.pid, signal.SIGINT)
             self.process.join(_STOP_SECONDS)
         self.process.kill()
         with suppress(OSError):
-            os.killpg(self.process.pid, signal.SIGKILL)  # what it has started
+            os.killpg(self.process.pid, signal.SIGKILL)  # its workers
         self.process.join()
         remove_temp_folder(self._folder)
 
@@ -202,7 +208,7 @@ class _Service:
         except SettingError as error:
             line.send(error)
         finally:
-            if os.getpid() == master:  # Workers leave this way too.
+            if os.getpid() == master:  # Forked workers also run this `finally`.
                 remove_temp_folder(self._folder)
                 with suppress(OSError):
                     if os.getppid() != parent and line.poll():

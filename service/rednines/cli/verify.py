@@ -17,7 +17,7 @@ MAX_RECORD_BYTES = 32 * 1024 * 1024
 
 
 def verify(source: str, token: str | None) -> int:
-    """0 for a sound record and 1 for a flawed one. One that cannot be read raises SettingError."""
+    """Returns 0 for a sound record and 1 for a flawed one. Raises SettingError if unreadable."""
     record = parse_record(_read(source, token))
     try:
         verify_record(record)
@@ -55,7 +55,7 @@ def _read(source: str, token: str | None) -> bytes:
 
 
 def _fetch(url: str, token: str | None) -> bytes:
-    """A game's own URL does as well as its record's."""
+    """Download a record. A game's URL is accepted too, and gets `/record` added."""
     request = urllib.request.Request(re.sub(r"(/v1/games/\w+)/?$", r"\1/record", url))
     if token:
         request.add_unredirected_header("Authorization", f"Bearer {token.strip()}")

@@ -42,13 +42,13 @@ def _chosen(failed: list[Failed], ids: Sequence[str]) -> list[Failed]:
 
 
 def _with_later_ones(chosen: list[Failed], failed: Iterable[Failed]) -> list[Failed]:
-    """A game's deliveries to an endpoint go in order, so those that failed later follow."""
+    """Add the later failed deliveries of the same game and endpoint, which are resent in order."""
     first = {one.delivery.pair: one.delivery.seq for one in reversed(chosen)}
     return [one for one in failed if one.delivery.seq >= first.get(one.delivery.pair, math.inf)]
 
 
 def _wait_for_the_workers(service: Service, chosen: list[Failed]) -> dict[Delivery, Failed]:
-    """What is still failing, once none of the chosen is being tried or is about to be."""
+    """Wait a limited time for the workers to try the chosen ones. Returns all that still fail."""
     give_up_at = service.now() + _LONGEST_WAIT
     while True:
         service.clock.sleep(1)

@@ -7,14 +7,18 @@ from gunicorn.http.errors import LimitRequestHeaders
 
 from rednines import slices
 
-# gunicorn limits only each header, and parses all of them again after every read.
+# The most bytes in a request's line and headers together. gunicorn limits each header separately,
+# and parses all of them again after every read, so a long head would cost much CPU time.
 LONGEST_HEAD = 32 * 1024
 ANY_LENGTH = sys.maxsize
 _LONGEST_READ = 4096
 
 
 class Connection(socket):
-    """A read waits only if no data is there, so a client that keeps sending is made to wait."""
+    """A socket that yields to other greenlets after each full-sized read.
+
+    gevent yields only when no data is ready, so a client that kept sending would block the worker.
+    """
 
     may_read = LONGEST_HEAD  # bytes
 

@@ -45,7 +45,7 @@ class EmbeddedServer:
 
     @property
     def _socket(self) -> Path:
-        """In the data folder, unless that path is too long for a socket or cannot be in a URL."""
+        """The socket's path: in the data folder, or a temporary one if too long or not text."""
         path = self.folder.resolve() / "redis.sock"
         if _suits_a_socket(path):
             return path
@@ -70,7 +70,7 @@ class EmbeddedServer:
             ) from None
 
     def start(self) -> None:
-        """Start the first program that can read the folder. One that cannot changes no game."""
+        """Start the first server program that can read the folder. Failed tries change no game."""
         failures = []
         try:
             for self._program in servers():
@@ -100,7 +100,9 @@ class EmbeddedServer:
             if self._process.poll() is None and not self._lost_socket():
                 return
             self.stop()
-            time.sleep(0.2)  # Its end wakes the master at once, so a failing one would spin.
+            # The server's exit wakes the master at once, so without a pause a server that keeps
+            # failing would be restarted in a tight loop.
+            time.sleep(0.2)
             self._spawn()
         except (OSError, SettingError) as error:
             trouble = self._explain(error) if isinstance(error, OSError) else str(error)
@@ -120,7 +122,7 @@ class EmbeddedServer:
                 self._process.kill()  # Every commit is on the disk already.
 
     def _spawn(self) -> subprocess.Popen[bytes]:
-        # On a full disk the server would start, look ready, and stop at the first commit.
+        # Test for free space. On a full disk the server would start, then stop at the first commit.
         with tempfile.TemporaryFile(dir=self.folder) as probe:
             probe.write(os.urandom(_LEAST_FREE_BYTES))  # Random, since a disk may compress.
         self._had_socket = False
@@ -150,7 +152,7 @@ class EmbeddedServer:
                     umask=0o077,
                     # Newer servers stop if the user's locale is not installed.
                     env=os.environ | {"LC_ALL": "C"},
-                    start_new_session=True,  # Ctrl-C must stop the workers first.
+                    start_new_session=True,  # Ctrl-C must not stop the server before the workers.
                     preexec_fn=lambda: _before_exec(lock),
                 )
         finally:
@@ -179,9 +181,10 @@ class EmbeddedServer:
         return f"Cannot keep games in {folder}: {reason}. Choose another --data-dir."
 
     def _last_words(self) -> str:
-        """The server's last log line, without the advice that follows its first sentence.
+        """The first sentence of the server's last log line.
 
-        That advice is to "fix" the file, which cannot help when another server wrote it.
+        The rest of the line advises running a tool to "fix" the file. That cannot help when the
+        cause is that a different server program wrote the file.
         """
         line = (self.folder / "redis.log").read_text(errors="replace").strip().rpartition("\n")[2]
         return re.split(r"[.:] ", line.rpartition(" # ")[2])[0].rstrip(".") or "it stopped"
@@ -199,7 +202,7 @@ class EmbeddedServer:
 
 
 def new_temp_folder(prefix: str) -> Path:
-    """A private data folder that can hold its own socket, however long the path in TMPDIR is."""
+    """Make a private data folder with a path short enough for a socket, in /tmp if need be."""
     try:
         usual = Path(tempfile.gettempdir()).resolve()
         suits = _suits_a_socket(usual / f"{prefix}12345678/redis.sock")
@@ -209,7 +212,7 @@ def new_temp_folder(prefix: str) -> Path:
 
 
 def remove_temp_folder(folder: Path) -> None:
-    """First ends a server that a killed service has left there, as happens outside Linux."""
+    """Remove the folder, first killing any leftover server. Only Linux ends one with its parent."""
     with suppress(OSError, SettingError), (folder / "redis.lock").open("rb") as lock:
         _evict_holder(lock.fileno(), grace_seconds=0)
     shutil.rmtree(folder, ignore_errors=True)
@@ -229,14 +232,17 @@ def _evict_holder(lock: int, grace_seconds: float = 1) -> None:
         if waited > _STOP_SECONDS:
             raise SettingError("An old embedded server still holds the data folder. Stop it.")
         if waited > grace_seconds:
-            # It leads a process group, which also holds any child that is rewriting its file.
+            # Kill the server's whole process group, including any child that is rewriting its file.
             with suppress(ValueError, OSError):
                 os.killpg(int(os.pread(lock, 12, 0)), signal.SIGKILL)
         time.sleep(0.05)
 
 
 def _before_exec(lock: int) -> None:
-    """The server signs the lock itself, since its parent may be killed at any moment."""
+    """In the forked child: write its pid in the lock file and, on Linux, end with the parent.
+
+    The child writes the pid itself because the parent may be killed at any moment.
+    """
     os.pwrite(lock, f"{os.getpid():<12}".encode(), 0)
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)

@@ -1,8 +1,8 @@
-"""When a worker collects its garbage.
+"""Decides when a worker runs Python's garbage collector.
 
-A collection stops the worker while it walks what is still alive, which for 2,000 long polls is
-over 100 ms. The few cycles that a request leaves die young. So the young objects are walked
-often, and the others only once the worker has grown.
+A collection stops the worker while it scans the live objects, which takes over 100 ms with 2,000
+long polls open. The few reference cycles that a request leaves are short-lived. So the youngest
+generation is collected often, and the older ones only when the worker's memory has grown.
 """
 
 import gc
@@ -25,7 +25,7 @@ class Growth:
 
     def collect_if_grown(self) -> None:
         if (blocks := sys.getallocatedblocks()) > self._least_blocks + _BLOCKS_OF_GROWTH:
-            # Most often only what is new since the last time, which is far quicker than all.
+            # A full collection is slow, so nine times in ten the oldest generation is left out.
             self._collections += 1
             gc.collect(1 if self._collections % 10 else 2)
             self._least_blocks = sys.getallocatedblocks()

@@ -1,4 +1,4 @@
-"""The image's health check: python -m rednines.server.healthcheck exits with 0 if ready."""
+"""The container image's health check. Run as a module, it exits with 0 if the service is ready."""
 
 import os
 import sys
@@ -13,7 +13,8 @@ _TIMEOUT_SECONDS = 4
 
 def check() -> str | None:
     """Why the service on this machine is not ready, or None."""
-    # Only the address is read: the service survives a bad edit of its tenants file.
+    # Only the address settings are read. A running service survives a bad edit of its tenants file,
+    # so such an edit must not fail this check.
     variables = {name: os.environ.get(name, "") for name in _ADDRESS_VARIABLES}
     try:
         host, port = read_settings(variables).bind

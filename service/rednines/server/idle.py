@@ -1,4 +1,4 @@
-"""A worker's connections that have no request in hand, and closing them."""
+"""Tracks a worker's connections that are waiting for a request, and closes them when needed."""
 
 import logging
 import math
@@ -10,7 +10,7 @@ from itertools import islice, takewhile
 
 from rednines import logs
 
-# A younger connection's request is probably on its way.
+# A connection idle for less than this is not closed for room: its request is probably on its way.
 _YOUNGEST_SECONDS = 0.5
 _QUIET_SECONDS = 60
 
@@ -35,7 +35,7 @@ class IdleConnections:
         stop_reading(one for one, deadline in self._deadlines.items() if deadline < now)
 
     def make_room(self, places: int) -> None:
-        """Close those that have waited longest."""
+        """Close up to `places` connections, starting with those that have been idle longest."""
         now = time.monotonic()
         old = takewhile(lambda one: now - self._since[one] > _YOUNGEST_SECONDS, self._since)
         closed = list(islice(old, places))
@@ -52,7 +52,7 @@ class IdleConnections:
 
 
 def stop_reading(connections: Iterable[socket.socket]) -> None:
-    """Each one's greenlet then finds the end of its data, and closes it."""
+    """Shut down reading, so that each connection's greenlet sees end-of-file and closes it."""
     for connection in connections:
         with suppress(OSError):
             connection.shutdown(socket.SHUT_RD)

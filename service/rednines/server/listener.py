@@ -9,12 +9,12 @@ from rednines.settings import SettingError
 
 _BACKLOG = 4096
 _PORT_WAIT_SECONDS = 2.5
-# A peer that takes none of our data for this long is gone, or is holding the connection on purpose.
+# A peer that takes none of our data for this long is gone or stalling on purpose, and is dropped.
 _UNACKNOWLEDGED_MILLIS = 30_000
 
 
 def listen(host: str, port: int) -> socket.socket:
-    """Waits a moment for a taken port, which the workers of a killed service may still hold."""
+    """Listen, retrying briefly on a taken port: a killed service's workers may still have it."""
     give_up_at = time.monotonic() + _PORT_WAIT_SECONDS
     while True:
         try:

@@ -1,4 +1,4 @@
-"""gunicorn's master process, set up for many long connections and a quick, orderly end."""
+"""gunicorn's master process, set up for many long connections and a quick, orderly shutdown."""
 
 import os
 import signal
@@ -32,7 +32,7 @@ def run_gunicorn(
         "worker_class": "rednines.server.worker.Worker",
         "worker_connections": connections,
         "backlog": 4096,
-        "limit_request_line": 8190,  # gunicorn's highest. The application has a lower limit.
+        "limit_request_line": 8190,  # gunicorn's maximum. The application's limit is lower.
         "keepalive": settings.keep_alive_seconds,
         "graceful_timeout": GRACE_SECONDS,
         "control_socket_disable": True,
@@ -43,7 +43,7 @@ def run_gunicorn(
         "on_starting": lambda _: logs.configure(settings),
         "on_reload": lambda _: logs.configure(settings),
         "when_ready": lambda _: on_listening(),
-        # Until it has its own handlers, a worker would miss a Ctrl-C and hold up the end.
+        # A new worker has no signal handlers yet, so it would miss a Ctrl-C and delay the shutdown.
         "post_fork": lambda _, __: signal.signal(signal.SIGQUIT, lambda *_: os._exit(0)),
     }
     _Master(_Application(settings, options, embedded is not None), embedded, is_wanted).run()
@@ -61,7 +61,7 @@ class _Application(BaseApplication):  # type: ignore[misc]
             self.cfg.set(name, value)
 
     def load(self) -> Any:
-        from rednines.app import build_app  # in the worker, once gevent has patched it
+        from rednines.app import build_app  # imported in the worker, after gevent's patching
 
         app = build_app(self.tenants.roster.settings, self._is_embedded)
         tune_collector()
@@ -84,6 +84,7 @@ class _Master(Arbiter):  # type: ignore[misc]
             self.handle_int()
         if self._embedded:
             self._embedded.revive()
-        # A worker that starts while a file of tenants is broken inherits the last good one.
+        # The master reloads too, so that a worker forked while a tenants file is broken inherits
+        # the last good settings.
         self.app.tenants.reload()
         super().manage_workers()

@@ -1,4 +1,4 @@
-"""Finding a server program, or installing conda-forge's into the user's cache."""
+"""Finds a Redis or Valkey program, or installs conda-forge's Valkey in the user's cache."""
 
 import fcntl
 import re
@@ -29,7 +29,7 @@ class InstallFailed(SettingError):
 
 
 def servers() -> Iterator[str]:
-    """The servers on PATH, and then conda-forge's, which is installed only when it is reached."""
+    """Yields the servers on PATH, then conda-forge's, which is installed only if it is reached."""
     for name in ("valkey-server", "redis-server"):
         if (found := shutil.which(name)) and _is_recent(found):
             yield found
@@ -42,7 +42,7 @@ def servers() -> Iterator[str]:
 
 
 def _is_recent(program: str) -> bool:
-    """Older servers do not see the files of newer ones, and would start with no games."""
+    """Whether it is version 7 or later. Older servers ignore newer data files and start empty."""
     try:
         said = subprocess.run([program, "--version"], capture_output=True, timeout=30).stdout
     except (OSError, subprocess.SubprocessError):

@@ -1,4 +1,4 @@
-"""`rednines serve`: check everything, then run gunicorn and, with no URL, the embedded server."""
+"""`rednines serve`: check the set-up, then run gunicorn, and an embedded Redis if no URL is set."""
 
 import ipaddress
 import multiprocessing
@@ -30,7 +30,10 @@ def serve(
     on_listening: Callable[[str, int], None] | None = None,
     is_wanted: Callable[[], bool] = lambda: True,
 ) -> int:
-    """`on_listening` takes the place of the banner. `is_wanted` is asked about once a second."""
+    """Run the service until it is stopped, or until `is_wanted`, polled each second, is false.
+
+    If `on_listening` is given, it is called with the host and port instead of printing the banner.
+    """
     logs.configure(settings)
     with ExitStack() as stack:
         embedded = None if settings.redis_url else EmbeddedServer(settings.data_dir)
@@ -63,7 +66,7 @@ def serve(
 
 
 def with_anonymous_default(settings: Settings) -> Settings:
-    """Anyone may create games only where nobody else can reach the service, and it has no keys."""
+    """Set the default of `allow_anonymous`: true only on a loopback address with no tenants."""
     if settings.allow_anonymous is not None:
         return settings
     host = settings.bind[0]

@@ -26,19 +26,20 @@ from rednines.server.idle import IdleConnections, stop_reading
 
 # How long a request's headers may take. gunicorn's `keepalive` limits only the idle time.
 HEADER_SECONDS = 20
-# From Linux's `struct tcp_info` of a listener: the connections that wait to be accepted.
+# The field of Linux's `struct tcp_info` that, for a listener, is the length of its accept queue.
 _BACKLOG = struct.Struct("=24xI")
 _ORDINARY_BACKLOG = 64
-# With fewer places free than this, idle connections are closed to make room.
+# With fewer connection slots free than this, idle connections are closed to make room.
 _ROOM = 16
 _NO_TIMEOUT = nullcontext()
 
 
 class _Server(StreamServer):
-    """With several workers it accepts one connection a pass, to share them out evenly.
+    """Accepts one connection per pass of the event loop, to spread them evenly over the workers.
 
-    Under overload the rest would wait in the kernel, where nothing can be refused or put first.
-    So a backlog that is longer than usual is accepted at once.
+    Under overload that would leave requests in the kernel's queue, where the service can neither
+    refuse nor prioritise them. So any backlog beyond the ordinary length is accepted at once. A
+    lone worker accepts as gevent does by default.
     """
 
     shares_listener: bool
@@ -70,11 +71,11 @@ class _Server(StreamServer):
 
 
 class Worker(ggevent.GeventWorker):  # type: ignore[misc]
-    """One check a second enforces the time limits, which costs less than a timer a request."""
+    """Enforces time limits with one check a second, which costs less than a timer per request."""
 
     def init_process(self) -> None:
-        self._waiting = IdleConnections()  # those with no request in hand
-        self._served: set[socket.socket] = set()  # those of them that have had a request
+        self._waiting = IdleConnections()  # the connections that are waiting for a request
+        self._served: set[socket.socket] = set()  # the idle ones that have already had a request
         self._idle_seconds: int = self.cfg.keepalive
         self._pools: list[Any] = []
         self._is_out_of_files = False
@@ -83,7 +84,7 @@ class Worker(ggevent.GeventWorker):  # type: ignore[misc]
         super().init_process()
 
     def server_class(self, listener: Any, spawn: Any, **options: Any) -> StreamServer:
-        """gunicorn's hook for another server. Its other options are for one that speaks WSGI."""
+        """gunicorn's hook for a custom server. Of its options, only the TLS context is used."""
         tls = {"ssl_context": options["ssl_context"]} if self.cfg.is_ssl else {}
         server = _Server(listener, partial(self.handle, listener), spawn=spawn, **tls)
         server.shares_listener, server.on_out_of_files = self.cfg.workers > 1, self._lack_files
@@ -107,7 +108,7 @@ class Worker(ggevent.GeventWorker):  # type: ignore[misc]
             service.is_shut_out = self._seconds_full >= 2
 
     def _service(self) -> Any:
-        """None if the operator has wrapped the application in middleware of their own."""
+        """The `Service`, or None if the operator has wrapped the application in middleware."""
         return getattr(self.wsgi, "extensions", {}).get("rednines")
 
     def timeout_ctx(self) -> nullcontext[None]:
@@ -134,7 +135,10 @@ class Worker(ggevent.GeventWorker):  # type: ignore[misc]
         self._wait_for_next_request(req, sock)
 
     def _wait_for_next_request(self, req: Any, sock: Any) -> None:
-        """The idle time runs from the end of this request's body to the next one's first byte."""
+        """Discard the rest of this request's body, then wait for the next request's first byte.
+
+        Only the second wait counts against the keep-alive time.
+        """
         self._waiting.allow(sock, HEADER_SECONDS)
         while req.body.read(8192):
             pass
@@ -142,7 +146,8 @@ class Worker(ggevent.GeventWorker):  # type: ignore[misc]
         sock.may_read = LONGEST_HEAD
         if not (data := req.unreader.read()):
             raise StopIteration
-        if sock.may_read == LONGEST_HEAD:  # It was sent together with the last request.
+        # If nothing was read from the socket, the request was pipelined. Yield before serving it.
+        if sock.may_read == LONGEST_HEAD:
             wait_for_a_slice(sock)
         req.unreader.unread(data)
         self._waiting.allow(sock, HEADER_SECONDS)
@@ -159,7 +164,7 @@ class Worker(ggevent.GeventWorker):  # type: ignore[misc]
         gevent.get_hub().loop.run_callback_threadsafe(stop_reading, self._served)
 
     def handle_quit(self, sig: int, frame: Any) -> None:
-        """Ctrl-C. Nothing that matters lives in a worker, and gevent's own way out is noisy."""
+        """Exit at once on Ctrl-C. A worker has no state to save, and gevent's own exit is noisy."""
         os._exit(0)
 
     def handle_error(self, req: Any, client: socket.socket, addr: Any, exc: BaseException) -> None:
@@ -172,7 +177,7 @@ class Worker(ggevent.GeventWorker):  # type: ignore[misc]
 
 
 def _refusal_of(error: Exception, service: Any) -> bytes:
-    # Not at the top, where the master would import them before gevent has patched anything.
+    # Imported here, or gunicorn's master would import them before gevent has patched anything.
     from rednines.api.middleware import ANY_ORIGIN, URI_TOO_LONG, new_request_id
     from rednines.api.problems import MEDIA_TYPE, problem_document
     from rednines.application.clock import Clock
@@ -186,7 +191,7 @@ def _refusal_of(error: Exception, service: Any) -> bytes:
     problem = problem_document(code, detail, {})
     status, body = HTTPStatus(problem["status"]), orjson.dumps(problem)
     clock = service.clock if service else Clock()
-    # The request's `Origin` was never read. The answer holds nothing private, so any may read it.
+    # The request's `Origin` was never read. The answer has nothing private, so allow any origin.
     cors = "".join(f"{name}: {value}\r\n" for name, value in ANY_ORIGIN)
     head = (
         f"HTTP/1.1 {status.value} {status.phrase}\r\nConnection: close\r\n{cors}"

@@ -20,10 +20,10 @@ _DEFAULT_TYPES = ("game_started", "round_ended", "game_finished", "game_abandone
 class Endpoint(NamedTuple):
     """Where a tenant's webhooks go."""
 
-    id: str  # from the tenant and the URL, so it is the same in every worker and every file
+    id: str  # a hash of the tenant and the URL, so the same in every worker and every file
     tenant: str
     url: values.Url
-    secrets: tuple[bytes, ...]  # each gives a delivery one signature
+    secrets: tuple[bytes, ...]  # a delivery is signed once with each
     types: frozenset[str]
     skip_passed_turns: bool
 

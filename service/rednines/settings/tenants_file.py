@@ -12,7 +12,7 @@ from rednines.settings.endpoints import Endpoint, EndpointTable, endpoint
 
 _NAME = values.name()
 _LIMITS = [name for name in values.Limits._fields if name.startswith("tenant_")]
-# tomllib needs memory by the square of a dotted name's length.
+# tomllib's memory use grows with the square of the number of parts in a dotted name.
 _MOST_DOTS = 32
 _LONG_NAME = re.compile(
     rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{_MOST_DOTS + 1}}}"""
@@ -34,7 +34,7 @@ class Key(NamedTuple):
 
 
 class Tenant(NamedTuple):
-    """One table of the file. What it leaves out comes from the service's settings."""
+    """One tenant's table in the file. What it leaves out comes from the service's settings."""
 
     keys: tuple[Key, ...]
     game_ttl_seconds: int | None
@@ -63,7 +63,7 @@ def _read_key(given: Any) -> Any:
 
 
 class _TenantTable(values.Table):
-    # Nothing is required here or in the file, so that a comment can revoke the last key.
+    # No field is required, so that the operator can revoke the last key by commenting it out.
     keys = values.one_or_more(fields.Raw(post_load=_read_key), load_default=tuple)
     game_ttl_seconds = values.number(1, values.LONGEST_TTL_SECONDS)
     limits = fields.Nested(values.limit_table(_LIMITS), load_default=dict)
@@ -72,7 +72,7 @@ class _TenantTable(values.Table):
 
 
 def _check_names(tenants: Any) -> Any:
-    """Before the tables, whose errors would show a name that is perhaps a secret."""
+    """Check names first: an error in a table would quote its name, which may be a stray secret."""
     for name in tenants if isinstance(tenants, dict) else ():
         _NAME.deserialize(name)
     return tenants

@@ -32,7 +32,7 @@ def without_comments(text: str, start: str = r"(?<!\S)#") -> str:
 
 
 def bare(text: str) -> str:
-    """Without the spaces around it, or the quotes that an env file may have left on it."""
+    """Strip the surrounding spaces, and any quotes that an env file has left on the text."""
     text = text.strip()
     return text[1:-1].strip() if re.fullmatch(r""""[^"]*"|'[^']*'""", text) else text
 

@@ -25,7 +25,7 @@ Network = ipaddress.IPv4Network | ipaddress.IPv6Network
 
 
 class SettingError(Exception):
-    """The service cannot run as set up. Each argument is one line with a cure, and no secret."""
+    """A misconfiguration. Each argument is one line that says how to fix it, and has no secret."""
 
     def __str__(self) -> str:
         return " ".join(self.args)
@@ -46,14 +46,14 @@ class Limits(NamedTuple):
 
 
 class Url(NamedTuple):
-    """An http or https URL. Its login is kept apart, so that the rest can be shown."""
+    """An http or https URL. Its user and password are kept apart, so that the rest can be shown."""
 
     text: str
-    authorization: str | None = None  # the login, as a header's value
+    authorization: str | None = None  # the user and password, as an Authorization header's value
 
 
 class Table(Schema):
-    """Names and values. The case of a name makes no difference."""
+    """A schema for a table of settings, whose names are case-insensitive."""
 
     error_messages = {"type": "must be a table of names and values"}  # noqa: RUF012
 
@@ -64,7 +64,7 @@ class Table(Schema):
         lowered = {name.lower(): value for name, value in given.items()}
         fault = f"has a wrong name: it takes {', '.join(self.fields)}, each once"
         for name in lowered.keys() - self.fields.keys():
-            # Only a near miss is shown, since any other name may be a secret that has slipped.
+            # Only a near miss is quoted, since any other name may be a misplaced secret.
             if meant := difflib.get_close_matches(name, self.fields, 1, 0.8):
                 raise ValidationError(f"is not a setting. Did you mean {meant[0]}", name)
             raise ValidationError(fault)
@@ -74,7 +74,7 @@ class Table(Schema):
 
 
 def _saying(fault: str) -> dict[str, Any]:
-    """The one message for a value that is missing, null, or of the wrong type."""
+    """Field options that give one message for a missing, null or wrongly typed value."""
     return {"error_messages": dict.fromkeys(("required", "null", "invalid"), fault)}
 
 
@@ -92,18 +92,18 @@ def text(pattern: str, fault: str, **options: Any) -> Field:
 
 
 def parsed(parse: Callable[[str], Any], **options: Any) -> Field:
-    """Text that a function reads, which raises ValidationError."""
+    """A field whose stripped text is passed to `parse`, which may raise ValidationError."""
     return text(".+", "must have a value, as text", post_load=parse, **options)
 
 
 def document(parse: Callable[[str], Any]) -> Field:
-    """The same, but it keeps its blank lines, since an error counts them."""
+    """Like `parsed`, but the text is not stripped, so that errors give the right line numbers."""
     return fields.String(post_load=parse)
 
 
 def number(low: int, high: int) -> Field:
     fault = f"must be a whole number from {low} to {high}"
-    # As text, since a float would be cut short without a word.
+    # The value is turned into text first, or marshmallow would silently truncate a float.
     within = validate.Range(low, high, error=fault)
     return fields.Integer(pre_load=str, validate=within, **_saying(fault))
 
@@ -136,12 +136,12 @@ def key(**options: Any) -> Field:
 
 
 def listed(item: Field, collect: Callable[[Any], Any] = tuple) -> Field:
-    """In a variable: items with commas or new lines between them."""
+    """A list in an environment variable, with commas or new lines between its items."""
     return fields.List(item, pre_load=items, post_load=collect)
 
 
 def one_or_more(item: Field, **options: Any) -> Field:
-    """In a document: a list, or a value that stands for a list of one."""
+    """A list in a TOML or JSON document. A single value is taken as a list of one."""
     return fields.List(
         item,
         pre_load=lambda given: given if isinstance(given, list | None) else [given],
@@ -175,7 +175,7 @@ def address(given: str) -> tuple[str, int | None]:
 
 
 def api_keys(given: str) -> dict[str, str]:
-    """The tenant of each key."""
+    """Parse `tenant:key,tenant:key` into a map from each key to its tenant."""
     tenants: dict[str, str] = {}
     read_name, read_key = name().deserialize, key().deserialize
     for line, content in enumerate(given.split("\n"), 1):
@@ -204,7 +204,7 @@ def _tenants_and_keys(line: str) -> list[tuple[str, str]]:
 
 
 def origin(given: str) -> str:
-    """As a browser sends it: in lower case, and without its scheme's usual port."""
+    """Normalise an origin to what a browser sends: lower case, and no default port."""
     lowered = given.lower().rstrip("/")
     if not re.fullmatch(r"\*|[a-z][a-z0-9+.-]*://[^/\s*]+", lowered):
         raise ValidationError("must be * or an origin, such as https://example.com")

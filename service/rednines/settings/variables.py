@@ -1,4 +1,4 @@
-"""Settings, each from a REDNINES_* variable or from the file that its _FILE twin names."""
+"""The settings. Each comes from REDNINES_NAME, or from the file that REDNINES_NAME_FILE names."""
 
 import difflib
 import os
@@ -24,7 +24,7 @@ _RETRY_SECONDS = (2, 10, 30, 120, 600, 1800, 3600, 7200, 14400, 28800, 30000)
 
 @dataclass(frozen=True, repr=False)
 class Settings:
-    """Each field is a variable and a flag, with its kind of value and its help text."""
+    """Each field is an environment variable and a flag, annotated with its parser and help text."""
 
     bind: Annotated[
         tuple[str, int], parsed(values.address), "HOST:PORT, or HOST with $PORT (127.0.0.1:8000)"
@@ -109,7 +109,7 @@ class Settings:
 
     @property
     def has_tenants(self) -> bool:
-        """Also true while a file lists none, since one can be added at any time."""
+        """Whether any tenant is set up. A file with none counts, since one can be added later."""
         return bool(self.api_keys or self.tenants or self.api_keys_file or self.tenants_file)
 
 
@@ -126,7 +126,7 @@ def read_settings(environ: Mapping[str, str] = os.environ) -> Settings:
 
 
 def read_each_setting(environ: Mapping[str, str]) -> tuple[Settings, dict[str, str]]:
-    """The settings that are right, and what is wrong with each of the others."""
+    """The valid settings, and an error message for each invalid one, which keeps its default."""
     found: dict[str, Any] = {}
     wrong = {}
     if url := bare(environ.get("REDIS_URL", "")):
@@ -170,7 +170,7 @@ def read_file(name: str, path: Path) -> str:
 
 def parse_setting(name: str, text: str, file: Path | None = None) -> Any:
     """The value of a setting. `file` is where the text came from, for the error to name."""
-    if file and name not in LIVE_SETTINGS:  # Those have comments in their own syntax.
+    if file and name not in LIVE_SETTINGS:  # The parsers of live settings handle comments.
         text = bare(without_comments(text))
     try:
         return _KINDS[name].deserialize(text)
@@ -186,19 +186,19 @@ def wrong_setting(name: str, file: Path | None, fault: str) -> SettingError:
 
 
 def _first_fault(messages: Any, path: str = "") -> str:
-    """From marshmallow's nested messages, as in "tenants.acme.keys[1] needs each key to be …"."""
+    """The first of marshmallow's nested errors, with its path: "tenants.acme.keys[1] needs …"."""
     if not isinstance(messages, dict):
         return f"{path.lstrip('.')} {messages[0]}".lstrip()
     step, inner = next(iter(messages.items()))
     if isinstance(step, int):
         return _first_fault(inner, f"{path}[{step}]")
-    # A Dict puts "value" between a name and the faults of its table.
+    # Leave out the levels that marshmallow adds: "_schema", and the "value" under a Dict's key.
     is_marshmallows = step == "_schema" or (step == "value" and path != ".tenants")
     return _first_fault(inner, path if is_marshmallows else f"{path}.{step}")
 
 
 def misspelt_variables(environ: Mapping[str, str] = os.environ) -> dict[str, str]:
-    """Variables that are nearly a setting's. Others are let be: Kubernetes adds some of its own."""
+    """Map each likely typo to the variable meant. Others are ignored: Kubernetes adds its own."""
     known = [name.upper() + end for name in _KINDS for end in ("", "_FILE")]
     given = (name.removeprefix(PREFIX) for name in environ if name.startswith(PREFIX))
     return {
