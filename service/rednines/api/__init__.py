@@ -1,1 +1,1 @@
-"""HTTP: routes that only translate, their schemas, credentials and problem documents."""
+"""The HTTP layer: routes, schemas, credentials and problem documents. It has no game logic."""

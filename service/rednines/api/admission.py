@@ -1,4 +1,8 @@
-"""Keeping a request within its owner's share of the worker, once its game has been loaded."""
+"""Admission control: no owner of requests may take more than its share of a worker.
+
+An owner is a tenant, the players of a tenant's games, or an address. Heavy work is work whose cost
+grows with a game or a page. A lane is a queue for CPU time, and the lanes are served in turn.
+"""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, nullcontext
@@ -15,14 +19,17 @@ from rednines.application.readers import Reader
 from rednines.application.shares import OverShare, owner_at, players_of
 from rednines.application.transaction import Transaction
 
-# An answer of more bytes than this counts against its owner until the client has taken it.
+# A response of more bytes than this counts against its owner until the client has received it.
 LARGE_ANSWER = 32_000
 _SEND_SECONDS = 30
 _AT_ONCE = nullcontext()
 
 
 class Admission:
-    """Past the owner's share it raises OverShare. A play at a table of people waits for nothing."""
+    """Makes one request wait for its turn, and raises OverShare if its owner is over a limit.
+
+    A play never waits here unless it can lead straight to the turns of bots or away seats.
+    """
 
     def __init__(self, tx: Transaction, environ: WSGIEnvironment, is_heavy: bool) -> None:
         self.is_heavy = is_heavy
@@ -34,7 +41,7 @@ class Admission:
         if self.is_heavy:
             self.take_place()
         elif self._tx.has_game and self._tx.viewer.seat is None:
-            with self._waiting_in(self._readers_lane()):  # A table can have thousands of them.
+            with self._waiting_in(self._readers_lane()):  # A game can have thousands of spectators.
                 slices.give_way()
 
     def for_changing(self) -> AbstractContextManager[None]:
@@ -45,7 +52,7 @@ class Admission:
         return _AT_ONCE
 
     def take_place(self) -> None:
-        """Make the rest of this request heavy work."""
+        """Wait for one of the worker's slots for heavy work, and keep it until `leave`."""
         self._place = ExitStack()
         self._place.enter_context(self._tx.service.places.heavy(self._owner))
         if has_given_up(self._environ):
@@ -60,7 +67,7 @@ class Admission:
         return Reader(self._tx, self._owner, lane)
 
     def count_until_sent(self, response: Response) -> None:
-        """A client that does not read keeps its answer in the worker's memory."""
+        """Count a large response against its owner while a slow client keeps it in memory."""
         if (size := response.content_length or 0) <= LARGE_ANSWER:
             return
         unsent, owner, environ = self._tx.service.places.unsent, self._owner, self._environ
@@ -85,12 +92,12 @@ class Admission:
         return players_of(tenant) if tenant else owner_at(client_address(self._environ, proxies))
 
     def _readers_lane(self) -> slices.Lane:
-        """A tenant's spectators share one lane, or a crowd of addresses would have most turns."""
+        """A tenant's spectators share one lane. With a lane each, they would get most turns."""
         if self._tx.caller.role is Role.ANYONE:
             return self._tx.game.tenant or "", "spectators"
         return self._owner, "watching" if self._tx.viewer.seat is None else "play"
 
     def _waiting_in(self, lane: slices.Lane) -> AbstractContextManager[None]:
         slices.work_in(lane)
-        # By kind too, so that those who only watch cannot have a play refused.
+        # Each kind of lane has its own count, so that spectators cannot get a play refused.
         return self._tx.service.places.waiting.holding((self._owner, lane[1]))

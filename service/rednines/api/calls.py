@@ -1,4 +1,4 @@
-"""The decorator that gives a route its policy, and the `Call` that its view then gets."""
+"""`Operation`, the decorator that sets a route's policy, and the `Call` that its view gets."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -30,7 +30,7 @@ from rednines.table.view import timestamp
 View = Callable[..., Response]
 Decorator = Callable[[View], View]
 
-# Each is given a `Call` once its game is loaded and its caller is known, and may refuse it.
+# Hooks that get each `Call` once its game is loaded and its caller is known. A hook may refuse it.
 AFTER_LOAD: list[Callable[["Call"], None]] = []
 
 
@@ -55,23 +55,23 @@ def caller_address() -> str:
 
 @dataclass(frozen=True)
 class Operation:
-    """Goes right under `blp.route`. It says who may call the route, and what can refuse them.
+    """A decorator that says who may call a route, and with which errors it can be refused.
 
-    The policy is enforced here and published in the contract. The view gets a `Call` first, then
-    what `blp.arguments` has loaded, and then the `seat` of its path.
+    Put it right under `blp.route`. The policy is enforced here and published in the contract. The
+    view gets a `Call` first, then what `blp.arguments` has loaded, and then the `seat` of its path.
     """
 
     id: str
     policy: Policy
     _: KW_ONLY
-    refusals: Sequence[str] = ()  # problem codes, besides those that any such route can give
+    refusals: Sequence[str] = ()  # problem codes, besides those that the contract infers
     headers: Sequence[str] = ()  # request headers that the view reads itself
     takes_key: bool | None = None  # By default, a POST or PATCH takes an idempotency key.
     gives_tokens: bool = False
     is_heavy: bool = False  # whether its cost grows with a game's length or a page's size
     token_in_query: bool = False
     find_game_id: Callable[[], str | None] | None = None  # if the path does not name the game
-    # It may answer an error in place of the problem document.
+    # A function that may return a response to send in place of an error's problem document.
     on_error: Callable[[Exception, Request], Response | None] | None = None
 
     def __call__(self, view: View) -> View:
@@ -104,9 +104,9 @@ def operations_of(app: Flask) -> Iterator[tuple[Operation, Rule]]:
 
 
 class Call:
-    """One request to an operation. The view gets at the game through `read` or `run`.
+    """One request to an operation. The view reaches the game through `read` or `run`.
 
-    Making a call refuses what can be refused with no help from Redis, before the body is read.
+    The constructor makes the checks of the credential that need no game, before the body is read.
     """
 
     def __init__(self, operation: Operation, asked: Request, game_id: str | None) -> None:
@@ -134,7 +134,8 @@ class Call:
         """Load the game, if the request names one, and check the policy."""
         key = self._take_arguments()
         self._check_caller()
-        self.tx.key = key  # Only now, since a read has no receipt to load.
+        # Set after the load, which would otherwise fetch the key's stored receipt.
+        self.tx.key = key
         self.admission.before_reading()
         return self.tx
 
@@ -144,7 +145,7 @@ class Call:
         *arguments: Arguments.args,
         **named: Arguments.kwargs,
     ) -> Transaction:
-        """Load the game and commit what the command decides, unless the request is a repeat."""
+        """Load the game, run the command and commit, unless the idempotency key shows a retry."""
         self.tx.if_match = credentials.if_match(self.request)
         self.tx.key = self._take_arguments()
         self._load_game()
@@ -158,11 +159,12 @@ class Call:
                 self._path["seat"] = _seat_number(seat)
             response = view(self, **self._path)
         except Refusal:
-            self._check_caller()  # A wrong credential or a limit is told before bad input.
+            self._check_caller()  # A wrong credential or a rate limit is reported before bad input.
             raise
         else:
-            self._check_caller()  # No view gets round its policy by never reading the game.
-            if self.request.method == "GET":  # The answer to a change must not be refused.
+            self._check_caller()  # Enforce the policy even if the view never loaded the game.
+            # Only a read may be refused now, since a change has already been committed.
+            if self.request.method == "GET":
                 self.admission.count_until_sent(response)
             return response
         finally:
@@ -171,7 +173,7 @@ class Call:
                 self._note_game()
 
     def _take_arguments(self) -> IdempotencyKey | None:
-        """Returns the request's idempotency key, and has the caller act for the query's seat."""
+        """Return the request's idempotency key, and make the caller act for any `?seat=`."""
         tx, key, loaded = self.tx, None, self.request.arguments
         if self.operation.has_key(self.request.method) and (
             given := credentials.idempotency_key(self.request, tx.caller)
@@ -179,13 +181,13 @@ class Call:
             asked = (loaded[place] for place in ("query", "json") if place in loaded)
             gives_tokens = self.operation.gives_tokens
             key = IdempotencyKey.of(tx.caller, given, gives_tokens, self._plain_path(), *asked)
-        # Last, so that any bad input is told before a wrong seat.
+        # This comes last, so that bad input is reported before a wrong seat.
         if (seat := loaded.get("query", {}).get("seat")) is not None:
             tx.caller = replace(tx.caller, acts_as=seat)
         return key
 
     def _plain_path(self) -> str:
-        """The same for every way to spell the path, so that a repeat need not spell it alike."""
+        """The canonical path, so that a retry matches its first request however it is spelt."""
         path = str(self.request.url_rule).replace("<seat>", str(self._path.get("seat")))
         return path.replace("<game_id>", self.tx.game_id or "")
 
@@ -201,7 +203,7 @@ class Call:
             hook(self)
 
     def _note_game(self) -> None:
-        """The seat is the one that the caller was given, or else the one that it acted for."""
+        """Log the game, and the seat that the caller was given or else the seat it acted for."""
         tx, game = self.tx, self.tx.game
         seat = tx.receipt.grants[0].seat if tx.receipt.grants else tx.viewer.seat
         self._log.update(game_id=game.id, tenant=game.tenant, seat=seat, version=game.version)

@@ -8,16 +8,17 @@ from contextlib import closing
 _HEADER = b"\x1f\x8b\x08\0\0\0\0\0\0\xff"
 _LAST_BLOCK = b"\x03\0"
 _FARTHEST_MATCH = 32 * 1024
-# Every view is longer than this. A shorter message must not push the last view out of reach.
+# Every view of a game is longer than this. A view compresses best against the previous view, so
+# shorter messages are appended to the compression dictionary instead of replacing it.
 _SHORT_MESSAGE = 1024
 _KEPT_OF_SHORT_MESSAGES = 8 * 1024
 
 
 def gzipped(messages: Generator[bytes, None, None]) -> Iterator[bytes]:
-    """A compressor is too large to keep for each stream, so each message gets a new one.
+    """Compress the messages into one ordinary gzip stream, flushing after each message.
 
-    Its dictionary is the text just before, which the reader still has. Flushed, the pieces make up
-    one ordinary deflate stream.
+    A compressor takes too much memory to keep for each stream, so each message gets a new one. Its
+    dictionary is the text sent just before, which the client's decompressor still has.
     """
     header, before, checksum, size = _HEADER, b"", 0, 0
     with closing(messages):

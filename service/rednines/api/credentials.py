@@ -12,9 +12,9 @@ from rednines.rules.refusal import Refusal
 from rednines.rules.values import replace
 
 IDEMPOTENCY_KEY = re.compile(r'^("[!-~]{1,128}"|[!-~]{1,128})$')
-# Nothing, a star, or a list that starts with an entity tag.
+# A valid If-Match is empty, or `*`, or a list that starts with an entity tag.
 IF_MATCH = re.compile(r'^(\*|(W/)?"[!#-~]*"([ -~]*[!-~])?)?$')
-# A proxy that asks for a login passes it on. It is not meant for this service.
+# A proxy with its own login forwards an Authorization header in these schemes. It is ignored.
 _SCHEMES_OF_PROXIES = ("basic", "digest", "negotiate", "ntlm")
 _PASTED_WRONGLY = re.compile(r"""^(bearer\s|["'<{])""", re.IGNORECASE)
 _RANDOM_UUID = re.compile(
@@ -38,7 +38,7 @@ def bearer(request: Request) -> str | None:
 def identify(
     request: Request, service: Service, game_id: str | None, token_in_query: bool
 ) -> Caller:
-    """The caller, known with no help from Redis. The header wins over a token in the query."""
+    """Identify the caller without asking Redis. The header wins over a token in the query."""
     credential = bearer(request)
     if credential is None and (given := request.args.getlist("access_token")):
         if not token_in_query:
@@ -74,7 +74,7 @@ def if_match(request: Request) -> str | None:
 
 
 def idempotency_key(request: Request, caller: Caller) -> str | None:
-    """The key, without the quotes that it may have."""
+    """The request's validated Idempotency-Key, without any surrounding quotes."""
     key = request.headers.get("Idempotency-Key")
     if key is None:
         return None

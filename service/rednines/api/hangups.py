@@ -21,16 +21,16 @@ _HALF_CLOSE_MILLIS = 500
 
 
 def has_given_up(environ: WSGIEnvironment) -> bool:
-    """Whether the client closed the connection while its request waited. Only Linux tells.
+    """Whether the client closed the connection while its request waited. It works only on Linux.
 
-    A read cannot tell, because the request's body may lie before the end of the data.
+    Reading the socket would not show the close, because an unread request body may come before it.
     """
     if sys.platform != "linux":
         return False
     try:
         connection: socket.socket = environ["gunicorn.socket"]
         info = connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, _TCP_INFO.size)
-    except (KeyError, OSError):  # Another server, or a Unix socket.
+    except (KeyError, OSError):  # The server is not gunicorn, or the socket is not TCP.
         return False
     return info[0] != _ESTABLISHED and _TCP_INFO.unpack(info)[1] >= _HALF_CLOSE_MILLIS
 
@@ -51,7 +51,7 @@ def send_timeout(environ: WSGIEnvironment, seconds: float) -> Iterator[None]:
 
 @contextmanager
 def watch_for_hangup(environ: WSGIEnvironment, reader: Reader) -> Iterator[None]:
-    """A waiting client sends nothing, so a socket that turns readable has been closed."""
+    """End the reader when its socket turns readable: a waiting client sends only a close."""
     connection = environ.get("gunicorn.socket")
     if not isinstance(connection, gevent.socket.socket):
         yield

@@ -1,4 +1,4 @@
-"""What every request gets, whatever its route: an id, the time, CORS, a log line and a count."""
+"""What every request gets: a request id, a time header, CORS headers, a log line and metrics."""
 
 import random
 import re
@@ -38,7 +38,7 @@ _USUAL_HEADERS = (
 
 
 class Middleware:
-    """It wraps Flask, and is no hook of Flask's, so that a request which is shed gets these too."""
+    """WSGI middleware and not Flask hooks, since requests shed under overload never reach Flask."""
 
     def __init__(self, app: Flask, service: Service) -> None:
         self._service = service
@@ -51,7 +51,7 @@ class Middleware:
         def start_response(status: str, headers: Headers, exc_info: Any = None) -> Any:
             request_log.record(environ, service.metrics, status[:3], time.perf_counter() - started)
             added = [("X-Request-Id", environ["HTTP_X_REQUEST_ID"])]
-            if "X-Service-Time" not in dict(headers):  # A game may have a clock of its own.
+            if "X-Service-Time" not in dict(headers):  # A frozen sandbox game sets its own time.
                 added.append(("X-Service-Time", timestamp(service.clock.now())))
             return start(status, headers + added + self._cors_headers(environ), exc_info)
 
@@ -59,7 +59,8 @@ class Middleware:
         if method == "OPTIONS" and "HTTP_ACCESS_CONTROL_REQUEST_METHOD" in environ:
             start_response("204 No Content", _preflight_headers(environ))
             return []
-        # Not left to gunicorn, which would refuse the preflight too. A page could not read that.
+        # gunicorn's own line limit would refuse the CORS preflight too, and a script in a browser
+        # could then not read the error. So the length is checked here, after the preflight.
         if len(f"{method} {environ.get('RAW_URI', '')} HTTP/1.1") > _LONGEST_LINE:
             return problem_response(URI_TOO_LONG, environ)(environ, start_response)
         return self._inner(environ, start_response)
@@ -77,7 +78,7 @@ class Middleware:
 
     def _cors_headers(self, environ: WSGIEnvironment) -> Headers:
         allowed = self._service.settings.cors_origins
-        if environ["PATH_INFO"].strip("/") == "metrics":  # No web page has any business there.
+        if environ["PATH_INFO"].strip("/") == "metrics":  # Web pages must not read the metrics.
             return []
         if "*" in allowed:
             return ANY_ORIGIN

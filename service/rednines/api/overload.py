@@ -27,15 +27,16 @@ from rednines.table.game import Millis
 # How many requests may start in one pass of the event loop. A deferrable one counts as several.
 STARTS_PER_PASS = 16
 DEFERRABLE_WEIGHT = 2
-# The most requests of each kind that may wait. One sender may have only a share of them.
+# How many requests may wait in each of the two queues. One sender may fill only part of a queue.
 QUEUE_LIMIT = 1024
 DEFERRABLE_QUEUE_LIMIT = 512
-# A waiting request is refused after this time, unless the queue is only an ordinary burst.
+# A request that has waited this long is refused, but only while more than ORDINARY_BURST wait.
 QUEUE_SECONDS = 2
 ORDINARY_BURST = 320
 
 _PROBES = frozenset(("/healthz", "/readyz", "/metrics"))
-# Work that no game in play waits for: creates, lists, records, and a support desk's requests.
+# The path endings of deferrable requests, which have low priority because no game in play waits for
+# them: creating and listing games, records, and a support desk's requests.
 _DEFERRABLE = ("/v1/games", "/results", "/record", "/erasures", "/exports", "/deliveries", "/retry")
 _OVERLOADED = Refusal(
     "unavailable", "The service is overloaded, and did not start this request. Send it again."
@@ -43,11 +44,11 @@ _OVERLOADED = Refusal(
 
 
 class Shed(Exception):
-    """A request is dropped before it has started. The argument is one of `SHED_REASONS`."""
+    """A request is dropped before it starts. The argument is one of `metrics.SHED_REASONS`."""
 
 
 class LoadShedder:
-    """WSGI middleware. It acts only under gunicorn's gevent worker, and never on a probe."""
+    """WSGI middleware that acts only under gunicorn's gevent worker, and never delays a probe."""
 
     def __init__(self, app: Flask, service: Service) -> None:
         self._serve = app.wsgi_app
@@ -67,7 +68,7 @@ class LoadShedder:
         return self._serve(environ, start)
 
     def _sender_of(self, environ: WSGIEnvironment) -> str:
-        """The tenant of an API key, or else the address: a token's game has not been loaded yet."""
+        """The API key's tenant, or else the client's address. A token cannot be checked yet."""
         credential = environ.get("HTTP_AUTHORIZATION", "").rpartition(" ")[2]
         if caller := self._service.tenants.roster.key_owners.get(digest(credential)):
             return caller.id
@@ -76,7 +77,7 @@ class LoadShedder:
     def _refuse(
         self, environ: WSGIEnvironment, start: StartResponse, reason: str
     ) -> Iterable[bytes]:
-        """Without routing, because a refusal must cost far less than the work that it saves."""
+        """Answer without calling Flask, since a refusal must cost far less than the request."""
         self._service.metrics.shed.labels(reason).inc()
         is_stream = environ["PATH_INFO"].rstrip("/").endswith("/stream")
         log_fields(environ).update(problem="unavailable", reason=reason)
@@ -87,8 +88,8 @@ class LoadShedder:
 class StartQueue:
     """Limits how many requests start in each pass of the event loop, so that a pass stays short.
 
-    Jobs, probes and requests that have started get their turn once a pass. The limit is on starts
-    and not on open requests, so one that waits for a play, for Redis or for its body costs nothing.
+    Background jobs, probes and running requests get a turn in every pass. Only starts are limited,
+    so a request that is waiting for a play, for Redis or for its body does not keep others out.
     """
 
     def __init__(self, clock: Clock) -> None:
@@ -111,11 +112,12 @@ class StartQueue:
             raise Shed("waited_too_long")
 
     def _plan_next_pass(self) -> None:
-        # Only when half of the room is used, so that most requests set no timer.
+        # Set the refill timer only once half of the starts are used, so most requests skip it.
         if self._room <= STARTS_PER_PASS // 2 and self._next_pass is None:
             loop = gevent.get_hub().loop
             self._next_pass = loop.timer(0)
-            # First the greenlets that are ready, such as those of new connections, then a poll.
+            # The callback lets ready greenlets, such as those of new connections, run first. The
+            # timer then lets the event loop poll its sockets before the next pass begins.
             loop.run_callback(self._next_pass.start, self._begin_pass)
 
     def _begin_pass(self) -> None:
@@ -144,7 +146,7 @@ class StartQueue:
 
 
 class _Line:
-    """Requests that wait to start. Their senders take turns, and none can fill the line."""
+    """A queue of requests that wait to start. Senders take turns, and no sender can fill it."""
 
     def __init__(self, limit: int) -> None:
         self.length = 0

@@ -31,12 +31,12 @@ class Request(flask.Request):
 
     @cached_property
     def arguments(self) -> dict[str, Any]:
-        """What `blp.arguments` has loaded, by its location."""
+        """The arguments that `blp.arguments` has loaded, by location: "query" or "json"."""
         return {}
 
     @cached_property
     def body(self) -> bytes:
-        """Not `get_data`, which has no time limit, and can cut a body short with no error."""
+        """The body. Flask's `get_data` has no time limit, and can silently truncate a body."""
         declared = get_content_length(self.environ) or 0
         if declared > MAX_BODY_BYTES:
             raise _too_large()
@@ -48,7 +48,7 @@ class Request(flask.Request):
             hang_up(self.environ, socket.SHUT_RD)
             detail = f"Send the whole body within {BODY_SECONDS} s."
             raise Refusal("request_timeout", detail) from None
-        except Exception:  # Each WSGI server has errors of its own for a broken body.
+        except Exception:  # Each WSGI server raises different errors for a broken body.
             detail = "The body's chunks are broken. Send it again."
             raise Refusal("malformed_request", detail) from None
         if len(body) > MAX_BODY_BYTES:
@@ -59,7 +59,7 @@ class Request(flask.Request):
 
 
 def current_request() -> Request:
-    """The request itself. Each use of Flask's proxy for it costs as much as loading a field."""
+    """The real request object. Use it in place of `flask.request`, a proxy that is slow to use."""
     found: Request = flask.request.environ["werkzeug.request"]
     return found
 
@@ -78,16 +78,16 @@ class Parser(FlaskParser):
 
     @cache  # noqa: B019
     def _load_empty_query(self, argmap: Any) -> Any:
-        """Most requests have no query, and a schema makes the same of that each time."""
+        """Cached, because most requests have no query, and that always loads the same defaults."""
         return super().parse(argmap, Request({}), location="query")
 
     def load_querystring(self, req: Any, schema: Schema) -> Any:
-        """A parameter that is given twice stays a list, which no field takes."""
+        """A parameter that is given twice is left as a list, so that validation refuses it."""
         _check_spelling(req.args.keys() - schema.fields.keys(), schema.fields)
         return {name: given if given[1:] else given[0] for name, given in req.args.lists()}
 
     def load_json(self, req: Any, schema: Schema) -> Any:
-        """webargs itself reads a body of the wrong type as `{}`, and fails on a deep one."""
+        """webargs's own loader reads a wrong media type as `{}`, and crashes on deep nesting."""
         body = req.body
         if not body and _is_optional(schema):
             return missing
@@ -111,7 +111,7 @@ class Parser(FlaskParser):
 
 
 def faults_in(messages: Any, data: Any, pointer: str = "") -> Iterator[tuple[str, str]]:
-    """marshmallow's nested messages as pairs of a JSON Pointer and a fault."""
+    """Flatten marshmallow's nested error messages into pairs of a JSON Pointer and a message."""
     if not isinstance(messages, dict):
         yield from ((pointer, str(fault)) for fault in messages)
         return
@@ -125,7 +125,7 @@ def faults_in(messages: Any, data: Any, pointer: str = "") -> Iterator[tuple[str
 
 
 def _check_spelling(unknown: Collection[str], known: Collection[str]) -> None:
-    """Refuse a name that is nearly one of the route's. Others, such as `_`, are ignored."""
+    """Refuse an unknown parameter that looks like a typo of a known one. Others are ignored."""
     for given in sorted(unknown):
         for meant in known:
             if _differ_by_one_at_most(_plain(given), _plain(meant)):
@@ -147,7 +147,7 @@ def _differ_by_one_at_most(one: str, other: str) -> bool:
 
 
 def _without_nulls(loaded: Any) -> Any:
-    """Generated clients send `null` for a field that was not set."""
+    """Drop null fields, because generated clients send `null` for a field that was not set."""
     if isinstance(loaded, dict):
         return {name: _without_nulls(one) for name, one in loaded.items() if one is not None}
     return list(map(_without_nulls, loaded)) if isinstance(loaded, list) else loaded
@@ -170,9 +170,9 @@ def _check_media_type(req: Request, body: bytes) -> None:
 
 
 def parse_json(data: bytes) -> Any:
-    """JSON in UTF-8, or as Windows saves it: with a byte order mark, or in UTF-16.
+    """Parse JSON in UTF-8, or as Windows saves it: with a byte order mark, or in UTF-16.
 
-    Raises ValueError. Not `json.loads`, which takes lone surrogates, and recurses.
+    Raises ValueError. `json.loads` would accept lone surrogates, and overflow on deep nesting.
     """
     if not data.strip():
         raise ValueError("it is empty")

@@ -1,4 +1,4 @@
-"""Every problem code, with its status, its words and its `params`."""
+"""Every problem code, with its HTTP status, its title, how to fix it (`cure`) and its `params`."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ class ProblemType(NamedTuple):
     status: int
     title: str
     cure: str
-    params: dict[str, str]  # what each one means
+    params: dict[str, str]  # each parameter's name and meaning
 
     @property
     def explanation(self) -> str:

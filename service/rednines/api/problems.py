@@ -52,7 +52,7 @@ def answer_errors_with_problems(app: Flask) -> None:
 
 
 def problem_response(refusal: Refusal, environ: WSGIEnvironment) -> Response:
-    """It needs no request context, so that a refusal before routing costs little."""
+    """Build the response without a Flask context, so that a refusal before routing is cheap."""
     prefix = environ.get("SCRIPT_NAME", "")
     document = problem_document(refusal.code, refusal.detail, refusal.params, prefix)
     headers = {"Cache-Control": "no-store"}
@@ -89,7 +89,7 @@ def _unavailable(error: Exception) -> Response:
 
 def _lasting(error: Unreadable | RedisFault) -> Response:
     log_lasting_error(error, request.environ, log_fields(request.environ).get("game_id"))
-    # During an upgrade, another instance can read a game that is in a newer format.
+    # A game in a newer format gets a 503, because a retry may reach an instance that is upgraded.
     return _unavailable(error) if isinstance(error, Unreadable) and error.is_newer else _fault()
 
 
@@ -123,7 +123,7 @@ def _not_routed(error: HTTPException) -> Response:
 
 
 def _advice_on(path: str) -> str:
-    """Name the route that a mistyped path is near to."""
+    """Suggest the route that a mistyped path was probably meant to be."""
     tidy = re.sub(r"/+", "/", path.strip().lower().removesuffix(".json")).rstrip(" ./)")
     tail = re.sub(r"^.*/v[0-9]+(?=/)|^/api(?=/)", "", tidy)
     routes, root = current_app.url_map.bind(""), request.script_root

@@ -9,12 +9,12 @@ from rednines.settings import Network
 
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 
-# One slash at a time, since a link that starts with two would lead to another host.
+# Slashes must come singly, because a link that starts with `//` would lead to another host.
 _PREFIX = re.compile(r"(/[A-Za-z0-9._~%-]+){1,16}")
 
 
 def path_prefix(environ: WSGIEnvironment, proxies: Sequence[Network]) -> str | None:
-    """What a trusted proxy says that it has taken off the start of the path."""
+    """The prefix that a trusted proxy says it has removed from the path, or None."""
     prefix: str = environ.get("HTTP_X_FORWARDED_PREFIX", "").strip().rstrip("/")
     if not proxies or not _PREFIX.fullmatch(prefix):
         return None
@@ -22,7 +22,7 @@ def path_prefix(environ: WSGIEnvironment, proxies: Sequence[Network]) -> str | N
 
 
 def client_address(environ: WSGIEnvironment, proxies: Sequence[Network]) -> str:
-    """The nearest address that is not a trusted proxy. A client can forge any before that one."""
+    """The nearest hop that is not a trusted proxy. A client can forge the hops further away."""
     hops = environ.get("HTTP_X_FORWARDED_FOR", "").split(",") if proxies else []
     address = _parse_address(environ.get("REMOTE_ADDR", ""))
     while hops and _is_proxy(address, proxies):
@@ -30,19 +30,19 @@ def client_address(environ: WSGIEnvironment, proxies: Sequence[Network]) -> str:
             break
         address = further
     if isinstance(address, ipaddress.IPv6Address):
-        # One subscriber has a whole /64 to choose addresses from.
+        # One IPv6 subscriber can use any address in a /64, so the whole /64 counts as one client.
         return str(ipaddress.ip_network((int(address), 64), strict=False))
     return str(address)
 
 
 def listens_on_loopback(environ: WSGIEnvironment) -> bool:
-    """Some servers take SERVER_NAME from the request, so the peer's address has to agree."""
+    """The peer must be on loopback too, because some servers let the client set SERVER_NAME."""
     ends = (_parse_address(environ.get(name, "")) for name in ("SERVER_NAME", "REMOTE_ADDR"))
     return all(end and end.is_loopback for end in ends)
 
 
 def _is_proxy(address: Address | None, proxies: Sequence[Network]) -> bool:
-    """A peer on a Unix socket has no address, and can only be a proxy."""
+    """A peer with no address came over a Unix socket, and is trusted as a local proxy."""
     return address is None or any(address in proxy for proxy in proxies)
 
 

@@ -19,12 +19,13 @@ NO_STORE: Headers = [("Cache-Control", "no-store")]
 _REPLAYED: Headers = [("Idempotency-Replayed", "true")]
 # How the contract describes the answer of `respond_with_view`.
 NEW_VIEW = "The caller's new view."
-# It runs on to the end of the string, so that a text in mixed scripts is escaped in one step.
+# A match runs from a non-ASCII character to the next quote or backslash, so that text in mixed
+# scripts is escaped in one call and not in many.
 _NOT_ASCII = re.compile(r'[^\x00-\x7f][^"\\]*')
 
 
 def to_json(document: object, option: int | None = None) -> bytes:
-    """In ASCII alone, so that no client can decode it wrongly, or find a line break in a name."""
+    """JSON in pure ASCII, so that no client can misdecode it or see a line break in a name."""
     data = orjson.dumps(document, option=option)
     if data.isascii():
         return data
@@ -32,8 +33,8 @@ def to_json(document: object, option: int | None = None) -> bytes:
 
 
 def json_list(items: Iterable[object], per_step: int = 1) -> orjson.Fragment:
-    """A list for a document. It is rendered in slices, so give the items as they are made."""
-    # Not `join`, which would keep every piece. orjson gives each some kilobytes to spare.
+    """Render a JSON list, yielding to other greenlets. Pass a generator to spread its work too."""
+    # `join` would keep every piece in memory, and orjson over-allocates each by some kilobytes.
     listed = bytearray()
     for item in in_slices(items, per_step):
         listed += to_json(item) + b","
@@ -42,7 +43,7 @@ def json_list(items: Iterable[object], per_step: int = 1) -> orjson.Fragment:
 
 def respond(document: Json | bytes, headers: Headers = AS_VIEW, status: int = 200) -> Response:
     body = document if isinstance(document, bytes) else to_json(document)
-    # Given whole, since Werkzeug would search the headers to set each, and wrap the body.
+    # Passing finished headers and body is faster than having Werkzeug set each and wrap the body.
     about_body = [("Content-Type", "application/json"), ("Content-Length", str(len(body)))]
     return Response([body], status, headers + about_body, direct_passthrough=True)
 

@@ -1,4 +1,4 @@
-"""The log line of a request. Whatever learns something about it adds that to `log_fields`."""
+"""The log line of a request. Any code can add a field to the line through `log_fields`."""
 
 import re
 from typing import Any
@@ -14,13 +14,13 @@ _METHODS = {"GET", "HEAD", "POST", "DELETE", "OPTIONS", "PUT", "PATCH"}
 
 
 def log_fields(environ: WSGIEnvironment) -> dict[str, Any]:
-    """They are kept in `environ` and not in Flask's `g`, so that middleware can add to them."""
+    """The fields are kept in `environ`, not in Flask's `g`, so that middleware can add to them."""
     fields: dict[str, Any] = environ.setdefault("rednines.log_fields", {})
     return fields
 
 
 def record(environ: WSGIEnvironment, metrics: Metrics, status: str, seconds: float) -> None:
-    """The line has neither the path nor the query, since a client can put a token in either."""
+    """Log and count a request. The path and query are left out, as either may contain a token."""
     method, trace = environ["REQUEST_METHOD"], environ.get("HTTP_TRACEPARENT")
     line = {
         "request_id": environ["HTTP_X_REQUEST_ID"],

@@ -25,14 +25,15 @@ from rednines.store.snapshots import Page
 from rednines.table.game import Game
 from rednines.table.view import Json, event_view
 
-# Under the 10 s after which many mobile clients drop a silent connection.
+# This is less than the 10 s after which many mobile clients drop a silent connection.
 KEEP_ALIVE_SECONDS = 7
-# A reader asks Redis this often even with no notification, and renews its leases.
+# A stream or long poll rereads its game this often, even with no notification of a change. A stream
+# also renews its leases then: the expiring entries in Redis that count it as open.
 LOOK_SECONDS = 2 * KEEP_ALIVE_SECONDS
 SEND_SECONDS = 10
-# What a page of past events takes in memory while its reader does not take it.
+# An estimate of the memory that a page of past events takes until the client has received it.
 BYTES_TO_CATCH_UP = 300_000
-# Without these, a proxy that compresses or buffers would hold the messages back.
+# Without these headers, a proxy that compresses or buffers would delay the messages.
 _HEADERS = [("Cache-Control", "no-store, no-transform"), ("X-Accel-Buffering", "no")]
 _GZIPPED = [("Content-Encoding", "gzip"), ("Vary", "Accept-Encoding")]
 _MEDIA_TYPE = "text/event-stream; charset=utf-8"
@@ -66,7 +67,7 @@ def open_stream(
 
 
 def retry_later(error: Exception, asked: Request) -> Response | None:
-    """The answer to a stream that cannot start now, or None if the error will last."""
+    """A 200 that tells a stream's client to reconnect later, or None if the error is permanent."""
     is_newer = isinstance(error, Unreadable) and error.is_newer
     if not is_newer and not isinstance(error, Unavailable | RateLimited):
         return None
@@ -76,7 +77,7 @@ def retry_later(error: Exception, asked: Request) -> Response | None:
 
 
 class Stream:
-    """One reader's place in a game's events, and what it has been sent."""
+    """One client's stream: its position in the game's events, and what it has been sent."""
 
     def __init__(self, reader: Reader, cursor: int, with_views: bool, with_presence: bool) -> None:
         self._reader = reader
@@ -107,7 +108,7 @@ class Stream:
             log_lasting_error(error, environ, self._reader.game_id)
             yield _retry(error, self._cursor)
         except Refusal:
-            return  # The token died or the game is gone, as the next connection will be told.
+            return  # The caller lost access or the game is gone. A reconnect gets the error.
 
     def _follow(self) -> Iterator[bytes]:
         interval = KEEP_ALIVE_SECONDS * 1000
@@ -132,7 +133,7 @@ class Stream:
                     should_look = True
 
     def _catch_up(self) -> Iterator[bytes]:
-        """Room for the page is taken first, since a look moves the cursor and must then be sent."""
+        """Memory is reserved first, since `_look` moves the cursor and its page must be sent."""
         places, owner = self._reader.places, self._reader.owner
         with ExitStack() as until_sent:
             with places.heavy(owner):
@@ -147,7 +148,7 @@ class Stream:
             try:
                 messages += self._presence_message(page.snapshot.game)
             except Unavailable:
-                self._reader.end()  # The events above have moved the cursor, so they must go out.
+                self._reader.end()  # The cursor has moved, so send the events before closing.
         return messages
 
     def _messages(self, page: Page) -> bytes:
@@ -186,11 +187,11 @@ def _event_messages(page: Page) -> bytes:
 
 
 def _retry(error: Exception | None, cursor: int | None) -> bytes:
-    """It repeats the id, since some clients take a message without one to reset theirs."""
+    """A `retry:` message. It repeats the last id, or some clients would forget that id."""
     if isinstance(error, RateLimited):
         wait, reason = error.retry_after * 1000, error.code
     else:
         wait, reason = (1000, "unavailable") if error else (250, "reconnect")
-    # The wait is spread out, so that the readers of one worker do not all come back at once.
+    # The wait has random jitter, so that a worker's clients do not all reconnect at once.
     message = f"retry: {wait + random.randrange(750)}\n: {reason}\n"
     return (message + ("\n" if cursor is None else f"id: {cursor}\n\n")).encode()

@@ -1,1 +1,1 @@
-"""What client teams test with: a clock that they move, autoplay, named states and faults."""
+"""Tools for testing clients: a clock that tests move, autoplay, named states, injected faults."""

@@ -1,4 +1,4 @@
-"""The sandbox's changes. However far one goes, it is a single commit."""
+"""The sandbox's commands. Each changes a game in one commit, however many turns it plays."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -16,7 +16,8 @@ from rednines.table.events import Change
 
 Command = Callable[[Transaction], None]
 
-# A game that moves by itself can overtake every attempt, so none starts later than this.
+# A command is retried when another commit comes first. In a game with running bots or clocks that
+# can happen on every attempt, so no new attempt starts after this time.
 _TRYING_SECONDS = 2
 
 
@@ -29,14 +30,17 @@ def autoplay(turns: int | None, until: str | None) -> Command:
 
 
 def drop_streams(tx: Transaction) -> None:
-    """Through the game's state, which every reader looks at, wherever it is."""
+    """Raise a counter in the game. Streams and long polls on every worker see that, and end."""
     tx.save(Change(replace(tx.game, disconnections=tx.game.disconnections + 1)))
 
 
 def set_up(
     tx: Transaction, meter: Meter, name: str, seats: int, operation: str | None, has_game: bool
 ) -> None:
-    """A state's fault waits for `operation`, if any. `has_game` is whether that names a game."""
+    """Create a game in a named state, and queue the state's fault if it has one.
+
+    Any `operation` limits the fault to that operation. `has_game` is whether its path names a game.
+    """
     state = states.named(name)
     create(
         tx,
@@ -57,7 +61,7 @@ def set_up(
 def add_fault(
     tx: Transaction, kind: str, operation: str | None, times: int, seconds: float
 ) -> None:
-    """A fault is no part of a game, so it has a receipt of its own, which lasts as long."""
+    """Queue a fault. Its idempotency receipt is stored outside any game, and expires with it."""
     tenant = tx.game.tenant if tx.has_game else tx.caller.tenant
     scope = tx.game.id if tx.has_game else scope_of(tx.caller)
     faults, key = Faults(tx.service), tx.key
@@ -84,7 +88,7 @@ def _in_one_commit(changes: Callable[[Transaction], Iterable[Change]]) -> Comman
             )
         give_up_at = min(give_up_at, now + _TRYING_SECONDS * 1000)
         change = Change(tx.game)
-        # The events are the players' and the clock's own, so they do not name the caller's key.
+        # Mark the events as automatic, so that they do not carry the name of the caller's API key.
         change.automatic_after = tx.game.version
         tx.save(steps.as_one(change, in_slices(changes(tx))))
 

@@ -30,7 +30,7 @@ def _in_state(name: str) -> Game:
     return as_one(opened, state.then(opened.game)).game
 
 
-# The first is the one that Swagger UI shows, and that a mock serves unless asked for another.
+# Swagger UI shows the first example, and a mock server serves it unless asked for another.
 NAMED_VIEWS = {
     name: {"summary": states.STATES[state].sentence, "value": as_json(view(_in_state(state), _YOU))}
     for name, state in {

@@ -1,4 +1,4 @@
-"""The faults that wait for requests in a sandbox. Those of one tenant share a sorted set."""
+"""Faults waiting to be injected into sandbox requests, in one Redis sorted set per tenant."""
 
 import secrets
 from enum import StrEnum
@@ -25,10 +25,10 @@ class FaultKind(StrEnum):
 
 
 class Fault(NamedTuple):
-    """What one request is to meet: the first of that operation, if any, in its scope."""
+    """A fault for one request: the next in `scope`, and to `operation` if that is given."""
 
     kind: str
-    scope: str  # a game's id, or `scope_of` a caller for its requests that name no game
+    scope: str  # a game's id, or `scope_of(caller)` for that caller's requests that name no game
     operation: str | None = None
     seconds: float = 0
 
@@ -38,7 +38,7 @@ def scope_of(caller: Caller) -> str:
 
 
 class Faults:
-    """Each is scored by when it is forgotten, so the oldest is met first."""
+    """A fault's score in the sorted set is its expiry time, so the oldest fault is used first."""
 
     def __init__(self, service: Service) -> None:
         self._client = service.store.client
@@ -46,7 +46,7 @@ class Faults:
         self._clock = service.clock
 
     def add(self, tenant: str | None, fault: Fault, times: int, name: str = "") -> None:
-        """Faults that are added again under the same name, and still wait, are not doubled."""
+        """Queue a fault `times` times. A retry with the same `name` adds none that still wait."""
         key, name = self._key(f"of:{tenant or ''}"), name or secrets.token_hex(8)
         now = self._clock.now()
         self._client.call("ZREMRANGEBYSCORE", key, "-inf", now)
@@ -64,7 +64,7 @@ class Faults:
         for member in self._client.call("ZRANGEBYSCORE", key, self._clock.now(), "+inf"):
             fault = Fault(*orjson.loads(member)[2:])
             fits = fault.scope == scope and fault.operation in (None, operation)
-            # Of two requests at once, only one removes it.
+            # If two requests race for a fault, only the one whose ZREM succeeds gets it.
             if fits and self._client.call("ZREM", key, member):
                 return fault
         return None

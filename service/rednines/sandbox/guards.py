@@ -1,4 +1,4 @@
-"""Who may use the sandbox, and how a request to any other route meets one of its faults."""
+"""Who may use the sandbox's routes, and how its faults are injected into all other routes."""
 
 from flask import Response, after_this_request, request
 
@@ -19,7 +19,7 @@ from rednines.table.game import Game
 
 
 class SandboxPolicy(Policy):
-    """It first refuses a caller or a game that has no sandbox."""
+    """A policy that first refuses any caller or game for which the sandbox is not turned on."""
 
     @property
     def refusals(self) -> tuple[str, ...]:
@@ -47,7 +47,7 @@ TESTERS_AND_MANAGERS = SandboxPolicy((Role.HOST, Role.TENANT, Role.ANYONE), _man
 
 
 def _meet_fault(call: Call) -> None:
-    """Only a request in a sandbox asks Redis whether a fault is waiting for it."""
+    """Inject any fault that waits for this request. Outside a sandbox, Redis is not asked."""
     service, tx = call.service, call.tx
     if tx.game_id:
         if not _is_in_sandbox(service, tx.game):
@@ -84,5 +84,5 @@ def _suffer(fault: Fault, service: Service, caller: Caller) -> None:
 
 
 def _is_in_sandbox(service: Service, game: Game) -> bool:
-    """It was made in one, and its tenant still has it."""
+    """Whether the game was created in a sandbox, and its tenant still has the sandbox on."""
     return game.is_sandbox and service.tenants.roster.has_sandbox(game.tenant)

@@ -52,7 +52,7 @@ _FAULT_REQUEST = FaultRequest()
 
 
 def _game_in_body() -> str | None:
-    """A token cannot be checked until its game is known, so this body is read first."""
+    """The body's `game_id`. It is read early, since a token is checked against its game."""
     body = blp.ARGUMENTS_PARSER.parse(_FAULT_REQUEST, request, location="json")
     game_id: str | None = body.get("game_id")
     return game_id
@@ -67,9 +67,11 @@ def _game_in_body() -> str | None:
 def advance_clock(call: Call, body: dict[str, Any]) -> Response:
     """Move a frozen clock on
 
-    Every timeout, end of a break and delayed bot that falls due happens before the answer, in order
-    and each at its own time. The game needs a `frozen_time`. Of a caller's steps that add no event,
-    the first 250 are remembered by their `Idempotency-Key`; guard later ones with `If-Match`.
+    The game must have a `frozen_time`. Every timeout, end of a break and delayed bot turn that
+    falls due happens before the response, in order and each at its own time.
+
+    In each game, the service remembers the `Idempotency-Key` of only a caller's first 250 requests
+    that cause no event. After that, send `If-Match` so that a retry cannot move the clock twice.
     """
     return respond_with_view(call.run(commands.advance_clock(body["seconds"])))
 
@@ -86,9 +88,10 @@ def advance_clock(call: Call, body: dict[str, Any]) -> Response:
 def autoplay(call: Call, body: dict[str, Any]) -> Response:
     """Play a game on
 
-    Humans make the plain play, which counts as their own turn. Bots do not wait for their delay,
-    breaks on the way are skipped, and a frozen clock stays where it is. A long game that moves by
-    itself meanwhile can overtake this, which gives up after 2 s with `sandbox_limit`.
+    Each human makes the play that `you.suggested` shows, and it counts as that player's own turn.
+    Bots do not wait for their delay, breaks are skipped, and a frozen clock does not move. If bots
+    or timeouts change the game while this request is running, the request starts again. After 2 s
+    of such attempts it fails with `sandbox_limit`.
     """
     return respond_with_view(call.run(commands.autoplay(body.get("turns"), body.get("until"))))
 
@@ -99,7 +102,8 @@ def autoplay(call: Call, body: dict[str, Any]) -> Response:
 def drop_streams(call: Call) -> Response:
     """End a game's open streams
 
-    As in a restart, each stream sends `retry:` and closes, and each long poll answers at once.
+    Each stream sends `retry:` and closes, and each long poll answers at once, just as when the
+    service restarts.
     """
     return respond_with_nothing(call.run(commands.drop_streams))
 
@@ -114,11 +118,11 @@ def drop_streams(call: Call) -> Response:
 @blp.arguments(_FAULT_REQUEST, example={"fault": "lost_reply", "operation": "createGame"})
 @blp.response(204, description="The fault waits.")
 def add_fault(call: Call, body: dict[str, Any]) -> Response:
-    """Have coming requests meet a fault
+    """Inject a fault into later requests
 
-    Faults are met in the order in which they were added, whichever worker takes the request. With
-    `game_id` it is for that game's host token or API key. A stream meets a 503 or a 429 as it does
-    the real one, with `retry:`.
+    Faults are used in the order in which they were added, whichever worker takes the request. With
+    `game_id`, this call needs that game's host token or an API key. A stream reports an injected
+    503 or 429 as it does a real one: with a 200 that sends `retry:`.
     """
     tx = call.read()
     operation, has_game = body.get("operation"), "game_id" in body
@@ -151,10 +155,10 @@ def list_states(call: Call) -> Response:
 def set_up_state(call: Call, body: dict[str, Any]) -> Response:
     """Make a game in a named state
 
-    Its clock is frozen and its seed fixed, so two games in one state differ only in their ids,
-    tokens and `expires_at`. Give this route to a Pact verifier as its state-change URL.
+    The game's clock is frozen and its seed is fixed, so two games in the same state differ only in
+    their ids, tokens and `expires_at`. Give this route to a Pact verifier as its state-change URL.
     """
-    if "state" in request.args:  # Otherwise this would succeed, and set up nothing.
+    if "state" in request.args:  # Ignoring it would report success with nothing set up.
         raise InvalidRequest("Send the state in a JSON body, and not in the query.")
     if not body.get("state") or body.get("action") == "teardown":
         return respond_with_tokens(call.read(), _NO_VALUES)
@@ -168,7 +172,7 @@ def set_up_state(call: Call, body: dict[str, Any]) -> Response:
 
 
 def _faultable() -> dict[str, bool]:
-    """The operations that a fault can meet, and whether each names a game."""
+    """The operations that a fault can be injected into, and whether each one's path has a game."""
     return {
         operation.id: "game_id" in rule.arguments
         for operation, rule in operations_of(current_app)

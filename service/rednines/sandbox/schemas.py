@@ -26,7 +26,7 @@ class ClockRequest(Request):
 
 
 class AutoplayRequest(Request):
-    """How far to play. Give one of the two; with both, it stops at whichever comes first."""
+    """How far to play. Give `turns` or `until`. With both, play stops at whichever comes first."""
 
     turns = Integer("How many turns to take, whoever's they are.", 1, 10_000)
     until = Choice(
@@ -37,7 +37,7 @@ class AutoplayRequest(Request):
 
 
 class FaultRequest(Request):
-    """A fault for coming requests. It waits 10 minutes for them."""
+    """A fault to inject into later requests. It expires if it is not used within 10 minutes."""
 
     fault = Choice(
         "`unavailable` and `rate_limited` are the real 503 and 429, and change nothing. With "
@@ -59,7 +59,7 @@ class FaultRequest(Request):
 
 
 class _FromPact(Request):
-    """Each verifier adds fields of its own, and a pact's author may add parameters."""
+    """Ignores unknown fields, because Pact verifiers and the authors of pacts add their own."""
 
     class Meta:
         unknown = EXCLUDE
@@ -77,7 +77,7 @@ class StateParamsRequest(_FromPact):
 
 
 class StateRequest(_FromPact):
-    """A state to set up, as Pact's verifiers ask for one. Any other fields are ignored."""
+    """A state to set up, in the format that Pact's verifiers send. Other fields are ignored."""
 
     state = Text("A name from `listStates`. Left out or empty, nothing is set up.", (0, 200))
     params = Part("The state's parameters.", StateParamsRequest)
@@ -90,7 +90,7 @@ class StateRequest(_FromPact):
 
 
 class StateValues(ResponseSchema):
-    """What a test needs of a state, for Pact's generators. Null or empty if nothing was set up."""
+    """The ids and tokens of the game that was set up. They are null or empty if none was."""
 
     game_id = text("The game's id.", null=True)
     seat = seat_number("The seat that the state calls yours.", null=True)

@@ -1,4 +1,4 @@
-"""The named states. Each is a position, and real changes after it. Pure."""
+"""The named states for tests. Each is a starting position and then real game changes. No I/O."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
@@ -22,7 +22,7 @@ _OTHERS_HOLD = 7
 
 
 class State(NamedTuple):
-    """A situation as seat 0 meets it. Every seat is a human's, so nothing moves by itself."""
+    """A situation as seat 0 sees it. No seat has a bot, so the game never moves by itself."""
 
     sentence: str
     hand: str = "2H 5S 8D JC KH"
@@ -38,7 +38,7 @@ class State(NamedTuple):
         return people + [Seat(Kind.OPEN)] * (count - len(people))
 
     def all_options(self) -> dict[str, Any]:
-        """The same with and without a tenant."""
+        """Set each option whose default varies, so a state is the same with or without a tenant."""
         allowed = dict.fromkeys(("hints", "spectators", "public_join", "rematch"), True)
         return {**allowed, "sealed": False, "turn_seconds": None, **self.options}
 
@@ -103,14 +103,14 @@ STATES = {
 
 
 def named(name: str) -> State:
-    """Whatever its case and spaces, and with a typographer's apostrophe too."""
+    """Find a state by name, ignoring case and extra spaces, and accepting a curly apostrophe."""
     if state := STATES.get(" ".join(name.lower().replace("\u2019", "'").split())):
         return state
     raise Refusal("unknown_state", f"There is no state `{name}`. Use one of: {'; '.join(STATES)}.")
 
 
 def values_of(game: Game, tokens: Mapping[int | None, str]) -> Json:
-    """What a test needs. `tokens` are by seat, with the host's under None."""
+    """The response of `setUpState`. `tokens` are by seat, with the host's under None."""
     playable = view(game, Viewer(YOU))["you"]["playable"]
     return {
         "game_id": game.id,

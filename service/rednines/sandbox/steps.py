@@ -1,4 +1,4 @@
-"""Moving a game on, one real change after another. Pure."""
+"""Moving a game forward by a series of real game changes. Nothing here does I/O."""
 
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
@@ -18,7 +18,7 @@ class Until(StrEnum):
 
 
 def advance_clock(game: Game, by: Millis) -> Iterator[Change]:
-    """Each thing that falls due happens at its own time, as it would by a clock that runs."""
+    """Move a frozen clock forward, making each change that falls due at its own due time."""
     if (now := game.frozen_at) is None:
         raise Refusal("clock_not_frozen", "Only a game that has a `frozen_time` can be advanced.")
     end = now + by
@@ -31,11 +31,11 @@ def advance_clock(game: Game, by: Millis) -> Iterator[Change]:
 
 
 def autoplay(game: Game, now: Millis, count: int | None, until: str | None) -> Iterator[Change]:
-    """Stops at `count` turns or at `until`, whichever is first. Bots with no delay never wait."""
+    """Play until `count` turns or `until`. Bots with no delay may take a few turns beyond that."""
     if count is None and until is None:
         raise Refusal("missing_parameter", "Give `turns` or `until`.", name="until")
     if until == Until.GAME_END and game.status is Status.FINISHED:
-        return  # Bots may have got there first.
+        return  # Bots may have finished the game already, which is not an error.
     checks.round_in_play(game)
     taken = 0
     while not game.is_over and (count is None or taken < count):
@@ -47,12 +47,12 @@ def autoplay(game: Game, now: Millis, count: int | None, until: str | None) -> I
         game, types = step.game, [event.type for event in step.events]
         if until == Until.ROUND_END and "round_ended" in types:
             return
-        # A turn whose cards were all laid earlier ends with neither of these.
+        # Ending a turn whose cards were laid earlier emits neither event, but counts as one turn.
         taken += types.count("cards_played") + types.count("passed") or not is_break
 
 
 def as_one(first: Change, steps: Iterable[Change]) -> Change:
-    """`first`, with the steps that follow it."""
+    """Merge the steps into the change `first`, and return it."""
     for step in steps:
         first.game = step.game
         first.events += step.events

@@ -34,7 +34,7 @@ def _header(
     }
 
 
-# One scheme for all credentials: given several, a generated client fills the first or needs all.
+# All credentials share one scheme. Given several, generated clients use the first or demand all.
 SECURITY_SCHEMES = {
     BEARER: {
         "type": "http",

@@ -1,4 +1,4 @@
-"""The OpenAPI document: flask-smorest's, finished with the parts that it does not write."""
+"""The OpenAPI document. flask-smorest writes most of it, and this module adds the rest."""
 
 import copy
 import inspect
@@ -28,7 +28,7 @@ from rednines.api.schemas.responses import Problem, Webhook
 
 Document = dict[str, Any]
 
-# Generators take the first. The second is relative to the document's URL, so it keeps a prefix.
+# Generated clients use the first server. The second is relative, to keep any proxy's path prefix.
 _SERVERS = [
     {"url": "http://127.0.0.1:8000", "description": "A service on this machine: `make run`."},
     {"url": ".", "description": "The service that serves this document, under any path prefix."},
@@ -43,7 +43,7 @@ class Api(flask_smorest.Api):  # type: ignore[misc]
     ERROR_SCHEMA = Problem
 
     def __init__(self, app: Flask, named_examples: Mapping[str, Document]) -> None:
-        """By operation id, `named_examples` take the place of the answer's one example."""
+        """`named_examples` maps an operation id to examples that replace its response's one."""
         self.app, self._named_examples = app, named_examples
         introduction = (files(__package__) / "introduction.md").read_text(encoding="utf-8")
         super().__init__(
@@ -136,18 +136,18 @@ def _finish_operation(
 
 
 def _say_if_required(body: Document, schemas: Document) -> None:
-    """The parser takes a missing body, or `null`, for `{}` if the schema requires no field."""
+    """Mark a body optional if its schema requires no field. The parser then reads it as `{}`."""
     schema = schemas[body["content"]["application/json"]["schema"]["$ref"].rpartition("/")[2]]
     body["required"] = "required" in schema
     if not body["required"]:
         body["description"] = "It may be left out, or be `null`."
-        # With `anyOf` or a list of types, Python's generated client cannot leave the body out.
+        # `if` allows null. With `anyOf` or a type list, the Python client would require a body.
         schema.pop("type", None)
         schema |= {"if": {"type": "null"}, "else": {"type": "object"}}
 
 
 def _describe_messages(stream: Document) -> None:
-    """In place of `schema`: tools disagree on whether it describes a stream or each message."""
+    """Replace `schema`, as tools disagree on whether it describes the stream or each message."""
     del stream["schema"]
     stream["x-messages"] = {
         event: {"$ref": f"#/components/schemas/{name}"} for event, name in _STREAM_MESSAGES.items()
@@ -172,9 +172,9 @@ def _finish_schema(
 
 
 def _two_lists_deep(field: Document, depth: int = 1) -> Document:
-    """A deeper list has `items` but no `type`, or Dart's client would not compile.
+    """Remove `type` from a list nested more than two deep, or the Dart client would not compile.
 
-    Dart reads what has no type as nullable, and `x-nullable` has it declared that way too.
+    The Dart generator decodes an untyped value as nullable. `x-nullable` makes it declare it so.
     """
     if "items" not in field:
         return field
@@ -184,7 +184,7 @@ def _two_lists_deep(field: Document, depth: int = 1) -> Document:
 
 
 def _newer_keywords(_converter: Any, field: fields.Field[Any], **_: Any) -> Document:
-    """apispec passes on only the keywords of OpenAPI 3.0."""
+    """Publish a field's OpenAPI 3.1 keywords, because apispec passes on only those of 3.0."""
     return {key: value for key, value in field.metadata.items() if key in _NEWER_KEYWORDS}
 
 
@@ -192,7 +192,7 @@ def _first_paragraph(schema: type[Schema]) -> str:
     return inspect.cleandoc(schema.__doc__ or "").partition("\n\n")[0]
 
 
-# Under a tag that routes have too, openapi-generator writes the webhook over their class.
+# The webhook needs its own tag, or openapi-generator overwrites the class of that tag's routes.
 _WEBHOOK_TAG = {"name": "Webhooks", "description": "What the service sends to a platform."}
 _WEBHOOK = {
     "operationId": "receiveGameEvent",

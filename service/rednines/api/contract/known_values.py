@@ -1,6 +1,6 @@
-"""The values that open strings have today, as enums that no field is bound to.
+"""Today's values of string fields that may gain more, published as free-standing enums.
 
-Generators make constants of them, and a field stays a string, so a new value breaks no client.
+Client generators turn them into constants. The fields stay strings, so a new value breaks nothing.
 """
 
 from collections.abc import Iterable
@@ -19,7 +19,7 @@ _KNOWN: dict[str, tuple[str, Iterable[str]]] = {
     "KnownHoldReason": ("a hold's `reason`", HoldReason),
     "KnownProblemCode": ("a problem's `code`", PROBLEM_TYPES),
 }
-# By a field's name, unless it is listed with its schema's.
+# The enums for each field. A `Schema.field` entry takes precedence over the bare field name.
 _ENUMS_OF_FIELDS = {
     "by": ["KnownActor"],
     "end_reason": ["KnownEndReason"],

@@ -1,7 +1,7 @@
-"""Links: which values of an answer lead to which next request.
+"""OpenAPI links, which say how the values in a response feed the next request.
 
-None carries a token, since OpenAPI has no parameter for a credential. None starts at a POST to a
-game: schemathesis would take that for the way in, and never call `createGame`.
+No link passes a token, because OpenAPI has no parameter for a credential. No link starts at a POST
+to an existing game, or schemathesis would start its tests there and never call `createGame`.
 """
 
 from typing import Any
@@ -25,7 +25,7 @@ def _link(operation_id: str, description: str, **pointers: str) -> Link:
 
 
 _FIRST_HUMAN = "/seat_tokens/0/seat"
-# Not `requestBody`: openapi-generator refuses a contract in which that is an object.
+# `x-request-body` is used because openapi-generator refuses a link with an object as `requestBody`.
 _SUGGESTED = {
     "x-request-body": {"cards": f"{_BODY}/you/suggested", "expected_version": f"{_BODY}/version"}
 }

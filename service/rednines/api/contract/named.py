@@ -1,4 +1,4 @@
-"""Enums and maps as named components. Otherwise generators make a new type for each such field."""
+"""Enums and maps as named components, or client generators would make a type for every field."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -17,13 +17,13 @@ _ENUMS: dict[str, tuple[str, Iterable[str]]] = {
 
 
 def _name_after(owner: str, field_name: str) -> str:
-    """With its schema's name, since a bare `Action` or `State` is taken in many languages."""
+    """Prefix the schema's name, since a bare `Action` or `State` clashes in many languages."""
     owner, name = owner.removesuffix("Request"), field_name.title().replace("_", "")
     return f"{name}Choice" if owner == name else owner + name
 
 
 class NamedTypes:
-    """Takes enums and maps out of the schemas of fields and parameters, and keeps them."""
+    """Replaces inline enums and maps with references, and collects their schemas in `schemas`."""
 
     def __init__(self) -> None:
         self.schemas: dict[str, Json] = {}

@@ -1,4 +1,4 @@
-"""What each operation says of its credentials, parameters and errors."""
+"""The contract's description of each operation's credentials, headers and errors."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -35,7 +35,7 @@ _BODY_FAULTS = (
     "invalid_request",
 )
 _PROBLEM_HEADERS = {401: ["WWW-Authenticate"], 429: ["Retry-After"], 503: ["Retry-After"]}
-# Responses that read the same wherever they appear. Each operation has a 409 of its own.
+# Error responses that operations share, by their problem codes. Each 409 is written out in place.
 _SHARED_NAMES: dict[tuple[str, ...], str] = {
     ("malformed_request",): "MalformedRequest",
     ("malformed_json", "malformed_request"): "MalformedBody",
@@ -57,7 +57,7 @@ _SHARED_NAMES: dict[tuple[str, ...], str] = {
 
 
 def describe_operation(declared: Operation, method: str, path: str, doc: dict[str, Any]) -> None:
-    """Add what follows from the route's `Operation` to what flask-smorest has written of it."""
+    """Add the callers, headers and errors that a route's `Operation` implies to its `doc`."""
     policy, has_key = declared.policy, declared.has_key(method)
     callers = [TOKEN_IN_QUERY] * declared.token_in_query + [SCHEMES[one] for one in policy.roles]
     callers += [name for access, name in STAFF_KEYS.items() if access >= policy.least_access]
@@ -75,7 +75,7 @@ def describe_operation(declared: Operation, method: str, path: str, doc: dict[st
         codes += ["weak_idempotency_key"] if ANYONE in callers else []
     if "If-Match" in headers:
         codes += ["invalid_request", "precondition_failed"]
-    if not declared.on_error:  # The stream answers these with `retry:`.
+    if not declared.on_error:  # Only the stream has `on_error`. It sends `retry:` for these.
         codes += ["rate_limited", "unavailable"]
     doc |= {**describe_plainly(declared.id, callers, codes), "x-headers": headers}
     success = doc["responses"][min(doc["responses"])]
@@ -91,7 +91,7 @@ def describe_plainly(
         by_status[PROBLEM_TYPES[code].status].append(code)
     return {
         "operationId": operation_id,
-        # Some generators read only the first choice.
+        # The bearer scheme comes first, because some client generators read only the first choice.
         "security": [{BEARER: []}] * (set(callers) != {ANYONE}) + [{}] * (ANYONE in callers),
         "x-callers": sorted(callers, key=list(_CALLERS).index),
         "x-problems": {str(status): _response(tuple(codes)) for status, codes in by_status.items()},

@@ -10,7 +10,7 @@ Parameter = dict[str, Any]
 
 _GAME = examples.VIEW
 
-# By name. A parameter that is not here has its default as its example.
+# Examples by parameter name. A parameter that is not here has its default as its example.
 _EXAMPLES: dict[str, object] = {
     "game_id": _GAME["id"],
     "seat": 0,
@@ -18,7 +18,7 @@ _EXAMPLES: dict[str, object] = {
     "after": _GAME["version"],
     "after_version": _GAME["version"] - 1,
     "expected_version": _GAME["version"],
-    "cursor": "",  # the first page: no other value is good for every caller
+    "cursor": "",  # An empty cursor means the first page, so it is valid for every caller.
     "tenant": "acme",
     "status": "playing",
     "external_id": "u42",
@@ -26,8 +26,8 @@ _EXAMPLES: dict[str, object] = {
     "metadata_value": "8841",
     "created_after": timestamp(examples.START),
     "created_before": timestamp(examples.START + 24 * 3600 * 1000),
-    # Postman sends a new UUID in its place. A real one here would be copied, and then strangers
-    # with no credential would get the tokens of each other's games.
+    # Postman replaces this with a new UUID. People would copy a real UUID from the example, and
+    # anonymous callers who share a key would get the tokens of each other's games.
     "Idempotency-Key": "{{$guid}}",
     "If-Match": "*",
     "If-None-Match": examples.ENTITY_TAG,
@@ -39,7 +39,7 @@ _EXAMPLES: dict[str, object] = {
 
 
 def with_example(parameter: Parameter) -> Parameter:
-    """An optional parameter has it in its schema, since Swagger UI sends any `example`."""
+    """Add an example. An optional parameter's goes in its schema, or Swagger UI would send it."""
     schema = parameter["schema"]
     example = _EXAMPLES.get(parameter["name"], schema.get("default"))
     if example is None:

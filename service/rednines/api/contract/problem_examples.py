@@ -25,7 +25,7 @@ _PARAMS = {
     "limit": "100",
     "seconds": "12",
 }
-# In place of the values above, where those would not fit the problem.
+# The example params of the problems for which the values in `_PARAMS` would make no sense.
 _OWN_PARAMS = {
     "unauthorized": {},
     "forbidden": {},

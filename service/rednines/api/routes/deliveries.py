@@ -40,10 +40,10 @@ _RETRY = {"retried": 1, "has_more": False}
 def list_deliveries(call: Call, query: dict[str, Any]) -> Response:
     """List the webhooks that are failing
 
-    The tenant's deliveries that have failed at least once and not yet succeeded, given up or not.
-    A game's later events wait behind one that is still being tried, and are not listed. A game
-    that the tenant does not have has none. A page can be short or empty: go on until `next_cursor`
-    is null.
+    Lists the tenant's deliveries that have failed at least once and not yet succeeded, including
+    those that the service has given up on. While a delivery is being retried, the later events of
+    its game wait behind it and are not listed. An unknown `game_id` gives an empty list. A page can
+    be short or empty, so continue until `next_cursor` is null.
     """
     tx = call.read()
     found, cursor = deliveries.page(
@@ -61,13 +61,15 @@ def list_deliveries(call: Call, query: dict[str, Any]) -> Response:
 def retry_deliveries(call: Call, query: dict[str, Any], body: dict[str, Any]) -> Response:
     """Send the webhooks that are failing again now
 
-    Makes what `listDeliveries` lists due now, but for those of a removed endpoint. Each keeps its
-    `webhook-id` and gets all its attempts again, and a game's go in order. One call handles at most
-    500: while `has_more`, call again within a minute, and it goes on where it stopped. It is safe
-    to repeat, and so needs no idempotency key.
+    Schedules the deliveries in `listDeliveries` to be sent now, except those whose endpoint has
+    been removed. Each keeps its `webhook-id` and gets a full set of attempts again. The deliveries
+    of one game are sent in order.
+
+    One call handles at most 500. While `has_more` is true, call again within a minute to continue
+    where the last call stopped. The request is safe to repeat, so it needs no idempotency key.
     """
     tx = call.read()
-    # The query counts too, since ignoring it would retry every game.
+    # `game_id` is accepted in the query too, because ignoring it there would retry every game.
     game_id = (query | body).get("game_id")
     retried, has_more = deliveries.retry(tx.service, tx.caller.id, game_id)
     return respond({"retried": retried, "has_more": has_more}, NO_STORE)

@@ -53,15 +53,18 @@ blp = Blueprint("Games", __name__, description="Create, find, manage and delete 
 def create_game(call: Call, body: dict[str, Any]) -> Response:
     """Create a game
 
-    It starts at once, unless a seat is `open` or its options say to wait. The creator gets the
-    tokens of the `human` seats, and so could look at those hands: between equals, invite players to
-    `open` seats. An API key is needed unless the service allows anonymous games (see `getService`).
-    A game that is made with a key always has a clock. It has no spectators, public joins or rematch
-    unless it asks.
+    The game starts at once, unless a seat is `open` or the options say to wait. The creator gets
+    the tokens of all `human` seats, and so could look at those hands. If the creator plays too,
+    invite the other players to `open` seats.
+
+    An API key is needed unless the service allows anonymous games (see `getService`). A game that
+    is created with a key always has a turn clock, and allows spectators, public joins and rematches
+    only if its options turn them on.
     """
     options = body.get("options", {})
     seats = [_seat(given, options.get("bot_level", DEFAULT_LEVEL)) for given in body["seats"]]
-    # Bots may take their turns at once, and no game is loaded yet that would show it.
+    # Creating a game with bots is heavy work, because they may take their turns at once. Admission
+    # control cannot detect that itself, since there is no stored game to inspect yet.
     call.admission.is_heavy = any(seat.kind is Kind.BOT for seat in seats)
     tx = call.run(
         commands.create,
@@ -95,9 +98,10 @@ def create_game(call: Call, body: dict[str, Any]) -> Response:
 def update_game(call: Call, body: dict[str, Any]) -> Response:
     """Change who may find, join, watch or check a game
 
-    Use it to close a table to strangers, to feature one that is running, or to lift a seal. Turning
-    `spectators` off ends their streams. Only a full key can lift the seal of a tenant's game, and
-    no seal can be put on a game that is over.
+    Use this to close a table to strangers, to open a running game to spectators, or to lift a seal
+    (`sealed: false`), which reveals the seed and the record of a game that is over. Turning
+    `spectators` off ends the spectators' streams. Only an API key with full access can lift the
+    seal of a tenant's game. A game that is already over cannot be sealed.
     """
     return respond_with_view(call.run(commands.update, body))
 
@@ -108,9 +112,10 @@ def update_game(call: Call, body: dict[str, Any]) -> Response:
 def delete_game(call: Call) -> Response:
     """Delete a game
 
-    Erases everything about it, ends its streams and cancels its webhooks. A rematch is a game of
-    its own, and stays. Only a full key deletes a tenant's game, since its result goes with it. That
-    key can delete a damaged game too.
+    Erases everything about the game, ends its streams and cancels its webhooks. A rematch is a
+    separate game, and is not deleted. Only an API key with full access can delete a tenant's game,
+    because the game's result is deleted too. Such a key can also delete a damaged game, whose
+    stored data cannot be read.
     """
     try:
         call.run(Transaction.delete)

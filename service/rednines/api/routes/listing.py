@@ -1,4 +1,4 @@
-"""Finding games. This route shares its tag with those in `games`."""
+"""Listing games. The route is on the blueprint of `games.py`, and so has its OpenAPI tag."""
 
 from typing import Any
 
@@ -20,7 +20,7 @@ _FOR_TENANTS = (
     *("status", "external_id", "metadata_name", "metadata_value"),
     *("created_after", "created_before"),
 )
-# A parameter, another that it needs, and what for.
+# Each entry is a parameter, a second parameter that it requires, and the reason, for the error.
 _NEEDS = (
     ("on_turn", "external_id", "whose turn"),
     ("metadata_name", "metadata_value", "what to look for"),
@@ -40,10 +40,12 @@ _NEEDS = (
 def list_games(call: Call, query: dict[str, Any]) -> Response:
     """List games
 
-    Without an API key, the lobby: listed games that have an open seat. An anonymous game leaves it
-    when its last human leaves, or after an hour with no change. With a key, the tenant's own games
-    that pass all the filters given. Paging neither skips nor repeats a game, whatever is created
-    meanwhile. A page can be short or empty: go on until `next_cursor` is null.
+    Without an API key, this lists the lobby: the `listed` games that have an open seat. An
+    anonymous game leaves the lobby when its last human leaves, or after an hour with no change.
+    With an API key, this lists the tenant's own games that match all the given filters.
+
+    Paging never skips or repeats a game, even if games are created meanwhile. A page can be short
+    or empty, so continue until `next_cursor` is null.
     """
     tx = call.read()
     store, tenant = tx.service.store, tx.caller.tenant

@@ -33,9 +33,12 @@ def pause_game(call: Call) -> Response:
 def resume_game(call: Call) -> Response:
     """End a pause or a break
 
-    Cards that were laid stay, and the turn has the time that it had left, raised once in a turn to
-    5 s. Only a pause by the API key gives the whole time again. It is for the host or the API key.
-    Under `players_manage`, a seated player may end a pause that has lasted 2 minutes.
+    Cards that were already laid stay on the pile, and the turn continues with the time that it had
+    left. Less than 5 s is raised to 5 s, but only once in a turn. If an API key paused the game,
+    the turn gets its full time again.
+
+    The host or an API key may resume. With the option `players_manage`, a seated player may also
+    end a pause that has lasted 2 minutes.
     """
     return respond_with_view(call.run(commands.resume))
 
@@ -46,8 +49,8 @@ def resume_game(call: Call) -> Response:
 def abort_game(call: Call) -> Response:
     """End a game with no winner
 
-    A waiting or playing game becomes `abandoned` at once, with no places. Its tokens and its record
-    go on working.
+    A waiting or playing game becomes `abandoned` at once, and no seat gets a `place`. The game's
+    tokens still work, and its record can be read.
     """
     return respond_with_view(call.run(commands.abort))
 
@@ -62,10 +65,12 @@ def abort_game(call: Call) -> Response:
 def mark_away(call: Call, seat: int) -> Response:
     """Go on without a player
 
-    The seat keeps its token, name and hand, and its turns get the plain play. While every human is
-    away the game is on hold, and a tenant's game only until `hold.until`. It is for that seat, the
-    host or the API key. Under `players_manage`, another player may call it for the seat on turn
-    once that turn has lasted 30 s.
+    The seat keeps its token, name and hand. The service takes its turns with the plain play, which
+    is the play that `you.suggested` shows. While every human is away, the game is on hold. A
+    tenant's game continues anyway at `hold.until`.
+
+    The seat's own player, the host or an API key may call this. With the option `players_manage`,
+    another player may call it for the seat on turn, once that turn has lasted 30 s.
     """
     return respond_with_view(call.run(commands.mark_away, seat))
 
@@ -76,6 +81,7 @@ def mark_away(call: Call, seat: int) -> Response:
 def mark_back(call: Call, seat: int) -> Response:
     """Come back to the table
 
-    It is for that seat, the host or the API key. A play by a seat that is away brings it back too.
+    Ends a seat's absence. The seat's own player, the host or an API key may call this. A seat that
+    is away also comes back when its player makes a play.
     """
     return respond_with_view(call.run(commands.mark_back, seat))

@@ -1,4 +1,4 @@
-"""Pages for people: the reference table, its SDK, the contract's browser, and the problem types."""
+"""Pages for people: the reference web client, its SDK, Swagger UI, and the problem types."""
 
 from importlib.resources import files
 from pathlib import Path
@@ -16,7 +16,7 @@ _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
     "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
-# The browser then refuses to parse any string as markup. Swagger UI needs to, for its Markdown.
+# This directive forbids parsing strings as HTML. /docs omits it, as Swagger UI renders Markdown.
 _TEXT_ONLY = "; require-trusted-types-for 'script'"
 
 
@@ -50,7 +50,7 @@ def show_page(pasted: str) -> Response:
     page = pasted[:4].lower()
     if pasted == page:
         return send_from_directory(_WEB, f"{page}.html")
-    # The address is relative, to keep a proxy's path prefix. The browser keeps the fragment.
+    # A relative Location keeps any proxy's path prefix. The browser keeps the URL's fragment.
     return Response(status=308, headers={"Location": "../" * pasted.count("/") + page})
 
 

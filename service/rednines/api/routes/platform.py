@@ -26,9 +26,10 @@ blp = Blueprint("Platform", __name__, description="Reconcile results; export and
 def list_results(call: Call, query: dict[str, Any]) -> Response:
     """List the games that have ended since you last asked
 
-    Each of the tenant's games comes once, after it is `finished` or `abandoned`. One that expires
-    before its end is abandoned, and so comes too. Keep `next_cursor` and ask again later. A result
-    stays for the game's lifetime, unless you delete the game.
+    Each of the tenant's games is listed once, after it is `finished` or `abandoned`. A game that
+    expires before its end is abandoned, so it is listed too. Keep `next_cursor`, and send it as
+    `cursor` when you next ask. A result is available until its game is deleted or removed at
+    `expires_at`.
     """
     tx = call.read()
     games, cursor, has_more = listing.results(
@@ -47,11 +48,14 @@ def list_results(call: Call, query: dict[str, Any]) -> Response:
 def export_player(call: Call, query: dict[str, Any]) -> Response:
     """Export a player's data from all the tenant's games
 
-    These are the games that `erasePlayer` would change, with those that the player has left. Each
-    has their own seat, hands and plays, and no other player, `metadata` or seed, so it can be
-    handed to them as it is. Only a full key gets the hands of a game in play or sealed.
-    A page has at most 25 games, and fewer if they are long: go on until `next_cursor` is null.
-    If one of the games is damaged, the request after the last page gets 409 `game_damaged`.
+    The export covers the games that `erasePlayer` would change, including those that the player has
+    left. It contains the player's own seats, hands and plays. It has nothing about other players,
+    no `metadata` and no seed, so you can give it to the player as it is. Only an API key with full
+    access gets the hands of a game that is in play or sealed.
+
+    A page has at most 25 games, and fewer if they are long, so continue until `next_cursor` is
+    null. If the stored data of a game is damaged, the request after the last page gets 409
+    `game_damaged`.
     """
     tx = call.read()
     export = players.Export(tx.service.store, tx.caller, query["external_id"])
@@ -68,11 +72,13 @@ def export_player(call: Call, query: dict[str, Any]) -> Response:
 def erase_player(call: Call, body: dict[str, Any]) -> Response:
     """Erase a player from all the tenant's games
 
-    One call handles at most 25 games: call again while `has_more`. The player's `name` and
-    `external_id` are removed, the seat becomes `erased`, and their tokens die. They leave a game
-    that is not over. A game that is over keeps its result and its expiry. It is safe to repeat, and
-    so needs no idempotency key. If one of the games is damaged, the player is erased from all the
-    others, and the answer is then 409 `game_damaged`.
+    The player's `name` and `external_id` are removed, their seats show `erased: true`, and their
+    tokens stop working. The player leaves any game that is not over. A game that is over keeps its
+    result and its expiry time.
+
+    One call handles at most 25 games, so call again while `has_more` is true. The request is safe
+    to repeat, so it needs no idempotency key. If the stored data of a game is damaged, the player
+    is erased from all the other games, and the answer is then 409 `game_damaged`.
     """
     tx = call.read()
     erased, has_more = players.erase_player(tx.service, tx.caller.id, body["external_id"])

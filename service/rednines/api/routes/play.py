@@ -1,4 +1,4 @@
-"""Playing a turn, and help with it. These routes share their tag with those in `reading`."""
+"""Plays, previews and hints. The routes are on the blueprint of `reading.py`, and have its tag."""
 
 from typing import Any
 
@@ -35,10 +35,12 @@ _OF_CARDS = ("empty_play", "card_not_in_hand", "not_wild", "out_of_sequence")
 def submit_play(call: Call, query: dict[str, Any], body: dict[str, Any]) -> Response:
     """Lay cards, end the turn, or both
 
-    The cards are laid in order and then the turn ends, unless `end_turn` is false. With no cards,
-    it is a pass. The next round is dealt and bots take their turns with no further request; in a
-    long run of bot turns, or with `bot_delay_ms`, they follow the response. A turn has one
-    deadline, however many requests it takes.
+    The cards are laid in order and then the turn ends, unless `end_turn` is false. Ending a turn in
+    which no card was laid is a pass. A turn has one deadline, however many requests it takes.
+
+    The service deals the next round and takes the bots' turns without a further request. The
+    response normally includes those turns. In a long run of bot turns, or with `bot_delay_ms`, they
+    happen after the response.
     """
     ends_turn, version = body.get("end_turn", True), body.get("expected_version")
     tx = call.run(commands.play, _cards(body), ends_turn, version)
@@ -55,8 +57,9 @@ def submit_play(call: Call, query: dict[str, Any], body: dict[str, Any]) -> Resp
 def preview_play(call: Call, query: dict[str, Any], body: dict[str, Any]) -> Response:
     """Try cards without laying them
 
-    It answers as `submitPlay` would with `end_turn` false, refusals included, but stores nothing
-    and tells nobody. Build a turn with it, take cards back, and then send one play.
+    The cards are checked as `submitPlay` would check them with `end_turn` false, with the same
+    errors, but nothing is stored and no other player sees them. Use this to let a player build a
+    turn and take cards back, and then send the whole turn as one play.
     """
     tx = call.read()
     return respond(advice.preview(tx.game, _now(tx), tx.acting_seat(), _cards(body)))
@@ -69,7 +72,7 @@ def preview_play(call: Call, query: dict[str, Any], body: dict[str, Any]) -> Res
 def get_hint(call: Call, query: dict[str, Any]) -> Response:
     """Ask what the standard bot would play
 
-    It needs the option `hints`. The bot sees only what the caller sees.
+    The game must have the option `hints`. The bot sees only what the caller sees.
     """
     tx = call.read()
     return respond(advice.hint(tx.game, _now(tx), tx.acting_seat()))

@@ -46,9 +46,9 @@ _AS_SEAT = ("forbidden", "seat_not_human")
 def get_game(call: Call, query: dict[str, Any]) -> Response:
     """Read a game, or wait for it to change
 
-    With `after_version` this is a long poll. It answers as soon as the version is another, or after
-    `wait` seconds with the unchanged view. It waits on a game that is over too, which is how
-    players learn of a `rematch_id`.
+    With `after_version` this is a long poll. It answers as soon as the game's version differs from
+    `after_version`, or after `wait` seconds with the unchanged view. It waits even if the game is
+    over, so that players can learn of a `rematch_id`.
     """
     tags, tx = if_match(request), call.read()
     etags.check_if_match(tags, tx.snapshot)
@@ -68,9 +68,10 @@ def get_game(call: Call, query: dict[str, Any]) -> Response:
 def list_events(call: Call, query: dict[str, Any]) -> Response:
     """List a game's events, or wait for the next
 
-    Events hold public facts only, with no player's name, and are the same for every reader. With
-    `wait` and `view=true`, one ordinary request brings each change and what to draw, for a client
-    that cannot stream. Send the last `seq` as the next `after`, or `version` if that is lower.
+    Events contain only public facts and no player's name, and are the same for every caller. A
+    client that cannot stream can long poll with `wait` and `view=true`: each response then has the
+    new events and the view to draw. As the next `after`, send the last `seq` that you received, or
+    the response's `version` if that is lower.
     """
     tx = call.read()
     after, limit = query["after"], query["limit"]
@@ -116,16 +117,18 @@ def list_events(call: Call, query: dict[str, Any]) -> Response:
 def stream_game(call: Call, query: dict[str, Any]) -> Response:
     """Follow a game as server-sent events
 
-    The first line is the `id` that the stream starts after. Each event is an unnamed message whose
-    `id` is its `seq`. On connecting, and after each batch of events, the caller's view comes as
-    `event: view`. A comment comes every 7 s. The stream closes when the game is over or the
-    credential dies.
+    The first line is an `id`: the `seq` after which the stream starts. Each event is an unnamed
+    message whose `id` is its `seq`. On connecting, and after each batch of events, the caller's
+    view comes as `event: view`. A keep-alive comment comes every 7 s. The stream closes when the
+    game is over or the credential stops being valid.
 
-    Passing trouble (Redis away, too many streams, a worker stopping) is a 200 that sends `retry:`
-    and closes, since any other status stops `EventSource` for good. A cursor beyond the game's
-    version, as after a failover that lost plays, is set back and gets the view at once.
+    On a temporary error (Redis is unreachable, too many streams are open, or a worker is stopping),
+    the response is a 200 that sends `retry:` and closes, because `EventSource` never reconnects
+    after any other status. If `after` or `Last-Event-ID` is beyond the game's version, as it can be
+    after a failover that lost plays, the stream starts from that version and sends the view at
+    once.
     """
-    last_event_id()  # Bad input is told before a wrong seat.
+    last_event_id()  # Validate the header now, so that bad input is reported before a wrong seat.
     call.read()
     return open_stream(
         call, query.get("after"), query["view"], query["presence"], query["compress"]
@@ -138,9 +141,9 @@ def stream_game(call: Call, query: dict[str, Any]) -> Response:
 def get_presence(call: Call) -> Response:
     """See who is connected
 
-    A seat is connected while a stream or long poll is open for it, and for 10 s after that or any
-    other request of its own. Presence is no event and moves no version: to follow it, use
-    `streamGame` with `presence=true`.
+    A seat is connected while it has a stream or a long poll open. It stays connected for 10 s after
+    that closes, and after any other request that it makes. A change of presence is not an event and
+    does not change the game's version. To follow presence, use `streamGame` with `presence=true`.
     """
     tx = call.read()
     game = tx.game
@@ -159,8 +162,9 @@ def get_presence(call: Call) -> Response:
 def get_record(call: Call) -> Response:
     """Export a game that is over
 
-    The record has the seed, every deal and every event, so that anyone can check the game. That of
-    a `sealed` game is only for its tenant's API key or, with no tenant, its host.
+    The record has the seed, every deal and every event, so that anyone can check the game. The
+    record of a `sealed` game needs its tenant's API key with full access, or the host token if the
+    game has no tenant.
     """
     tx = call.read()
     head = to_json(record_head(tx.game, tx.viewer))
@@ -168,7 +172,7 @@ def get_record(call: Call) -> Response:
 
 
 def _history(service: Service, snapshot: Snapshot) -> bytes:
-    """The record's fields that are the same for every reader: nearly 1 MB at a large table."""
+    """The record's deals and events, cached: they can near 1 MB, and are the same for everyone."""
     game, name = snapshot.game, snapshot.game.id + snapshot.commit
     if (history := service.records.get(name)) is None:
         events = json_list(map(event_view, all_events(service.store, game)), FEW_EVENTS)
@@ -188,5 +192,5 @@ def _next_change(call: Call, seconds: float) -> Page:
                 break
             reader.wait(min(until, now + LOOK_SECONDS * 1000))
             start_budget()
-    give_way()  # Leaving has waited for Redis, together with the game's other long polls.
+    give_way()  # All of a game's long polls can reach this line together, so yield to other work.
     return page

@@ -50,8 +50,8 @@ _AS_SEAT = ("forbidden", "seat_not_human")
 def join_game(call: Call, body: dict[str, Any]) -> Response:
     """Take an open seat
 
-    Anyone may if the game has `public_join`; otherwise it takes the tenant's API key. Taking the
-    last open seat starts the game, unless its options say to wait.
+    Anyone may join a game that has `public_join`. Joining any other game needs the tenant's API
+    key. Taking the last open seat starts the game, unless its options say to wait.
     """
     player = Seat(Kind.HUMAN, **{name: body[name] for name in body.keys() - {"seat"}})
     tx = call.run(commands.join, player, body.get("seat"), caller_address())
@@ -66,9 +66,9 @@ def join_game(call: Call, body: dict[str, Any]) -> Response:
 def mark_ready(call: Call, query: dict[str, Any], body: dict[str, Any]) -> Response:
     """Say that you are ready
 
-    It counts before the start and in a break, and has no effect at other times. A full table
-    starts, and a break ends, once every human who is not away is ready. Under `manual_start` only
-    `startGame` starts the game.
+    This has an effect only before the start and in a break between rounds. Once every human who is
+    not away is ready, a game with all its seats taken starts, or the break ends. With the option
+    `manual_start`, only `startGame` starts the game.
     """
     return respond_with_view(call.run(commands.mark_ready, body.get("entropy")))
 
@@ -79,9 +79,9 @@ def mark_ready(call: Call, query: dict[str, Any], body: dict[str, Any]) -> Respo
 def start_game(call: Call) -> Response:
     """Start without waiting
 
-    Bots of the game's `bot_level` take the open and reserved seats. It is for the host or the API
-    key. In a rematch, or under `players_manage`, any seated player may call it, unless the game has
-    `manual_start`.
+    Bots of the game's `bot_level` take the open and reserved seats. The host or an API key may call
+    this. In a rematch, or with the option `players_manage`, any seated player may call it too,
+    unless the game has `manual_start`.
     """
     return respond_with_view(call.run(commands.start))
 
@@ -98,15 +98,16 @@ def start_game(call: Call) -> Response:
 def leave_game(call: Call, query: dict[str, Any], seat: int) -> Response:
     """Leave, or remove a player
 
-    It is final; for a short absence use `markAway`. Before the start the seat reopens. Except in a
-    rematch, only the host or a key can then open a seat that has an `external_id`.
+    Leaving is final; for a short absence use `markAway`. Before the start, the seat becomes open
+    again. A player who has an `external_id` cannot leave before the start, except from a rematch:
+    the host or an API key must remove them.
 
-    In play a bot takes over the hand, and the seat keeps its `name` with `left: true` and forfeits.
-    The game is abandoned when its last human leaves, and a tenant's game also when only one seat
-    has not left.
+    During play, a bot takes over the hand. The seat keeps its `name`, shows `left: true`, and
+    forfeits. The game is abandoned when its last human leaves. A tenant's game is also abandoned
+    when all seats but one have left.
 
-    `erase=true` does for this seat what `erasePlayer` does for all games. Send an `Idempotency-Key`
-    or `expected_version`, or a retry could remove the seat's next occupant.
+    `erase=true` also erases the player's data from this seat, as `erasePlayer` does in all games.
+    Send an `Idempotency-Key` or `expected_version`, or a retry could remove the seat's next player.
     """
     command = commands.erase if query["erase"] else commands.leave
     return respond_with_nothing(call.run(command, seat, query.get("expected_version")))
@@ -120,7 +121,7 @@ def leave_game(call: Call, query: dict[str, Any], seat: int) -> Response:
 def reissue_seat_token(call: Call, seat: int) -> Response:
     """Give a seat a new token
 
-    The old token dies, and its streams end.
+    The old token stops working, and the streams that use it end.
     """
     tx = call.run(commands.reissue_token, seat)
     return respond_with_tokens(tx, {"seat": seat, "token": tx.tokens(tx.game.id)[seat]})
@@ -148,11 +149,13 @@ def reissue_seat_token(call: Call, seat: int) -> Response:
 def request_rematch(call: Call, query: dict[str, Any]) -> Response:
     """Play again
 
-    The first call on a finished game makes one new game with the same seats, options, host token
-    and platform data, and a fresh seed. Each caller gets their own seat in it; until then that seat
-    is `reserved`. It starts when all have come, or at `startGame`. The others learn of it by long
-    polling the old game for `rematch_id`. If that rematch is deleted, expires or is aborted before
-    its start, the next call makes a new one.
+    The first call on a finished game creates the rematch: a new game with the same seats, options,
+    host token, `metadata` and external ids, and a fresh seed. Each player's seat is `reserved`
+    until that player calls this operation to take it. The rematch starts when all the players have
+    taken their seats, or at `startGame`.
+
+    The other players learn of the rematch by long polling the old game for `rematch_id`. If the
+    rematch is deleted, expires or is aborted before its start, the next call creates a new one.
     """
     tx = call.run(rematching.request, call.meter)
     return respond_with_tokens(tx, _taken_seat(tx, rematching.requested(tx)))
@@ -165,8 +168,8 @@ def request_rematch(call: Call, query: dict[str, Any]) -> Response:
 def get_rematch(call: Call, query: dict[str, Any]) -> Response:
     """See who has come to the rematch
 
-    A seat is `reserved` until its player comes, and `open` if they declined. With no rematch, or
-    one that has gone, the answer is 404, and `requestRematch` would make one.
+    A seat is `reserved` until its player takes it, and `open` if the player declined. If there is
+    no rematch, or it no longer exists, the answer is 404, and `requestRematch` would create one.
     """
     tx = call.read()
     return respond(summary(rematching.existing(tx), tx.viewer))
@@ -181,9 +184,9 @@ def get_rematch(call: Call, query: dict[str, Any]) -> Response:
 def decline_rematch(call: Call, query: dict[str, Any]) -> Response:
     """Decline the rematch
 
-    The seat that was reserved for the caller becomes open, and while it is, `requestRematch` still
-    takes it. A player who has taken it already leaves with `leaveGame` instead. With no rematch the
-    answer is 404.
+    The seat that was reserved for the caller becomes open. While it stays open, the caller can
+    still take it with `requestRematch`. A player who has already taken the seat must use
+    `leaveGame` instead. If there is no rematch, the answer is 404.
     """
     return respond_with_nothing(call.run(rematching.decline))
 

@@ -31,7 +31,7 @@ _OK = {"status": "ok"}
 def probe(
     operation_id: str, callers: Sequence[str] = (ANYONE,), refusals: Sequence[str] = ()
 ) -> Decorator:
-    """In place of `Operation`, since these routes have no policy and no game."""
+    """A decorator used in place of `Operation`, since these routes have no policy and no game."""
 
     def decorate(view: View) -> View:
         @blp.doc(**describe_plainly(operation_id, callers, refusals))
@@ -79,8 +79,8 @@ def get_health() -> Response:
 def get_readiness() -> Response:
     """Check that games can be played
 
-    It fails while Redis is away or refuses writes, and once the worker is stopping. It passes while
-    Redis is only full, since deleting games cures that.
+    The check fails while Redis is unreachable or refuses writes, and once the worker is stopping.
+    It still passes when Redis is out of memory, so that games can be deleted to free some.
     """
     service = current_service()
     if service.feeds.is_draining:
@@ -101,8 +101,9 @@ def get_readiness() -> Response:
 def get_metrics() -> Response:
     """Read the metrics
 
-    They add up all the workers of this instance. They need the operator's metrics token, unless
-    none is set, and the service has no tenants and listens on loopback.
+    The metrics cover all the workers of this instance. The request needs the operator's metrics
+    token. If no token is set, the metrics are served only by a service that has no tenants and
+    listens on loopback.
     """
     service = current_service()
     _check_may_read_metrics(service)

@@ -1,4 +1,4 @@
-"""What is asked and told about webhooks that have failed."""
+"""The requests and responses for listing and retrying failed webhook deliveries."""
 
 from typing import Any
 
@@ -30,7 +30,7 @@ class RetryRequest(Request):
 
 
 class Delivery(ResponseSchema):
-    """One event for one endpoint, which has failed and not yet succeeded."""
+    """The delivery of one event to one endpoint. It has failed and has not yet succeeded."""
 
     id = text("Its `webhook-id`.")
     game_id = text("The game of the event.")

@@ -31,7 +31,7 @@ class ExportedEvent(ResponseSchema):
 
 
 class ExportedPlay(ExportedEvent):
-    """Cards that were laid, or a pass: by the player, or for them on a timeout or while away."""
+    """Cards laid or a pass, made by the player, or for them after a timeout or while away."""
 
     round = round_number("The round's number, from 1.")
     cards = items("The cards laid, in order. Empty for a pass.", LaidCard, HAND)
@@ -45,7 +45,7 @@ class ExportedHand(ResponseSchema):
 
 
 class ExportedSeat(ResponseSchema):
-    """The player's time in one seat."""
+    """What the player did while they had one seat."""
 
     seat = seat_number("The seat's number, from 0.")
     name = text("The player's name; null if none, or if they left before the start.", null=True)
@@ -71,7 +71,7 @@ class ExportedSeat(ResponseSchema):
 
 
 class ExportedGame(ResponseSchema):
-    """What one game holds about a player."""
+    """The data that one game contains about a player."""
 
     id = text("The game's id.")
     status = choice("A game is over when it is `finished` or `abandoned`.", Status)

@@ -9,7 +9,7 @@ from rednines.table.game import Status
 
 
 def _label_text(description: str, longest: int) -> fields.String:
-    """Any text that `metadata` can hold."""
+    """A field that accepts any name or value that a game's `metadata` can contain."""
     fault = f"must be a string of at most {longest} characters"
     return fields.String(
         validate=validate.Length(max=longest, error=fault),

@@ -82,7 +82,7 @@ def _in_the_view(name: str, asked: Any) -> response_fields.AnyField:
     description = asked.metadata["description"]
     if name == "rounds":
         return response_fields.round_number(description, **about)
-    # A later release may allow more numbers and choices than a request can ask for today.
+    # The view's bounds are looser than the request's, as a later release may allow more values.
     if isinstance(asked, Integer):
         return response_fields.integer(description, (asked.low, MAX_VERSION), **about)
     kind = response_fields.flag if isinstance(asked, Flag) else response_fields.text

@@ -1,4 +1,4 @@
-"""Query strings. A parameter that is not listed is ignored, as OpenAPI has it."""
+"""Query strings. An unknown parameter is ignored, unless it looks like a typo of a known one."""
 
 from marshmallow import Schema, fields
 
@@ -52,7 +52,7 @@ class StreamQuery(SeatQuery):
         "smaller, and holds back no message.",
         load_default=False,
     )
-    # `credentials` reads it, before this schema is used.
+    # Declared here for the contract. `credentials.identify` reads and checks the token.
     access_token = fields.Raw(
         metadata={
             "type": "string",

@@ -30,16 +30,16 @@ class Request(Schema):
     }
 
     def handle_error(self, error: ValidationError, data: Any, **_: Any) -> None:
-        """marshmallow lists unknown fields in no fixed order. These come as they were sent."""
+        """List unknown fields in the order they were sent. marshmallow's own order varies."""
         found = error.messages_dict
         order = (*self.fields, *data, SCHEMA) if isinstance(data, dict) else ()
-        # A new error, since marshmallow's own would keep the whole request in a reference cycle.
+        # Raise a new error: marshmallow's would keep the whole request alive in a reference cycle.
         listed = {name: found[name] for name in order if name in found} | found
         raise ValidationError(listed, data=data)
 
 
 def _options(description: str, fault: str = "", **given: Any) -> dict[str, Any]:
-    """What all the fields share. A field that is not required takes `null`, as if left out."""
+    """The options that all fields share. An optional field accepts `null`, as if left out."""
     return {
         "allow_none": not given.get("required"),
         "error_messages": {"required": "is required", "null": "must not be null", "invalid": fault},
@@ -49,14 +49,14 @@ def _options(description: str, fault: str = "", **given: Any) -> dict[str, Any]:
 
 
 def _json_number(value: Any) -> Any:
-    """In JSON, 3.0 is the whole number 3, and "3" is no number."""
+    """Follow JSON Schema, in which 3.0 is an integer and the string "3" is not a number."""
     if isinstance(value, str):
         raise ValidationError("must be a number, without quotes")
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _json_flag(value: Any) -> Any:
-    """marshmallow would take 1 and "yes" too."""
+    """Accept only true and false. marshmallow would also accept 1 and "yes"."""
     if value is not None and not isinstance(value, bool):
         raise ValidationError("must be true or false, without quotes")
     return value
@@ -97,7 +97,7 @@ class Text(fields.String):
         fault = f"must be a string of {low if low == high else f'{low} to {high}'} {wanted}"
         matches = re.compile(pattern).fullmatch
 
-        # Not `validate.Regexp`, whose `$` lets a final newline through. JSON Schema's does not.
+        # `validate.Regexp` would let `$` match before a final newline, which JSON Schema does not.
         def check(text: str) -> None:
             if not (low <= len(text) <= high and matches(text)):
                 raise ValidationError(fault)
@@ -128,7 +128,7 @@ class CardText(Text):
 
 
 def _rfc_3339(value: Any) -> Any:
-    """Python also reads forms of ISO 8601 that RFC 3339 does not have."""
+    """Refuse the forms of ISO 8601 that Python accepts but RFC 3339 does not allow."""
     if not isinstance(value, str):
         return value
     if not (found := _RFC_3339.fullmatch(value.strip().upper())):
@@ -156,7 +156,7 @@ class Part(fields.Nested):
 
 
 class Items(fields.List[Any]):
-    """A list. If it is optional and needs items, `[]` is the same as leaving it out.
+    """A list. If it is optional but has a minimum length, `[]` is the same as leaving it out.
 
     Some generated clients send `[]` for a list that was not set.
     """
@@ -166,7 +166,7 @@ class Items(fields.List[Any]):
         length = validate.Length(low, high, error=fault)
         empty_is_unset = low > 0 and not options.get("required")
 
-        # Before the items are loaded, so that a list which is far too long costs nothing.
+        # This runs before the items are loaded, so that a huge list is refused cheaply.
         def check_length(given: Any) -> Any:
             if empty_is_unset and given == []:
                 return None
@@ -180,7 +180,7 @@ class Items(fields.List[Any]):
 
 
 class Labels(fields.Dict):
-    """A small map of strings, which every generated client can type."""
+    """A small map of strings to strings, a type that every generated client can represent."""
 
     MOST, LONGEST_NAME, LONGEST_VALUE = 32, 64, 256
     _FAULT = f"must be an object of at most {MOST} strings"
@@ -192,7 +192,7 @@ class Labels(fields.Dict):
         super().__init__(values=value, **options)
 
     def _check(self, given: Any) -> Any:
-        """marshmallow would put an error under "key" or "value", which no JSON Pointer names."""
+        """Check entries here: marshmallow's errors add "key" or "value" to the JSON Pointer."""
         if not isinstance(given, dict):
             return given
         if len(given) > self.MOST:
@@ -211,7 +211,7 @@ class Labels(fields.Dict):
 
 
 def _query_number(text: Any) -> Any:
-    """Python would also read "nan", "1_000" and the digits of other scripts."""
+    """Parse a number, or return None. `float` alone accepts "nan", "1_000" and foreign digits."""
     return _json_number(float(text)) if _NUMBER.fullmatch(str(text)) else None
 
 

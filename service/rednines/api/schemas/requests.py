@@ -1,6 +1,7 @@
 """Request bodies.
 
-A default is given in words: with `default` in the schema, some generators make the field required.
+Defaults are stated in the descriptions, because some client generators make a field required if its
+schema has a `default`.
 """
 
 from rednines.api.schemas.options import OptionsRequest
@@ -67,7 +68,7 @@ class PileCardRequest(Request):
 
 
 class PositionRequest(Request):
-    """The start of a turn in the middle of a game. Cards that it does not name are out of play."""
+    """A mid-game situation to start from, as a turn begins. Cards not named are out of play."""
 
     seats = Items(
         "One for each seat of the game.",
@@ -155,7 +156,7 @@ def _cards(description: str) -> Items:
 
 
 class PlayRequest(Request):
-    """A play, which is made in full or not at all."""
+    """A play. If any part of it is refused, none of it takes effect."""
 
     cards = _cards("The cards to lay, in order. An empty list only ends the turn.")
     end_turn = Flag("False keeps the turn, to lay one card at a time. Default true.")
@@ -189,13 +190,13 @@ class JoinRequest(Request):
 
 
 class ReadyRequest(Request):
-    """A player who is ready. Before the start, `entropy` replaces any that it gave earlier."""
+    """A player who is ready. Before the start, `entropy` replaces the player's earlier entropy."""
 
     entropy = _entropy()
 
 
 class UpdateGameRequest(Request):
-    """Options to change. One that is left out stays as it is."""
+    """Options to change. An option that is left out keeps its value."""
 
     listed = Flag("Show the game in the lobby while it has an open seat.")
     public_join = Flag("Anyone with the game's id may take an open seat.")

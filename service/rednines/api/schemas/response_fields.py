@@ -12,10 +12,10 @@ from rednines.rules.deal import HAND_SIZE, MAX_ROUNDS, MAX_SEATS, MIN_SEATS
 AnyField = fields.Field[Any]
 Bounds = tuple[int, int]
 
-# A client may enforce these, so no later release can widen them.
-COUNT = (0, MAX_VERSION)  # what has no limit of its own still fits in 32 bits
+# A generated client may enforce these bounds, so no later release may widen them.
+COUNT = (0, MAX_VERSION)  # A number with no natural limit still fits in 32 bits.
 ORDINAL = (1, MAX_VERSION)
-ROUND_SCORE = (0, 1_000_000)  # A position may give far more than a hand can cost.
+ROUND_SCORE = (0, 1_000_000)  # A game's starting position may set scores far above any real hand's.
 TOTAL = (0, MAX_ROUNDS * ROUND_SCORE[1])
 PLACE = (1, MAX_SEATS)
 EVERY_SEAT = (MIN_SEATS, MAX_SEATS)
@@ -33,7 +33,7 @@ class ResponseSchema(Schema):
 
     @pre_load
     def _fill_in_later_fields(self, given: Any, **_: Any) -> Any:
-        """A record from an earlier release lacks the fields that say what they `formerly` were."""
+        """Give each field that a record from an older release lacks its `formerly` value."""
         if not isinstance(given, dict):
             return given
         declared = {name: field.metadata for name, field in self.fields.items()}
@@ -80,7 +80,7 @@ def time(description: str, **options: Any) -> AnyField:
 
 def card(description: str = "A card: rank then suit, as in `AS`, `2H` or `TD`.") -> AnyField:
     is_card = validate.Regexp(r"^[2-9TJQKA][HSDC]$", error="Not a card.")
-    is_one_line = validate.ContainsNoneOf("\n", error="Not a card.")  # which `$` lets through
+    is_one_line = validate.ContainsNoneOf("\n", error="Not a card.")  # `$` allows a final newline.
     return fields.String(validate=[is_card, is_one_line], **_options(description))
 
 

@@ -1,4 +1,4 @@
-"""Events, and the answers that wrap a view."""
+"""The schemas of events, and of all responses that have no module of their own."""
 
 from rednines.api.schemas.response_fields import (
     EVERY_SEAT,
@@ -34,7 +34,7 @@ _EVENT_TYPES = "\n".join(
 
 
 class GameEvent(ResponseSchema):
-    """A public fact of a game. Beyond `seq`, `type` and `at`, it has the fields of its type."""
+    """Something public that happened in a game. Its `type` decides which other fields it has."""
 
     seq = integer("The event's number: 1, 2, 3 … with no gaps.", ORDINAL)
     type = text(f"What happened. Skip types that you do not know. Today:\n\n{_EVENT_TYPES}")
@@ -69,7 +69,7 @@ class GameEvent(ResponseSchema):
 
 
 class EventPage(ResponseSchema):
-    """A run of a game's events."""
+    """Consecutive events of a game."""
 
     events = items("The events, oldest first.", GameEvent)
     has_more = flag("Whether more events follow these.")
@@ -153,7 +153,7 @@ class CreatedGame(ResponseSchema):
 
 
 class PositionSeat(ResponseSchema):
-    """A seat as a position gave it."""
+    """One seat of the position that a game started from."""
 
     hand = items("Its cards.", card(), HAND)
     round_scores = items(
@@ -162,7 +162,7 @@ class PositionSeat(ResponseSchema):
 
 
 class Position(ResponseSchema):
-    """Where a game started, with every default filled in."""
+    """The position that a game started from, with every default filled in."""
 
     seats = items("The seats, in order of play.", PositionSeat, EVERY_SEAT)
     pile = items("The pile, oldest first.", LaidCard, PILE)
@@ -171,7 +171,7 @@ class Position(ResponseSchema):
 
 
 class GameRecord(ResponseSchema):
-    """All that it takes to check a game that is over. `rednines verify` reads it."""
+    """Everything needed to check a game that is over. `rednines verify` reads it."""
 
     format = integer("The version of the record's format, today 1.", ORDINAL)
     rules_version = integer(
@@ -235,14 +235,14 @@ class Health(ResponseSchema):
 
 
 class FieldError(ResponseSchema):
-    """One fault in a request's body."""
+    """One error in a request's body."""
 
     pointer = text("Where it is, as a JSON Pointer such as `/seats/0/name`.")
     detail = text("What is wrong there.")
 
 
 class Problem(ResponseSchema):
-    """An error, as RFC 9457 has it."""
+    """An error, in the format of RFC 9457."""
 
     type = text("The page of this service that describes the problem.", format="uri-reference")
     title = text("A short summary, the same for each problem of this type.")

@@ -1,4 +1,4 @@
-"""A game as callers see it. `table.view` builds these documents; tests hold the two together."""
+"""A game as callers see it. `table.view` builds these documents, and tests check that they fit."""
 
 from rednines.api.schemas.options import GameOptions
 from rednines.api.schemas.response_fields import (
@@ -31,9 +31,9 @@ from rednines.rules.scoring import ACE_PENALTY
 from rednines.table.game import Kind, Status
 
 _MOST_POINTS = HAND_SIZE * ACE_PENALTY
-# Every other suit of the deck has a red nine, and each doubles the score of a hand.
+# The deck has one suit per seat. Half of the suits are red, and each red nine doubles a score.
 _LARGEST_MULTIPLIER = 2 ** (MAX_SEATS // 2)
-# Each of the two red nines may stand for any rank.
+# The longest `playable` list is for a hand with both red nines, as each may stand for any rank.
 _PLAYABLE = (0, HAND_SIZE - 2 + 2 * len(RANKS))
 
 
@@ -45,7 +45,7 @@ class LaidCard(ResponseSchema):
 
 
 class SeatHolder(ResponseSchema):
-    """Who holds a seat, in the platform's terms."""
+    """Who has a seat and how they have done, with the platform's own id for the player."""
 
     seat = seat_number("The seat's number, from 0. Play goes to the next higher seat.")
     kind = choice("Who holds the seat. `reserved` is kept for a player asked to a rematch.", Kind)
@@ -127,7 +127,7 @@ class Round(RoundSummary):
 
 
 class HandScore(ResponseSchema):
-    """What a seat held when a round ended, and what that cost."""
+    """The cards that a seat had left when a round ended, and their score."""
 
     seat = seat_number("The seat's number.")
     cards = items("The cards left in hand, by rank.", card(), HAND)
@@ -156,7 +156,7 @@ class RoundResult(ResponseSchema):
 
 
 class Fairness(ResponseSchema):
-    """What it takes to check the deals."""
+    """The values needed to check that the deals were fair."""
 
     commitment = text("The SHA-256 of the seed's 32 bytes, in hex. It never changes.")
     entropy = text("What players added, in seat order, with commas. Set at the start.")
