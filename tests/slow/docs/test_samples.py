@@ -13,7 +13,6 @@ from tests.support.client import BOT, ok
 from tests.support.manual import (
     bash,
     sample,
-    samples,
     shell,
 )
 from tests.support.programs import require
@@ -35,7 +34,11 @@ def answers(script, **variables):
 
 
 def test_the_readme_goes_from_a_clone_to_a_first_play(servers):
-    run, first_play = samples("README.md", "Red Nines", "sh")
+    run, test = (
+        line.partition("#")[0] for line in sample("README.md", "Red Nines", "sh").splitlines()
+    )
+    first_play = sample("README.md", "A first game", "sh")
+    assert f"\n{test.strip()} " in (ROOT / ".ci/run").read_text()
     clone = servers.folder("clone") / "rednines"
     shutil.copytree(ROOT, clone, ignore=shutil.ignore_patterns(".*", "node_modules", "build"))
 
