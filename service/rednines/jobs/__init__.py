@@ -1,1 +1,1 @@
-"""Background work. Every worker runs all of it, and claims keep them out of each other's way."""
+"""Background work. Every worker runs every job, and leases stop two from taking the same task."""

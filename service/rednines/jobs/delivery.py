@@ -37,13 +37,13 @@ _Headers = list[tuple[str, str]]
 class Failure(NamedTuple):
     """Why an attempt failed, and what the receiver asked for."""
 
-    reason: str  # for the log and the tenant, so it holds no text from the receiver
+    reason: str  # The log and the tenant see this, so it has no text from the receiver.
     is_gone: bool = False
     retry_after: Millis = 0
 
 
 class WebhookClient:
-    """Delivers to one endpoint, and keeps connections open: a TLS handshake costs the most.
+    """Delivers to one endpoint, and reuses connections, since a TLS handshake is the main cost.
 
     httpcore follows no redirect, and takes no proxy from the environment.
     """
@@ -63,7 +63,8 @@ class WebhookClient:
             ("User-Agent", "rednines"),
             *_login("Authorization", endpoint.url),
         ]
-        self._idle: deque[tuple[float, httpcore.ConnectionPool]] = deque()  # with when it was used
+        # Idle connections, each with the time of its last use.
+        self._idle: deque[tuple[float, httpcore.ConnectionPool]] = deque()
         self._new_pool = partial(
             httpcore.ConnectionPool,
             ssl_context=tls_context(),
@@ -73,14 +74,14 @@ class WebhookClient:
         )
 
     def deliver(self, game: Game, event: Event) -> Failure | None:
-        """None if the receiver answered 2xx."""
-        # In ASCII, so that the signature holds even if a receiver decodes the body wrongly.
+        """Send one webhook. Return None if the receiver answered 2xx, or else the failure."""
+        # The body is ASCII, so the signature still matches if a receiver uses the wrong charset.
         body = json.dumps(webhook_view(game, event), separators=(",", ":")).encode()
         message_id = Delivery(game.id, self.endpoint.id, event.seq, event.at).id
         signature = _signing_headers(self.endpoint, message_id, body, self._clock.now())
         headers = [*self._headers, *signature.items()]
         try:
-            # For the whole exchange: a socket's own timeout never stops an answer that trickles.
+            # Time the whole exchange. A socket's timeout never fires on an answer that trickles in.
             with gevent.Timeout(TIMEOUT_SECONDS):
                 answer = self._post(headers, body)
         except gevent.Timeout:
@@ -106,13 +107,13 @@ class WebhookClient:
                 pool.stream(
                     "POST", self._url, headers=headers, content=body, extensions=trace
                 ) as answer,
-                # Only the head counts. The body is read so that the connection can be kept.
+                # Only the status and headers count. Reading the body lets the connection be reused.
                 suppress(*_ERRORS, gevent.Timeout),
                 gevent.Timeout(_BODY_SECONDS),
             ):
                 answer.read()
         except (httpcore.ReadError, httpcore.RemoteProtocolError):
-            # A receiver may close a kept connection just as we write to it. That is no failure.
+            # A receiver may close an idle connection just as it is reused, so retry that once.
             if may_repeat and "connection.connect_tcp.started" not in steps:
                 return self._post(headers, body, may_repeat=False)
             raise
@@ -120,9 +121,9 @@ class WebhookClient:
 
     @contextmanager
     def _connection(self) -> Iterator[httpcore.ConnectionPool]:
-        """Each connection has a pool of its own, so that it can be closed after any error.
+        """Lend a connection, in a pool of its own so that it can be closed after any error.
 
-        httpcore keeps a tunnel whose TLS handshake has failed until its whole pool is closed.
+        httpcore keeps a proxy tunnel whose TLS handshake has failed until its whole pool is closed.
         """
         while self._idle and self._idle[0][0] < time.monotonic() - _IDLE_SECONDS:
             self._idle.popleft()[1].close()
@@ -153,7 +154,7 @@ def _signing_headers(
 
 
 def _retry_after(header: str, now: Millis) -> Millis:
-    """The wait that the header asks for, in seconds or as a date. 0 if it is neither."""
+    """Return the wait that a Retry-After header gives as seconds or a date, or 0 if invalid."""
     try:
         if header.isdecimal():
             wait = int(header) * 1000
@@ -168,6 +169,6 @@ def _retry_after(header: str, now: Millis) -> Millis:
 @cache
 def tls_context() -> ssl.SSLContext:
     context = ssl.create_default_context()
-    # Python 3.13 would refuse an authority that a plain `openssl req -x509` has made.
+    # Python 3.13's strict checks would reject a CA certificate made by plain `openssl req -x509`.
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     return context

@@ -23,7 +23,8 @@ from rednines.table.game import Game, Millis
 
 Task = Callable[[Queue, str, Claimed], None]
 
-# For the games that wait in a worker for a timeout or a bot's turn. The rest wait in Redis.
+# The memory allowed for claimed games that wait in this worker for a timeout or a bot's turn to be
+# processed. Games that do not fit are postponed, and wait in Redis.
 WAITING_BYTES = 50_000_000
 _BYTES_OF_A_TASK = 15_000
 # Bots with no delay take many turns in one task, so fewer of their games may wait.
@@ -35,10 +36,10 @@ _FAILURES_KEPT = 10_000
 
 
 class GameTasks:
-    """`run` does one of the tasks for each claimed game, and puts off a game whose task fails."""
+    """The tasks for claimed games. `run` does one for each game, and postpones games that fail."""
 
     def __init__(self, service: Service) -> None:
-        self.advancing = Group()  # empty while no game waits for its slice
+        self.advancing = Group()  # the greenlets that are advancing a game, or waiting to
         self._service = service
         self._store = service.store
         self._clock = service.clock
@@ -52,7 +53,10 @@ class GameTasks:
         )
 
     def advance(self, queue: Queue, game_id: str, claimed: Claimed) -> None:
-        """It only loads the game, to learn its tenant. So the queue never waits for one tenant."""
+        """Load a due game to learn its tenant, and then advance it in a greenlet of its own.
+
+        That greenlet waits among its tenant's work, so one busy tenant cannot block the queue.
+        """
         try:
             tx = load_game(self._service, game_id)
         except NoSuchGame:
@@ -91,17 +95,22 @@ class GameTasks:
         if tx.has_committed:
             _log_commit(queue, tx.changes[0])
         elif (due := next_due(tx.game, tx.real_time)) and due[0] is queue and due[1] > tx.real_time:
-            self._postpone(queue, game_id, claimed, due[1])  # as after a step of the clock
+            # The game was claimed too early, as happens after a clock step.
+            self._postpone(queue, game_id, claimed, due[1])
 
     def _what_is_due(self, game: Game, now: Millis, claimed: Claimed) -> Change:
         if expiry.is_due(game, self._clock.now()) and not claimed.interruptions.is_held:
             return expiry.expire(game, now)
-        if game.frozen_at:  # No outage and no step has touched its clock.
+        if game.frozen_at:  # Outages and clock steps do not affect a sandbox's frozen clock.
             return turns.advance(game, now)
         return turns.advance(game, now, claimed.interruptions)
 
     def _put_off(self, lane: slices.Lane, queue: Queue, game_id: str, claimed: Claimed) -> None:
-        """A lane's excess comes back one game at a time, so others' games are never behind it."""
+        """Postpone a game whose lane (its tenant's work of one kind) has too much waiting.
+
+        Each such game gets a later time than the last, so they never crowd out other tenants'
+        games.
+        """
         due = max(self._put_off_until.get(lane, 0), self._clock.now()) + _BETWEEN_PUT_OFF
         self._put_off_until[lane] = due
         self._service.metrics.put_off.labels(lane[0]).inc()
@@ -112,7 +121,10 @@ class GameTasks:
         self._store.queues.postpone(queue, shard, game_id, claimed.until, due)
 
     def _back_off(self, game_id: str, error: Exception) -> Millis:
-        """It doubles while one state keeps failing, and starts again once that state changes."""
+        """Return the retry delay, which doubles at each failure of a game.
+
+        For an unreadable game, the delay starts again when its stored commit changes.
+        """
         state = (game_id, getattr(error, "commit", None))
         wait = self._back_offs.get(state, _FIRST_BACK_OFF)
         self._back_offs[state] = min(2 * wait, LONGEST_BACK_OFF)

@@ -1,4 +1,4 @@
-"""Looking at Redis again while the service runs: its settings and its ACL can change."""
+"""Repeats the check of Redis while the service runs, because its settings and ACL can change."""
 
 import logging
 
@@ -10,7 +10,7 @@ PAUSE_SECONDS = 20
 
 
 def inspect_redis(service: Service) -> None:
-    """The service goes on whatever is found, since stopping would not save a game."""
+    """Log new misconfigurations. The service keeps running, as stopping would not save a game."""
     store, known = service.store, service.redis_faults
     found = find_faults(store.client, store.keys, service.settings.allow_volatile_redis)
     service.redis_faults = [fault for fault in found if fault.is_certain]

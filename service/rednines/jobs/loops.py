@@ -11,7 +11,7 @@ from rednines.store.connection.base import RedisFault, Unavailable
 from rednines.table.game import Millis
 
 _PAUSE_AFTER_ERROR_SECONDS = 0.5
-# Each job has a loop for every shard. Its trouble is logged once a minute, not by each of them.
+# A job can have a loop for every shard, so each kind of error is logged once a minute per job.
 _QUIET: Millis = 60_000
 
 

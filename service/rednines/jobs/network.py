@@ -1,4 +1,4 @@
-"""Connections to a webhook's receiver, which can hold up neither the worker nor anyone else."""
+"""Connections to webhook receivers, limited so that a bad receiver cannot block other work."""
 
 import socket
 import ssl
@@ -15,13 +15,13 @@ _IDLE_THREAD_SECONDS = 5
 
 
 class AnswerTooLong(httpcore.ProtocolError):
-    """An endless answer needs a size limit: reading it never waits, so no timeout can fire."""
+    """Size is limited because reading an endless answer never waits, so no timeout could fire."""
 
 
 class Network(httpcore.SyncBackend):
-    """For one host. It looks that up in a thread of its own, and one look-up at a time.
+    """Connects to one host, and resolves its name in a thread of its own, one look-up at a time.
 
-    gevent has ten threads for all look-ups, Redis's too, and one slow name would fill them.
+    gevent has ten threads for all DNS look-ups, Redis's too, and one slow name would fill them.
     """
 
     def __init__(self) -> None:
@@ -50,7 +50,7 @@ def _addresses_of(host: str) -> list[str]:
 
 
 class _CappedStream(httpcore.NetworkStream):
-    """Counts all that answers one request, with the informational answers before the real one."""
+    """Limits the bytes read in answer to one request, including any 1xx answers before the last."""
 
     def __init__(self, stream: httpcore.NetworkStream) -> None:
         self._stream = stream

@@ -19,9 +19,9 @@ from rednines.store.keys import Queue, Shard
 from rednines.store.queues import Claimed
 from rednines.table.game import Millis
 
-# If a worker dies with a claim, another takes the work up after this long.
+# If a worker dies after claiming work, another worker can claim it after this long.
 _LEASE: Millis = 3000
-# Work that falls due within this time is claimed together.
+# The pause after a claim that was not full, so that the next claim collects a larger batch.
 _CLAIM_PAUSE_SECONDS = 0.02
 
 
@@ -43,21 +43,22 @@ class Chore(NamedTuple):
 
 
 class Jobs:
-    """Each job is a step that can be called by itself. `start` repeats them in the background."""
+    """A worker's jobs. Each can be called for one step, and `start` repeats them in loops."""
 
     def __init__(self, service: Service) -> None:
         store = service.store
         self._service = service
         self.tasks = tasks = GameTasks(service)
         self._timekeeper = Timekeeper(service)
-        # A sweep would remove a game of 1.x that the migration has yet to give its result.
+        # The expiry sweep waits for this, or it could remove a 1.x game before the migration has
+        # arranged for that game to get a result.
         self.is_migrated = threading.Event()
         self.sender = webhooks.Sender(service)
         self.pollers = {
             shard: ShardPoller(store.queues, shard, service.clock) for shard in store.keys.shards
         }
         store.queues.on_due = self._set_alarm
-        # Turns must be claimed faster than any tenant makes them due, or others' would be late.
+        # Claim turns faster than one tenant can make them due, or other tenants' turns are late.
         self._jobs = {
             Queue.CLOCKS: Job(self._advance, 32, 16),
             Queue.BOTS: Job(self._advance, 32, 16),
@@ -91,7 +92,7 @@ class Jobs:
     def work(self, queue: Queue, shard: Shard) -> Claimed:
         """Claim a batch of the work that is due in one shard's queue, and do it."""
         service, job, alarm = self._service, self._jobs[queue], self.pollers[shard].alarms[queue]
-        # Cleared before the claim, so that work which is added during it sets the alarm again.
+        # Clear the alarm before the claim, so that work added during the claim sets it again.
         was_due, alarm.due = alarm.due, math.inf
         try:
             claimed = service.store.queues.claim(queue, shard, service.now(), job.lease, job.batch)
@@ -117,7 +118,7 @@ class Jobs:
         self.pollers[shard].alarms[queue].set_by(due)
 
     def _advance(self, queue: Queue, claimed: Claimed) -> None:
-        # Around a step of the clock they are left alone, and are claimed again after their lease.
+        # Around a step of Redis's clock, skip the games. They are claimed again after their lease.
         if claimed.members and self._timekeeper.is_steady():
             self.tasks.run(self.tasks.advance, queue, claimed)
 
@@ -126,7 +127,7 @@ class Jobs:
 
     def _follow_files(self) -> None:
         service = self._service
-        # In a thread, since thousands of tenants take seconds to read.
+        # The files are read in a real thread, because thousands of tenants take seconds to read.
         if service.tenants.reload(gevent.get_hub().threadpool.apply):
-            service.feeds.wake_all()  # A key that was removed loses its streams.
+            service.feeds.wake_all()  # This ends the streams of any API key that was removed.
         service.metrics.reopen_removed_files()

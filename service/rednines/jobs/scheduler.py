@@ -10,16 +10,16 @@ from rednines.store.keys import Queue, Shard
 from rednines.store.queues import HEARTBEAT_AHEAD, Queues
 from rednines.table.game import Millis
 
-# Under the shortest turn, so that every worker knows of a deadline before it comes.
+# This is less than the shortest turn, so every worker learns of a deadline before it comes.
 POLL_SECONDS = 0.85
 
 
 class Alarm:
-    """This worker's knowledge of one queue: a time no later than when its first work is due."""
+    """When this worker should next claim from one queue: no later than its first work is due."""
 
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
-        # So each queue is claimed from once at the start, which sets any alarm that Redis lacks.
+        # Starting at 0 causes one claim at start-up, which restores any alarm missing from Redis.
         self.due: float = 0
         self._changed = threading.Event()
 
@@ -35,7 +35,7 @@ class Alarm:
 
 
 class ShardPoller:
-    """Keeps one shard's alarms in step with Redis, and its heartbeat going while clocks run."""
+    """Polls one shard's alarms from Redis, and sends its heartbeat while a deadline is near."""
 
     def __init__(self, queues: Queues, shard: Shard, clock: Clock) -> None:
         self.alarms = {queue: Alarm(clock) for queue in Queue}
@@ -50,13 +50,13 @@ class ShardPoller:
 
     def poll_and_pause(self) -> None:
         self.poll()
-        # All shards poll at the same moments, so that their commands share one write.
+        # All shards poll at the same moments, so that their commands share one pipeline.
         time.sleep(POLL_SECONDS - time.monotonic() % POLL_SECONDS)
 
     def _read_alarms(self) -> dict[str, Millis]:
         now = self._clock.now()
         if self._clock.is_set and self.alarms[Queue.CLOCKS].due < now + HEARTBEAT_AHEAD:
-            # A full Redis refuses this, and still needs its sweep.
+            # A Redis that is out of memory refuses the heartbeat, but expiry needs the alarms.
             with suppress(Unavailable, RedisFault):
                 return self._queues.alarms(self._shard, heartbeat_at=now)
         return self._queues.alarms(self._shard)

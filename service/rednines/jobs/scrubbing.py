@@ -1,4 +1,4 @@
-"""Having the embedded server rewrite its files, which hold what was erased until it does."""
+"""Makes the embedded Redis rewrite its append-only files, which keep erased data until then."""
 
 import time
 
@@ -9,7 +9,7 @@ _BETWEEN_REWRITES_MILLIS = 60_000
 
 
 def scrub(store: Store) -> None:
-    """An erasure counts as scrubbed only after a rewrite that began later has succeeded."""
+    """Rewrite the files if data was erased. Only a successful rewrite begun afterwards counts."""
     client = store.client
     marks = client.call_each(
         [("HMGET", shard.status, "erased", "scrubbed") for shard in store.keys.shards]

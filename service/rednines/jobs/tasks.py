@@ -1,4 +1,4 @@
-"""One piece of claimed work."""
+"""Runs one piece of claimed work, and handles its errors."""
 
 import logging
 from collections.abc import Callable
@@ -10,9 +10,9 @@ from rednines.store.keys import Queue
 
 
 def attempt(queue: Queue, task: Callable[[], None], game_id: str | None = None) -> Exception | None:
-    """Run a task, and log its failure. Returns an error that trying again soon will not cure.
+    """Run a task, and log any failure. Return the error only if a prompt retry would not help.
 
-    A task that fails keeps its place in the queue, and comes round again after its lease.
+    A task that fails stays in its queue, and is claimed again when its lease ends.
     """
     try:
         task()

@@ -1,4 +1,4 @@
-"""Following Redis's clock, and making up for the times when players could not go by it."""
+"""Follows Redis's clock, and records its steps (jumps) and outages, so players lose no time."""
 
 import logging
 
@@ -8,9 +8,10 @@ from rednines.store.keys import Queue
 from rednines.table.clocks import LEAST_STEP
 from rednines.table.game import Millis
 
-# By then every worker has noticed a step, and makes no more commits by the old time.
+# This long after a clock step, every worker has noticed it and no longer commits by the old time.
 _SETTLING: Millis = 1500
-# After a step back, work that was further off than this just comes later by the step.
+# When the clock steps back, work that was due within this time is made due at once. Work that was
+# further off is left alone, and so runs late by the size of the step.
 _HORIZON: Millis = 600_000
 
 
@@ -19,13 +20,13 @@ class Timekeeper:
         self._service = service
         self._store = service.store
         self._clock = service.clock
-        self._step: Millis = 0  # that is still being dealt with
+        self._step: Millis = 0  # the size of the clock step that is still being handled, or 0
         self._settles_at: Millis = 0
         self._has_started = False
         self._was_shut_out = False
 
     def is_steady(self) -> bool:
-        """Ask Redis the time. False around a step, when no deadline can be judged."""
+        """Sync with Redis's clock. Return False around a step, when deadlines cannot be judged."""
         self._note(self._clock.set_by(self._store.queues.time))
         return not self._step
 
@@ -48,7 +49,7 @@ class Timekeeper:
             self._settles_at = self._clock.monotonic() + _SETTLING
 
     def _deal_with_step(self) -> None:
-        """Safe to repeat, and for every worker to do."""
+        """Record the step, and reschedule work after a step back. Any worker may repeat this."""
         step, is_last = self._step, self._clock.monotonic() > self._settles_at
         self._store.interruptions.note_step(self._clock.now(), step)
         for shard in self._store.keys.shards if step < 0 else ():

@@ -1,4 +1,4 @@
-"""Working through the outbox: in order within a game, with retries, each endpoint on its own."""
+"""Sends the outbox's webhooks: in order within a game, with retries, each endpoint separately."""
 
 import logging
 import random
@@ -41,7 +41,7 @@ def _is_passed_turn(event: Event, later: Sequence[Event]) -> bool:
 
 
 class Backlog:
-    """The claims that wait for one endpoint. A few greenlets serve them, oldest first."""
+    """The claims that wait for one endpoint. A small pool of greenlets serves the oldest first."""
 
     def __init__(self, serve: Callable[[Claim], None], greenlets: Group) -> None:
         self._serve = serve
@@ -50,7 +50,7 @@ class Backlog:
         self._servers = 0
 
     def add(self, claim: Claim) -> None:
-        """A pair whose lease ended while it waited is claimed again, and keeps its place."""
+        """Queue a claim. A pair that is already waiting keeps its position, with the new claim."""
         if len(self._waiting) >= _LONGEST_BACKLOG and claim.pair not in self._waiting:
             return  # It stays in the outbox, and is claimed again when its lease ends.
         self._waiting[claim.pair] = claim
@@ -66,7 +66,7 @@ class Backlog:
 
 
 class Sender:
-    """Makes one worker's deliveries, to the endpoints that its tenants have at the moment."""
+    """Sends one worker's webhooks, to the endpoints that are configured at the time of sending."""
 
     def __init__(self, service: Service) -> None:
         self._service = service
@@ -80,13 +80,13 @@ class Sender:
         self._clients: dict[str, WebhookClient] = {}
 
     def take(self, members: Sequence[str], claimed_until: Millis) -> None:
-        """Accept pairs that were claimed from the outbox. Returns before any is delivered."""
+        """Queue (game, endpoint) pairs claimed from the outbox, and return before delivering."""
         for member in members:
             pair = Pair(*member.split("|"))
             self._backlogs[pair.endpoint_id].add(Claim(pair, claimed_until))
 
     def _client(self, endpoint_id: str) -> WebhookClient | None:
-        """None for an endpoint that the tenants do not have now."""
+        """Return the endpoint's HTTP client, or None if the endpoint is not configured now."""
         endpoint = self._service.tenants.roster.endpoints.get(endpoint_id)
         client = self._clients.pop(endpoint_id, None)
         if endpoint is None:
@@ -97,7 +97,7 @@ class Sender:
         return client
 
     def _serve(self, claim: Claim) -> None:
-        """Raises nothing. After an error that will last, such as a damaged game, the pair waits."""
+        """Serve a claim, never raising. A lasting error, such as a damaged game, postpones it."""
         game_id = claim.pair.game_id
         if attempt(Queue.OUTBOX, partial(self._dispatch, claim), game_id):
             shard, member = self._store.keys.of_game(game_id), "|".join(claim.pair)
@@ -115,7 +115,7 @@ class Sender:
             self._set_aside(claim)
 
     def _deliver_owed(self, client: WebhookClient, claim: Claim) -> None:
-        """Deliver the next events that a pair is owed, and then give up the claim."""
+        """Deliver a pair's next pending events, and then release the claim."""
         slices.work_in((client.endpoint.tenant, "webhooks"))
         cursor, page = self._owed(claim.pair, _EVENTS_PER_CLAIM)
         if page is None:
@@ -126,7 +126,7 @@ class Sender:
         end, failed = Cursor(cursor.after + len(page.events)), None
         for number, (event, failures) in enumerate(wanted):
             slices.give_way()
-            # Earlier attempts may have been at an event that is no longer wanted.
+            # Keep the count of attempts only if it is for this event, not for one now skipped.
             is_retry = not number and event.seq == cursor.after + 1
             cursor = Cursor(event.seq - 1, cursor.attempts if is_retry else 0)
             if self._service.feeds.is_draining or self._client(client.endpoint.id) is not client:
@@ -162,7 +162,7 @@ class Sender:
     def _to_send(
         self, endpoint: Endpoint, pair: Pair, cursor: Cursor, page: Page
     ) -> list[tuple[Event, int]]:
-        """The events of a page that are owed, each with how often it has failed."""
+        """Return the page's events that must be sent, each with its number of failed attempts."""
         wanted = _wanted(endpoint, page)
         if not cursor.attempts and cursor.reached is None:
             return [(event, 0) for event in wanted]
@@ -174,17 +174,18 @@ class Sender:
         return [(event, n) for event, n in counted if n or event.seq > (cursor.reached or 0)]
 
     def _next_attempt(self, cursor: Cursor, failure: Failure) -> Millis | None:
-        """None if that was the delivery's last."""
+        """Return the time of the next attempt, or None if the delivery is to be given up."""
         if failure.is_gone or cursor.attempts >= len(self._delays):
             return None
         wait = max(self._delays[cursor.attempts] * 1000, failure.retry_after)
-        # Deliveries that failed together should not all come back together.
+        # Jitter keeps deliveries that failed together from all being retried together.
         return self._clock.now() + int(wait * random.uniform(1, 1 + _JITTER))
 
     def _set_aside(self, claim: Claim) -> None:
-        """Put off an endpoint that this worker does not know: it is very new, or was removed.
+        """Postpone the webhooks of an unknown endpoint, which is very new or has been removed.
 
-        Its events use up no attempt, and are kept until retries of the newest would have ended.
+        This uses up no attempt. The webhooks are dropped once the game's last change is older than
+        the whole retry schedule.
         """
         cursor, page = self._owed(claim.pair, 1)
         due = self._clock.now()

@@ -1,8 +1,9 @@
-"""What releases 1.x stored, and a load cannot migrate. A start brings it up to date, once.
+"""Migrates, once at start-up, the data from releases 1.x that loading a game cannot migrate.
 
-They let Redis remove a tenant's unfinished game when it expired, with no result. They listed a
-tenant's games under another name, and not by their metadata. And they kept no record of a failed
-delivery. Every step is safe to repeat, so several instances may start together, and be killed.
+Those releases let Redis remove a tenant's unfinished game when it expired, with no result. They
+listed a tenant's games under another name, and not by their metadata. And they kept no record of a
+failed webhook delivery. Every step is safe to repeat, so several instances may start together, and
+any of them may be killed halfway.
 """
 
 from collections.abc import Iterator
@@ -26,7 +27,7 @@ _UNKNOWN = "unknown"
 
 
 def migrate(service: Service) -> None:
-    """Raises Unavailable if Redis cannot do it now."""
+    """Migrate each shard that still needs it. Raises Unavailable if Redis cannot do that now."""
     store, client = service.store, service.store.client
     for shard in not_migrated(client, store.keys):
         for game_ids in store.queues.game_ids(shard):
@@ -45,7 +46,7 @@ def not_migrated(client: RedisClient, keys: Keys) -> list[Shard]:
 
 
 def _migrate_game(service: Service, shard: Shard, game_id: str, entries: str) -> None:
-    """A start finds the game for as long as it is in the old list, `games:TENANT::|`."""
+    """Migrate one game. It leaves the old list, `games:TENANT::|`, only when that has succeeded."""
     store, keys = service.store, (*shard.shared_keys, shard.game(game_id))
     while found := store.games.load_each([game_id]):
         (snapshot,) = found
@@ -71,7 +72,7 @@ def _renamed(entry: str) -> str:
 def _failed_deliveries(
     service: Service, shard: Shard
 ) -> Iterator[tuple[Pair, int, int, int | None]]:
-    """Each with its seq and its attempts. Only one that was given up has its event's time."""
+    """Yield (pair, seq, attempts, event time) of each failure. Only given-up ones have a time."""
     client = service.store.client
     for entry in client.call("ZRANGEBYLEX", shard.index, *GIVEN_UP_RANGE):
         delivery = Delivery.of(entry.decode())
@@ -85,7 +86,7 @@ def _failed_deliveries(
 
 
 def _adopt(service: Service, pair: Pair, seq: int, attempts: int, given_up_at: int | None) -> None:
-    """Give a failed delivery a record and a place in its tenant's list, unless it has them."""
+    """Give a failed delivery a record and an entry in its tenant's list, unless it has them."""
     store, now = service.store, service.now()
     try:
         read = store.games.read(pair.game_id, seq - 1, 1)

@@ -1,5 +1,5 @@
 #!lua flags=allow-oom
--- Gives a record to a delivery that failed under an earlier release.
+-- Creates the failure record for a webhook delivery that failed under release 1.x, which kept no such records.
 -- KEYS: the shard's, game, events. ARGV: endpoint, the failure as JSON, now.
 local game, log = unpack(KEYS, SHARD_KEYS + 1)
 local endpoint, failure, now = ARGV[1], cjson.decode(ARGV[2]), ARGV[3]

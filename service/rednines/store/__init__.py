@@ -1,1 +1,1 @@
-"""Redis: the client to it, keys, the stored format, Lua scripts and notifications."""
+"""Storage in Redis: clients, key names, encoding of games, Lua scripts and notifications."""

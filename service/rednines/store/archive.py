@@ -1,4 +1,4 @@
-"""Packing a game that is over, which then takes a third of the memory."""
+"""Compresses ("packs") a game that is over, which then takes a third of the memory."""
 
 from rednines.slices import give_way
 from rednines.store.connection.base import RedisClient
@@ -8,7 +8,7 @@ from rednines.store.format.packing import pack_events, pack_receipts, pack_state
 from rednines.store.keys import RECEIPT_FIELD_LENGTHS, Keys, Queue
 from rednines.table.game import Millis
 
-# The last requests and their repeats come soon after the end, and are cheaper before packing.
+# Packing waits this long, since final requests and retries are cheaper to serve before it.
 ARCHIVE_AFTER: Millis = 5000
 
 _ARCHIVE = Script("archive")
@@ -22,12 +22,13 @@ class Archive:
     def pack(self, game_id: str) -> None:
         shard = self._keys.of_game(game_id)
         game, log = shard.game(game_id), shard.events(game_id)
-        # Confirmed, so that a game which is packed can be shown with no wait for a replica.
+        # Wait for a replica here, so that later reads of a packed game never need to wait for one.
         ((commit, state),) = self._client.call_each(
             [("HMGET", game, "commit", "state")], confirmed=True
         )
         if commit:
-            decode_game(game_id, state)  # A game in a newer format is not ours to pack.
+            # Raises Unreadable, so a newer or damaged game is not packed.
+            decode_game(game_id, state)
         events = self._client.call("LRANGE", log, 0, -1)
         receipts = self._receipts(game)
         give_way()

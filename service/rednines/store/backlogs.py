@@ -1,4 +1,4 @@
-"""Figures of the whole deployment, read in one round trip."""
+"""The figures for metrics that cover the whole deployment, read from Redis in one round trip."""
 
 from collections import Counter
 from typing import Any, NamedTuple
@@ -10,14 +10,14 @@ from rednines.store.queues import millis
 from rednines.table.game import Millis
 
 _FIRST = (0, 0, "WITHSCORES")
-# A scrape looks at no more of a shard's deliveries than this, to tell whose they are.
+# A metrics scrape reads at most this many of a shard's deliveries to count them by endpoint.
 MOST_ATTRIBUTED = 1000
 
 
 class Backlogs(NamedTuple):
     lags: dict[Queue, Millis]  # how long the work that is most overdue has waited
     games: int
-    # By endpoint id. Those that were not looked at are under "".
+    # Both are by endpoint id. Deliveries beyond MOST_ATTRIBUTED in a shard are counted under "".
     webhooks_owed: Counter[str]
     webhooks_failed: Counter[str]
     are_clocks_held: bool
@@ -36,7 +36,8 @@ def read_backlogs(client: RedisClient, keys: Keys, now: Millis) -> Backlogs:
     def by_endpoint(name: str, place: int) -> Counter[str]:
         members = [member for some in all_of(f"some {name}") for member in some]
         counts = Counter(member.split(b"|")[place].decode() for member in members)
-        # Only from a full sample: otherwise the two commands differ by what changed between them.
+        # Count a remainder only where the sample hit its limit. Elsewhere, a difference between the
+        # total and the sample only means that the set changed between the two commands.
         totals = zip(all_of(name), all_of(f"some {name}"), strict=True)
         counts[""] = sum(
             max(n - len(some), 0) for n, some in totals if len(some) == MOST_ATTRIBUTED
@@ -44,7 +45,7 @@ def read_backlogs(client: RedisClient, keys: Keys, now: Millis) -> Backlogs:
         return counts
 
     return Backlogs(
-        # A delivery can wait out many leases, so its lag counts from its first claim.
+        # Each claim moves a delivery's score, so `claimed` keeps the time when it first fell due.
         {queue: lag(queue) for queue in Queue} | {Queue.OUTBOX: lag(Queue.OUTBOX, "claimed")},
         sum(all_of("games")),
         by_endpoint("owed", 1),

@@ -1,4 +1,4 @@
-"""What lua/commit.lua is told about a change: all that has to be written with it."""
+"""Builds the input of lua/commit.lua: everything that must be written along with a change."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -18,14 +18,14 @@ from rednines.table.game import Game, Millis
 from rednines.table.turns import automatic_turn_at, wait_ends_at
 
 DUE_TIMES = {Queue.CLOCKS: "clocks_at", Queue.BOTS: "bots_at"}
-_EVENTS_AT_ONCE = 250  # more than any change has, except a sandbox's
+_EVENTS_AT_ONCE = 250  # Only a sandbox's change has this many events, so no other one yields.
 _TEN_YEARS: Millis = 3650 * 24 * 3600 * 1000
 
 
 def describe(
     change: Change, before: Game | None, shard: Shard, endpoints: Sequence[Endpoint], now: Millis
 ) -> dict[str, Any]:
-    """What does not apply is left out, which Lua reads as nil."""
+    """Describe one game's change. Fields that do not apply are left out, and so are nil in Lua."""
     game, events = change.game, change.events
     described = {
         "id": game.id,
@@ -36,11 +36,12 @@ def describe(
         "endpoints": [
             one.id for one in endpoints if any(wants(one, game, event) for event in events)
         ],
-        # A game that owes a result stays until it has one, however long the service is down.
+        # A tenant's game is kept until it has a result, however long the service is down.
         "kept_until": game.expires_at + _TEN_YEARS * game.owes_result,
         "erases": change.erases,
     }
-    if before is None or before.is_over or before.seats is not game.seats:  # Packing removes it.
+    # Archiving a game that is over removes its list of callers, so write it again in that case too.
+    if before is None or before.is_over or before.seats is not game.seats:
         described["tokens"] = caller_list(game)
     if due := next_due(game, now):
         queue, at = due
@@ -58,8 +59,8 @@ def describe(
 
 
 def next_due(game: Game, now: Millis) -> tuple[Queue, Millis] | None:
-    """When the game next changes with no request, and the queue in which it waits for that."""
-    # A frozen clock brings nothing due, but bots that have no delay still play.
+    """Return the queue and the time for the game's next change that needs no request, if any."""
+    # While a sandbox's clock is frozen nothing falls due, except turns of bots that have no delay.
     if (at := automatic_turn_at(game)) is not None and not (at and game.frozen_at):
         return Queue.BOTS, max(at, now)
     if not game.frozen_at and (at := wait_ends_at(game)):
@@ -68,7 +69,7 @@ def next_due(game: Game, now: Millis) -> tuple[Queue, Millis] | None:
 
 
 def caller_list(game: Game) -> str:
-    """Whom lua/visit.lua knows: the tenant, the host, and each seat's token with its occupant."""
+    """List a game's callers for lua/visit.lua: tenant, host, and each seat's token and occupant."""
     seats = [
         f"{seat.token_hash.digest[:WHOSE_LENGTH]} {occupant(game, number)}"
         for number, seat in enumerate(game.seats)

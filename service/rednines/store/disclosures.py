@@ -1,4 +1,4 @@
-"""Keeping a game's secrets until a replica has the commit that gave them away.
+"""Hides a game's secrets until a replica has acknowledged the commit that reveals them.
 
 A round that ends shows every hand, and a game that ends shows its result and its seed. If a
 failover then lost that commit, the game would be in play again with its cards known.
@@ -12,7 +12,7 @@ _GAMES_REMEMBERED = 10_000
 
 
 class Disclosures:
-    """For each game, the most that this worker knows a replica to have."""
+    """Remembers, for each game, which revealed secrets this worker knows a replica to have."""
 
     def __init__(self) -> None:
         self._confirmed: LRUCache[str, tuple[int, bool, bool]] = LRUCache(_GAMES_REMEMBERED)

@@ -1,8 +1,9 @@
-"""Deliveries that have failed and not yet succeeded.
+"""Webhook deliveries that have failed and not yet succeeded.
 
-Each has a record in its game's hash, and an entry in its tenant's list in the index. One that has
-been given up has a second entry, under its game. That keeps the game for a week, and is what
-the metric counts. A worker of release 2.0.0 would also erase a record that lacked it.
+Each has a record in its game's hash, and an entry in its tenant's list in the index. A delivery
+that has been given up has a second index entry, under its game. That entry keeps the game stored
+for a week, and is what the metric of failed webhooks counts. A record with neither that entry nor a
+pending retry is erased when it is next read, by workers of release 2.0.0 too.
 """
 
 import heapq
@@ -37,7 +38,10 @@ class Failures:
     def page(
         self, tenant: str | None, game_id: str | None, after: str | None, count: int
     ) -> tuple[list[Failed], str | None]:
-        """By game, endpoint and event, with the entry to go on after. No tenant means all."""
+        """Return a page of failed deliveries, and the `after` for the next page if there is one.
+
+        The order is by tenant, game, endpoint and event. With no `tenant`, all tenants are listed.
+        """
         name = list_of(tenant, game_id)
         bounds = (f"({after or name}", f"({name}~", "LIMIT", 0, count + 1)
         shards = [self._keys.of_game(game_id)] if game_id else self._keys.shards
@@ -46,7 +50,7 @@ class Failures:
         return list(self._read(entries[:count])), entries[-2] if len(entries) > count else None
 
     def attempts_at(self, deliveries: Sequence[Delivery]) -> dict[Delivery, int]:
-        """For those of one game's deliveries that have failed, how often."""
+        """Return how often each of one game's deliveries has failed, omitting any that has not."""
         if not deliveries:
             return {}
         key = self._game_key(deliveries[0].game_id)
@@ -55,7 +59,10 @@ class Failures:
         return {one: orjson.loads(record)["attempts"] for one, record in found if record}
 
     def make_due(self, deliveries: Sequence[Delivery], now: Millis) -> int:
-        """Returns how many. A pair's later failures follow its first, so they are due as well."""
+        """Schedule these failed deliveries for a retry, and return how many were scheduled.
+
+        Each cursor is moved back to its earliest failure, from which the later ones are sent too.
+        """
         firsts = {one.pair: one.seq for one in sorted(deliveries, reverse=True)}
         replies = self._each(
             [
@@ -73,7 +80,7 @@ class Failures:
         self._client.run(_CLEAR, self._keys.for_script(delivery.game_id), delivery.game_id, *names)
 
     def place_of_retry(self, tenant: str, game_id: str | None) -> str | None:
-        """The entry at which the last retry of this list stopped, if that was just now."""
+        """Return where a bulk retry of these deliveries stopped, if one did in the last minute."""
         place = self._client.call("GET", self._place_key(tenant, game_id))
         return place.decode() if place else None
 
@@ -98,7 +105,7 @@ class Failures:
         return _FAILURE.command(keys, *one.pair, one.seq, one.record_field, one.given_up_entry)
 
     def _each(self, commands: Sequence[Command]) -> list[Any]:
-        """A damaged game gives a RedisFault as its reply, so that it holds up no other."""
+        """Run the commands. A damaged game's reply is a RedisFault, so that the others go on."""
         replies = []
         for start in in_slices(range(0, len(commands), _AT_ONCE)):
             some = commands[start : start + _AT_ONCE]

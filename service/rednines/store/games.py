@@ -1,4 +1,4 @@
-"""Games in Redis: loading one, the atomic commit, and forgetting one."""
+"""Games in Redis: loading them, committing changes atomically, and deleting them."""
 
 import random
 from collections.abc import Iterator, Mapping, Sequence
@@ -43,19 +43,20 @@ _SIGNS_OF_DAMAGE = (Unreadable, ValueError, RedisFault)
 
 
 class Visit(Value, frozen=True):
-    """A request that its game's load counts, against a token's limit and as a seat's presence."""
+    """A request to count while its game is loaded: for the rate limit, and for seat presence."""
 
     whose: str  # the start of the token's hash, or @tenant
-    seat: int | None  # that a tenant acts for
+    seat: int | None  # the seat that a tenant acts for
     quota: Quota | None
     now: Millis
 
 
 class GameStore:
-    """A game that is damaged or newer raises Unreadable, and is marked for the operator.
+    """Reads and writes games. A damaged or newer game raises Unreadable, and is marked as such.
 
-    Every write waits for a replica, if there is one. So does a read that finds a receipt, or that
-    would give away a secret: it is made again with the wait, so that both are on one server.
+    A commit or a delete waits until a replica, if there is one, has acknowledged it ("confirmed").
+    A read that finds an idempotency receipt, or would reveal a secret (see disclosures.py), is sent
+    again together with that wait, so that the read and the wait are sure to reach the same server.
     """
 
     def __init__(self, client: RedisClient, keys: Keys, queues: Queues, tenants: Tenants) -> None:
@@ -92,18 +93,22 @@ class GameStore:
         return snapshot, receipt
 
     def load_created_by(self, creation_key: str) -> tuple[Snapshot | None, bytes | None]:
-        """The game that an idempotency key made, and the key's receipt."""
+        """Return the game that was created with this idempotency key, and the key's receipt."""
         if game_id := self._index.game_created_by(creation_key):
             snapshot, receipt = self.load_with_receipt(game_id, creation_key)
             if snapshot and receipt:
                 return snapshot, receipt
-            self.sweep(game_id, 0)  # It has expired, and its entry would stop a new game.
+            self.sweep(game_id, 0)  # The game has expired. Its index entry would block a new one.
         return None, None
 
     def load_each(
         self, game_ids: Sequence[str], confirmed: bool = False
     ) -> list[Snapshot | Unreadable]:
-        """Those of the games that still exist. It is for lists, which show no hand of a round."""
+        """Load those of the games that still exist.
+
+        This is for listings, which show no hands. So only a game that is over can reveal a secret
+        and needs the wait for a replica.
+        """
         may_be_lost = not confirmed and self._client.may_have_replica
         found: list[Snapshot | Unreadable] = []
         for game_id, reply in in_slices(self._fetch_each(game_ids, confirmed)):
@@ -145,7 +150,7 @@ class GameStore:
             raise self._marked(_blamed(game_id, error)) from None
         page, known = Page(snapshot, events), self._copies.at(game_id, snapshot.commit)
         if known and after + len(events) == count and len(events) > len(known.events):
-            self._copies.keep(page)  # The game's other readers are likely to want the same.
+            self._copies.keep(page)  # The game's other readers will probably want these events too.
         return page
 
     def commit(
@@ -155,9 +160,9 @@ class GameStore:
         now: Millis,
         receipt: dict[str, str] | None = None,
     ) -> Snapshot | None:
-        """Write all or nothing, and return the first game; None if another commit came first.
+        """Write all the changes or none. Return the first game, or None if another commit won.
 
-        The games share a shard, and the receipt goes with the first of them.
+        The games must share a shard. The idempotency receipt is stored with the first game.
         """
         first = changes[0].game
         shard = self._keys.of_game(first.id)
@@ -171,15 +176,15 @@ class GameStore:
             endpoints = self._tenants.roster.endpoints_of(change.game.tenant)
             game = commits.describe(change, before.game if before else None, shard, endpoints, now)
             game["loaded_id"] = before.commit if before else False
-            if before and before.is_outdated:  # Format 1 has no list of callers.
+            if before and before.is_outdated:  # Stored format 1 has no list of callers.
                 game["tokens"] = commits.caller_list(change.game)
             games.append(game)
             keys += (game["key"], game["log"])
         games[0]["receipt"] = receipt or False
         commit = {"id": commit_id, "now": now, "games": games}
         states = [encode_game(change.game) for change in changes]
-        # Kept first, since the notification can overtake the reply. If the commit fails,
-        # Redis never names its id, and so nobody ever accepts the copy.
+        # Cache the new state before sending it, because the pub/sub notification can arrive before
+        # the reply. If the commit fails, Redis never reports its id, so the copy is never used.
         snapshot = Snapshot(first, commit_id, size=len(states[0]))
         self._copies.keep(Page(snapshot, changes[0].events))
         if not self._client.run(_COMMIT, keys, orjson.dumps(commit), *states, confirmed=True):
@@ -195,7 +200,7 @@ class GameStore:
         return snapshot
 
     def recall(self, game_id: str, commit: str) -> Page | None:
-        """This worker's copy of the game at that commit, with those last events that it has."""
+        """Return this worker's cached copy of the game at that commit, with its latest events."""
         known = self._copies.at(game_id, commit)
         if known and self._client.may_have_replica and self._has_unconfirmed_secret(known.snapshot):
             return None
@@ -205,11 +210,14 @@ class GameStore:
         return self._forget(game_id, only_at_commit, 0)
 
     def sweep(self, game_id: str, now: Millis) -> None:
-        """Remove what is left of a game that has expired, unless it still owes a webhook."""
+        """Remove what is left of an expired game, unless its webhook deliveries still need it."""
         self._forget(game_id, "expired", now)
 
     def _change_nothing(self, loaded: Snapshot, receipt: dict[str, str] | None) -> Snapshot | None:
-        """What was asked for is so already, but perhaps by a commit that no replica has yet."""
+        """Finish a request that changes nothing. Return None if another commit came first.
+
+        It still waits for a replica, which may lack the earlier commit that made the change.
+        """
         if not (receipt or self._client.may_have_replica):
             return loaded
         keys, kept = self._keys_of(loaded.game.id)[:1], orjson.dumps(receipt or False)
@@ -247,7 +255,7 @@ class GameStore:
         return self._client.run(_LOAD, keys, field, confirmed=confirmed)
 
     def _fetch_each(self, game_ids: Sequence[str], confirmed: bool) -> Iterator[tuple[str, Any]]:
-        """A few at a time, since their replies are parsed in one piece."""
+        """Fetch the games in small batches, since parsing a batch's replies blocks the worker."""
         for start in range(0, len(game_ids), _GAMES_AT_ONCE):
             some = game_ids[start : start + _GAMES_AT_ONCE]
             commands = [_LOAD.command(self._keys_of(one), "") for one in some]
@@ -255,7 +263,7 @@ class GameStore:
             yield from zip(some, replies, strict=True)
 
     def _count_afterwards(self, game: Game, visit: Visit) -> None:
-        """A game that is packed, or in format 1, has no list of callers for the script."""
+        """Count a request that visit.lua could not: packed and format 1 games list no callers."""
         if f" {visit.whose} " not in commits.caller_list(game):
             return
         if visit.quota:
@@ -269,9 +277,12 @@ class GameStore:
     def _snapshot(
         self, game_id: str, commit: bytes | None, state: bytes, events: int, keep: bool = True
     ) -> Snapshot | None:
-        """`events` is how many Redis holds. Lists `keep` nothing, to spare the games in play."""
+        """Decode a stored game, or take it from the cache. `events` is its event count in Redis.
+
+        Listings pass `keep=False`, so that they do not push games in play out of the cache.
+        """
         if commit is None:
-            if state:  # It still holds its players, so it must not pass for a game that is gone.
+            if state:  # Players' data is still stored, so report the game as damaged, not as gone.
                 raise Unreadable(game_id)
             return None
         try:
@@ -296,7 +307,7 @@ class GameStore:
 
 
 def _blamed(game_id: str, error: Exception) -> Unreadable:
-    """A key of the wrong type is damage to its game. Any other fault of Redis's is raised again."""
+    """Return the error as an Unreadable game. Raise any Redis error other than WRONGTYPE again."""
     unreadable = error if isinstance(error, Unreadable) else Unreadable(game_id)
     if isinstance(error, RedisFault):
         if error.code != "WRONGTYPE":

@@ -1,4 +1,4 @@
-"""What the service needs of the Redis server itself."""
+"""Checks that the Redis server is set up as the service needs, and that it accepts writes."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -19,19 +19,20 @@ _WRITABLE = Script("writable")
 
 
 class Fault(NamedTuple):
-    """A way in which a server would lose or reject games."""
+    """A misconfiguration that would make a Redis server lose or reject games."""
 
     kind: str
-    message: str  # with the cure
-    is_certain: bool = True  # False if the server only does not show that it is right
-    breaks_requests: bool = False  # or else games can be played, at a risk or once it passes
+    message: str  # says what is wrong and how to fix it
+    is_certain: bool = True  # False if the server hides the setting, which may be right
+    # If False, games can still be played: at some risk, or once a temporary state has passed.
+    breaks_requests: bool = False
 
 
 def find_faults(client: RedisClient, keys: Keys, allow_volatile: bool) -> list[Fault]:
-    """Raises Unavailable if the server does not answer."""
+    """Return the servers' misconfigurations. Raises Unavailable if no server answers."""
     infos = client.server_infos()
     if client.url.kind != "server":
-        # Just after a failover the former master is still asked. The client will find the new one.
+        # Just after a failover the client may still ask the former master, so ignore replicas.
         infos = [info for info in infos if info.get("role") != "slave"]
     needed = acl.needed(client.url.kind, any(info.get("connected_slaves") for info in infos))
     faults = [Fault("acl", one, breaks_requests=True) for one in _lacks(client, keys, needed)]
@@ -47,7 +48,7 @@ def not_accepted(faults: list[Fault], allow_volatile: bool) -> list[Fault]:
 
 
 def _faults_in(client: RedisClient, info: dict[str, Any]) -> Iterator[Fault]:
-    """A managed service may leave out any field."""
+    """Yield the problems that an INFO reply shows. A managed service may leave out any field."""
     version = info.get("redis_version")
     if version and int(str(version).partition(".")[0]) < 7:
         yield Fault("version", f"is {version}. Use 7.0 or later.", breaks_requests=True)
@@ -72,7 +73,7 @@ def _faults_in(client: RedisClient, info: dict[str, Any]) -> Iterator[Fault]:
 
 
 def _lacks(client: RedisClient, keys: Keys, needed: list[str]) -> Iterator[str]:
-    """What is to be said of the commands that the server does not have, or does not allow."""
+    """Yield messages about the needed commands that the server lacks, or that its ACL denies."""
     samples = orjson.dumps([acl.sample(command, keys.shards[0].index) for command in needed])
     try:
         verdicts = dict(zip(needed, client.call(*_DENIED.command([], samples)), strict=True))
@@ -85,13 +86,13 @@ def _lacks(client: RedisClient, keys: Keys, needed: list[str]) -> Iterator[str]:
     denied = [command for command in needed if verdicts[command] == b"denied"]
     if rules := acl.missing_rules(needed, denied, keys.prefix):
         yield f"denies its user what the service needs. Add: {' '.join(rules)}"
-    # A managed service may hide INFO, which only draws a warning.
+    # A managed service may hide INFO. That causes only a warning, so it is not reported here.
     if missing := [one for one in needed if verdicts[one] == b"missing" and one != "info"]:
         yield f"does not have {', '.join(missing).upper()}. Take out its `rename-command`."
 
 
 def note_fit(client: RedisClient, keys: Keys) -> None:
-    """Remember, in Redis and so in its replicas, that this deployment has passed the check."""
+    """Record in Redis, and so in its replicas, that this deployment passed the start-up check."""
     with suppress(Unavailable, RedisFault):
         if not was_fit(client, keys):
             client.call("HSET", keys.shards[0].status, "was_fit", 1)
@@ -102,9 +103,10 @@ def was_fit(client: RedisClient, keys: Keys) -> bool:
 
 
 def check_ready(client: RedisClient, keys: Keys) -> None:
-    """Raise Unavailable unless some shard can be written to. A full one can: it takes deletes.
+    """Raise Unavailable unless at least one shard accepts writes.
 
-    Not every shard: one master of a Cluster would then take all instances out of service.
+    A shard that is out of memory counts, because it still accepts deletes. If every shard were
+    required, one failed master in a Cluster would take all instances out of service.
     """
 
     def trouble_with(shard: Shard) -> Exception | None:
@@ -120,7 +122,7 @@ def check_ready(client: RedisClient, keys: Keys) -> None:
 
 
 def takes_commits(client: RedisClient, keys: Keys) -> bool:
-    """Whether every shard would."""
+    """Return whether every shard would accept a commit now."""
     try:
         shards = client.one_for_each_server(keys.shards)
         client.call_each([_WRITABLE.command([shard.status]) for shard in shards], confirmed=True)

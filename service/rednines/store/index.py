@@ -1,4 +1,4 @@
-"""Lists of games. Each shard has one sorted set, whose members sort as list|position|game id."""
+"""Lists of games. A shard keeps all its lists in one sorted set, as `list|position|game id`."""
 
 import hashlib
 import heapq
@@ -15,13 +15,13 @@ _UNREADABLE = "unreadable|"
 _DELIST = Script("delist")
 _LAST_TIME: Millis = 10**13 - 1
 
-# Lists that are read as one. They are read in the order in which a game moves between them, so
-# that it is not missed on its way.
+# The names of several lists that are read as one. They must be in the order in which a game moves
+# between them, so that a game which moves during the read is not missed.
 Lists = tuple[str, ...]
 
 
 class Span(NamedTuple):
-    """The positions from `since` on, up to but without `before`."""
+    """A range of positions in a list, from `since` (included) to `before` (excluded)."""
 
     since: str = ""
     before: str = "~"
@@ -32,22 +32,22 @@ def lobby(tenant: str | None) -> str:
 
 
 def of_tenant(tenant: str, status: str | None = None, external_id: str | None = None) -> Lists:
-    """The smallest lists that hold all such games. They may hold others too."""
+    """Return the smallest lists that contain all the matching games, and possibly others."""
     return (_games(tenant, status, external_id),)
 
 
 def with_label(tenant: str, name: str, value: str) -> Lists:
-    """The lists that hold all the games with this in their metadata, and maybe others."""
+    """Return the lists that contain all the games with this metadata entry, and possibly others."""
     return (_labelled(tenant, name, value),)
 
 
 def of_player(tenant: str, external_id: str) -> Lists:
-    """The games in which the player has a seat, and those that they have left."""
+    """Return the lists of the games in which the player has a seat, and of those they have left."""
     return _games(tenant, None, external_id), _former(tenant, external_id)
 
 
 def results(tenant: str) -> str:
-    """Ordered by the number that the commit gives a game when it ends."""
+    """Name the list of a tenant's results, ordered by the number that each game gets as it ends."""
     return f"results:{tenant}|"
 
 
@@ -86,7 +86,7 @@ def entries(game: Game) -> list[str]:
 
 
 def are_entries_unchanged(before: Game, after: Game) -> bool:
-    """A quick test, which is true for an ordinary play or timeout."""
+    """Check cheaply that a game's index entries need no update, as after an ordinary play."""
     return (
         before.status is after.status is Status.PLAYING
         and (before.seats is after.seats or _players(before) == _players(after))
@@ -95,7 +95,7 @@ def are_entries_unchanged(before: Game, after: Game) -> bool:
 
 
 class Result(NamedTuple):
-    """A game's place in a list of results. The numbers rise within each shard."""
+    """A game's position in a list of results. The numbers rise within each shard."""
 
     number: int
     shard: int
@@ -126,7 +126,7 @@ class Index:
         return min(choices, key=length)
 
     def results_after(self, tenant: str, numbers: Sequence[int], count: int) -> list[Result]:
-        """The oldest results beyond the number that is given for each shard."""
+        """Return the oldest results after `numbers`, the last number seen in each shard."""
         name = results(tenant)
         found = self._client.call_each(
             [
@@ -152,18 +152,18 @@ class Index:
         return game_id_at(found[0].decode()) if found else None
 
     def is_of_tenant(self, game_id: str, tenant: str) -> bool:
-        """By the game's entries, which are still there when the game itself is damaged."""
+        """Check ownership by the game's index entries, which survive damage to the game itself."""
         listed = self._client.call("HGET", self._keys.of_game(game_id).entries, game_id) or b""
         return any(entry.startswith(of_tenant(tenant)) for entry in listed.decode().split())
 
     def delist(self, name: str, game: Game, commit: str) -> None:
-        """The game's next commit lists it again, if it then belongs there."""
+        """Remove a game from one list. A later commit adds it again if it then belongs there."""
         shard = self._keys.of_game(game.id)
         self._client.run(_DELIST, (shard.game(game.id), shard.index), commit, name + position(game))
 
     def mark_unreadable(self, game_ids: Sequence[str]) -> None:
         marks = [("ZADD", self._keys.of_game(one).index, 0, _UNREADABLE + one) for one in game_ids]
-        with suppress(Unavailable):  # The next read finds them again.
+        with suppress(Unavailable):  # The next read of these games marks them again.
             self._client.call_each(marks)
 
     def clear_unreadable(self, game_id: str) -> None:
@@ -184,7 +184,8 @@ def _games(tenant: str, status: str | None, external_id: str | None) -> str:
     if not status and not external_id:
         return f"all:{tenant}|"
     if external_id and status in (Status.FINISHED, Status.ABANDONED):
-        status = None  # Most of a player's games are over, so those lists would save little.
+        # Most of a player's games are over, so the list of all their games serves nearly as well.
+        status = None
     return f"games:{tenant}:{status or ''}:{_hashed(external_id) if external_id else ''}|"
 
 
@@ -206,5 +207,5 @@ def _sortable(time: Millis) -> str:
 
 
 def _hashed(text: str) -> str:
-    """So that a platform's text is never part of a name."""
+    """Hash text that a tenant supplied, so that it never appears in the name of a list."""
     return hashlib.sha256(text.encode()).hexdigest()[:24]

@@ -1,4 +1,4 @@
-"""What each shard keeps about the times in which its players' clocks must not run out."""
+"""Each shard's record of outages, clock steps and holds, none of which may cost a player time."""
 
 from rednines.store.connection.base import RedisClient
 from rednines.store.connection.scripts import Script
@@ -10,7 +10,7 @@ _STEP = Script("step")
 
 
 class InterruptionStore:
-    """Claims read it back, as `Interruptions`. An outage of Redis itself needs no call here."""
+    """Writes the `Interruptions` that a claim reads. The heartbeat records Redis's own outages."""
 
     def __init__(self, client: RedisClient, keys: Keys) -> None:
         self._client = client

@@ -1,18 +1,19 @@
-"""The name of every key. All that one commit touches shares a hash tag, and so a Cluster slot."""
+"""The name of every key. The keys of one commit share a hash tag, and so a Cluster slot."""
 
 import zlib
 from enum import StrEnum
 
-# Tag i hashes to slot 512 + 1024 i, so that an even split of the slots splits the shards evenly.
+# One hash tag for each shard. Tag i hashes to Cluster slot 512 + 1024 i, so masters that share the
+# slots evenly also share the shards evenly.
 TAGS = "ms3 mws pt6 arf mb1 eoi pe4 acd gxm ou5 c0h ky8 gio od7 ceb rc2".split()  # noqa: SIM905
 
-# A receipt's field in a game's hash is known by its length: the first for a seat token, the second
-# for other callers. No other field may have either length.
+# In a game's hash, the fields of idempotency receipts are recognised by their length: the first
+# length is for a seat token, the second for other callers. No other field may have either length.
 RECEIPT_FIELD_LENGTHS = (14, 22)
 
 
 class Queue(StrEnum):
-    """The sorted sets of a shard whose scores say when their members need work."""
+    """A shard's work queues. Each is a sorted set whose scores say when its members are due."""
 
     CLOCKS = "clocks"
     BOTS = "bots"
@@ -37,7 +38,7 @@ class Shard:
         self.shared_keys = (*self.queues.values(), *others)
 
     def game(self, game_id: str) -> str:
-        """A hash of the state, the receipts and the webhook cursors; also the game's channel."""
+        """The hash of a game's state, receipts and webhook cursors. Also its pub/sub channel."""
         return f"{self._start}game:{game_id}"
 
     def events(self, game_id: str) -> str:
@@ -57,7 +58,7 @@ class Keys:
         self.prefix = prefix
         self.shards = [Shard(prefix, tag) for tag in TAGS]
         self.secret = f"{prefix}:secret"
-        self.scrubbing = f"{prefix}:scrubbing"  # for a minute after each rewrite of the files
+        self.scrubbing = f"{prefix}:scrubbing"  # exists for a minute after a file rewrite starts
 
     def of_game(self, game_id: str) -> Shard:
         return self.shards[int(game_id[0], 16)]
@@ -72,7 +73,7 @@ class Keys:
 
 
 def status_beside(key: str) -> str:
-    """The `status` of the shard that has this key."""
+    """Return the `status` key of the shard that the given key belongs to."""
     return key.partition("}")[0] + "}:status"
 
 

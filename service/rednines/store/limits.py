@@ -1,4 +1,4 @@
-"""Limits that all instances share: uses a minute, and streams open at once."""
+"""Rate limits that all instances share: uses per minute, and streams open at once."""
 
 import math
 from contextlib import suppress
@@ -10,7 +10,7 @@ from rednines.store.connection.scripts import Script
 from rednines.store.keys import Keys, Shard
 from rednines.table.game import Millis
 
-# How much of a hash names the caller of a quota.
+# The number of characters of a token's hash that identify the caller in a quota.
 WHOSE_LENGTH = 22
 _PERIODS = {
     "requests": "a minute",
@@ -46,9 +46,9 @@ class RateLimited(Refusal):
 
 
 class Limiter:
-    """Counts uses and open streams in Redis. Over a quota it raises RateLimited.
+    """Counts uses and open streams in Redis, and raises RateLimited when a quota is exceeded.
 
-    Counting is a write. While Redis refuses those, nothing is counted, so that reads go on.
+    Counting is a write. While Redis refuses writes, nothing is counted, so that reads still work.
     """
 
     def __init__(self, client: RedisClient, keys: Keys) -> None:

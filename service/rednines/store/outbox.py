@@ -17,7 +17,7 @@ GIVEN_UP_RANGE = ("[failed|", "(failed|~")
 
 
 class Pair(NamedTuple):
-    """A game and an endpoint. Its deliveries go one at a time, in order."""
+    """A game and an endpoint. The pair's webhooks are delivered one at a time, in order."""
 
     game_id: str
     endpoint_id: str
@@ -31,18 +31,19 @@ class Pair(NamedTuple):
 
 
 class Claim(NamedTuple):
-    """One worker's right to serve a pair for a while."""
+    """A lease that lets one worker deliver a pair's webhooks."""
 
     pair: Pair
-    until: Millis  # its score in the outbox, which any later claim changes
+    until: Millis  # also the pair's score in the outbox, which any later claim changes
 
 
 class Cursor(NamedTuple):
     """How far the deliveries of a pair have got."""
 
-    after: int  # the last event that needs nothing more
-    attempts: int = 0  # at the next event that the endpoint wants
-    # After a retry, where the cursor had been. Up to there, only what has failed is sent.
+    after: int  # the seq of the last event that has been dealt with
+    attempts: int = 0  # failed attempts at the next event that the endpoint wants
+    # Where the cursor was before a requested retry moved it back. Up to that event, only the
+    # deliveries that have failed are sent again.
     reached: int | None = None
 
     @classmethod
@@ -57,7 +58,8 @@ class Delivery(NamedTuple):
     game_id: str
     endpoint_id: str
     seq: int
-    at: Millis  # After a failover one seq can name two events, and the second is no repeat.
+    # The event's time. After a failover one seq can name two events, which need different ids.
+    at: Millis
 
     @property
     def id(self) -> str:
@@ -76,12 +78,12 @@ class Delivery(NamedTuple):
         return "|".join(["failed", *map(str, self)])
 
     def entry(self, tenant: str) -> str:
-        """Its member of the index while it is failing."""
+        """Return the delivery's entry in its tenant's list of failing deliveries."""
         return f"{list_of(tenant, self.game_id)}{self.endpoint_id}|{self.seq:010}|{self.at}"
 
     @classmethod
     def of(cls, entry: str) -> Self:
-        """From either kind of entry."""
+        """Parse an index entry that `entry` or `given_up_entry` made."""
         *_, game_id, endpoint_id, seq, at = entry.split("|")
         return cls(game_id, endpoint_id, int(seq), int(at))
 
@@ -94,7 +96,7 @@ class Failed(NamedTuple):
     type: str
     attempts: int
     error: str
-    due: Millis | None  # None once it is given up
+    due: Millis | None  # the time of the next attempt, or None once the delivery is given up
 
     def for_lua(self) -> bytes:
         record = {"type": self.type, "attempts": self.attempts, "error": self.error}
@@ -110,7 +112,7 @@ class Failed(NamedTuple):
 
 
 def list_of(tenant: str | None, game_id: str | None) -> str:
-    """The start of the entries of all failing deliveries, of a tenant's, or of one game's."""
+    """Return the index prefix of failing deliveries: all of them, a tenant's, or one game's."""
     return "|".join([*filter(None, ("failing", tenant, game_id)), ""])
 
 
@@ -135,9 +137,9 @@ class Outbox:
     def settle(
         self, claim: Claim, cursor: Cursor, due: Millis, failed: Failed | None = None
     ) -> str | None:
-        """Move the cursor and say when to go on, which is also the new end of the claim.
+        """Move the cursor and make the pair due at `due`, which is also the claim's new end.
 
-        Returns the game's commit id, or None if nothing is left or the claim has been lost.
+        Returns the game's commit id, or None if no event is left or the claim has been lost.
         """
         game_id = claim.pair.game_id
         keys = self._keys.for_script(game_id)

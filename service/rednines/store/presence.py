@@ -13,7 +13,7 @@ _NOTE = Script("presence", "recent")
 
 
 def occupant(game: Game, seat: int) -> str:
-    """Names a seat's present player, so that a newcomer does not inherit a connection."""
+    """Identify a seat's current player, so that a newcomer does not inherit a connection."""
     return f"{seat}-{game.seats[seat].taken_at_version}"
 
 
@@ -25,17 +25,17 @@ class Presence:
     def note(
         self, game_id: str, who: str, connection: str, now: Millis, open_until: Millis | None
     ) -> None:
-        """With no `open_until`, the connection has just closed."""
+        """Record that a connection is open until `open_until`, or with None that it has closed."""
         shard = self._keys.of_game(game_id)
         keys = (shard.game(game_id), shard.presence(game_id))
         times = (open_until or "", now + RECENT)
         self._client.run(_NOTE, keys, now, who, connection, *times)
 
     def connected_until(self, game_id: str, now: Millis) -> dict[str, Millis]:
-        """For each occupant who is connected, when that ends unless it is renewed."""
+        """Return, for each connected occupant, when their presence expires unless it is renewed."""
         key = self._keys.of_game(game_id).presence(game_id)
         found = self._client.call("ZRANGEBYSCORE", key, f"({now}", "+inf", "WITHSCORES")
-        # They come earliest first, so each occupant ends up with the latest time.
+        # The members are sorted earliest first, so each occupant ends up with their latest time.
         return {
             member.decode().partition(":")[0]: int(float(until))
             for member, until in zip(found[::2], found[1::2], strict=True)

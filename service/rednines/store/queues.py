@@ -1,4 +1,4 @@
-"""The queues that background work is claimed from, and the alarms that say when to look."""
+"""The queues that background work is claimed from, and the alarms that say when work is due."""
 
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -9,7 +9,8 @@ from rednines.store.keys import Keys, Queue, Shard
 from rednines.table.clocks import LONGEST_GRACE, Interruptions
 from rednines.table.game import Millis
 
-# An outage that ended longer ago than this changes no deadline, so no heartbeat is needed earlier.
+# A shard's heartbeat, which detects outages, is needed only this long before a deadline. An outage
+# that ended earlier than that would not extend the deadline.
 HEARTBEAT_AHEAD: Millis = LONGEST_GRACE + 5000
 _CLAIM = Script("claim", "shard", "claiming")
 _CLAIM_TURNS = Script("claim_turns", "shard", "claiming")
@@ -22,7 +23,7 @@ class Claimed(NamedTuple):
     """The work that one worker has taken from a queue."""
 
     members: list[str]
-    until: Millis  # after this, another worker may take it
+    until: Millis  # the end of the lease, after which another worker may claim the work
     next_due: Millis | None
     interruptions: Interruptions  # for clocks and bots only
 
@@ -31,7 +32,7 @@ class Queues:
     def __init__(self, client: RedisClient, keys: Keys) -> None:
         self._client = client
         self._shards = keys.shards
-        # Told of the work that this worker adds, so that its jobs need not wait for a poll.
+        # Called when this worker adds work, so that its jobs need not wait for the next poll.
         self.on_due: Callable[[Shard, Queue, Millis], None] = lambda shard, queue, due: None
 
     def alarms(self, shard: Shard, heartbeat_at: Millis | None = None) -> dict[str, Millis]:
@@ -43,7 +44,11 @@ class Queues:
         return {name.decode(): millis(at) for name, at in zip(found[::2], found[1::2], strict=True)}
 
     def claim(self, queue: Queue, shard: Shard, now: Millis, lease: Millis, count: int) -> Claimed:
-        """Like a play, a claim of turns fails while no replica confirms, which is an outage."""
+        """Take a lease on up to `count` members of the queue that are due.
+
+        Like a play, a claim of turns fails while no replica acknowledges writes. So no turn times
+        out while its player cannot play.
+        """
         of_turns = queue in (Queue.CLOCKS, Queue.BOTS)
         script = _CLAIM_TURNS if of_turns else _CLAIM
         keys = (*shard.shared_keys, shard.queues[queue])
@@ -58,22 +63,22 @@ class Queues:
         )
 
     def postpone(self, queue: Queue, shard: Shard, member: str, until: Millis, due: Millis) -> None:
-        """`until` is the end of the claim on the member."""
+        """Move claimed work to `due`, unless its time is no longer `until`, the claim's end."""
         self._client.run(_POSTPONE, (*shard.shared_keys, shard.queues[queue]), member, until, due)
         self.on_due(shard, queue, due)
 
     def bring_forward(self, queue: Queue, shard: Shard, now: Millis, until: Millis) -> None:
-        """Make all the work due now that was due by `until`."""
+        """Take all the work that is scheduled up to `until`, and make it due now."""
         key, later = shard.queues[queue], (f"({now}", until, "LIMIT", 0, _PAGE)
         while members := self._client.call("ZRANGEBYSCORE", key, *later):
             self._client.call("ZADD", key, "XX", "LT", *(x for one in members for x in (now, one)))
         self._client.call("ZADD", shard.alarms, "LT", now, queue.value)
 
     def game_ids(self, *shards: Shard) -> Iterator[list[str]]:
-        """The stored games of these shards or of all, in pages. Each waits for its expiry."""
+        """Yield pages of game ids from these shards, or all. The expiry queue has every game."""
         for shard in shards or self._shards:
             expiry = shard.queues[Queue.EXPIRY]
-            # All at once: the order changes as games are committed, so a page could skip one.
+            # Read all the ids at once. Commits reorder the queue, so paging could skip a game.
             ids = [one.decode() for one in self._client.call("ZRANGE", expiry, 0, -1)]
             yield from (ids[start : start + _PAGE] for start in range(0, len(ids), _PAGE))
 

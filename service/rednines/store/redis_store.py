@@ -36,14 +36,14 @@ class Store:
         self.presence = Presence(self.client, self.keys)
 
     def confirm(self, *shards: Shard) -> None:
-        """Return once a replica has all that these shards hold now. By default, all the shards."""
+        """Wait until a replica has all that these shards (by default, all of them) contain now."""
         if self.client.may_have_replica:
             asked = shards or self.client.one_for_each_server(self.keys.shards)
             reads = [("EXISTS", shard.status) for shard in asked]
             self.client.call_each(reads, confirmed=True)
 
     def shared_secret(self) -> bytes:
-        """The secret that the first worker to need one left in Redis."""
+        """Return the secret that all workers share through Redis, creating it if there is none."""
         while not (secret := self.client.call("GET", self.keys.secret)):
             self.client.call("SET", self.keys.secret, secrets.token_hex(32), "NX")
         return bytes(secret)

@@ -1,4 +1,4 @@
-"""A game as one commit left it, and the copies of those that a worker keeps."""
+"""Snapshots of a game as one commit left it, and a worker's cache of those snapshots."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,21 +10,21 @@ from rednines.table.game import Game
 
 COPIES_BYTES = 32_000_000
 MOST_EVENTS_KEPT = 200
-# What they take in memory, with all that is rendered from them.
+# Estimates of the memory that a cached game and its events take, with their rendered responses.
 _BYTES_FOR_EACH_STORED = 10
 _BYTES_OF_AN_EVENT = 1000
 
 
 @dataclass(slots=True, eq=False)
 class Snapshot:
-    """A game, and the id of the commit that made it so."""
+    """A game's state, and the id of the commit that wrote it."""
 
     game: Game
     commit: str  # random, because after a failover one version can name two states
     is_outdated: bool = False  # stored in an earlier format, until its next commit
     is_packed: bool = False
-    size: int = 0  # of its JSON
-    # The answer to a change and the readers that it wakes share what is rendered from it.
+    size: int = 0  # the length of the game's JSON, in bytes
+    # Caches rendered JSON, which the response to a change shares with the readers that it wakes.
     rendered: dict[object, bytes] = field(default_factory=dict)
 
     @property
@@ -48,7 +48,7 @@ class Page:
 
 
 class Copies:
-    """They save decoding a game again. Redis is still asked which commit is the latest."""
+    """A cache of decoded games. Redis is still asked each time which commit is the latest."""
 
     def __init__(self) -> None:
         self._pages: LRUCache[str, Page] = LRUCache(COPIES_BYTES, Page.bytes_in_memory)
@@ -58,7 +58,7 @@ class Copies:
         return known if known and known.snapshot.commit == commit else None
 
     def keep(self, page: Page) -> None:
-        """The page's events must be the game's last."""
+        """Cache a page, whose events must end with the game's latest event."""
         if len(page.events) > MOST_EVENTS_KEPT:
             page = Page(page.snapshot, page.events[-MOST_EVENTS_KEPT:])
         self._pages[page.snapshot.game.id] = page

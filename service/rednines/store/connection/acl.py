@@ -1,6 +1,6 @@
-"""Every command that the service sends to Redis. docs/redis.md gives them as a user's rules."""
+"""The commands that the service's Redis user needs. docs/redis.md lists them as ACL rules."""
 
-# Each with as many arguments as Redis wants before it says whether a user may run it.
+# The number is how many arguments Redis needs before it will check the command against the ACL.
 _ON_KEYS = {
     **dict.fromkeys(("get", "incr", "del", "exists", "pexpiretime", "pttl"), 1),
     **dict.fromkeys(("hgetall", "llen", "zcard"), 1),
@@ -18,7 +18,8 @@ _OTHERS = {
 }
 COMMANDS = _ON_KEYS | _ON_CHANNELS | _OTHERS
 _OF_A_CLUSTER = {"spublish", "ssubscribe", "sunsubscribe", "asking", "cluster|slots"}
-# By the kind of URL. SELECT is in none: a connection that needs it cannot be made without it.
+# The commands that need no check, by the kind of URL. SELECT is never checked: if it were needed
+# and denied, connecting would already have failed.
 _NOT_NEEDED = {
     "server": {*_OF_A_CLUSTER, "role", "select"},
     "sentinel": {*_OF_A_CLUSTER, "select"},
@@ -27,23 +28,27 @@ _NOT_NEEDED = {
 
 
 def needed(kind: str, has_replica: bool) -> list[str]:
-    """The commands to check for in that set-up."""
+    """Return the commands that must be allowed for this kind of URL."""
     unused = _NOT_NEEDED[kind] | (set() if has_replica or kind == "sentinel" else {"wait"})
     return [command for command in COMMANDS if command not in unused]
 
 
 def sample(command: str, name: str) -> list[str]:
-    """The command with arguments, on the key or the channel that has this name."""
+    """Return the command with dummy arguments for an ACL check, using `name` as key or channel."""
     arguments = ["0"] * COMMANDS[command]
     return [*command.split("|"), *(arguments if command in _OTHERS else [name, *arguments[1:]])]
 
 
 def missing_rules(needed: list[str], denied: list[str], key_prefix: str) -> list[str]:
-    """The rules that would allow the denied commands. A whole group lacks its pattern instead."""
+    """Return the ACL rules that would allow the denied commands.
+
+    If every command on keys, or on channels, is denied, the missing rule is taken to be the key or
+    channel pattern rather than the commands.
+    """
     rules = [f"+{command}" for command in denied]
     for group, pattern, sibling in ((_ON_KEYS, "~", ""), (_ON_CHANNELS, "&", "unsubscribe")):
         if group.keys() & needed <= set(denied):
-            # If a command that names no channel is denied too, the commands themselves may be.
+            # UNSUBSCRIBE needs no channel. If it is denied too, the commands may also be missing.
             keeps_all = sibling and any(command.endswith(sibling) for command in denied)
             kept = [rule for rule in rules if keeps_all or rule[1:] not in group]
             rules = [f"{pattern}{key_prefix}:*", *kept]

@@ -1,6 +1,7 @@
-"""What every client to Redis does, and the client to one server. None sends a command twice.
+"""The base class of the Redis clients, and the client for a single server.
 
-A command whose reply was lost may have run, and only the caller's idempotency key can tell.
+No client resends a command whose reply was lost. The command may have run, and only a retry with
+the caller's idempotency key can find that out safely.
 """
 
 import ssl
@@ -34,11 +35,12 @@ __all__ = [
 
 T = TypeVar("T")
 
-# The most that one call waits, and all the calls of a request together. Clients are promised 2 s.
+# The longest wait for Redis, for one call and for all of a request's calls together. It is under
+# the 2 s within which the API promises an answer.
 BUDGET_SECONDS = 1.8
 _CONNECTIONS_TO_A_SERVER = 128
 
-# The seconds that the request in hand may still spend waiting for Redis.
+# The seconds that the current request may still spend waiting for Redis.
 _budget: ContextVar[float | None] = ContextVar("budget", default=None)
 
 
@@ -52,12 +54,12 @@ def end_budget() -> None:
 
 
 def client_options(url: RedisUrl) -> dict[str, Any]:
-    """What each of redis-py's clients is given, besides its address and its login."""
-    # Python 3.13 would refuse an authority that a plain `openssl req -x509` has made.
+    """Return the options for every redis-py client, apart from its address and its login."""
+    # Python 3.13's strict checks would reject a CA certificate made by plain `openssl req -x509`.
     tls = {"ssl": True, "ssl_exclude_verify_flags": [ssl.VERIFY_X509_STRICT]} if url.tls else {}
     return tls | {
         "protocol": 2,
-        "driver_info": None,  # or each connection begins with CLIENT SETINFO
+        "driver_info": None,  # Otherwise each connection begins with CLIENT SETINFO.
         "retry": Retry(NoBackoff(), 0),
         "socket_timeout": REPLY_SECONDS,
         "socket_connect_timeout": REPLY_SECONDS,
@@ -68,12 +70,12 @@ def client_options(url: RedisUrl) -> dict[str, Any]:
 class Manner(Value, frozen=True):
     """How commands are sent."""
 
-    confirmed: bool = False  # as `Master` explains it
-    is_dispensable: bool = False  # Then a command does not wait for a slot that is moving.
+    confirmed: bool = False  # whether to wait until a replica acknowledges; see `Master`
+    is_dispensable: bool = False  # If True, fail rather than wait for a moving Cluster slot.
 
 
 class RedisClient(ABC):
-    """Its calls raise Unavailable for a failure that will pass, and RedisFault for any other.
+    """A client whose calls raise Unavailable for a temporary failure, and RedisFault otherwise.
 
     Inside a client, `until` is the monotonic time at which the caller stops waiting.
     """
@@ -108,7 +110,7 @@ class RedisClient(ABC):
         faults_as_values: bool = False,
         confirmed: bool = False,
     ) -> list[Any]:
-        """The replies of commands that do not depend on each other.
+        """Send commands that do not depend on each other, and return their replies.
 
         With `faults_as_values`, a RedisFault takes the place of a reply and is not raised.
         """
@@ -121,13 +123,13 @@ class RedisClient(ABC):
         return replies
 
     def server_infos(self, *sections: str) -> list[dict[str, Any]]:
-        """What the masters that answer say of themselves. It also shows which have a replica.
+        """Return the INFO of each master that answers, and record which masters have a replica.
 
-        A managed service may hide INFO, and then says nothing.
+        A managed service may refuse INFO, and its dictionary is then empty.
         """
 
         def ask(until: float) -> list[Any]:
-            self.master_of("", until)  # A Cluster's masters are not known before this.
+            self.master_of("", until)  # Makes a Cluster client discover its masters first.
             asked = {one: one.submit([("INFO", *sections)], False) for one in self._masters()}
             replies = [wait(until)[0] for wait in asked.values()]
             for master, reply in zip(asked, replies, strict=True):
@@ -141,7 +143,7 @@ class RedisClient(ABC):
         return [info if isinstance(info, dict) else {} for info in infos]
 
     def one_for_each_server(self, shards: list[Shard]) -> list[Shard]:
-        """Enough of the shards to reach every master. In a Cluster, any two may be apart."""
+        """Return enough shards to reach every master. In a Cluster, that takes all of them."""
         return shards if self.is_sharded else shards[:1]
 
     @property
@@ -156,10 +158,10 @@ class RedisClient(ABC):
 
     @abstractmethod
     def _masters(self) -> list[Master]:
-        """As they were last known."""
+        """Return the masters as they were last known."""
 
     def _send(self, commands: Sequence[Command], manner: Manner, until: float) -> list[Any]:
-        """A reply or an error for each command."""
+        """Send the commands, and return a reply or an error for each."""
         return self._masters()[0].submit(commands, manner.confirmed)(until)
 
 
@@ -175,7 +177,7 @@ class ServerClient(RedisClient):
 
 
 def _greet(connection: Any) -> None:
-    """A server in protected mode says so unasked, and redis-py would not pass that on."""
+    """Set up a connection, and PING to get the protected-mode error that redis-py would hide."""
     connection.on_connect()
     connection.send_command("PING")
     try:
@@ -186,7 +188,7 @@ def _greet(connection: Any) -> None:
 
 
 def _within_budget(work: Callable[..., T], *arguments: Any) -> T:
-    """The time that the work takes comes off the request's budget."""
+    """Call `work` with a deadline, and subtract the time it takes from the request's budget."""
     budget, started = _budget.get(), time.monotonic()
     if budget is not None and budget <= 0:
         raise Unavailable("the request has used up its time for Redis")

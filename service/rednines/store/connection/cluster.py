@@ -1,8 +1,9 @@
-"""The client to a Cluster.
+"""The client for a Redis Cluster.
 
-`RedisCluster` keeps the map of the slots, and a client for each node. Commands go in those clients'
-pipelines. Its own pipeline would send a command again after a lost reply, would wait for a node
-that hangs on behalf of all the others, and could not put WAIT on a command's connection.
+redis-py's `RedisCluster` keeps the slot map and a client for each node, and commands are sent in
+those clients' pipelines. The pipeline of `RedisCluster` itself is not used. It would resend a
+command after a lost reply, would let one hung node delay the commands for all the others, and could
+not send WAIT on the same connection as a command.
 """
 
 import time
@@ -34,15 +35,15 @@ _node: Callable[[str, int], ClusterNode] = ClusterNode  # redis-py gives it no t
 
 class _Cluster(RedisCluster):
     def command(self, **_: Any) -> dict[str, Any]:
-        """redis-py starts by asking one node for this table, which only its own routing needs.
+        """Skip redis-py's initial COMMAND request, which only its own routing needs.
 
-        That node may hang, and the documented ACL does not allow COMMAND.
+        The node that it asks may hang, and the documented ACL does not allow COMMAND.
         """
         return {}
 
 
 class ClusterClient(RedisClient):
-    """Sends a command again only if a node says that it did not run."""
+    """Sends a command again only if a node replies that the command did not run."""
 
     is_sharded = True
 
@@ -54,7 +55,7 @@ class ClusterClient(RedisClient):
         self._refreshed_at = 0.0
 
     def master_of(self, key: str, until: float) -> Master:
-        """With no key, it is the master that has gone longest without a failure."""
+        """Return the key's master, or with no key the one whose last failure is oldest."""
         if self._cluster is None:
             self._await_refresh(until)
         if not key:
@@ -66,7 +67,7 @@ class ClusterClient(RedisClient):
             raise Unavailable("CLUSTERDOWN: no node has the slot") from None
 
     def server_infos(self, *sections: str) -> list[dict[str, Any]]:
-        """A master that fails or has become a replica is noticed here, even with no request."""
+        """Also refresh the slot map if a master has failed or been demoted, even while idle."""
         infos: list[dict[str, Any]] = []
         try:
             infos = super().server_infos(*sections)
@@ -82,7 +83,7 @@ class ClusterClient(RedisClient):
         places: dict[Master, list[int]] = defaultdict(list)
         for number, command in enumerate(commands):
             places[self.master_of(key_of(command), until)].append(number)
-        # All are sent before any is waited for, so that a node that hangs holds up no other.
+        # Send to every master before waiting for any, so that a hung node delays no other.
         waits = [one.submit([commands[n] for n in places[one]], manner.confirmed) for one in places]
         replies: list[Any] = [None] * len(commands)
         for (master, numbers), wait in zip(places.items(), waits, strict=True):
@@ -93,9 +94,9 @@ class ClusterClient(RedisClient):
     def _follow(
         self, command: Command, master: Master, reply: Any, manner: Manner, until: float
     ) -> Any:
-        """The command's final reply, after any that say where or when to send it again."""
+        """Follow any replies that say where or when to resend a command. Return the final one."""
         while isinstance(reply, Exception) and time.monotonic() < until:
-            if isinstance(reply, AskError):  # A node that gives no host means its own.
+            if isinstance(reply, AskError):  # A redirect with no host means the same host.
                 reply.host = reply.host or master.redis.get_connection_kwargs()["host"]
             if isinstance(reply, MovedError):
                 self._cluster.nodes_manager.move_slot(reply)
@@ -107,7 +108,7 @@ class ClusterClient(RedisClient):
             elif isinstance(reply, AskError | TryAgainError) and not manner.is_dispensable:
                 time.sleep(_MOVING_PAUSE_SECONDS)
             elif isinstance(reply, ClusterDownError):
-                # A node that was removed or cut off says this too, while the others are well.
+                # A removed or cut-off node also reports CLUSTERDOWN while the others are healthy.
                 master.failed_at = time.monotonic()
                 self._await_refresh(until)
                 if self.master_of(key_of(command), until) is master:
@@ -133,14 +134,14 @@ class ClusterClient(RedisClient):
             raise Unavailable(trouble)
 
     def _refresh(self) -> Any:
-        """One greenlet learns the slots for everyone, so that no other command has to wait."""
+        """Refresh the slot map in one shared greenlet, so that commands need not wait for it."""
         if self._refreshing is None or self._refreshing.ready():
             pause = self._refreshed_at + _SECONDS_BETWEEN_REFRESHES - time.monotonic()
             self._refreshing = gevent.spawn_later(max(0, pause), self._learn_slots)
         return self._refreshing
 
     def _learn_slots(self) -> str | None:
-        """Returns what went wrong, if anything did."""
+        """Fetch the slot map. Return a description of what went wrong, or None."""
         try:
             if self._cluster is None:
                 self._cluster = _Cluster(
@@ -148,7 +149,7 @@ class ClusterClient(RedisClient):
                     require_full_coverage=False,
                     **client_options(self.url) | self.url.options,
                 )
-            else:  # The URL's names may lead to new nodes. The one that failed is asked last.
+            else:  # Retry the URL's hosts, which may be new nodes. Ask the last node to fail last.
                 failed = max(self._by_name, key=lambda name: self._by_name[name].failed_at)
                 self._cluster.nodes_manager.initialize(self.url.addresses, True, failed)
             masters = {one.name: self._master_at(one) for one in self._cluster.get_primaries()}
@@ -161,7 +162,7 @@ class ClusterClient(RedisClient):
 
 
 def _trouble_in(error: BaseException) -> str:
-    """redis-py's own text can quote the command that failed, and so a password."""
+    """Describe a Cluster error without redis-py's message, which can quote a password."""
     while cause := error.__cause__ or error.__context__:
         error = cause
         if isinstance(error, redis.ResponseError):

@@ -1,6 +1,7 @@
-"""Tells a failure that will pass from one that will last, in words that are safe to log.
+"""Sorts Redis errors into temporary and lasting ones, and words them so they are safe to log.
 
-Redis's own text can quote a command's arguments, and so a game. Only its code is kept.
+Redis's own message can quote a command's arguments, and so a game's secrets. Only the error code
+and a few known phrases are kept from it.
 """
 
 import re
@@ -9,7 +10,7 @@ import redis
 
 ERRORS = (redis.RedisError, OSError)
 
-# The states of a server, as opposed to faults in a command or in its data.
+# Error codes for a temporary state of the server, as opposed to an error in a command or its data.
 _PASSING = {
     "ASK": "a slot is moving",
     "BUSY": "Redis is held up by a script",
@@ -25,12 +26,12 @@ _PASSING = {
     "TRYAGAIN": "a slot is moving",
     "UNBLOCKED": "the server has changed its role",
 }
-# States that Redis reports with the general code ERR.
+# Temporary states that Redis reports with the general code ERR.
 _PASSING_TEXT = re.compile(
     r"(max number of clients|WAIT cannot be used with|Script attempted to access a non local key"
     r"|Script attempted to \w+ .{0,30}while the cluster is down)"
 )
-# By what OpenSSL says. The first match counts.
+# How to fix a TLS error, keyed by a phrase in OpenSSL's message. The first match is used.
 _TLS_CURES = {
     "mismatch": "use a name that the certificate has, or add ssl_check_hostname=false to the URL",
     "has expired": "renew the certificate",
@@ -58,7 +59,7 @@ class Protected(Unavailable):
 
 
 class RedisFault(Exception):
-    """Redis refused a command for a reason that waiting will not cure. The text is safe to log."""
+    """Redis refused a command for a reason that waiting will not fix. The text is safe to log."""
 
     def __init__(self, command: str, code: str, detail: str = "") -> None:
         super().__init__(f"{command}: {code}{f' ({detail})' if detail else ''}")
@@ -72,7 +73,7 @@ _KINDS = {
 
 
 def translate(error: Exception, command: str) -> Unavailable | RedisFault:
-    """What the caller of a command or script is told."""
+    """Convert a redis-py error into the exception that the caller of a command or script gets."""
     if isinstance(error, Unavailable):
         return error
     text = str(error)
@@ -87,7 +88,7 @@ def translate(error: Exception, command: str) -> Unavailable | RedisFault:
 
 
 def refused_login(error: Exception) -> Unavailable:
-    """For an error that a new connection got, whose own text can quote the password."""
+    """Convert a new connection's error, without its text, which can quote the password."""
     fault = translate(error, "AUTH or SELECT")
     return (
         fault
@@ -97,7 +98,7 @@ def refused_login(error: Exception) -> Unavailable:
 
 
 def describe(error: BaseException) -> str:
-    """Why Redis failed."""
+    """Say why a call to Redis failed, in words that are safe to log."""
     code = getattr(error, "status_code", None)
     if code in _PASSING:
         return f"{code}: {_PASSING[code]}"

@@ -1,4 +1,4 @@
-"""One master: the pipelines that go to it, and the wait for its replica."""
+"""Sends pipelined commands to one Redis master, and waits for its replica to acknowledge them."""
 
 import math
 import sys
@@ -22,7 +22,7 @@ from rednines.store.keys import status_beside
 Argument = bytes | str | int
 Command = Sequence[Argument]
 
-# A batch that has no replies after this long has failed, and its connection is taken for dead.
+# A batch that has no replies after this long has failed, and its connection is treated as dead.
 REPLY_SECONDS = 1.4
 _WAIT = ("WAIT", 1, 1200)
 _LARGEST_BATCH = 64
@@ -31,7 +31,7 @@ _UNCONFIRMED = "no replica has confirmed the master's latest writes"
 
 
 class _Packer:
-    """redis-py's own packer converts each argument in Python first, which hiredis does in C."""
+    """Encodes commands with hiredis, in C. redis-py's packer converts each argument in Python."""
 
     def pack(self, name: str | bytes, *arguments: Argument) -> list[bytes]:
         words: Any = (*name.split(), *arguments)  # A name such as CLUSTER SLOTS is two words.
@@ -39,14 +39,14 @@ class _Packer:
 
 
 class Master:
-    """Commands that are ready together share one pipeline, and so in Redis one sync to disk.
+    """One master. Commands that are ready together share a pipeline, and so one sync to disk.
 
-    The reply to a *confirmed* command is given only once a replica has all that the master had
-    when it ran that command. On a master with no replica, it is a command like any other.
+    A *confirmed* command gets its reply only after a replica has acknowledged everything that the
+    master had when it ran the command. If the master has no replica, there is no such wait.
     """
 
     def __init__(self, client: redis.Redis, linger_seconds: float = 0) -> None:
-        """A replica that has gone is still waited for during `linger_seconds`."""
+        """For `linger_seconds` after a replica disappears, confirmed commands still wait for it."""
         self.redis = client
         client.get_connection_kwargs()["command_packer"] = _Packer()  # for each new connection
         self.has_replica: bool | None = None  # None until the master has been asked
@@ -55,13 +55,14 @@ class Master:
         self._replica_seen_at = -math.inf
         self._is_stalled = False
         self._asking: threading.Event | None = None
-        self._open: dict[bool, tuple[list[Command], Any]] = {}  # by whether the batch waits
+        # The batches that are still being filled, keyed by whether they wait for a replica.
+        self._open: dict[bool, tuple[list[Command], Any]] = {}
 
     def submit(self, commands: Sequence[Command], confirmed: bool) -> Callable[[float], list[Any]]:
-        """Returns a function that waits, until a monotonic time, for each reply or error.
+        """Queue commands. Return a function that waits, up to a deadline, for replies or errors.
 
-        The batch leaves when the greenlets that are ready have run, so it waits for no timer. A
-        caller that stops waiting leaves it running, and the others get their replies.
+        The batch is sent as soon as the other ready greenlets have run, with no timer. If one
+        caller stops waiting, the batch goes on, and the other callers still get their replies.
         """
         waits = confirmed and self.has_replica is not False
         if not monkey.is_module_patched("socket"):  # Real threads would race for the open batch.
@@ -75,12 +76,13 @@ class Master:
         return partial(_replies, outcome, places)
 
     def note_replicas(self, info: Any) -> None:
-        """From the reply to INFO. A replica that is still getting its first copy cannot confirm."""
+        """Update `has_replica` from an INFO reply. A replica in its first sync does not count."""
         if isinstance(info, Exception) and isinstance(translate(info, "INFO"), Unavailable):
             return
         now, fields = time.monotonic(), info if isinstance(info, dict) else {}
         states = [one.get("state") for one in fields.values() if isinstance(one, dict)]
-        # That field shows `min-replicas-to-write`: the master must never be trusted alone.
+        # INFO has `min_slaves_good_slaves` only if `min-replicas-to-write` is set. The operator
+        # then requires a replica, so wait for one even if none is online.
         if "online" in states or "min_slaves_good_slaves" in fields:
             self._replica_seen_at = now
         self.has_replica = now - self._replica_seen_at <= self._linger_seconds
@@ -111,11 +113,15 @@ class Master:
             # Whatever broke this connection, a restart or a failover, broke the idle ones too.
             self._drop_idle_connections()
             self.failed_at = time.monotonic()
-            is_login = isinstance(error, redis.ResponseError)  # A command's error is a reply.
+            # An error of a command is returned as its reply, so a raised one comes from the login.
+            is_login = isinstance(error, redis.ResponseError)
             return [refused_login(error) if is_login else error] * len(commands)
 
     def _has_caught_up(self, marks: Sequence[Command]) -> bool:
-        """Until it has, nothing more is written. One batch asks for all, to spare connections."""
+        """Check whether a stalled replica has caught up. No confirmed command is sent until then.
+
+        One batch asks while the others wait for its answer, which saves connections.
+        """
         if self._asking:
             self._asking.wait()
         else:
@@ -128,9 +134,10 @@ class Master:
         return not self._is_stalled
 
     def _confirm(self, commands: Sequence[Command], marks: Sequence[Command]) -> list[Any]:
-        """WAIT covers the writes up to this connection's last. So a mark is written before it.
+        """Send the commands, a small write (the marks), and a WAIT for a replica.
 
-        Without one, Valkey and Redis from 7.2 on would not wait after a command that only read.
+        WAIT covers only the writes up to this connection's last one. Without the marks, Valkey and
+        Redis 7.2 or later would not wait after a command that only read.
         """
         *replies, replicas = self._pipeline([*commands, *marks, _WAIT])
         replies, marked = replies[: len(commands)], replies[len(commands) :]
@@ -141,7 +148,8 @@ class Master:
         elif isinstance(replicas, Exception):
             trouble = replicas
         elif all(isinstance(reply, Exception) for reply in marked):
-            trouble = Unavailable(describe(marked[0]))  # No redirect, since the commands have run.
+            # The commands have run, so hide any Cluster redirect, which would get them sent again.
+            trouble = Unavailable(describe(marked[0]))
         else:
             return replies
         return [reply if isinstance(reply, Exception) else trouble for reply in replies]
@@ -155,7 +163,8 @@ class Master:
             pipeline.execute_command(*command)
         replies: list[Any] = pipeline.execute(raise_on_error=False)
         if any(isinstance(reply, redis.ReadOnlyError) for reply in replies):
-            self._drop_idle_connections()  # After a failover, the name may lead to another server.
+            # After a failover, the host name may lead to a new master.
+            self._drop_idle_connections()
         return replies
 
     def _drop_idle_connections(self) -> None:
@@ -163,7 +172,7 @@ class Master:
 
 
 def key_of(command: Command) -> str:
-    """A command's first argument is its key, but a script has its text and a count before it."""
+    """Return a command's first key, or "". In EVAL, the script and the key count come before it."""
     if command[0] in ("EVAL", "EVALSHA"):
         return str(command[3]) if command[2] else ""
     return str(command[1]) if command[1:] else ""

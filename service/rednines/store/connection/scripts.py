@@ -11,7 +11,8 @@ from rednines.store.connection import acl
 
 _LUA = files("rednines.store") / "lua"
 _KEY = "KEYS[1]"
-# Redis keeps what a script wrote before it failed. So none starts that the ACL would stop halfway.
+# Redis keeps what a script wrote before it failed. So a script that writes starts with this check
+# for each command that it uses, and the ACL cannot stop it halfway.
 _GUARD = """\
 if not redis.acl_check_cmd({arguments}) then
   return redis.error_reply("NOPERM no permissions to run the '{command}' command")
@@ -19,18 +20,18 @@ end"""
 
 
 class Script:
-    """A file of Lua, with the files of store/lua that it includes put after its first line."""
+    """A Lua script, with its included files from store/lua inserted after its first line."""
 
     def __init__(
         self, name: str, *includes: str, is_dispensable: bool = False, folder: Traversable = _LUA
     ) -> None:
-        """The caller of a script that `is_dispensable` can do without it."""
+        """A script that `is_dispensable` fails rather than wait for a moving Cluster slot."""
         self.name, self.is_dispensable = f"{name}.lua", is_dispensable
         shebang, _, body = (folder / self.name).read_text().partition("\n")
         code = "\n".join([*((_LUA / f"{one}.lua").read_text() for one in includes), body])
         guard = "" if "no-writes" in shebang else _guard_for(code)
         self._set_text("\n".join([shebang, guard, code]))
-        # In a Cluster, a classic message would go to every node.
+        # A Cluster gets SPUBLISH, because a plain PUBLISH would go to every node.
         self.for_a_cluster = copy(self)
         self.for_a_cluster._set_text(re.sub(r"(?i)(?<=')publish(?=')", "spublish", self.text))
 
@@ -41,7 +42,7 @@ class Script:
     def command(
         self, keys: Sequence[str], *arguments: bytes | str | int
     ) -> tuple[bytes | str | int, ...]:
-        """With its whole text, so that it works in a batch whether or not Redis has seen it."""
+        """Return an EVAL with the full text, so a batch works even if Redis lacks the script."""
         return ("EVAL", self.text, len(keys), *keys, *arguments)
 
 

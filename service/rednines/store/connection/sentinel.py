@@ -15,16 +15,18 @@ from rednines.store.connection.master import Master
 from rednines.store.connection.url import Address, RedisUrl
 
 _ANSWER_SECONDS = {"socket_timeout": 0.5, "socket_connect_timeout": 0.5}
-# Where nothing calls `upkeep`, the Sentinels are asked before a new connection.
+# A new connection asks the Sentinels again if their answer is older than this. That matters in a
+# process that does not call `upkeep`.
 _FRESH_SECONDS = 1.0
-# A replica leaves its master when it is promoted, and the Sentinels take a moment to say so.
+# How long to keep waiting for a replica that has disappeared. It may have been promoted, which the
+# Sentinels take a moment to report, and writes to the old master would then be lost.
 _PROMOTION_SECONDS = 3
 
 
 class _Majority(Sentinel):
-    """Asks every Sentinel, since one that is cut off from the others goes on naming the old master.
+    """Finds the master by a vote of all the Sentinels, where redis-py trusts the first to answer.
 
-    redis-py believes the first that answers.
+    A Sentinel that is cut off from the others goes on naming the old master.
     """
 
     def __init__(self, url: RedisUrl) -> None:
@@ -79,10 +81,10 @@ class SentinelClient(RedisClient):
         self._only = [Master(self._redis, _PROMOTION_SECONDS)]
 
     def upkeep(self) -> None:
-        """Ask where the master is: after a failover the old one takes writes for a while."""
+        """Ask the Sentinels for the master, as after a failover the old one still takes writes."""
         if trouble := self._sentinels.vote(self.url.master_name):
             raise Unavailable(trouble)
-        self._redis.connection_pool.get_master_address()  # It closes those to an old master.
+        self._redis.connection_pool.get_master_address()  # Closes connections to an old master.
 
     def _masters(self) -> list[Master]:
         if self._address != self._sentinels.address:
@@ -93,7 +95,7 @@ class SentinelClient(RedisClient):
 
 
 def _ask(sentinel: Any, name: str) -> Address | str:
-    """The master's address, or else what went wrong."""
+    """Ask one Sentinel for the master. Return its address, or a text that says what went wrong."""
     place = "{host}:{port}".format(**sentinel.get_connection_kwargs())
     try:
         # Not SENTINEL MASTERS, which names the old master until the last replica has moved.
@@ -106,6 +108,6 @@ def _ask(sentinel: Any, name: str) -> Address | str:
 def _log_in(connection: Any) -> None:
     connection.on_connect()
     connection.send_command("ROLE")
-    with suppress(redis.ResponseError):  # The check at the start names a rule that the ACL lacks.
+    with suppress(redis.ResponseError):  # If the ACL denies ROLE, the start-up check reports it.
         if connection.read_response()[0] != b"master":
             raise redis.ConnectionError("a Sentinel names it as the master, but it is a replica")

@@ -1,4 +1,4 @@
-"""A worker's subscriptions. They only wake readers, so a lost message is a delay and no more."""
+"""A worker's pub/sub subscriptions. They only wake readers, so a lost message is just a delay."""
 
 import logging
 import threading
@@ -20,7 +20,7 @@ from rednines.store.keys import Keys
 Wake = Callable[[str, str], None]
 
 _RECONNECT_SECONDS = 0.5
-# A worker's quiet connections together send at most one PING in this time.
+# All of a worker's idle subscription connections together send one PING in this time, at most.
 _PING_SECONDS = 2.5
 
 
@@ -28,7 +28,7 @@ class Subscription:
     """Listens on one connection, or in a Cluster on one for each shard, at that shard's master."""
 
     def __init__(self, client: RedisClient, keys: Keys, wake: Wake) -> None:
-        """`wake` gets a game's id and a message of its channel, or else an empty text."""
+        """`wake` gets a game's id and a message, or "" when messages may have been missed."""
         self._keys = keys
         homes = client.one_for_each_server(keys.shards)
         ping_seconds = _PING_SECONDS * len(homes)
@@ -38,7 +38,7 @@ class Subscription:
         }
 
     def follow(self, game_id: str) -> None:
-        """Wake the game's readers once the subscription holds, and at every message after that."""
+        """Wake the game's readers once the subscription is active, and then at every message."""
         shard = self._keys.of_game(game_id)
         self._listeners[shard].follow(shard.game(game_id).encode(), game_id)
 
@@ -53,10 +53,10 @@ class Subscription:
 
 
 class _Listener:
-    """One connection, opened when first needed, to the server that holds the key `home`.
+    """One pub/sub connection, opened when first needed, to the server that has the key `home`.
 
-    It also subscribes to a channel of that name, on which nobody publishes. That keeps the
-    connection in pub/sub mode, which Redis's idle timeout leaves alone.
+    It also subscribes to a channel named `home`, on which nobody publishes. That keeps the
+    connection in pub/sub mode, where Redis's idle timeout does not apply.
     """
 
     def __init__(self, client: RedisClient, home: str, wake: Wake, ping_seconds: float) -> None:
@@ -96,7 +96,8 @@ class _Listener:
         end_budget()  # A thread can inherit the context of the request that started it.
         while not self.is_closed:
             try:
-                self._client.call("EXISTS", self._home)  # Its redirects show who has the slot.
+                # A Cluster's redirect updates the slot map.
+                self._client.call("EXISTS", self._home)
                 master = self._master()
                 with master.redis.pubsub() as pubsub:
                     self._listen(pubsub, master)
@@ -113,7 +114,7 @@ class _Listener:
         return self._client.master_of(self._home, time.monotonic() + BUDGET_SECONDS)
 
     def _listen(self, pubsub: Any, master: Master) -> None:
-        """Until the connection fails, or another server takes over."""
+        """Pass messages on until the connection fails or another server becomes the master."""
         self._method(pubsub, "subscribe")(self._home)
         self._pubsub = pubsub
         try:

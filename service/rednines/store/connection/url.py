@@ -31,7 +31,7 @@ class RedisUrl(NamedTuple):
 
     @property
     def place(self) -> str:
-        """Where it points, without the password."""
+        """The URL's hosts or socket path, without the password."""
         hosts = ",".join(f"{host}:{port}" for host, port in self.addresses)
         return hosts or self.options["unix_socket_path"]
 
@@ -78,7 +78,7 @@ def parse_url(text: str) -> RedisUrl:
 
 
 def _options(query: str, tls: bool) -> dict[str, Any]:
-    # Not parse_qsl, which would make a space of the + in a base64 password.
+    # parse_qsl is not used, because it would turn a + in a base64 password into a space.
     pairs = (pair.partition("=") for pair in query.split("&"))
     options: dict[str, Any] = {name: unquote(value) for name, _, value in pairs if name}
     if options.keys() - _OPTIONS:

@@ -1,7 +1,7 @@
-"""The stored format of games and events, and the migrations that open the earlier ones.
+"""Encodes and decodes a game's state and its events, and migrates those in earlier formats.
 
-A game is a JSON object of its fields, with its `format`. An event is `[type, time, facts]`, and
-its place in the game's list is its `seq`. `packing` has the forms of a game that is over.
+A game is a JSON object of its fields, with its `format`. An event is `[type, time, facts]`, and its
+position in the game's list is its `seq`. `packing` compresses a game that is over.
 """
 
 from collections.abc import Callable, Iterable
@@ -35,7 +35,7 @@ _LAID_TEXT = {
 _LAID = {text: laid for laid, text in _LAID_TEXT.items()}
 
 
-# The one difference between a game and its stored form: laid cards are a text, as in "3S 9H=4".
+# These classes differ from the game's own only in storing laid cards as a string: "3S 9H=4".
 class _Round(Round, frozen=True):
     pile: Any = ""
 
@@ -64,8 +64,8 @@ class Unreadable(Exception):
         super().__init__("the game is in a newer format" if is_newer else "the game is damaged")
         self.game_id = game_id
         self.is_newer = is_newer
-        self.commit = b""  # of the state that failed, where it is known
-        self.fault: str | None = None  # Redis's error, if that is how it was found
+        self.commit = b""  # the commit id of the unreadable state, if it is known
+        self.fault: str | None = None  # the error from Redis, if one revealed the damage
 
 
 def encode_game(game: Game) -> bytes:
@@ -103,7 +103,7 @@ def is_packed(data: bytes) -> bool:
 
 
 def is_outdated(data: bytes) -> bool:
-    """True for a state in an earlier format. A packed one is let be: its game is over."""
+    """True for a state in an earlier format. A packed game is over, so it never needs updating."""
     return not (data.startswith(_START) or is_packed(data))
 
 
@@ -117,7 +117,7 @@ def encode_event(event: Event) -> bytes:
 
 
 def decode_event(game_id: str, seq: int, data: bytes) -> Event:
-    """A type or a fact that a later release added is no error: the fact is left out."""
+    """Decode an event. Types and facts from a later release are accepted, but the facts dropped."""
     try:
         stored = orjson.loads(data)
         type, at, given = event_from_format_1(stored) if isinstance(stored[0], int) else stored
@@ -135,7 +135,7 @@ def decode_event(game_id: str, seq: int, data: bytes) -> Event:
 
 
 def _current_fields(game_id: str, data: bytes) -> bytes:
-    """A state unpacked, migrated to this format, and without the format's number."""
+    """Return a state's JSON, decompressed, migrated to the current format, and without `format`."""
     if is_packed(data):
         data = unpack_state(orjson.loads(data))
     if data.startswith(_START):
@@ -150,7 +150,7 @@ def _current_fields(game_id: str, data: bytes) -> bytes:
 
 
 def _converted(kind: type[Part], part: Value, convert: Callable[[Any], Any]) -> Part:
-    """The part as that kind of value, with its laid cards converted."""
+    """Copy `part` into the class `kind`, passing its laid cards through `convert`."""
     name = "last_cards" if isinstance(part, RoundResult) else "pile"
     return replace(kind(*astuple(part)), **{name: convert(getattr(part, name))})
 

@@ -1,6 +1,7 @@
 """Pure functions from the JSON of one stored format to that of the next. They run on each load.
 
-They name every field themselves and import nothing, so no later change can alter them.
+They spell out every field and import nothing from the service, so that no later change to the
+game's classes can alter them.
 """
 
 from collections.abc import Callable
@@ -8,7 +9,7 @@ from typing import Any
 
 Stored = dict[str, Any]
 
-# Format 1 stored each value as an array. These are the names of its places.
+# Format 1 stored each object as an array. These are the names of the arrays' items, in order.
 _GAME_1 = (
     "format rules_version id tenant created_at options seats host_digest seed seed_given "
     "first_deal metadata is_rematch creation_key status version expires_at entropy round "
@@ -67,7 +68,7 @@ def game_from_format_1(stored: list[Any]) -> Stored:
 
 
 def game_from_format_2(game: Stored) -> Stored:
-    """Its rules knew no forfeits, so its places go by score alone."""
+    """Migrate to format 3. Format 2 had no forfeits, so finishing places go by score alone."""
     seats = game["seats"]
     game["own_turns"] = game["missed_turns"] = [0] * len(seats)
     totals = [sum(scores) for scores in game["round_scores"]]
@@ -102,5 +103,5 @@ def _named(names: str, values: list[Any]) -> Stored:
     return dict(zip(names.split(), values, strict=True))
 
 
-# By the format that each one reads.
+# The key is the format that the function reads.
 MIGRATIONS: dict[int, Callable[[Any], Stored]] = {1: game_from_format_1, 2: game_from_format_2}

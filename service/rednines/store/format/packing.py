@@ -4,8 +4,8 @@ import zlib
 from base64 import b85decode, b85encode
 from collections.abc import Mapping, Sequence
 
-# Text that nearly every game has, which the compressor then need not spell out. It is part of the
-# stored format: never change it.
+# A preset zlib dictionary of text that nearly every game contains. Never change it: stored games
+# can be decompressed only with exactly these bytes.
 _DICTIONARY = (
     b'{"format":2,"id":"","tenant":null,"created_at":179,"rules":{"rounds":,"auto_pass":true},'
     b'"options":{"turn_seconds":,"listed":true,"public_join":true},"seats":[{"kind":"bot","level":'
@@ -20,12 +20,13 @@ _DICTIONARY = (
     b'["round_started",{"round":1,"dealer":3}]\n["passed",{"seat":1}]\n'
     b'["cards_played",{"seat":0,"cards":""}]\n["turn_started",{"seat":2,"next_rank":'
 )
-# Without tokens, a receipt is kept under this much of its field: 48 bits, plenty for one game.
+# A receipt that gave no tokens is packed under only this many characters of its field name. That is
+# 48 bits, which is plenty to tell one game's receipts apart.
 _SHORT_FIELD = 8
 
 
 def pack_state(state: bytes) -> bytes:
-    """A JSON string, where a state that is not packed is an object."""
+    """Compress a state into a JSON string. An uncompressed state is never a string."""
     return b'"%b"' % b85encode(_compress(state))
 
 
@@ -34,7 +35,10 @@ def unpack_state(text: str) -> bytes:
 
 
 def pack_events(events: Sequence[bytes]) -> bytes:
-    """The first line has the steps between the events' times, which are second in both formats."""
+    """Compress events, one to a line, after a first line of the differences between their times.
+
+    The time is the second item of an event in every stored format.
+    """
     steps, rests, before = [], [], 0
     for event in events:
         type, time, *facts = event[:-1].split(b",", 2)
@@ -56,7 +60,7 @@ def unpack_events(packed: bytes, first: int, count: int) -> list[bytes]:
 
 
 def pack_receipts(receipts: Mapping[bytes, bytes]) -> bytes:
-    """One line for each: its field, and then the receipt."""
+    """Compress idempotency receipts, one to a line: the field's name and then the receipt."""
     lines = (
         (field if receipt.startswith(b"[") else field[:_SHORT_FIELD]) + receipt
         for field, receipt in receipts.items()

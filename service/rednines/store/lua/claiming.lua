@@ -1,13 +1,13 @@
--- Claims due work by moving it a little into the future; only finishing the work removes it.
--- Returns the members, and when the queue's next work is due.
--- KEYS: the shard's, the queue. ARGV: now, end of the lease, count.
+-- Claims due work by moving its score to the end of a lease. Only finishing the work removes it from the queue.
+-- Returns the claimed members, and the time at which the queue's next work is due.
+-- KEYS: the shard's (see shard.lua), the queue. ARGV: now, end of the lease, the most members to claim.
 local function claim()
   local queue, now, lease_ends, count = KEYS[SHARD_KEYS + 1], unpack(ARGV)
   local due, members = redis.call('ZRANGEBYSCORE', queue, '-inf', now, 'WITHSCORES', 'LIMIT', 0, count), {}
   for i = 1, #due, 2 do
     members[#members + 1] = due[i]
     redis.call('ZADD', queue, lease_ends, due[i])
-    -- A delivery can wait out many leases, so the time that it first fell due is kept.
+    -- A webhook may be claimed many times before it is sent, so the lag metric needs the time it first fell due.
     if queue == outbox then redis.call('ZADD', claimed, 'NX', due[i + 1], due[i]) end
   end
   local name, next_at = string.match(queue, '%w+$'), redis.call('ZRANGE', queue, 0, 0, 'WITHSCORES')[2]

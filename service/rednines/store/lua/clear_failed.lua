@@ -1,6 +1,7 @@
 #!lua flags=allow-oom
--- Forgets that a delivery has failed. Its game may have been kept past its expiry for that alone.
--- KEYS: the shard's, game, events. ARGV: game id, the record's field, its entry, its given-up entry.
+-- Removes the record of a failed webhook delivery. That record may be all that kept its game past its expiry, so the
+-- game is scheduled for the expiry sweep again.
+-- KEYS: the shard's, game, events. ARGV: game id, the record's field, its index entry, its given-up index entry.
 local game, id, field = KEYS[SHARD_KEYS + 1], ARGV[1], ARGV[2]
 local expires = redis.call('HGET', game, 'expires')
 redis.call('HDEL', game, field)

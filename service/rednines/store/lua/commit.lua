@@ -1,8 +1,8 @@
 #!lua
--- Commits one game, or a game and its rematch, if each is still as it was loaded.
--- With a shebang, Redis refuses the whole script when it is out of memory.
--- KEYS: the shard's, then each game's. ARGV: the commit as JSON, from store/commits.py, and then
--- each game's state, which is too large to quote and decode for nothing.
+-- Commits one game, or a game and its rematch. Returns 0 and writes nothing if either has changed since it was loaded.
+-- Because of the `#!lua` line, a Redis that is out of memory refuses the whole script instead of stopping halfway.
+-- KEYS: the shard's (see shard.lua), then each game's. ARGV: the commit as JSON, from store/commits.py, and then each
+-- game's state. The states are passed outside the JSON, to save escaping and decoding such large strings.
 local commit, states = cjson.decode(ARGV[1]), {unpack(ARGV, 2)}
 
 local function is_as_loaded(game)
@@ -17,7 +17,7 @@ local function is_as_loaded(game)
   return count_events(archived, game.log) == game.loaded_version
 end
 
--- Reading a key fails if it is of another type, as the write to it would.
+-- Reads the keys that the commit will write, so that a key of the wrong type fails the script before any write.
 local function check_types(game)
   local sets = {clocks, bots, expiry, alarms}
   if #game.endpoints > 0 then sets[#sets + 1] = outbox end
@@ -30,8 +30,8 @@ local function check_types(game)
   if game.needs_heartbeat or game.results or game.erases then redis.call('HGET', status, 'beat_at') end
 end
 
--- Results are numbered in the order of their commits. Starting from the time keeps the numbers
--- rising even when a failover or a restore has lost the latest of them.
+-- Returns the next number in the shard's list of game results, which is in commit order. The number is never below the
+-- time in microseconds, so it keeps rising even after a failover or a restore has lost the latest numbers.
 local function next_result()
   local last = tonumber(redis.call('HGET', status, 'last_result')) or 0
   local text = string.format('%016.0f', math.max(last + 1, commit.now * 1000))
@@ -42,7 +42,7 @@ end
 local function owe_webhooks(game)
   for _, endpoint in ipairs(game.endpoints) do
     game.has_owed = note_endpoint(game.key, game.has_owed, endpoint)
-    -- A pair that is already in the outbox keeps its cursor, and its lease or back-off.
+    -- A (game, endpoint) pair that is already in the outbox keeps its cursor, and its lease or retry delay.
     if redis.call('ZADD', outbox, 'NX', commit.now, game.id .. '|' .. endpoint) == 1 then
       redis.call('HSET', game.key, 'hook:' .. endpoint, game.loaded_version .. ' 0')
       set_alarm(outbox, commit.now)
@@ -53,7 +53,7 @@ end
 local function write(game, state)
   redis.call('HSET', game.key, 'commit', commit.id, 'state', state)
   if game.tokens then redis.call('HSET', game.key, 'tokens', game.tokens) end
-  -- A sandbox can play a whole game in one commit, which is more than Lua can unpack.
+  -- Events are pushed in batches: a sandbox can commit a whole game at once, which is more than Lua can unpack.
   for first = 1, #game.events, 1000 do
     redis.call('RPUSH', game.log, unpack(game.events, first, math.min(first + 999, #game.events)))
   end
@@ -68,7 +68,8 @@ local function write(game, state)
   if game.entries then set_entries(game.id, game.entries) end
   if game.erases then note_erasure(commit.id) end
 
-  -- A game that has owed webhooks is removed by the sweep, which waits for its deliveries.
+  -- Once a game has had a webhook to send, the expiry sweep removes it, after its deliveries. Redis's own expiry is
+  -- then only a fallback, and is set later by BACKSTOP.
   if game.has_owed then redis.call('HSET', game.key, 'expires', game.kept_until) end
   expire_keys(game.key, game.log, game.kept_until + (game.has_owed and BACKSTOP or 0))
   sweep_by(game.id, game.kept_until)

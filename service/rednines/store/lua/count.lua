@@ -1,5 +1,5 @@
--- Counts a use in a window of a minute. Returns the milliseconds left to wait, if the limit had
--- been reached before it. So a low limit does not rule out a use that costs more.
+-- Counts `cost` uses against a rate limit with a one-minute window. Returns the milliseconds to wait if the limit had
+-- already been reached. Only earlier uses are compared with it, so a cost above the limit can still pass.
 local function count(key, limit, cost)
   -- A counter is not worth a write to the disk or to a replica.
   redis.set_repl(redis.REPL_NONE)
@@ -9,5 +9,5 @@ local function count(key, limit, cost)
   if before < tonumber(limit) then return end
   local wait = redis.call('PTTL', key)
   if wait <= 60000 then return math.max(1, wait) end
-  redis.call('DEL', key)  -- The clock has stepped back, which made the window longer.
+  redis.call('DEL', key)  -- Redis's clock has stepped back and made the window too long, so start a new one.
 end

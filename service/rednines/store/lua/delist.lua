@@ -1,3 +1,4 @@
 #!lua flags=allow-oom
--- Takes a game out of a list, unless it has changed. KEYS: game, index. ARGV: commit id, entry.
+-- Removes one of a game's entries from the index, unless the game has changed since the given commit.
+-- KEYS: game, index. ARGV: commit id, entry.
 if redis.call('HGET', KEYS[1], 'commit') == ARGV[1] then redis.call('ZREM', KEYS[2], ARGV[2]) end

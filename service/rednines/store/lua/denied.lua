@@ -1,7 +1,7 @@
 #!lua flags=no-writes
--- For each of these commands: 'allowed', 'denied' by the ACL, or 'missing' from the server.
+-- Returns, for each command given, 'allowed', 'denied' (by the ACL) or 'missing' (from the server).
 -- ARGV: a JSON list of commands.
-redis.set_repl(redis.REPL_NONE)  -- Other scripts need this, and some servers lack it.
+redis.set_repl(redis.REPL_NONE)  -- Other scripts call set_repl, so fail here on a server that lacks it.
 local verdicts = {}
 for number, command in ipairs(cjson.decode(ARGV[1])) do
   local exists, is_allowed = pcall(redis.acl_check_cmd, unpack(command))

@@ -1,6 +1,6 @@
 #!lua flags=no-writes
--- A failure's record, and when its delivery is next due unless it is given up.
--- Returns nothing if it is neither: then it was dropped.
+-- Returns the record of a failed webhook delivery, and the time of its next attempt (false if it has been given up).
+-- Returns nothing if the record is gone, or if the delivery was dropped: it is neither due for a retry nor given up.
 -- KEYS: game, outbox, index. ARGV: game id, endpoint, seq, the record's field, its given-up entry.
 local game, outbox, index = unpack(KEYS)
 local id, endpoint, seq, field, given_up = unpack(ARGV)

@@ -1,7 +1,7 @@
 #!lua flags=allow-oom
--- Removes a game and every trace of it. Returns 0 if the condition kept it.
+-- Removes a game and every trace of it. Returns 0 if the game is kept because it does not meet the condition.
 -- KEYS: the shard's, game, events, presence.
--- ARGV: game id; the condition: '', 'expired' or a commit id; now.
+-- ARGV: game id; the condition ('' for none, 'expired', or the commit id that the game must still have); now.
 local game, log, presence = unpack(KEYS, SHARD_KEYS + 1)
 local id, condition, now = unpack(ARGV)
 local FAILED_KEPT = 7 * 24 * 3600 * 1000
@@ -40,11 +40,13 @@ elseif condition ~= '' and condition ~= commit then
   return 0
 end
 
--- First, since in a Cluster it counts as a use of the game's key.
+-- Notify readers before the delete. In a Cluster this counts as a use of the game's key, and using a deleted key stops
+-- the script while its slot is moving.
 redis.call('PUBLISH', game, '')
 redis.call('DEL', game, log, presence)
 for _, queue in ipairs({clocks, bots, expiry, archive}) do redis.call('ZREM', queue, id) end
--- Many at a time, so that no key is used after it is empty, but no more than Lua can unpack.
+-- Remove the game's webhook pairs in batches as large as Lua can safely unpack. Removing them one by one could use a
+-- set after it has been emptied, which stops the script while a Cluster slot is moving.
 local owing = {}
 for endpoint in string.gmatch(owed or '', '%S+') do owing[#owing + 1] = id .. '|' .. endpoint end
 for first = 1, #owing, 1000 do

@@ -1,6 +1,7 @@
 #!lua flags=allow-oom
--- Takes or renews a lease on one of a caller's streams; a dead worker's leases run out.
--- KEYS: leases. ARGV: lease, now, milliseconds, limit.
+-- Takes or renews a lease for one of a caller's open streams. Returns 0 if the caller is at its limit.
+-- Leases expire, so the streams of a worker that has died stop counting.
+-- KEYS: the caller's leases. ARGV: lease id, now, length of the lease in milliseconds, limit.
 redis.set_repl(redis.REPL_NONE)
 redis.call('ZREMRANGEBYSCORE', KEYS[1], '-inf', ARGV[2])
 local held = redis.call('ZSCORE', KEYS[1], ARGV[1])

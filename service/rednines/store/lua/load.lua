@@ -1,3 +1,3 @@
 #!lua flags=no-writes
--- KEYS: game, events. ARGV: the field of a receipt, or ''.
+-- Loads a game (see loading.lua). KEYS: game, events. ARGV: the field of an idempotency receipt to look up, or ''.
 return load(KEYS[1], KEYS[2], ARGV[1])

@@ -1,5 +1,5 @@
--- A game's commit id, state and number of events, its list of callers, and a receipt if it has
--- that one, or else its packed receipts.
+-- Returns a game's commit id, state, number of events and list of callers, and the idempotency receipt in `field`.
+-- If that receipt is not found and the game is archived, the last item is its compressed receipts, to be searched.
 local function load(game, log, field)
   local commit, state, archived, tokens, receipt =
     unpack(redis.call('HMGET', game, 'commit', 'state', 'archived', 'tokens', field))

@@ -1,10 +1,10 @@
--- What the scripts that deal with one game's deliveries share. It comes after shard.lua.
+-- Functions shared by the scripts that handle one game's webhook deliveries. Include this file after shard.lua.
 
--- Makes the game wait for its deliveries, and returns when it would expire without them.
+-- Keeps the game in Redis until its webhooks are delivered, and returns when it would otherwise expire.
 local function keep_for_deliveries(game, log, endpoint, owed, expires, now)
   note_endpoint(game, owed, endpoint)
   if expires then return expires end
-  -- A game in format 1 is removed by Redis alone.
+  -- A game stored in format 1 has no `expires` field, only Redis's own expiry time, so take the time from there.
   expires = redis.call('PEXPIRETIME', game)
   if expires < 0 then expires = now + BACKSTOP end
   redis.call('HSET', game, 'expires', expires)
@@ -12,7 +12,7 @@ local function keep_for_deliveries(game, log, endpoint, owed, expires, now)
   return expires
 end
 
--- `failure` is from store/outbox.py. The tenant is kept so that forget.lua can find the entry.
+-- `failure` comes from `Failed.for_lua` in store/outbox.py. forget.lua needs the tenant to find the index entry.
 local function note_failure(game, failure)
   redis.call('ZADD', index, 0, failure.entry)
   redis.call('HSET', game, 'tenant', failure.tenant, failure.field, failure.record)

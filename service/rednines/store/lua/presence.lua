@@ -1,7 +1,8 @@
 #!lua flags=allow-oom
--- Notes a player's connection. Each member counts until its score, so a dead worker's run out.
--- KEYS: game, presence. ARGV: now, occupant, connection, its end or '', the end of the time
--- after a connection.
+-- Records that a player's connection is open or has closed. A member's score is the time until which it counts as
+-- connected, so the connections of a worker that has died expire by themselves.
+-- KEYS: game, presence. ARGV: now; the seat's occupant; connection id; when the open connection expires, or '' if it
+-- has closed; until when the player still counts as connected after it closes.
 local game, presence = unpack(KEYS)
 local now, occupant, connection, open_until, recent_until = unpack(ARGV)
 if redis.call('EXISTS', game) == 0 then return end

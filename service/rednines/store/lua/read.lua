@@ -1,6 +1,6 @@
 #!lua flags=no-writes
--- Reads a game and some of its events at one instant: its archive if they start there, and
--- those that are in its list. KEYS: game, events. ARGV: the first and last index.
+-- Reads a game and a range of its events atomically. If the range starts among the archived events, the whole
+-- compressed archive is returned too. KEYS: game, events. ARGV: the indexes of the first and the last event, from 0.
 local commit, state, archived = unpack(redis.call('HMGET', KEYS[1], 'commit', 'state', 'archived'))
 archived = tonumber(archived) or 0
 local first, last = ARGV[1] - archived, ARGV[2] - archived

@@ -1,5 +1,6 @@
 #!lua
--- Keeps the receipt of a request that changed nothing, if the game is still as it was loaded.
+-- Stores the idempotency receipt of a request that changed nothing. Returns 0 if the game has changed since it was
+-- loaded, or already has that receipt.
 -- KEYS: game. ARGV: commit id, and as JSON the receipt or false.
 local receipt = cjson.decode(ARGV[2])
 local commit, earlier = unpack(redis.call('HMGET', KEYS[1], 'commit', receipt and receipt.field or ''))

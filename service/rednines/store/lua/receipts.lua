@@ -1,4 +1,5 @@
--- Nothing else limits the requests that add no event, so only a caller's first 250 are remembered.
+-- Stores an idempotency receipt. `quiet_caller` names the caller of a request that added no event. Nothing else bounds
+-- the number of such requests, so only each caller's first 250 get a receipt.
 local function keep_receipt(game, receipt)
   if receipt.quiet_caller then
     local counter = 'quiet:' .. receipt.quiet_caller

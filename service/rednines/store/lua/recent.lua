@@ -1,4 +1,4 @@
--- Counts a player as connected for a little longer. Returns true if they did not count until now.
+-- Counts a player as connected until `recent_until`. Returns true unless an earlier call still counted them.
 local function note_recent(presence, occupant, now, recent_until)
   redis.set_repl(redis.REPL_NONE)
   local member, millis = occupant .. ':', recent_until - now

@@ -1,5 +1,5 @@
 #!lua flags=allow-oom
--- Moves a webhook cursor back to a delivery that has failed, and makes it due with all its attempts.
+-- Retries a failed webhook delivery: moves the cursor back to it, resets its count of attempts, and makes it due.
 -- KEYS: the shard's, game, events. ARGV: game id, endpoint, the delivery's seq, now.
 local game, log = unpack(KEYS, SHARD_KEYS + 1)
 local id, endpoint, seq, now = ARGV[1], ARGV[2], tonumber(ARGV[3]), tonumber(ARGV[4])
@@ -10,9 +10,10 @@ if not commit then return 0 end
 
 local after, attempts = string.match(cursor or count_events(archived, log) .. ' 0', '(%d+) (%d+)')
 after = tonumber(after)
-if after < seq and attempts == '0' then return 1 end  -- It is on its way already.
+if after < seq and attempts == '0' then return 1 end  -- The delivery is already waiting to be sent.
 
--- A new score ends any claim. An attempt that may be under way still gets its time to finish.
+-- Changing the pair's score in the outbox cancels any worker's claim on it. If a worker may be sending now, the retry
+-- is scheduled for just after that claim ends, so that the two attempts do not overlap.
 local due = tonumber(redis.call('ZSCORE', outbox, member)) or 0
 local is_claimed = due >= now and (attempts == '0' or redis.call('ZSCORE', claimed, member))
 keep_for_deliveries(game, log, endpoint, owed, expires, now)

@@ -1,6 +1,6 @@
 #!lua flags=allow-oom
--- Moves a webhook cursor, unless another sender has claimed the pair since.
--- Returns the game's commit id if events are left to look at.
+-- Moves the webhook cursor of a (game, endpoint) pair, unless the sender has lost its claim on the pair.
+-- Returns the game's commit id if the game has events after the new cursor.
 -- KEYS: the shard's, game, events.
 -- ARGV: game id, endpoint, end of the claim, cursor, attempts, due time, a failure as JSON or ''.
 local game, log = unpack(KEYS, SHARD_KEYS + 1)

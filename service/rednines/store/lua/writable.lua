@@ -1,3 +1,3 @@
 #!lua
--- Redis refuses a script with these flags wherever it would refuse a commit.
+-- Tests whether Redis would accept a commit. This script has the same flags as commit.lua, so it is refused alike.
 return 1
