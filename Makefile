@@ -2,7 +2,7 @@
 IS_NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 11))'
 PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.11; do \
 	$$name $(IS_NEW_ENOUGH) 2> /dev/null && echo $$name && exit; done; echo python3)
-# It empties the folder first, which may hold a failed installation by another Python.
+# Makes a virtual environment. --clear removes any failed installation by another Python.
 define NEW_VENV
 @$(PYTHON) $(IS_NEW_ENOUGH) || { echo "Red Nines needs Python 3.11 or later, but $(PYTHON) is" \
 	"$$($(PYTHON) --version 2> /dev/null || echo missing). Install a newer one and run this again," \
@@ -68,7 +68,7 @@ sdk: openapi/node_modules/.package-lock.json
 	@mkdir -p build
 	cd service/rednines/web/sdk && npm pack --pack-destination "$(CURDIR)/build"
 
-## Play a million plays under kills, cut replies and slot moves. ARGS=--help lists the choices.
+## Make a million plays amid killed processes, lost replies and Redis slot moves. See ARGS=--help.
 soak: $(DEV)/.all-ready
 	$(DEV)/bin/python -m tests.tools.soak $(ARGS)
 
@@ -80,7 +80,7 @@ bench: $(DEV)/.all-ready
 bots: $(DEV)/.ready
 	$(DEV)/bin/python -m tests.tools.bots $(ARGS)
 
-## Pin the dependencies of pyproject.toml again. ARGS=--upgrade moves them forward.
+## Pin the dependencies of pyproject.toml again. ARGS=--upgrade upgrades them.
 COMPILE = $(DEV)/bin/uv pip compile --quiet --universal --python-version 3.11 --no-annotate \
 	--custom-compile-command "make pins" $(ARGS) pyproject.toml
 pins: $(DEV)/.all-ready

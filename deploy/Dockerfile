@@ -4,7 +4,7 @@
 FROM python:3.11-bookworm AS build
 WORKDIR /src
 COPY deploy/requirements.txt deploy/
-# --no-deps: the pins are complete but for py-rattler, which only the embedded server needs.
+# --no-deps: all dependencies are pinned but py-rattler, which only the embedded server needs.
 RUN python -m venv --without-pip /opt/rednines \
     && python -m pip --python /opt/rednines/bin/python install \
         --no-cache-dir --no-deps --requirement deploy/requirements.txt
@@ -14,12 +14,13 @@ RUN python -m pip --python /opt/rednines/bin/python install --no-cache-dir --no-
 
 FROM python:3.11-slim-bookworm
 COPY --from=build /opt/rednines /opt/rednines
-# An address with no port follows PORT, which many hosts set, and is 8000 without it.
+# REDNINES_BIND names no port, so the port is PORT, which many hosts set, or else 8000.
 # The default of one worker per core would count the host's cores, not the container's share.
 ENV PATH="/opt/rednines/bin:$PATH" \
     REDNINES_BIND=0.0.0.0 \
     REDNINES_WORKERS=1
-# A number, so that Kubernetes can tell that it is not root. Only /tmp or /dev/shm has to be writable.
+# The user is numeric so that Kubernetes can tell that it is not root. Only /tmp or /dev/shm has to
+# be writable.
 USER 10001:10001
 EXPOSE 8000
 HEALTHCHECK --interval=10s --timeout=5s --start-period=20s \

@@ -10,7 +10,7 @@ x-confined: &confined
   ulimits:
     nofile: 16384
   logging:
-    driver: local # It rotates, and the default driver does not.
+    driver: local # This driver rotates its logs, and the default one does not.
 
 x-instance: &instance
   <<: *confined
@@ -38,7 +38,7 @@ services:
     user: nginx
     entrypoint: [nginx, -e, stderr, -c, /etc/nginx/nginx.conf, -g, "daemon off;"]
     volumes: ["./nginx/nginx.conf:/etc/nginx/nginx.conf:ro"]
-    # On loopback unless told otherwise, since it speaks plain HTTP.
+    # nginx serves plain HTTP, so it is published only on loopback unless PUBLISH is set.
     ports: ["${PUBLISH:-127.0.0.1:8080}:8080"]
     networks:
       front:
@@ -52,7 +52,7 @@ services:
       rednines-2:
         condition: service_healthy
 
-  # nginx.conf has these two addresses.
+  # nginx.conf names the fixed addresses of these two instances.
   rednines-1:
     <<: *instance
     networks:
@@ -86,7 +86,8 @@ networks:
   front:
     ipam:
       config:
-        # Other containers get addresses from ip_range, and so never a fixed one.
+        # Other containers get addresses from ip_range, so they never take one of the fixed
+        # addresses.
         - subnet: 172.29.9.0/24
           ip_range: 172.29.9.128/25
   store:

@@ -17,11 +17,11 @@ images:
     newName: registry.example.com/rednines
     newTag: 3.0.0
 
-# A generated name ends in a hash of the contents, so a change rolls the pods that use it.
+# A generated name ends in a hash of the contents, so a change restarts the pods that use it.
 configMapGenerator:
   - name: rednines
     literals:
-      # One per core requested. The default would count the node's cores.
+      # One worker for each core that the pod requests. The default would count the node's cores.
       - REDNINES_WORKERS=1
       # Narrow this to the addresses of the ingress controller's pods.
       - REDNINES_TRUSTED_PROXIES=10.0.0.0/8

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Writes the files in deploy/secrets that Compose and Kubernetes read. It replaces none.
+# Writes the files in deploy/secrets that Compose and Kubernetes read. Existing files are kept.
 set -eu
 folder="$(dirname "$0")/secrets"
 

@@ -1,5 +1,6 @@
-# Never runs by itself. After a restore, a Job is made from it (docs/backup.md).
-# Give it whatever settings and mounts you add to the Deployment: the results go to their webhooks.
+# This CronJob never runs by itself. After a restore, create a Job from it (docs/backup.md).
+# Give it any settings and mounts that you add to the Deployment. It needs the same webhook settings
+# to report the results of the games that it aborts.
 apiVersion: batch/v1
 kind: CronJob
 metadata:

@@ -1,4 +1,5 @@
-# Never runs by itself. In an upgrade from 1.x, a Job is made from it while no pod runs (docs/deployment.md).
+# This CronJob never runs by itself. In an upgrade from 1.x, create a Job from it while no pod of
+# the service runs (docs/deployment.md).
 apiVersion: batch/v1
 kind: CronJob
 metadata:

@@ -3,7 +3,7 @@ kind: Ingress
 metadata:
   name: rednines
 spec:
-  # `kubectl get ingressclass` lists those of your cluster.
+  # `kubectl get ingressclass` lists your cluster's ingress classes.
   ingressClassName: nginx
   tls:
     - hosts: [rednines.example.com]
@@ -32,7 +32,8 @@ spec:
           - {path: /swagger-ui, pathType: Prefix, backend: *rednines}
           - {path: /problems, pathType: Prefix, backend: *rednines}
 ---
-# Any other pod could forge X-Forwarded-For from inside REDNINES_TRUSTED_PROXIES.
+# Only the ingress and monitoring namespaces may connect. Otherwise any pod with an address in
+# REDNINES_TRUSTED_PROXIES could forge X-Forwarded-For.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:

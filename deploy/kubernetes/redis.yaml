@@ -1,4 +1,4 @@
-# One server on one volume. docs/redis.md has the set-ups that outlive a node.
+# One server on one volume. docs/redis.md has the set-ups that survive the loss of a node.
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:
@@ -78,7 +78,7 @@ spec:
           requests:
             storage: 10Gi
 ---
-# Not headless, so that the address stays the same when the pod is replaced.
+# This Service is not headless, so that its address stays the same when the pod is replaced.
 apiVersion: v1
 kind: Service
 metadata:

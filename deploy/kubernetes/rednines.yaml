@@ -3,11 +3,12 @@ kind: Deployment
 metadata:
   name: rednines
 spec:
-  # No replicas: the autoscaler sets them, and each apply would undo its choice.
+  # `replicas` is left out: the autoscaler sets it, and each apply would undo its choice.
   selector:
     matchLabels:
       app.kubernetes.io/name: rednines
-  # Not for an upgrade to a new stored format, which old pods cannot read: see docs/changelog.md.
+  # Do not use a rolling update for an upgrade to a new stored format, which old pods cannot read.
+  # See docs/changelog.md.
   strategy:
     rollingUpdate:
       maxUnavailable: 0
@@ -18,7 +19,7 @@ spec:
       labels:
         app.kubernetes.io/name: rednines
     spec:
-      # The Service would otherwise add REDNINES_PORT and others among the settings.
+      # Kubernetes would otherwise set REDNINES_PORT and other variables that look like settings.
       enableServiceLinks: false
       automountServiceAccountToken: false
       terminationGracePeriodSeconds: 30
@@ -64,8 +65,8 @@ spec:
               port: http
             periodSeconds: 10
             timeoutSeconds: 5
-          # Slow to fail. All pods lose Redis together, and through a failover their own
-          # 503 and `retry:` serve clients better than the error of an empty Service.
+          # This probe is slow to fail on purpose. All pods lose Redis together in a failover, and
+          # their own 503 and `retry:` serve clients better than a Service with no ready pod.
           readinessProbe:
             httpGet:
               path: /readyz
@@ -73,8 +74,8 @@ spec:
             periodSeconds: 5
             timeoutSeconds: 3
             failureThreshold: 12
-          # Serve on until the proxies have dropped this pod. SIGTERM then ends the
-          # streams with `retry:`, and they resume on another.
+          # Keep serving until the proxies have dropped this pod. SIGTERM then ends the streams with
+          # `retry:`, and their clients reconnect to another pod.
           lifecycle:
             preStop:
               exec:
@@ -142,7 +143,7 @@ spec:
           type: Utilization
           averageUtilization: 60
   behavior:
-    # One at a time, because the streams of a pod that goes all reconnect.
+    # Remove one pod at a time, because all the streams of a removed pod reconnect at once.
     scaleDown:
       stabilizationWindowSeconds: 600
       policies:

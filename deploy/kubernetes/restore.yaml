@@ -1,4 +1,4 @@
-# Holds Valkey's volume during a restore (docs/backup.md). Not part of the kustomization.
+# Mounts Valkey's volume during a restore (docs/backup.md). Not part of the kustomization.
 apiVersion: v1
 kind: Pod
 metadata:

@@ -22,7 +22,7 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} cannot reach Redis."
 
-      # It needs no traffic, so it does not clear when callers give up.
+      # This gauge does not depend on traffic, so the alert stays on when callers give up.
       - alert: RedNinesRedisRefusesCommits
         expr: rednines_redis_writable == 0
         for: 1m
@@ -51,7 +51,7 @@ groups:
         annotations:
           summary: No turn times out. Run `rednines clocks release` once players can reach the service.
 
-      # Probes would dilute the share.
+      # Health checks and metrics scrapes are left out, as they would lower the percentage.
       - alert: RedNinesRequestsUnavailable
         expr: |
           sum(rate(rednines_requests_total{status="503", operation!="getReadiness"}[5m]))
@@ -70,7 +70,7 @@ groups:
         annotations:
           summary: "Requests are shed ({{ $labels.reason }}). Add workers, or lower the rate limits."
 
-      # A turn that is put off is no longer overdue, so the lag of the jobs does not show it.
+      # A postponed turn gets a new due time, so RedNinesJobsLate does not detect it.
       - alert: RedNinesTurnsPutOff
         expr: sum by (tenant) (rate(rednines_turns_put_off_total[2m])) > 0
         for: 5m
@@ -78,7 +78,7 @@ groups:
         annotations:
           summary: "The clocks or bots of '{{ $labels.tenant }}' are late. Add workers, or lower its limits."
 
-      # The first 500 makes a new series, in which increase() sees no change.
+      # The `or` catches the first 500, which makes a new series where increase() sees no change.
       - alert: RedNinesInternalErrors
         expr: |
           sum by (operation) (
@@ -116,7 +116,7 @@ groups:
 
       - alert: RedNinesUnreadableGames
         expr: max(rednines_unreadable_games) > 0
-        for: 15m # An upgrade has old instances for a while, which cannot read new games.
+        for: 15m # During an upgrade, old instances briefly cannot read new games.
         labels: {severity: warning}
         annotations:
           summary: "Games that cannot be read: {{ $value }}. The log names each."

@@ -2,7 +2,8 @@
 # Inside the server's container: writes a checked snapshot to standard output.
 set -eu
 
-# By way of a file, from which valkey-cli can cut the mark that ends the transfer.
+# The snapshot goes to a file first, because valkey-cli can only cut the end-of-transfer marker from
+# a file.
 snapshot=$(mktemp /data/backup.XXXXXX)
 trap 'rm -f "$snapshot"' EXIT
 sh /etc/redis/cli.sh --rdb "$snapshot" >&2

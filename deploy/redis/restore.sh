@@ -2,7 +2,7 @@
 # Puts a backup into the data folder of a stopped server: restore.sh FOLDER < BACKUP.rdb
 #
 # With the append-only file on, a server ignores dump.rdb. So the backup becomes the
-# base of a new append-only file. The old one is kept beside it.
+# base of a new append-only file. The old append-only file is kept beside it.
 set -eu
 fail() { echo "restore.sh: $1" >&2; exit 1; }
 

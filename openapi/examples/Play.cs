@@ -21,7 +21,7 @@ var created = (await Send(once => games.CreateGameAsync(body, idempotencyKey: on
 
 var (id, mine) = (created.Game.Id, created.SeatTokens[0]);
 var api = Connect<IPlayApi>(key == "" ? mine.Token : key);
-// A key names the seat that it acts for. A seat token is its seat.
+// With an API key, a request must name the seat to act for. A seat token implies its seat.
 var seat = key == "" ? default : new Option<int>(mine.Seat);
 
 var game = (await Send(_ => api.GetGameAsync(id, seat: seat))).Ok()!;
@@ -39,7 +39,7 @@ while (game.Status == GameStatus.Playing)
 var status = GameStatusValueConverter.ToJsonValue(game.Status);
 Console.WriteLine($"Game {id} is {status}. Winners: {string.Join(", ", game.Winners)}");
 
-// The client needs a token. An empty one is no credential.
+// The generated client requires a token. The service treats an empty token as no credential.
 T Connect<T>(string credential) where T : notnull
 {
     var services = new ServiceCollection();
@@ -51,7 +51,7 @@ T Connect<T>(string credential) where T : notnull
     return services.BuildServiceProvider().GetRequiredService<T>();
 }
 
-// Repeats a request until it is answered. A POST keeps its key, so it takes effect once.
+// Sends a request, with retries. A POST keeps its idempotency key, so it takes effect once.
 async Task<T> Send<T>(Func<string, Task<T>> request) where T : IApiResponse
 {
     var once = Guid.NewGuid().ToString();

@@ -17,7 +17,7 @@ import rednines.model.*;
 public class Play {
   static final int ATTEMPTS = 8;
 
-  /** Repeats a request until it is answered. A POST keeps its key, so it takes effect once. */
+  /** Sends a request, with retries. A POST keeps its idempotency key, so it takes effect once. */
   static <T> T send(Callable<T> request) throws Exception {
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
       long pause = 100L << attempt;
@@ -53,7 +53,7 @@ public class Play {
     var id = created.getGame().getId();
     var mine = created.getSeatTokens().get(0);
     var api = new PlayApi(connect(args, key.isEmpty() ? mine.getToken() : key));
-    // A key names the seat that it acts for. A seat token is its seat.
+    // With an API key, a request must name the seat to act for. A seat token implies its seat.
     var seat = key.isEmpty() ? null : mine.getSeat();
     var read = PlayApi.APIGetGameRequest.newBuilder().gameId(id).seat(seat);
     var submit = PlayApi.APISubmitPlayRequest.newBuilder().gameId(id).seat(seat);

@@ -7,5 +7,5 @@ globalProperties:
 additionalProperties:
   packageName: RedNines
   targetFramework: net10.0
-  # Or times are turned into the device's zone.
+  # Without this, times are converted to the device's time zone.
   useDateTimeOffset: true

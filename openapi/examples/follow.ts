@@ -17,7 +17,7 @@ type Answer<T> = { data?: T; error?: Problem; response?: Response };
 
 const ATTEMPTS = 8;
 
-/** Repeat a request until it is answered. A POST keeps its key, so it takes effect once. */
+/** Send a request, with retries. A POST keeps its idempotency key, so it takes effect once. */
 async function send<T>(request: (once: { "Idempotency-Key": string }) => Promise<Answer<T>>) {
   const once = { "Idempotency-Key": randomUUID() };
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
@@ -61,7 +61,7 @@ const created = await send((headers) => createGame({ headers, body }));
 const mine = created.seat_tokens[0];
 client.setConfig({ auth: key || mine.token });
 const path = { game_id: created.game.id };
-// A key names the seat that it acts for. A seat token is its seat.
+// With an API key, a request must name the seat to act for. A seat token implies its seat.
 const seat = key ? mine.seat : undefined;
 
 for await (const { event, data } of follow(path.game_id, seat, 0)) {

@@ -6,7 +6,7 @@ globalProperties:
 additionalProperties:
   packageName: rednines
   withGoMod: false
-  # Or a field that a later release adds to an answer is an error.
+  # Without this, a field that a later release adds to an answer is an error.
   disallowAdditionalPropertiesIfNotPresent: false
-  # Several enums have the same value, such as `open`.
+  # Prefix the constants, because several enums have the same value, such as `open`.
   enumClassPrefix: true

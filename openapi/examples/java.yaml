@@ -10,12 +10,12 @@ additionalProperties:
   invokerPackage: rednines
   apiPackage: rednines.api
   modelPackage: rednines.model
-  # Or, with Gson, a field that a later release adds to an answer is an error.
+  # Without this, a Gson client fails on a field that a later release adds to an answer.
   disallowAdditionalPropertiesIfNotPresent: false
   # The service takes null as "not given", so there is no need to tell the two apart.
   openApiNullable: false
   # Parameters go by name, so calls still compile when an operation gains one.
   useSingleRequestParameter: true
-# Every Java object has a `wait` already.
+# The parameter `wait` is renamed, because every Java object already has a method of that name.
 parameterNameMappings:
   wait: waitSeconds

@@ -9,7 +9,7 @@ import 'package:rednines/api.dart';
 
 const attempts = 8;
 
-/// Repeats a request until it is answered. A POST keeps its key, so it takes effect once.
+/// Sends a request, with retries. A POST keeps its idempotency key, so it takes effect once.
 Future<T> send<T>(Future<T?> Function() request) async {
   for (var attempt = 0; attempt < attempts; attempt++) {
     try {
@@ -46,7 +46,7 @@ Future<void> main(List<String> arguments) async {
   final created = await send(() => GamesApi(client).createGame(body, idempotencyKey: once));
 
   final api = PlayApi(client), id = created.game.id, mine = created.seatTokens.first;
-  // A key names the seat that it acts for. A seat token is its seat.
+  // With an API key, a request must name the seat to act for. A seat token implies its seat.
   final seat = key.isEmpty ? null : mine.seat;
   if (key.isEmpty) bearer.accessToken = mine.token;
 

@@ -20,7 +20,7 @@ import (
 
 const attempts = 8
 
-// send repeats a request until it is answered. A POST keeps its key, so it takes effect once.
+// send retries a request if need be. A POST keeps its idempotency key, so it takes effect once.
 func send[T any](execute func() (*T, *http.Response, error)) *T {
 	for attempt := range attempts {
 		answer, response, err := execute()
@@ -86,7 +86,7 @@ func main() {
 	id, mine := created.Game.Id, created.SeatTokens[0]
 	read, submit := api.PlayAPI.GetGame(as(mine.Token), id), api.PlayAPI.SubmitPlay(as(mine.Token), id)
 	if key != "" {
-		// A key names the seat that it acts for. A seat token is its seat.
+		// With an API key, a request must name the seat to act for. A seat token implies its seat.
 		read = api.PlayAPI.GetGame(as(key), id).Seat(mine.Seat)
 		submit = api.PlayAPI.SubmitPlay(as(key), id).Seat(mine.Seat)
 	}

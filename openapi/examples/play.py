@@ -26,7 +26,7 @@ ATTEMPTS = 8
 
 
 def send(operation, **arguments):
-    """Repeat a request until it is answered. A POST keeps its key, so it takes effect once."""
+    """Send a request, with retries. A POST keeps its idempotency key, so it takes effect once."""
     for attempt in range(ATTEMPTS):
         pause = 0.1 * 2**attempt
         try:
@@ -59,7 +59,7 @@ def main(url, key):
         idempotency_key=str(uuid.uuid4()),
     )
     mine = created.seat_tokens[0]
-    # A key names the seat that it acts for. A seat token is its seat.
+    # With an API key, a request must name the seat to act for. A seat token implies its seat.
     as_player = {"game_id": created.game.id, "client": connect(url, key or mine.token)}
     if key:
         as_player["seat"] = mine.seat

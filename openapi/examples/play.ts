@@ -11,7 +11,7 @@ type Answer<T> = { data?: T; error?: Problem; response: Response };
 
 const ATTEMPTS = 8;
 
-/** Repeat a request until it is answered. A POST keeps its key, so it takes effect once. */
+/** Send a request, with retries. A POST keeps its idempotency key, so it takes effect once. */
 async function send<T>(request: (once: { "Idempotency-Key": string }) => Promise<Answer<T>>) {
   const once = { "Idempotency-Key": randomUUID() };
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
@@ -44,7 +44,7 @@ const created = await send((header) =>
 const mine = created.seat_tokens[0];
 const player = connect(key || mine.token);
 const path = { game_id: created.game.id };
-// A key names the seat that it acts for. A seat token is its seat.
+// With an API key, a request must name the seat to act for. A seat token implies its seat.
 const query = key ? { seat: mine.seat } : {};
 
 function read(after_version?: number) {

@@ -40,7 +40,7 @@ def settle(db, game_id, game, source):
     """`game` is a webhook's `data` or an item of listResults: both have the fields used here."""
     metadata = game["metadata"] or {}
     if game["sandbox"]:
-        return  # A test made it, and could choose its result.
+        return  # A sandbox game is for tests, which can choose its result.
     if game["rematch_of"] or not metadata.keys() >= {"match", "stake"}:
         return  # A rematch, where one is offered, has the same metadata but no stake.
     match, stake = metadata["match"], metadata["stake"]
@@ -49,7 +49,7 @@ def settle(db, game_id, game, source):
     if not added.rowcount:
         return
     if not re.fullmatch(r"[0-9]{1,15}", stake):
-        # Failing here would hold up every later result, so this one is put aside for a person.
+        # Failing here would block every later result, so record this match for manual review.
         db.execute("INSERT INTO unpaid VALUES (?, ?)", (match, stake))
         print(f"Match {match!r} is unpaid: {stake!r} is not a whole stake.", file=sys.stderr)
         return
@@ -69,7 +69,8 @@ def account_of(seat, noted):
         return seat["external_id"]
     if seat["kind"] == "bot" and not seat["left"]:
         return "house"
-    # A person's money is never the house's. If you did not note them, it waits under the seat.
+    # Never book a person's money to the house. An unknown
+    # player gets a placeholder account.
     unknown = f"{'erased' if seat['erased'] else 'guest'} seat {seat['seat']}"
     return noted.get(seat["seat"], unknown)
 
@@ -96,7 +97,7 @@ def listen(path, port):
                 data = delivery["data"]
                 with connect(path) as db, db:
                     settle(db, data["game_id"], data, "webhook")
-            # Only after the commit, so that a crash before it brings the delivery again.
+            # Answer only after the commit, so that the service resends the webhook after a crash.
             self.send_response(204)
             return self.end_headers()
 

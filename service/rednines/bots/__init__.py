@@ -17,7 +17,7 @@ DEFAULT_LEVEL = "standard"
 
 
 def play(level: str, round: Round, totals: Sequence[int]) -> Sequence[Laid]:
-    """A bot need not know every house rule. Where one forbids its turn, it makes the plain play."""
+    """Return the bot's turn, or the plain play if the bot breaks a house rule it does not know."""
     with suppress(Refusal):
         cards = LEVELS[level](knowledge(round, totals))
         after = lay_all(round, cards)

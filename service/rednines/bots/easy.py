@@ -6,7 +6,7 @@ from rednines.rules.round import Round, lay
 
 
 def play(known: Knowledge) -> tuple[Laid, ...]:
-    """Lead the highest card, overlook sets, and spend a red nine rather than stop."""
+    """Lead the highest card, never lay a set, and use a red nine rather than end the turn."""
     round = known.round
     while card := _next_card(round):
         round = lay(round, card)

@@ -1,7 +1,8 @@
-"""What the standard bot looks at in a position. What each is worth is in weights.py.
+"""The features by which the standard bot scores a position. Their weights are in weights.py.
 
-A run is a string of cards of rising rank in the hand. It is closed if no rival can build on it,
-so that laying it keeps the lead, and open otherwise.
+A run is a string of cards of rising rank in the hand. It is closed if no rival can build on it, so
+that laying it keeps the lead, and open otherwise. To bridge is to lay a red nine as a rank that the
+hand lacks.
 """
 
 from operator import mul, sub
@@ -13,9 +14,9 @@ from rednines.rules.cards import ACE, KING, NINE, RANKS
 from rednines.rules.scoring import ACE_PENALTY
 
 POINTS = (0, ACE_PENALTY, *RANKS[1:])
-# Further red nines double the penalty too, but would drown every other feature.
+# More red nines would double the penalty again, but it would then outweigh every other feature.
 MOST_DOUBLINGS = 3
-# A red nine that could bridge a gap does not always get the chance.
+# The assumed chance that a red nine which could bridge a gap is actually laid there.
 BRIDGE_CHANCE = 0.7
 
 
@@ -24,39 +25,39 @@ class Features(NamedTuple):
 
     cards: float = 0
     points: float = 0
-    aces: float = 0  # only a lead sheds one
+    aces: float = 0  # an ace can be laid only as a lead
     kings: float = 0
     spares: float = 0  # second and later copies of a rank, each needing another sequence
 
     open_runs: float = 0
-    wide_runs: float = 0  # open runs again, for a second and a third rival card just above
+    wide_runs: float = 0  # open runs, counted again for a 2nd and 3rd rival card of the next rank
     closed_runs: float = 0
-    entries: float = 0  # tops of runs that are likely to win the lead
+    entries: float = 0  # runs whose top card is likely to win the lead
     low_starts: float = 0  # runs, weighted by how low they start
-    thin_starts: float = 0  # runs with fewer cards left below their start than level with it
-    orphans: float = 0  # runs that no rival's card leads up to
+    thin_starts: float = 0  # runs whose first rank has more cards in play than the rank below
+    orphans: float = 0  # runs where no rival has the rank just below their first card
 
-    red_nine: float = 0  # 1 if any is kept
+    red_nine: float = 0  # 1 if the bot keeps at least one red nine
     doubled_points: float = 0  # the penalty that red nines add
     bridges: float = 0  # open runs that a kept red nine could close or join to the next
-    bridge_chances: float = 0  # turns in this sequence at which a kept red nine would do that
+    bridge_chances: float = 0  # turns in this sequence in which a kept red nine could bridge
 
     lead: float = 0  # the chance of starting the next sequence
-    lead_orphans: float = 0  # with the lead, an orphan can be shed
-    lead_bridges: float = 0  # and a bridge can be used
+    lead_orphans: float = 0  # `lead` times `orphans`: an orphan can be laid as a lead
+    lead_bridges: float = 0  # `lead` times `bridges`: the leader can lay a run and bridge it
 
     ready: float = 0  # 1 with no open run left, falling toward 0 with more
-    ready_points: float = 0  # points matter less in a hand that is about to go out
+    ready_points: float = 0  # `ready` times the penalty, which matters less when about to go out
     nearly_out: float = 0  # 1 with no card left, 0 with two or more
     finish: float = 0  # 1 if the bot keeps the lead and can lay every card from there
-    red_finish: float = 0  # 1 if it can do so with a red nine last
+    red_finish: float = 0  # 1 if the bot can finish like that with a red nine as its last card
 
-    rival_points: float = 0  # what the rivals shed in this sequence
+    rival_points: float = 0  # the penalty points that the rivals lay in this sequence
     points_at_risk: float = 0  # the penalty, times the chance that a rival goes out in it
 
 
 class Runs(NamedTuple):
-    """The features of the same names, and the gaps that one red nine would bridge."""
+    """The counts behind the run fields of `Features`, and the gaps that one red nine could fill."""
 
     spares: float
     open: float
@@ -115,9 +116,9 @@ def features(position: Position, odds: Odds) -> Features:
 
 
 def _runs(mine: list[float], theirs: list[float]) -> Runs:
-    """Both lists are expected cards by rank, so every count is a fraction.
+    """Count the runs. The lists give the bot's and the rivals' expected cards, as floats by rank.
 
-    This is the bot's hottest loop, where a comparison costs a third of a call to min or max.
+    This is the bot's hottest loop, so it avoids min and max, which cost three times a comparison.
     """
     spares = open_runs = wide = closed = entries = low = thin = orphans = gaps = 0.0
     for rank in RANKS:

@@ -1,4 +1,4 @@
-"""All that a bot is told: its own hand and a bounded public summary."""
+"""All that a bot may know: its own hand, and a summary of what every player can see."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from rednines.rules.round import Round
 class Knowledge(NamedTuple):
     """What the seat on turn can see."""
 
-    round: Round  # with every hand but the bot's own empty, so the rules can try plays on it
+    round: Round  # the other hands are emptied; the bot can still try plays on it
     card_counts: tuple[int, ...]
     totals: tuple[int, ...]
 

@@ -7,7 +7,7 @@ from rednines.bots.knowledge import Knowledge
 from rednines.bots.steps import LEAD, Position
 from rednines.rules.cards import KING, NINE, RANK, RANKS, RED_NINES
 
-# The chance that laying one more card ends the round, by the cards that its seat holds.
+# The chance that laying one more card ends the round, by the number of cards in that hand.
 GOES_OUT = {1: 1.0, 2: 0.4, 3: 0.15, 4: 0.05}
 
 
@@ -16,18 +16,20 @@ class Odds(NamedTuple):
 
     unseen: list[int]  # ordinary cards in the rivals' hands
     holds: list[list[float]]  # each rival's chance of holding the rank
-    lays_first: list[list[float]]  # each rival's chance of being the first that holds it
+    lays_first: list[list[float]]  # each rival's chance of being the first to have the rank
     goes_out: list[float]  # the chance that the rival who lays the rank goes out
 
 
 class Forecast(NamedTuple):
     """The chances in the rest of one sequence, if nobody spends a red nine."""
 
-    mine: list[float]  # by rank, that the bot lays it
-    theirs: list[float]  # by rank, that a rival lays it
-    lead: float  # that the bot starts the next sequence
-    rival_out: float  # that a rival goes out
-    bridge_chances: float  # turns that find the bot one rank short of its own card or a stop
+    mine: list[float]  # by rank, the chance that the bot lays it
+    theirs: list[float]  # by rank, the chance that a rival lays it
+    lead: float  # the chance that the bot starts the next sequence
+    rival_out: float  # the chance that a rival goes out
+    # The expected number of turns in which one red nine would take the bot on to a card of its own,
+    # or to a rank that no rival has.
+    bridge_chances: float
 
 
 def read_odds(known: Knowledge) -> Odds:
@@ -35,7 +37,7 @@ def read_odds(known: Knowledge) -> Odds:
     seats = len(known.card_counts)
     rivals = [(round.turn + step) % seats for step in range(1, seats)]
     unseen = _unseen(known)
-    # A rival's cards crowd into the ranks that it has not passed on.
+    # A rival's cards must all be of ranks that it has not passed on, so those ranks are likelier.
     crowding = []
     for seat in rivals:
         lacks = round.lacks[seat]

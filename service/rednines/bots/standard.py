@@ -13,12 +13,12 @@ from rednines.rules.round import Round
 
 Weights = Mapping[str, tuple[float, float]]
 
-# Urgency shrinks by this factor for each card beyond one in the shortest rival hand.
+# Urgency is 1 when a rival has a single card, and shrinks by this factor for each further card.
 URGENCY_PER_CARD = 0.75
 
 
 class Judge:
-    """Values positions in the light of what one turn knows."""
+    """Scores positions by what the bot knows at the start of one turn."""
 
     def __init__(self, known: Knowledge, weights: Weights) -> None:
         counts, seat = known.card_counts, known.round.turn
@@ -55,15 +55,15 @@ def play(known: Knowledge, weights: Weights = WEIGHTS) -> tuple[Laid, ...]:
 
 
 def positions_per_turn(seats: int) -> int:
-    """Bounds the time of a turn: once so many are weighed, each choice takes its first step.
+    """How many positions a turn may score. After that, the bot always takes the first option.
 
-    A position costs more to weigh at a larger table, so 16 at four seats fall to 11 at sixteen.
+    This bounds a turn's time. Large tables cost more, so it is 16 at four seats and 11 at sixteen.
     """
     return 480 // (seats + 26)
 
 
 def _must_pass(round: Round) -> bool:
-    """The commonest turn, answered without looking any further."""
+    """Whether the bot has nothing to lay. This is the commonest turn, so it skips the search."""
     return (
         round.next_rank is not None
         and round.set_rank is None

@@ -1,4 +1,4 @@
-"""The ways to go on with a turn that are worth weighing. Suits never matter, so only ranks count.
+"""The moves that the standard bot considers. Suits never matter, so only ranks are tracked.
 
 A step runs from one choice to the next: a lead or a red nine, and every card that it forces.
 """
@@ -10,9 +10,9 @@ from typing import NamedTuple
 from rednines.rules.cards import KING, RANK, RANKS, RED_NINES, Laid
 from rednines.rules.round import Round
 
-# The rank needed after a king, which is any.
+# The value of `needed` when any rank may be led, as after a king.
 LEAD = KING + 1
-# A longer gap is seldom worth its red nines, unless they are the last cards in hand.
+# The most red nines to lay in a row. More are seldom worth it, unless they are the last cards.
 LONGEST_BRIDGE = 2
 
 
@@ -48,7 +48,7 @@ def position_in(round: Round) -> Position:
 
 
 def cards_laid(round: Round, position: Position) -> tuple[Laid, ...]:
-    """The cards of the hand that take the round to the position."""
+    """Turn the ranks in `position.laid` into actual cards from the hand on turn."""
     hand = list(round.hand)
     cards = []
     for rank, wild in position.laid:
@@ -61,10 +61,10 @@ def cards_laid(round: Round, position: Position) -> tuple[Laid, ...]:
 
 
 def steps(start: Position, sets_on_restart: bool, limit: int) -> list[Position]:
-    """Up to `limit` positions one step on. `start` itself is one if the turn may end there."""
+    """Return up to `limit` positions one step on, including `start` if the turn may end there."""
     found = list(islice(_openings(start, sets_on_restart), limit))
     for place, position in enumerate(found[:]):
-        # Only the first starts at the lowest card, so whatever the limit it may be a way out.
+        # The first option starts lowest and may empty the hand, so extend it even past the limit.
         if position.red_nines and (len(found) < limit or not place):
             found += _bridges(position, may_discard=position is start)
     # Nothing beats going out, except doing so with a red nine.
@@ -86,7 +86,7 @@ def _openings(start: Position, sets_on_restart: bool) -> Iterator[Position]:
             if start.may_lead_a_set and held[rank] > 1 and rank != KING:
                 yield _lay(after, rank, ordinary=held[rank])
         if start.red_nines:
-            # As a king, a red nine leaves the hand and the lead stays.
+            # Laying a red nine as a king gets rid of it and keeps the lead.
             yield _lay(after, KING, red_nines=1)
     else:
         if start.set_rank and held[start.set_rank]:
@@ -95,7 +95,10 @@ def _openings(start: Position, sets_on_restart: bool) -> Iterator[Position]:
 
 
 def _bridges(position: Position, may_discard: bool) -> Iterator[Position]:
-    """One red nine. More only to reach a card of the hand or the king, or to be rid of them."""
+    """Yield the positions after laying red nines as the next ranks.
+
+    A second red nine is tried only if it reaches a card in the hand or the king, or `may_discard`.
+    """
     for spent in range(min(position.red_nines, LONGEST_BRIDGE)):
         if position.needed == LEAD:
             return

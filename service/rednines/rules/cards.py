@@ -24,7 +24,7 @@ class Laid(NamedTuple):
     as_rank: int
 
 
-# Every way that a card can lie on the pile.
+# Every pair of a card and a rank that it can stand for on the pile.
 ALL_LAID = tuple(
     Laid(card, as_rank)
     for card, rank in RANK.items()
@@ -33,7 +33,7 @@ ALL_LAID = tuple(
 
 
 def sort_hand(cards: Iterable[Card]) -> Hand:
-    """By rank, then in the suit order H, S, D, C."""
+    """Sort by rank, then in the suit order H, S, D, C."""
     return tuple(sorted(cards, key=_PLACE.__getitem__))
 
 

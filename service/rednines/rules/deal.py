@@ -1,4 +1,4 @@
-"""The deck, and the committed shuffle that anyone can check."""
+"""The deck, and a shuffle that anyone can check against the published hash of its seed."""
 
 import hashlib
 import hmac
@@ -25,7 +25,7 @@ def commitment(seed: str) -> str:
 
 
 def shuffled_deal(seed: str, entropy: str, seats: int, round_number: int) -> Deal:
-    """The hands of a round by seat, in the order dealt."""
+    """Return a round's hands by seat, with each hand's cards in the order that they were dealt."""
     secret = bytes.fromhex(seed)
     keyed = sorted(
         (hmac.digest(secret, f"{round_number}:{number}:{entropy}".encode(), "sha256"), card)

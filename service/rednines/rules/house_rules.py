@@ -8,7 +8,7 @@ RULES_VERSION = 3
 
 
 class HouseRules(Value, frozen=True):
-    """The rules of one game. A default must be what games did before the field existed."""
+    """The rules of one game. A field's default must match how games worked before it existed."""
 
     rounds: Whole = 4
     auto_pass: bool = False

@@ -1,12 +1,11 @@
-"""Who places where. Nobody gains by leaving, or by letting the service play."""
+"""The seats' final places. Nobody gains by leaving, or by letting the service play for them."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from rednines.rules.house_rules import HouseRules
 
-# A seat's rank among the others, of which the lowest comes first. It starts with 0 unless the seat
-# has forfeited.
+# A seat's sort key: the lowest gets first place. Its first number is 0 unless the seat forfeited.
 _Order = tuple[int, int]
 
 
@@ -14,11 +13,12 @@ class Standing(NamedTuple):
     """What decides a seat's place."""
 
     total: int
-    # Of the turns in which it had to lay a card: its player's own, and those that the service took.
+    # The turns in which the seat had to lay a card, split by who played: its player or the service.
     own_turns: int = 0
     missed_turns: int = 0
     left_at: int | None = None  # the game's version when its player left
-    stalled_at: int | None = None  # only in the record of a game that expired under version 2
+    # Only in old records: set if the game expired while waiting for this seat.
+    stalled_at: int | None = None
 
     @property
     def is_absent(self) -> bool:
@@ -31,7 +31,7 @@ class Place(NamedTuple):
 
 
 def places(standings: Sequence[Standing], rules: HouseRules) -> list[Place]:
-    """By seat, or empty if the game has no places. Level seats share a place, as in 1, 1, 3."""
+    """Return each seat's place, or [] if the game has none. Ties share a place, as in 1, 1, 3."""
     orders = list(map(_EARLIER_ORDERS.get(rules.version, _order), standings))
     if rules.version not in _EARLIER_ORDERS and all(forfeited for forfeited, _ in orders):
         return []
@@ -44,7 +44,11 @@ def _order(standing: Standing) -> _Order:
 
 
 def _order_in_version_2(standing: Standing) -> _Order:
-    """Those who forfeited had three groups, and of those who went, the last to go placed best."""
+    """The sort key under version 2 of the rules, which had three groups of forfeited seats.
+
+    The absent come first, then those who left, then those whom an expired game was waiting for. In
+    the last two groups, the player who went last comes first.
+    """
     if standing.stalled_at is not None:
         return 3, -standing.stalled_at
     if standing.left_at is not None:
@@ -52,7 +56,7 @@ def _order_in_version_2(standing: Standing) -> _Order:
     return (1, 0) if standing.is_absent else (0, standing.total)
 
 
-# For stored games and exported records, which keep the version that they were created with.
+# Sort keys of older rules versions, which stored games and exported records still use.
 _EARLIER_ORDERS: dict[int, Callable[[Standing], _Order]] = {
     1: lambda standing: (0, standing.total),
     2: _order_in_version_2,

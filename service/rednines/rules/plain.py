@@ -1,11 +1,11 @@
-"""The plain play: what the service suggests, and makes when a clock runs out."""
+"""The plain play: the turn that the service suggests, and makes for an away or timed-out player."""
 
 from rednines.rules.cards import RANK, RED_NINES, Card, Laid
 from rednines.rules.round import Round, lay, open_ranks, playable
 
 
 def plain_play(round: Round) -> tuple[Laid, ...]:
-    """The rest of the turn: the lowest ordinary card each time, and red nines only to go out."""
+    """Finish the turn: the lowest ordinary card that fits each time, red nines only to go out."""
     already_laid = len(round.pile)
     while card := _next_card(round):
         round = lay(round, card)
@@ -20,5 +20,5 @@ def _next_card(round: Round) -> Card | None:
     for card in ordinary:
         if RANK[card] in ranks:
             return card
-    # A lead cannot be passed, and a house rule may leave only a red nine for it.
+    # A player who leads may not pass, and a house rule may allow only a red nine as the lead.
     return playable(round)[0].card if round.next_rank is None else None

@@ -12,7 +12,7 @@ from rednines.rules.values import Value, Whole, replace
 
 
 class Position(Value, frozen=True):
-    """The start of a turn. Cards that it does not name are out of play."""
+    """The table at the start of a turn. Cards in neither a hand nor the pile are out of play."""
 
     hands: tuple[Hand, ...]  # by seat
     round_scores: tuple[tuple[Whole, ...], ...]  # by seat, then by round
@@ -31,9 +31,9 @@ def position_of(
     turn: int | None = None,
     last_to_lay: int | None = None,
 ) -> Position:
-    """From each seat's hand and scores. By default the round's leader is on turn.
+    """Build a position from each seat's hand and scores. By default the round's leader is on turn.
 
-    It refuses nothing, because `check_position` does that once the request is known to be valid.
+    Nothing is checked here: `check_position` does that later, once the request is otherwise valid.
     """
     if not seats:
         return Position((), (), (), 0, 0)
@@ -63,7 +63,7 @@ def round_at(position: Position, rules: HouseRules) -> Round:
         return round
     rank, last_to_lay = position.pile[-1].as_rank, position.last_to_lay
     if rank == KING:
-        # With a seat that laid last, the rules would take this for the middle of that seat's turn.
+        # Leave `last_to_lay` unset, or the king would look like the middle of that seat's turn.
         return replace(round, pile=position.pile)
     next_rank = None if last_to_lay == position.turn else rank + 1
     return replace(round, pile=position.pile, next_rank=next_rank, last_to_lay=last_to_lay)

@@ -2,7 +2,7 @@
 
 
 class Refusal(Exception):
-    """A request that changes nothing: a stable `code`, and a `detail` with the cause and cure.
+    """A refused request, with a stable `code` and a `detail` that says why and how to fix it.
 
     `params` are the values that `detail` names, for clients that word the message themselves.
     """

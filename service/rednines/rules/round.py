@@ -30,13 +30,13 @@ class Round(Value, frozen=True):
     rules: HouseRules
     hands: tuple[Hand, ...]  # by seat, each sorted; the only hidden field
     turn: Whole
-    # What ended turns have shown, by seat: bit r is set if it has no ordinary card of rank r.
+    # Public knowledge, by seat: bit r is set once it has ended a turn with rank r still needed.
     lacks: tuple[Whole, ...]
     pile: tuple[Laid, ...] = ()
     next_rank: Whole | None = None  # None when any rank may start
     set_rank: Whole | None = None  # the rank of the set that the seat on turn may still add to
     last_to_lay: Whole | None = None
-    # Where in the pile that seat's turn began. Releases before 3.0.0 did not store it.
+    # The pile index where the turn of `last_to_lay` began. Releases before 3.0.0 did not store it.
     laid_from: Whole | None = None
 
     @property
@@ -54,12 +54,12 @@ class Round(Value, frozen=True):
 
     @property
     def ending_is_a_pass(self) -> bool:
-        """True while the seat on turn has not built on another seat's card."""
+        """Whether ending the turn now would be a pass: this seat did not lay the top card."""
         return self.last_to_lay != self.turn
 
     @property
     def is_at_start_of_turn(self) -> bool:
-        """A seat that laid last is still in that turn, unless the pile came back to it blocked."""
+        """Whether no card is laid yet in this turn, even if this seat laid the last one."""
         return self.ending_is_a_pass or (self.next_rank is None and self.pile[-1].as_rank != KING)
 
 
@@ -145,7 +145,7 @@ def lay_all(round: Round, cards: Cards) -> Round:
 
 
 def end_turn(round: Round) -> Round:
-    """Hand the turn to the left. Back at the seat that laid last, a new sequence starts."""
+    """Move the turn to the left. If it returns to the seat that laid last, that seat leads anew."""
     if round.next_rank is None:
         raise Refusal("must_lead", "You must start a new sequence: lay any card.")
     if forced := _forced_card(round):
@@ -169,7 +169,7 @@ def end_turn(round: Round) -> Round:
 
 
 def open_ranks(round: Round) -> Sequence[int]:
-    """The ranks that may be laid next, lowest first. All that checks or offers a card asks here."""
+    """The ranks that may be laid next, lowest first. Every rule check and suggestion uses this."""
     if round.next_rank is None:
         return RANKS
     return (round.next_rank,) if round.set_rank is None else (round.set_rank, round.next_rank)

@@ -1,4 +1,4 @@
-"""Penalty points and both doublings."""
+"""Penalty points, doubled for each red nine left in a hand and for going out on a red nine."""
 
 from rednines.rules.cards import ACE, RANK, RED_NINES, Card, Hand, Laid
 from rednines.rules.round import Round
@@ -27,7 +27,7 @@ class RoundResult(Value, frozen=True):
     went_out: Whole
     red_nine_finish: bool
     hands: tuple[HandScore, ...]  # by seat
-    last_cards: tuple[Laid, ...] = ()  # of the last turn, unless an earlier release laid any
+    last_cards: tuple[Laid, ...] = ()  # the winning turn; empty if it began before release 3.0.0
 
 
 def score_hand(hand: Hand, red_nine_finish: bool = False) -> HandScore:

@@ -1,4 +1,4 @@
-"""A game around the rounds: seats, clocks, bots, events, views and records. Pure, like the rules.
+"""A whole game: seats, clocks, bots, events, views and records. Like the rules, it does no I/O.
 
-Times are whole milliseconds since the epoch, and always an argument.
+Times are whole milliseconds since the epoch, and the current time is always passed in.
 """

@@ -11,7 +11,7 @@ from rednines.table.view import Json, Viewer, laid_cards, view
 
 
 def preview(game: Game, now: Millis, seat: int, cards: Cards) -> Json:
-    """It stops short of scoring a round that the cards would end, as that would show the hands."""
+    """Show the effect of laying the cards. No round is scored, as that would reveal the hands."""
     change = Change(game, now)
     round = turns.take_up_turn(change, seat)
     turns.check_not_empty(cards, ends_turn=False)

@@ -1,8 +1,8 @@
 """Limits on the commands that could make one game grow without end.
 
-Each caller has its own allowance. Only `JOINS` is shared, and one player can use a tenth of it.
-Commands that undo one of these (resume, back, leave), and plays and aborts, are never counted: a
-game can always reach its end.
+Each caller has its own count. Only `JOINS` is shared, and one player can use a tenth of it. Plays,
+aborts and the commands that undo a limited one (resume, back, leave) are never counted, so a game
+can always reach its end.
 """
 
 from typing import NamedTuple
@@ -26,7 +26,7 @@ REMATCHES = Allowance("rematches", 20)
 
 
 def spend(change: Change, allowance: Allowance, whose: object) -> None:
-    """Count a change against an allowance. One that adds no event is free."""
+    """Count a change against an allowance. A change that adds no event is not counted."""
     if not change.events:
         return
     name, used = f"{allowance.what}:{whose}", change.game.allowances_used or {}

@@ -1,4 +1,4 @@
-"""The conditions that several commands share. Each returns what it checked, or refuses."""
+"""Checks that several commands share. Each raises a `Refusal` if its condition is not met."""
 
 from rednines.rules.refusal import Refusal
 from rednines.rules.round import Round

@@ -6,27 +6,27 @@ from rednines.rules.refusal import Refusal
 from rednines.table.events import Change
 from rednines.table.game import Game, Millis
 
-# When its clock starts again, a turn has at least this much time, but only once.
+# When a stopped clock restarts, the time left is raised to at least this, once per turn.
 LEAST_TIME: Millis = 5000
 # After an outage a player gets the turn's length again, but no more than this.
 LONGEST_GRACE: Millis = 30_000
-# The service's clock has stepped if it is off by more than this.
+# A jump of the service's clock by more than this counts as a step (the clock was set).
 LEAST_STEP: Millis = 1000
-# The years 1971 to 2199. Zero stands for no time, and lists sort by a time of 13 digits.
+# The years 1971 to 2199. Zero would mean "not frozen", and lists sort by 13-digit times.
 _FROZEN_TIMES = range(31_536_000_000, 7_258_118_400_000)
 
 
 class Interruptions(NamedTuple):
-    """What has happened to the service that no player should pay for."""
+    """Outages and clock changes of the service, which must not cost any player their time."""
 
     recovered_at: Millis = 0  # the end of the last outage
-    stepped_at: Millis = 0  # when its clock last stepped forward,
-    step: Millis = 0  # and how far
-    is_held: int = False  # whether the operator holds the clocks
+    stepped_at: Millis = 0  # when the service's clock last jumped forward
+    step: Millis = 0  # the size of that jump
+    is_held: int = False  # whether the operator has run `rednines clocks hold`
 
 
 def reset(change: Change) -> None:
-    """The next start gives the whole time."""
+    """Clear the turn's clock, so that the next `start` gives a full turn's time."""
     if change.game.options.turn_seconds:
         change.update(deadline=None, time_left=None, was_time_raised=False)
 
@@ -48,9 +48,9 @@ def start(change: Change) -> None:
 
 
 def allow_for(change: Change, interruptions: Interruptions) -> None:
-    """Move a deadline that has come, if the player has not had the time that it stood for.
+    """Extend a deadline that has passed, if an outage or a clock jump took the player's time.
 
-    There is no event, so that a play that is being retried with `expected_version` still fits.
+    No event is added, so the version stays and a retried play's `expected_version` still matches.
     """
     game = change.game
     if game.deadline is None or game.deadline > change.now:
@@ -62,7 +62,7 @@ def allow_for(change: Change, interruptions: Interruptions) -> None:
 def allowed_until(
     deadline: Millis, started_at: Millis, whole: Millis, interruptions: Interruptions
 ) -> Millis:
-    """When a time of that length really ends, given what has interrupted it since it started."""
+    """Return the deadline of a wait of length `whole`, extended for any outage or clock jump."""
     recovered_at, stepped_at, step, _ = interruptions
     if started_at < recovered_at:
         deadline = max(deadline, recovered_at + min(whole, LONGEST_GRACE))
@@ -72,7 +72,7 @@ def allowed_until(
 
 
 def undo_step_back(change: Change) -> None:
-    """After the service's clock has stepped back, whatever began in its future begins now."""
+    """If the service's clock was set back, restart any turn or break that began in the future."""
     game, now = change.game, change.now
     if (game.turn_started_at or 0) > now + LEAST_STEP:
         whole = (game.options.turn_seconds or 0) * 1000
@@ -91,7 +91,7 @@ def _least_time(game: Game) -> Millis:
 
 
 def needs_restart(game: Game, now: Millis) -> bool:
-    """Whether a player who comes back needs a clock, or has less than the least time on it."""
+    """Whether a returning player's clock is not running, or has less than the minimum left."""
     if game.options.turn_seconds is None:
         return False
     return game.deadline is None or max(0, game.deadline - now) < _least_time(game)

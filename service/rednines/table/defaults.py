@@ -1,4 +1,4 @@
-"""The defaults of a new game. Those of `Options` only say what a stored game may leave out."""
+"""The defaults of a new game. The defaults in `Options` only fill in fields of stored games."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -15,10 +15,10 @@ def with_defaults(
 ) -> tuple[HouseRules, Options]:
     chosen = {
         "rounds": seats,
-        # A tenant's game may have stakes, so nothing about it is open unless the tenant says so.
+        # A tenant's game may have stakes, so these options are off unless the tenant sets them.
         **dict.fromkeys(("spectators", "public_join", "rematch"), not has_tenant),
         "turn_seconds": TENANT_TURN_SECONDS if has_tenant else None,
-        # Other tables may share the seed, and this one's record would show their hands.
+        # Other tables may share the seed, and this game's record would show their hands.
         "sealed": has_given_seed,
         **given,
     }

@@ -5,7 +5,7 @@ from typing import Any
 from rednines.rules.values import Value, replace
 from rednines.table.game import Actor, Game, Millis, Seat
 
-# Each type, and the facts that it carries. A fact that an older event lacks is read as None.
+# Each event type and its facts (fields). A fact that an older event lacks is read as None.
 FACTS: dict[str, tuple[str, ...]] = {
     "game_created": (),
     "game_started": (),
@@ -28,7 +28,7 @@ FACTS: dict[str, tuple[str, ...]] = {
     "hold_ended": ("by",),
     "options_changed": ("by",),
 }
-# Facts that an event has only when an API key caused it. Of the types without `by`, plays get it.
+# Extra facts of an event that an API key caused: the key's name and, on a play or pass, `by`.
 FACTS_OF_A_KEY = ("by", "key_name")
 
 
@@ -42,7 +42,7 @@ class Event(Value, frozen=True):
 
 
 class Change:
-    """A game as a command leaves it, and the events that the command adds.
+    """The new state of a game after a command, and the events that the command adds.
 
     It is built step by step. The game that it started from stays as it was.
     """
@@ -50,10 +50,10 @@ class Change:
     def __init__(self, game: Game, now: Millis = 0, by: Actor | None = None) -> None:
         self.game = game
         self.now = now
-        self.by = by  # who asked for it, where its events say so
+        self.by = by  # who asked for the change; a pause's hold events report it
         self.events: list[Event] = []
-        self.erases = False  # whether it removes something that must leave no trace
-        # The version after which the service took turns by itself, which nobody asked for.
+        self.erases = False  # whether the change erases a player's personal data
+        # The version before the first automatic turn. Later events are not the caller's doing.
         self.automatic_after: int | None = None
 
     def emit(self, type: str, **facts: Any) -> None:
@@ -61,7 +61,7 @@ class Change:
         self.events.append(Event(self.game.version, type, self.now, facts))
 
     def sign(self, key_name: str) -> None:
-        """Name the key in the events that it caused."""
+        """Add the API key's name to the events, except those from the first automatic turn on."""
         for event in self.events:
             if event.seq <= (self.automatic_after or event.seq):
                 event.facts["key_name"] = key_name

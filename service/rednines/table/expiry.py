@@ -1,4 +1,4 @@
-"""A tenant's game that is left alone until it expires. It may have stakes, so it gets a result."""
+"""The expiry of idle games. A tenant's game may have stakes, so it gets a result on expiry."""
 
 from rednines.table import results
 from rednines.table.events import Change
@@ -16,16 +16,16 @@ def expire(game: Game, now: Millis) -> Change:
 
 
 def _plays_on(game: Game) -> bool:
-    """Such a game reaches its end by itself, even after an outage that outlasts its lifetime."""
+    """Whether the game will end by itself, so that even a long outage must not expire it."""
     return game.must_end and game.is_running and not game.frozen_at
 
 
 def keep_alive(change: Change, before: Game | None, now: Millis, lifetime: Millis) -> None:
-    """A game's lifetime starts again with each event, but not with an erasure."""
+    """Postpone the expiry after an event or a new deadline. An erasure alone does not count."""
     game = change.game
     if change.events or before is None or before.deadline != game.deadline:
         busy_until = max(now, game.deadline or 0, game.break_until or 0, game.away_until or 0)
-        if game.frozen_at:  # Only what players see goes by its own clock.
+        if game.frozen_at:  # A sandbox game expires by real time, not by its frozen clock.
             busy_until = now
             change.update(changed_at=now)
         change.update(expires_at=busy_until + lifetime)

@@ -1,7 +1,7 @@
-"""What a game holds about one of a platform's players, fit to be handed to that player.
+"""The data that a game has about one of a platform's players, in a form to give to that player.
 
-It has no other player, no metadata, no key's name and no seed. Its hands are those that the player
-has seen, so it gives nothing more away of a sealed game either.
+An export has no other player's data, no metadata, no API key's name and no seed. It shows only
+hands that the player has already seen, so it reveals nothing new about a sealed game.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -34,7 +34,7 @@ def _seats_of(
     game: Game, events: Iterable[Event], external_id: str, shows_hands: bool
 ) -> Iterator[Json]:
     stays, started = _stays(game, events)
-    # One who left before the start is no longer in `seats`, and somebody else may be.
+    # A player who left before the start is no longer in `seats`, and another may have the seat.
     for former in game.former_players:
         if former.external_id == external_id and former.last_version < started:
             ended = stays[former.seat][:-1]
@@ -43,16 +43,16 @@ def _seats_of(
             yield _seat_view(former.seat, seat, (), [], stay)
     for number, seat in enumerate(game.seats):
         if seat.external_id == external_id:
-            # After a player has left in play, the seat's last stay is the bot's.
+            # If the player left during play, the seat's last occupant is the bot that took over.
             stay = stays[number][-2 if seat.left else -1]
             hands = _hands(game, number, stay) if shows_hands else []
             yield _seat_view(number, seat, game.round_scores[number], hands, stay)
 
 
 def _stays(game: Game, events: Iterable[Event]) -> tuple[list[list[list[_InRound]]], int]:
-    """By seat, the events of each occupant in turn; and the version at which the game started.
+    """Return each seat's events, split by occupant (a "stay"), and the version at the game's start.
 
-    They are told apart by the events, since earlier releases did not store when a player left.
+    Stays are split at `seat_left` events, since earlier releases did not store when a player left.
     """
     stays: list[list[list[_InRound]]] = [[[]] for _ in game.seats]
     round, started = None, game.version + 1
@@ -69,7 +69,7 @@ def _stays(game: Game, events: Iterable[Event]) -> tuple[list[list[list[_InRound
 
 
 def _hands(game: Game, number: int, stay: list[_InRound]) -> list[Json]:
-    """Not that of the round in which the player left, since a bot went on with those cards."""
+    """The player's hand in each round, except the round they left in, which a bot finished."""
     last = game.round.number if game.round else 0
     if game.seats[number].left:
         last = (stay[-1][1] or 1) - 1

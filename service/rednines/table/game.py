@@ -22,12 +22,12 @@ class Status(StrEnum):
     ABANDONED = "abandoned"
 
 
-# Python 3.11 is slow to look up a member of an enum, and a play asks for these many times.
+# Python 3.11 is slow to look up a member of an enum, and each play needs these members often.
 _PLAYING, _OVER = Status.PLAYING, (Status.FINISHED, Status.ABANDONED)
 
 
 class Kind(StrEnum):
-    """Who holds a seat. A reserved seat is kept for a player who was asked to a rematch."""
+    """Who occupies a seat. A reserved seat is kept for a player who was asked to a rematch."""
 
     HUMAN = "human"
     BOT = "bot"
@@ -82,30 +82,30 @@ class Departure(StrEnum):
 
 
 class DeadToken(Value, frozen=True):
-    """A token that no longer works. Its holder may not see the events, so it is told why."""
+    """A revoked token, kept to tell its owner why, since they may no longer see the events."""
 
     digest_start: str
     reason: Departure
-    by: str  # as in the event that ended the token
+    by: str  # who revoked the token: the `by` of the event that did so
 
 
 class Seat(Value, frozen=True):
     kind: Kind
-    level: str | None = None  # a bot's
+    level: str | None = None  # the bot's level, or None if the seat is not a bot
     name: str | None = None
     external_id: str | None = None
     left: bool = False
     entropy: str | None = None
     token_hash: TokenHash | None = None  # every human has one, until erased
-    taken_at_version: Whole = 0  # tells one occupant of the seat from the next
-    rematch_nonce: str | None = None  # of the token that the occupant got by asking for a rematch
+    taken_at_version: Whole = 0  # the game's version when the present occupant took the seat
+    rematch_nonce: str | None = None  # the nonce of the token given on accepting this rematch
     ready: bool = False
     away: bool = False
     timeouts: Whole = 0
     timeouts_in_a_row: Whole = 0
     away_turns: Whole = 0
-    gone_at_version: Whole = 0  # when its player left
-    is_host: bool = False  # its player holds the host token, which gives the seat no rights
+    gone_at_version: Whole = 0  # the game's version when the seat's player left
+    is_host: bool = False  # its player is the host; only the host token has the host's rights
     erased: bool = False
     place: Whole | None = None
     forfeited: bool = False
@@ -117,7 +117,7 @@ class FormerPlayer(Value, frozen=True):
     seat: Whole
     external_id: str
     first_version: Whole
-    last_version: Whole  # that of their `seat_left`
+    last_version: Whole  # the `seq` of their `seat_left` event
 
 
 class Options(Value, frozen=True):
@@ -159,28 +159,28 @@ class Game(Value, frozen=True):
     version: Whole = 0
     changed_at: Millis | None = None  # the real time of the latest event
     expires_at: Millis = 0
-    entropy: str = ""  # fixed at the start
+    entropy: str = ""  # the players' random input to the shuffle, fixed at the start
     round: Round | None = None  # the latest one, kept when the game is over
     turn_started_at: Millis | None = None
     deadline: Millis | None = None
-    time_left: Millis | None = None  # on this turn's clock, while that is stopped
-    was_time_raised: bool = False  # in this turn
+    time_left: Millis | None = None  # the time left in this turn, while its clock is stopped
+    was_time_raised: bool = False  # whether this turn has had its one top-up to the minimum time
     paused_at: Millis | None = None
     break_until: Millis | None = None
-    # While a game that must end waits for a table that is all away: since when, and until when.
+    # The start and end of the present wait, while all players of a `must_end` game are away.
     away_since: Millis | None = None
     away_until: Millis | None = None
-    away_time_used: Millis = 0  # in its earlier waits
+    away_time_used: Millis = 0  # the time spent in earlier waits for players who were all away
     hold: Hold | None = None  # as the events last announced it
     round_scores: tuple[tuple[Whole, ...], ...] = ()  # by seat, then by round
     last_round: RoundResult | None = None
-    # By seat, of the turns that could not be passed: its player's own, and the service's.
+    # By seat: how many turns that needed a card its player made, and how many the service made.
     own_turns: tuple[Whole, ...] = ()
     missed_turns: tuple[Whole, ...] = ()
     ended_at: Millis | None = None
     end_reason: EndReason | None = None
     rematch_id: str | None = None
-    declined_seats: tuple[Whole, ...] = ()  # of a rematch; their players may still come
+    declined_seats: tuple[Whole, ...] = ()  # who declined this rematch; they may still join it
     is_vacated: bool = False  # a waiting game whose last human has left
     former_players: tuple[FormerPlayer, ...] = ()
     dead_tokens: tuple[DeadToken, ...] = ()  # the latest few, oldest first
@@ -200,12 +200,12 @@ class Game(Value, frozen=True):
 
     @property
     def owes_result(self) -> bool:
-        """A tenant is promised a result for each game that it does not delete."""
+        """Whether a result is still due. A tenant gets one for each game it does not delete."""
         return self.tenant is not None and not self.is_over
 
     @property
     def must_end(self) -> bool:
-        """A tenant's game may have stakes, so no player can keep it from reaching its end."""
+        """Whether players are kept from stalling the game, as a tenant's game may have stakes."""
         return self.tenant is not None and self.rules.version >= _MUST_END_SINCE_VERSION
 
     @property

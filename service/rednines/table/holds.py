@@ -10,7 +10,7 @@ from rednines.table.events import Change
 from rednines.table.game import Game, Hold, HoldReason, Kind, Millis, Status
 
 _PAUSE = Hold(HoldReason.PAUSED)
-# A game that must end waits this long in all for a table that is all away, or one turn if longer.
+# How long in all a `must_end` game waits while every player is away, or one turn if that is longer.
 _LEAST_PATIENCE: Millis = 300_000
 
 
@@ -33,7 +33,7 @@ def update(change: Change) -> None:
 
 
 def give_up_waiting(change: Change, interruptions: Interruptions) -> None:
-    """End the wait for a table that is all away, if its players have had their time to return."""
+    """Stop waiting for players who are all away, once their time to return has run out."""
     game, now = change.game, change.now
     if game.away_since is None or game.away_until is None:
         return
@@ -86,7 +86,7 @@ def _waits_for_the_away(game: Game) -> bool:
 
 
 def _time_the_wait(change: Change) -> None:
-    """The wait is counted only while it is what holds the game."""
+    """Start or stop the timer of the wait for away players. It does not run during a pause."""
     game = change.game
     if game.must_end and _waits_for_the_away(game) and game.is_running:
         if game.away_until is None:
@@ -96,14 +96,14 @@ def _time_the_wait(change: Change) -> None:
 
 
 def _stop_waiting(change: Change, until: Millis) -> None:
-    """Time that was spent stays spent, so coming back and going again gains nothing."""
+    """End the wait and add up the time used, so that returning and going again gains nothing."""
     game = change.game
     spent = max(0, _patience_left(game) - max(0, until - change.now))
     change.update(away_since=None, away_until=None, away_time_used=game.away_time_used + spent)
 
 
 def _patience_left(game: Game) -> Millis:
-    """As it was when the present wait began."""
+    """How much longer the game may wait for away players, not counting the present wait."""
     return max(_LEAST_PATIENCE, (game.options.turn_seconds or 0) * 1000) - game.away_time_used
 
 

@@ -30,7 +30,7 @@ def resume(game: Game, now: Millis, by: Actor) -> Change:
 
 
 def check_player_may_resume(game: Game, now: Millis) -> None:
-    """Players may end a long pause, or a host who pauses and vanishes would freeze the game."""
+    """Let a player end only a long pause, so a host who pauses and goes cannot stall the game."""
     checks.round_in_play(game)
     if game.paused_at is None:
         if game.break_until:

@@ -1,4 +1,4 @@
-"""The record of a game that is over: all that it takes to check the game."""
+"""The record of a game that is over: everything needed to verify that it was played fairly."""
 
 from collections.abc import Iterable, Iterator
 
@@ -43,7 +43,7 @@ def position_view(position: Position) -> Json:
 
 
 def position_from(given: Json) -> Position:
-    """From a record, or from a request, which may leave out all but the hands."""
+    """Read a position from a record or a request. A request may leave out all but the hands."""
     return position_of(
         [(seat["hand"], seat.get("round_scores", ())) for seat in given["seats"]],
         [(laid["card"], laid.get("as_rank")) for laid in given.get("pile", ())],

@@ -18,12 +18,12 @@ def check_possible(game: Game) -> None:
 
 
 def was_called_off(rematch: Game) -> bool:
-    """True if it was aborted before its start, so that a new rematch can take its place."""
+    """Whether the rematch ended before it started, so that a new rematch can replace it."""
     return rematch.is_over and rematch.round is None
 
 
 def offer(game: Game, now: Millis, new_id: str, seed: str) -> tuple[Change, Change]:
-    """The finished game pointing at its rematch, and the rematch."""
+    """Return two changes: one links the finished game to its rematch, and one creates that."""
     change = Change(game, now)
     change.update(rematch_id=new_id)
     change.emit("rematch_created", game_id=new_id)
@@ -49,7 +49,7 @@ def offer(game: Game, now: Millis, new_id: str, seed: str) -> tuple[Change, Chan
 
 
 def accept(game: Game, rematch: Game, now: Millis, number: int, token_hash: TokenHash) -> Change:
-    """Take one's seat, which is reserved or still open after a decline. Taken, nothing changes."""
+    """Seat a player in their reserved seat, or one they declined. Accepting twice is harmless."""
     seat = rematch.seats[number]
     is_still_open = number in rematch.declined_seats and seat.kind is Kind.OPEN
     if seat.kind is Kind.RESERVED or is_still_open:
@@ -59,7 +59,7 @@ def accept(game: Game, rematch: Game, now: Millis, number: int, token_hash: Toke
         player = replace(
             seat, kind=Kind.HUMAN, token_hash=token_hash, rematch_nonce=token_hash.nonce
         )
-        # From here on the player is like any other: once removed, they cannot just come back.
+        # Forget the decline, or a player who is later removed could use it to take the seat again.
         others = tuple(one for one in rematch.declined_seats if one != number)
         return seating.join(replace(rematch, declined_seats=others), now, number, player)
     if seat.rematch_nonce:

@@ -13,7 +13,7 @@ def finish(change: Change) -> None:
 
 
 def abandon(change: Change, reason: EndReason, by: Actor) -> None:
-    """Only a game that its players deserted has places."""
+    """End the game early. Its seats get places only if the reason is that players deserted it."""
     change.by = by
     if reason is EndReason.DESERTED:
         _give_places(change)

@@ -48,7 +48,7 @@ def open_table(game: Game) -> Change:
 
 
 def with_host(seats: Sequence[Seat], number: int) -> list[Seat]:
-    """The seats of a new game whose host plays in that one."""
+    """Return a new game's seats, with seat `number` marked as the host's."""
     if number >= len(seats) or seats[number].kind is not Kind.HUMAN:
         detail = f"`host_seat` is {number}, which is no human's seat. Name one, or leave it out."
         raise Refusal("seat_not_human", detail, seat=number)
@@ -106,7 +106,7 @@ def may_leave(game: Game, seat: Seat) -> bool:
     """Whether the seat's own player may give it up now."""
     if game.status is not Status.WAITING:
         return not game.is_over
-    # A platform's player who left before the start would be in no result, despite their stake.
+    # A platform's player may have a stake, and would be in no result if they left before the start.
     return not game.must_end or game.is_rematch or seat.external_id is None
 
 
@@ -201,7 +201,7 @@ def _start_if_all_are_here(change: Change) -> Change:
 def _start(change: Change) -> Change:
     game = change.game
     added = [] if game.seed_given else [seat.entropy for seat in game.seats if seat.entropy]
-    # Nobody joins from here on, so the counts of who joined how often can go.
+    # Nobody can join after the start, so the allowance counts, mostly of joins, are cleared.
     change.update(
         status=Status.PLAYING, entropy=",".join(added), is_vacated=False, allowances_used=None
     )

@@ -34,7 +34,7 @@ def play(
     expected_version: int | None,
     by: Actor | None = None,
 ) -> Change:
-    """`by` is who plays, if that is not the seat's player."""
+    """Make a play for the seat. `by` says who made it, if that was not the seat's own player."""
     change = Change(game, now)
     round = take_up_turn(change, seat, expected_version)
     check_not_empty(cards, ends_turn)
@@ -47,7 +47,7 @@ def play(
 
 
 def take_up_turn(change: Change, seat: int, expected_version: int | None = None) -> Round:
-    """The round, if that seat may play in it now. A player who was away is back by playing."""
+    """Return the round if the seat may play now, or refuse. An away player is marked as back."""
     game = change.game
     round = checks.round_in_play(game)
     if game.seats[seat].away:
@@ -78,9 +78,9 @@ def advance(game: Game, now: Millis, interruptions: Interruptions = _NONE) -> Ch
 
 
 def go_on(change: Change, *, new_turn: bool = False, limit: int | None = None) -> Change:
-    """End any change: update the hold, start the next turn, and take the automatic turns due."""
+    """Finish a change: update the hold, start the next turn, and take the automatic turns due."""
     if limit is None:
-        # A delayed turn has a commit of its own, so it is left to a job.
+        # With a bot delay, each automatic turn is saved separately, so a background job takes it.
         limit = 0 if change.game.options.bot_delay_ms else TURNS_PER_REQUEST
     while True:
         was_held = change.game.hold is not None
@@ -120,7 +120,7 @@ def next_change_at(game: Game) -> Millis | None:
 
 
 def wait_ends_at(game: Game) -> Millis | None:
-    """When the hold ends by itself, or else the turn runs out."""
+    """When the hold ends by itself or, if there is no hold, when the turn times out."""
     return game.hold.until if game.hold else game.deadline
 
 
@@ -200,7 +200,7 @@ def _one_more(counts: tuple[int, ...], seat: int) -> tuple[int, ...]:
 def _make_play(
     change: Change, before: Round, cards: Cards, ends_turn: bool = True, by: Actor | None = None
 ) -> bool:
-    """True if the turn is over."""
+    """Lay the cards and add the events. Return True if the turn is over."""
     who = {"seat": before.turn, "by": by} if by else {"seat": before.turn}
     round = lay_all(before, cards)
     if cards:

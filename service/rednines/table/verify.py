@@ -98,8 +98,11 @@ def _checked_deals(record: Json, position: Position | None) -> list[Deal]:
 
 
 def _events_about_cards(events: list[Json]) -> Iterator[Json]:
-    """Each with facts added: who was `away` and who had `left`, with the `seq` of their going,
-    whether it `may_restart` a turn, and the reason of the `hold` that ended just before it.
+    """Yield the events about cards, each with extra fields that the replay needs.
+
+    `away` and `left` map each seat that is away, or has left, to the `seq` at which it went.
+    `may_restart` says whether a turn may be announced again here. `hold` is the reason of a hold
+    that ended just before the event.
     """
     away: dict[int, int] = {}
     left: dict[int, int] = {}
@@ -147,7 +150,7 @@ class _Replay:
         self.winners: list[int] = []
         self._options, self._seats = game["options"], len(game["seats"])
         self._humans = {seat["seat"] for seat in game["seats"] if seat["kind"] == "human"}
-        # A game under the earlier rules has places for an expiry only if it expired before 3.0.0.
+        # An expired game has places only if its rules are old and it expired before release 3.0.0.
         self._is_placed = rules_version < 3 and any(seat.get("place") for seat in game["seats"])
         self._own_turns: Counter[int] = Counter()
         self._missed_turns: Counter[int] = Counter()
@@ -202,7 +205,7 @@ class _Replay:
             self._give_places(stallers)
 
     def _stallers(self) -> dict[int, int]:
-        """Whom an expired game was waiting for, and since when. Release 2.0.0 placed them last."""
+        """The seats an expired game awaited, and since when. Release 2.0.0 placed them last."""
         round, hold, away = self.round, self._event["hold"], self._event["away"]
         if hold or round is None or self._options["turn_seconds"] or is_passed_automatically(round):
             return away if hold == "away" else {}
@@ -312,14 +315,14 @@ def _check_final_view(game: Json, replay: _Replay) -> None:
 
 
 def _expected_result(result: Json, found: Json | None) -> Json:
-    """Releases before 3.0.0 did not keep a round's last cards, so a record may lack them."""
+    """Return the result to expect, without `last_cards` if the record (pre-3.0.0) lacks them."""
     if found and found.get("last_cards"):
         return result
     return {name: value for name, value in result.items() if name != "last_cards"}
 
 
 def _same(what: str, found: Any, right: Any) -> None:
-    """Compare down to the first difference. A later release may add fields, so those are let be."""
+    """Raise Flaw at the first difference. Extra fields are ignored: a release may add some."""
     if isinstance(right, dict) and isinstance(found, dict):
         for name, value in right.items():
             _same(f"{what}.{name}", found.get(name), value)

@@ -31,9 +31,9 @@ _commitment = lru_cache(maxsize=1024)(commitment)
 class Viewer(Value, frozen=True):
     """Whom a document is for."""
 
-    seat: int | None = None  # whose hand it sees
-    is_tenant: bool = False  # whether it sees the platform's own data
-    opens_seal: bool = False  # whether it gets the seed and the record of a sealed game
+    seat: int | None = None  # the seat whose hand the viewer sees
+    is_tenant: bool = False  # whether the viewer sees the platform's external ids and metadata
+    opens_seal: bool = False  # whether the viewer gets the seed and the record of a sealed game
 
 
 SPECTATOR = Viewer()
@@ -49,7 +49,7 @@ def may_open_seal(game: Game, viewer: Viewer) -> bool:
 
 
 def are_hands_public(game: Game) -> bool:
-    """A sealed game's are not, since tables that share its seed may still be playing them."""
+    """Hands are public after the end, unless sealed: other tables may be playing the same seed."""
     return game.is_over and not game.options.sealed
 
 

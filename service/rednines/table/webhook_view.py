@@ -32,7 +32,7 @@ def _seat_view(number: int, seat: Seat, score: int) -> Json:
 
 
 def _without_newcomer(seat: Seat, event: Event) -> Seat:
-    """Someone who took the seat after the event had no part in it, and so is not shown."""
+    """Return the seat without its occupant, if they took it only after the event."""
     if seat.taken_at_version <= event.seq:
         return seat
     if seat.rematch_nonce:
@@ -41,7 +41,7 @@ def _without_newcomer(seat: Seat, event: Event) -> Seat:
 
 
 def _player_of(game: Game, event: Event) -> str | None:
-    """The player who held the event's seat when it happened."""
+    """The external id of the player who was in the event's seat when the event happened."""
     number = event.facts.get("seat")
     if number is None:
         return None

@@ -15,7 +15,7 @@ export function gameActions(session, { client, reopen }) {
   const { ticket, table, draft } = session;
   const { id, token, hostToken } = ticket;
 
-  /** As the host, if this is the host. That answer shows no hand, so the view is read again. */
+  /** Sends a request, with the host token if there is one, and then reads the player's view. */
   async function manage(method, route, options) {
     await table.request(method, route, { token: hostToken ?? token, ...options });
     await table.refresh();
@@ -29,8 +29,8 @@ export function gameActions(session, { client, reopen }) {
   }
 
   /**
-   * Frees the seat, unless that no longer means what `seen` did. Only before the start can a seat
-   * change hands, so only then does a moved version matter.
+   * Frees the seat, unless the effect has changed since the player confirmed it (`seen`). A seat
+   * can get a new player only before the start, so only then is `expected_version` sent.
    */
   async function vacate(seat, seen, by) {
     while (meaningOfVacating(seat) === seen) {
@@ -52,7 +52,7 @@ export function gameActions(session, { client, reopen }) {
     return `${game.status} ${game.leaving_ends_game} ${occupancyOf(events, seat)}`;
   }
 
-  /** Ends when the turn does. The answer may come much later, and must not hold up the next turn. */
+  /** Sends the draft. Resolves as soon as the turn ends, so a late answer blocks no later turn. */
   function play() {
     const turn = turnOf(table.game);
     return new Promise((resolve, reject) => {
@@ -97,7 +97,10 @@ export function gameActions(session, { client, reopen }) {
         await manage("POST", "/start").catch(ignoring("game_not_waiting"));
     },
 
-    /** Takes the player's seat, or gets its token again. With no seat to have, they only visit. */
+    /**
+     * Opens the rematch, after taking the player's seat or getting its token again. With no seat,
+     * opens it as a visitor.
+     */
     async rematch() {
       const old = table.game;
       const isOn = session.rematch && !isOver(session.rematch);
@@ -147,7 +150,7 @@ export function gameActions(session, { client, reopen }) {
       } finally {
         session.isLeaving = Boolean(hasLeft);
       }
-      if (hasLeft === null) reopen(); // The seat was lost in some other way, which that will tell.
+      if (hasLeft === null) reopen(); // The seat was already lost. Reopening shows why.
       if (!hasLeft) return;
       dropToken(id, token, { reason: "left" });
       keepTicket(id, { isOver: true });

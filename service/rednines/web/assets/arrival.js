@@ -1,11 +1,12 @@
-// Finding this browser's seat as a game is opened: in a private link, or through the game before.
+// Finds this browser's seat as a game opens: from a private link, or from the game before a
+// rematch.
 
 import { keepSeat, keepTicket, relativesOf, ticketFor } from "./client/memory.js";
 import { ignoring } from "./client/service.js";
 import { confirm } from "./ui/dialogs.js";
 import { nameOf } from "./ui/names.js";
 
-/** A link's tokens are tried before they are kept, so that a bad one replaces nothing. */
+/** Stores a private link's tokens, but tests them first so that a bad one replaces no good one. */
 export async function takeUpLink(id, client) {
   const { link, token: held } = ticketFor(id);
   if (!link) return;
@@ -22,7 +23,7 @@ export async function takeUpLink(id, client) {
     [link.token, held !== link.token && held, link.hostToken].map(viewWith),
   );
   const isWanted = !offered || !own?.you || (await agreesToChange(own, offered));
-  // A host who has left is no longer the host, whatever their old link holds.
+  // A host who has left is no longer the host, even if their old link has the host token.
   const isHost = asHost && !asHost.you && lost?.reason !== "left";
   if (isWanted && isHost) keepTicket(id, { hostToken: link.hostToken });
   if (isWanted && offered) keepSeat(id, link.token);
@@ -30,7 +31,7 @@ export async function takeUpLink(id, client) {
   keepTicket(id, { link: undefined });
 }
 
-/** A browser holds one seat in a game, and a token that it forgets cannot be got again. */
+/** Asks first, because a browser keeps one seat per game and cannot recover the old token. */
 function agreesToChange(own, offered) {
   const [old, next] = [own, offered].map((game) => nameOf(game, game.you?.seat ?? own.you.seat));
   const text = `This browser plays as ${old}, and the link is for ${next}. If you change, this browser can no longer play as ${old}.`;
@@ -38,9 +39,9 @@ function agreesToChange(own, offered) {
 }
 
 /**
- * If `id` is the rematch of a game that this browser played in: `{table, game, rematch}`, which
- * are that game, its view, and a summary of the rematch. A private rematch shows a visitor nothing,
- * so it is the earlier games that are asked.
+ * If `id` is the rematch of a game that this browser played in, returns `{table, game, rematch}`:
+ * that earlier game's table and view, and a summary of the rematch. Otherwise returns null. It asks
+ * the earlier games, because a private rematch shows a visitor nothing.
  */
 export async function gameBefore(id, client) {
   for (const ticket of relativesOf(id).filter(({ token }) => token)) {

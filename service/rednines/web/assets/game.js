@@ -23,7 +23,7 @@ import { showMessage } from "./ui/shell.js";
 
 const POLL_SECONDS = 2;
 const SLOW_POLL_SECONDS = 15;
-const QUICK_POLLS = 150; // What a player waits for is likely only in the first minutes.
+const QUICK_POLLS = 150; // After this many polls a change is unlikely, so polling slows down.
 
 export async function openGame(id, page) {
   const { token, lost } = ticketFor(id);
@@ -56,7 +56,7 @@ export async function openGame(id, page) {
   }
 }
 
-/** A visitor at a private table keeps asking, because it may come to have a seat for them. */
+/** Follows the game. A visitor at a private table polls instead, since a seat may become free. */
 async function follow(session, page) {
   const { table, ticket, signal } = session;
   for (let polls = 0; ; polls++) {
@@ -80,7 +80,7 @@ function drawGame(session) {
   const { game, previous } = session;
   if (game.status !== previous?.status) noteStatus(session);
   session.keepChosenCards();
-  // The game before a cancelled rematch is where its players can ask for another.
+  // After a cancelled rematch, go back to the previous game, where players can ask for another.
   if (wasCalledOff(game) && ticketFor(game.rematch_of).token)
     return location.replace(addressOf(game.rematch_of));
   if (session.isWaiting) return drawWaiting(session);
@@ -95,7 +95,7 @@ function noteStatus({ game, ticket, token }) {
   if (game.you && game.round) stopOfferingLessons();
 }
 
-/** Finished games stay open in tabs, so this holds none of the browser's few connections. */
+/** Polls for a rematch. Finished games stay open in tabs, so streams would use up connections. */
 async function watchForRematch(session) {
   const { table, signal } = session;
   for (let polls = 0; table.game.status === "finished" && table.game.options.rematch; polls++) {
@@ -108,7 +108,7 @@ async function watchForRematch(session) {
   }
 }
 
-/** Repeats a join whose answer never came. False if it is refused. */
+/** Retries a join whose answer never came. False if it is refused. */
 async function joinAgain({ actions }) {
   try {
     await actions.join();

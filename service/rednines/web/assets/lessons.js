@@ -13,7 +13,7 @@ import { all, byId, setText } from "./ui/dom.js";
 import { roundScoring } from "./ui/scores.js";
 import { showMessage, showScreen } from "./ui/shell.js";
 
-// The service refuses a turn that breaks a rule, so `isDone` asks only about what is a choice.
+// The service refuses a turn that breaks a rule, so `isDone` checks only the player's free choices.
 const LESSONS = [
   {
     title: "A run",
@@ -91,7 +91,7 @@ export async function openLesson(number, page) {
     position: { seats: hands, pile: cardsIn(lesson.pile).map((card) => ({ card })), turn: 0 },
   };
   const { game, host_token, seat_tokens } = await client.request("POST", "/v1/games", { body });
-  // Nobody comes back to this game. If this fails, it expires like any other.
+  // Delete the game when the player leaves the lesson. If that fails, the game expires anyway.
   const litter = client.table(game.id, { token: host_token, signal: undefined, retrySeconds: 0 });
   signal.addEventListener("abort", () => litter.request("DELETE", "").catch(() => null));
 

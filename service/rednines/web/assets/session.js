@@ -1,4 +1,4 @@
-// One game as this tab has it: all that the screens draw from.
+// This tab's state of one game, which is everything that the screens draw.
 
 import { turnOf } from "../sdk/rednines.js";
 import { gameActions } from "./actions.js";
@@ -21,9 +21,9 @@ export class Session {
   timeoutShown = 0;
   /** The view that was drawn before this one. */
   previous = null;
-  /** The rematch as a list shows it: null if it is gone, and undefined until it has been read. */
+  /** The rematch's summary: null if it is gone, and undefined until it has been read. */
   rematch = undefined;
-  /** In a rematch, what `gameBefore` found. */
+  /** In a rematch, the previous game, as `gameBefore` in arrival.js returns it. */
   before = null;
   #drawScreen;
   /** The chosen cards as they were last stored, or undefined until the first view. */
@@ -72,7 +72,7 @@ export class Session {
     keepFocus();
   }
 
-  /** Stores the chosen cards, whether or not the service has checked them, for after a reload. */
+  /** Stores the chosen cards, checked or not. The first call restores them after a reload. */
   keepChosenCards() {
     const { ticket, draft } = this;
     const turn = turnOf(this.game);

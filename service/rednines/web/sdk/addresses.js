@@ -4,8 +4,8 @@ const ABSOLUTE = /^https?:\/\/[^\s/?#@]+(\/[^\s?#]*)?$/i;
 const RELATIVE = /^(\.{0,2}\/[^\s?#]*|\.{1,2})$/;
 
 /**
- * With no page, a relative URL stays as it is. So a server can render a component that has a
- * client, as long as it sends no request.
+ * Checks the service's URL and makes it absolute. Outside a web page, a relative URL is left as it
+ * is, so that a server can render a component that creates a client but sends no request.
  * @param {string | { href: string }} given
  */
 export function serviceUrl(given) {
@@ -14,7 +14,7 @@ export function serviceUrl(given) {
     throw new TypeError("The service's URL must look like https://host, https://host/api or /api.");
   const page = globalThis.document?.baseURI ?? globalThis.location?.href;
   if (RELATIVE.test(url) && /^https?:/.test(page)) {
-    // The page's own address may hold a login, which `fetch` would refuse.
+    // The page's own address may contain a user name and password, which `fetch` would refuse.
     const { origin, pathname } = new URL(url, page);
     url = origin + pathname;
   }
@@ -30,7 +30,7 @@ export function requestUrl(template, path, query = {}) {
     throw new TypeError("Outside a web page, the service's URL must start with http: or https:.");
   const address = template.replace(/{(\w+)}/g, (_, name) => {
     const value = String(/** @type {any} */ (path)?.[name] ?? "");
-    // A URL reads dots as steps up, even when they are escaped.
+    // A path segment of "." or ".." would change the route, even when it is escaped.
     if (/^\.*$/.test(value)) throw new TypeError(`The request needs a value for ${name}.`);
     return encodeURIComponent(value);
   });

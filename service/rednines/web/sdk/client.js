@@ -1,4 +1,4 @@
-// The service as a whole: any request, and a table for each game.
+// The SDK's entry point: it sends any request, and makes a `Table` for each game.
 
 import { serviceUrl } from "./addresses.js";
 import { send } from "./requests.js";
@@ -21,13 +21,13 @@ export class Client {
     this.#settings = settings;
   }
 
-  /** Vue puts no proxy around an object with a tag. A proxy cannot reach private fields. */
+  /** This tag stops Vue from wrapping the object in a proxy, which would break private fields. */
   get [Symbol.toStringTag]() {
     return "Client";
   }
 
   /**
-   * Any operation of the contract, repeated until it is answered. A refusal throws a `Problem`.
+   * Sends any operation of the API, and retries temporary failures. A refusal throws a `Problem`.
    * @template {Method} M
    * @template {Route<M>} R
    * @param {M} method
@@ -40,7 +40,7 @@ export class Client {
   }
 
   /**
-   * One game, as the holder of a token sees it.
+   * Returns a `Table`: one game, as the owner of a token sees it.
    * @param {string} id @param {TableSettings} [settings]
    */
   table(id, settings) {

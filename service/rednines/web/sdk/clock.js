@@ -2,7 +2,7 @@
 
 const STEP_MILLISECONDS = 1000;
 
-/** Milliseconds that go on evenly when the device's clock is set. They may stop while it sleeps. */
+/** A time in ms that ignores changes to the device's clock. It may stop during sleep. */
 export const monotonic = () => globalThis.performance?.now() ?? Date.now();
 
 export class Clock {
@@ -21,8 +21,9 @@ export class Clock {
 }
 
 /**
- * Calls `listener` once the device's two clocks have moved apart. Either its clock was set or it
- * has slept, and only the service can tell which. Returns a function that stops watching.
+ * Calls `listener` once `Date.now` and `monotonic` have drifted apart. Either the device's clock
+ * was set or the device has slept, and only the service's time can tell which. Returns a function
+ * that stops watching.
  * @param {() => void} listener
  */
 export function watchForClockStep(listener) {

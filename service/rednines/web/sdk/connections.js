@@ -1,7 +1,7 @@
-// Shares out the connections that streams and long polls may hold.
+// Limits how many connections streams and long polls may keep open.
 //
 // Over HTTP/1.1 a browser opens six connections to a host, and a phone's app about as many. If
-// followers held them all, a play would wait behind them. So they get three, for each host.
+// streams and long polls used them all, a play would have to wait. So they get three for each host.
 
 import { originOf } from "./addresses.js";
 
@@ -10,7 +10,10 @@ const MOST_HELD = 3;
 /** @type {Map<string, number>} */
 const heldByOrigin = new Map();
 
-/** A function that gives the connection back, or null if none is spare. @param {string} url */
+/**
+ * Reserves a connection. Returns a function that releases it, or null if none is free.
+ * @param {string} url
+ */
 export function holdConnection(url) {
   const origin = originOf(url);
   const held = () => heldByOrigin.get(origin) ?? 0;
@@ -24,7 +27,8 @@ const isServer = () =>
   Boolean(/** @type {any} */ (globalThis).process?.versions?.node) && !globalThis.document;
 
 /**
- * A browser names the protocol of another origin only if that sends `Timing-Allow-Origin`.
+ * Whether the origin is known to use HTTP/2 or HTTP/3, where the limit does not apply. A browser
+ * reveals the protocol of another origin only if it sends `Timing-Allow-Origin`.
  * @param {string} origin
  */
 function isMultiplexed(origin) {

@@ -1,4 +1,5 @@
-// A turn that is built in private. The service's previews say what may follow each card.
+// The cards that a player has chosen but not yet played. The service previews each card, and says
+// what may follow it.
 
 import { Problem } from "./problem.js";
 import { mayPlay, turnOf } from "./views.js";
@@ -28,7 +29,7 @@ const RECHECK_SECONDS = 1;
 export class Draft {
   /** The chosen cards. @type {Step[]} */
   steps = [];
-  /** Names the turn that is being built. Null while no play is awaited. @type {string | null} */
+  /** Identifies the turn being built. Null while the player cannot play. @type {string | null} */
   turn = null;
   /** True from `send` until its answer, or until a view shows that the turn is over. */
   isSending = false;
@@ -52,12 +53,15 @@ export class Draft {
     this.#owner = owner;
   }
 
-  /** Vue puts no proxy around an object with a tag. A proxy cannot reach private fields. */
+  /** This tag stops Vue from wrapping the object in a proxy, which would break private fields. */
   get [Symbol.toStringTag]() {
     return "Draft";
   }
 
-  /** The table calls this. The cards outlive a view only within one turn. @param {Game} game */
+  /**
+   * The table calls this with each view. The chosen cards are cleared when the turn changes.
+   * @param {Game} game
+   */
   follow(game) {
     if (turnOf(game) !== (this.#game && turnOf(this.#game))) {
       this.steps = [];
@@ -76,7 +80,9 @@ export class Draft {
     return Object.freeze({ steps, cards, turn, state, refusal, isChecked, isComplete, isSending });
   }
 
-  /** The table calls this, to have the service check the cards that still wait for it. */
+  /**
+   * Asks the service to preview the chosen cards that are still unchecked. The table calls this.
+   */
   check() {
     if (this.isChecked || this.#isCheckQueued) return;
     this.#isCheckQueued = true;
@@ -98,14 +104,14 @@ export class Draft {
     return checked?.preview ?? { you, pile, next_rank, goes_out: false };
   }
 
-  /** False while a card waits for the service, as it does through a pause or an outage. */
+  /** False while a chosen card has no answer from the service, as during a pause or an outage. */
   get isChecked() {
     return this.steps.every(isAnswered);
   }
 
   /**
-   * Why the last chosen card was refused. It stays chosen until it is taken back or another takes
-   * its place, so that `send` never plays less than the player chose.
+   * Why the last chosen card was refused. The card stays chosen until it is taken back or another
+   * takes its place, so that `send` never plays less than the player chose.
    */
   get refusal() {
     return this.steps[this.steps.length - 1]?.refusal;
@@ -116,12 +122,16 @@ export class Draft {
     return cardsOf(this.steps.filter((step) => step.preview));
   }
 
-  /** Whether the checked cards make a whole turn. With none, that is a pass. */
+  /** Whether the checked cards make a whole turn. With no cards, whether a pass is allowed. */
   get isComplete() {
     return !this.refusal && (this.state.goes_out || Boolean(this.state.you?.can_end_turn));
   }
 
-  /** Chooses the card at this place, or takes it back with all after it. @param {number} place */
+  /**
+   * Chooses the card at this index of the hand. If it is already chosen, takes it back along with
+   * the cards that were chosen after it.
+   * @param {number} place
+   */
   toggle(place) {
     if (!this.#hand[place]) throw new RangeError(`The hand has no card at place ${place}.`);
     const index = this.steps.findIndex((step) => step.place === place);
@@ -189,8 +199,9 @@ export class Draft {
   }
 
   /**
-   * A tap shows at once and is checked in its turn, so a slow network loses none. A view on hold
-   * lists no playable cards, so the checks wait for the view that ends the hold.
+   * Previews the unchecked cards one by one. A choice is shown at once and checked later, so a slow
+   * network loses no tap. While the game is on hold its view lists no playable cards, so checks
+   * wait.
    */
   async #checkInOrder() {
     while (!this.isChecked && !this.#game?.hold) {
@@ -214,7 +225,8 @@ export class Draft {
   }
 
   /**
-   * A table that nobody follows has been left, so it sends nothing more by itself.
+   * Retries the checks after a delay, but only while `follow` is running. Otherwise the app has
+   * probably left this table, which should then send nothing by itself.
    * @param {number} seconds
    */
   async #checkLater(seconds) {
@@ -226,7 +238,8 @@ export class Draft {
   }
 
   /**
-   * A card that is not playable is previewed too, since the refusal says why.
+   * Picks the rank to lay the card as. A card that is not playable is returned too, so that the
+   * service's refusal of its preview can say why.
    * @param {string} card
    */
   #choose(card) {

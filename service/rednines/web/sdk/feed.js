@@ -1,4 +1,4 @@
-// Brings a game's events, views and presence from the service: once, or for as long as it lasts.
+// Fetches a game's events, views and presence: once, or continuously until the game ends.
 
 import { watchForClockStep } from "./clock.js";
 import { holdConnection } from "./connections.js";
@@ -14,12 +14,13 @@ import { scope, sleep, spread, throwIfAborted, watchPage } from "./waiting.js";
 
 const POLL_SECONDS = 1;
 const HIDDEN_POLL_SECONDS = 2;
-// A proxy, or a `fetch`, that holds a whole answer back makes every stream a silent one.
+// After this many streams in a row deliver nothing, the feed switches to long polls. A proxy or a
+// `fetch` that buffers whole responses never delivers a stream.
 const MOST_SILENT_STREAMS = 2;
 
 /**
  * @typedef {object} FollowOptions
- * @property {AbortSignal} [signal] Ends this following, and nothing else of the table.
+ * @property {AbortSignal} [signal] Stops this call of `follow`, but no other request of the table.
  * @property {boolean} [presence] Whether to follow who is connected too.
  * @property {boolean} [stream] By default it streams if it can, and otherwise makes long polls.
  */
@@ -36,7 +37,7 @@ const MOST_SILENT_STREAMS = 2;
 export class Feed {
   /** How many calls of `follow` are running. */
   followers = 0;
-  /** How many of them hold a connection, on which a change arrives at once. */
+  /** How many calls of `follow` have a stream or long poll open, and so get changes at once. */
   connections = 0;
   #url;
   #reader;
@@ -62,8 +63,9 @@ export class Feed {
   }
 
   /**
-   * It goes in stretches. Each starts with a request, which catches up, sets the clock, and finds
-   * out why the last one ended.
+   * Follows the game until it is over, reconnecting as needed. Each connection (a "stretch") starts
+   * with a plain request, which catches up, sets the clock, and reveals any error that ended the
+   * last.
    * @param {FollowOptions} options
    */
   async follow({ signal, presence = false, stream = canStream() }) {
@@ -92,7 +94,8 @@ export class Feed {
   }
 
   /**
-   * Once there has been a view, the URL is known to be right, so only a refusal ends following.
+   * Returns the seconds to wait before a retry, or throws if the error is final. Once a view has
+   * arrived, the URL is known to be right, so only a refusal by the service is final.
    * @param {unknown} error
    */
   #pauseAfter(error) {
@@ -102,11 +105,11 @@ export class Feed {
   }
 
   /**
-   * Takes changes as they come, while it can. Gives the seconds to wait before the next stretch.
+   * Receives changes by stream or long poll. Returns the seconds to wait before reconnecting.
    * @param {Required<FollowOptions>} options
    */
   async #keepUp({ signal, presence, stream }) {
-    // All tabs share a browser's connections, so a hidden one holds none.
+    // All tabs share a browser's connections, so a hidden tab polls and keeps none open.
     if (globalThis.document?.hidden) return HIDDEN_POLL_SECONDS;
     const release = holdConnection(this.#url);
     if (!release) {
@@ -168,7 +171,8 @@ export class Feed {
 }
 
 /**
- * A scope that also ends when a connection may have died unnoticed, or should be given back.
+ * Returns a signal that aborts with any of `signals`, and also when the network, the tab's
+ * visibility or the clock changes. A connection may then be dead, or should be released.
  * @param {(AbortSignal | undefined)[]} signals
  */
 function untilInterrupted(signals) {

@@ -1,18 +1,20 @@
-// Prints the contract as the SDK's types should read it. `npm pack` runs this.
+// Prints the OpenAPI contract with narrower types, for generating the SDK's types. `npm pack` runs
+// this.
 //
-// The contract leaves codes and event types open, so that a generated client survives a new one.
-// TypeScript checks nothing at run time, so it can have today's values, and catch a misspelt one.
+// The contract allows any string as an error code or event type, so that generated clients accept
+// new values. TypeScript checks nothing at run time, so its types can safely list only the known
+// values, and catch misspellings.
 
 import { readFileSync } from "node:fs";
 
-/** A text that has `x-known-values` becomes one of them. */
+/** Restricts a string schema that has `x-known-values` to those values. */
 function closed(_, schema) {
   if (!schema?.["x-known-values"]) return schema;
   const { description, type, "x-known-values": known } = schema;
   return { description, anyOf: type.includes("null") ? [...known, { type: "null" }] : known };
 }
 
-/** One schema for each type of event. The description of `type` lists their facts. */
+/** Makes a schema for each event type, from the fields listed in the description of `type`. */
 function eventsByType({ GameEvent, KnownEventType }) {
   const { seq, at, by, key_name, ...fields } = GameEvent.properties;
   const oneOf = KnownEventType.enum.map((type) => {

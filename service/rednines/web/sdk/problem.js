@@ -1,16 +1,17 @@
-// A request that has failed, and whether to repeat it.
+// A request that has failed, and whether to retry it.
 
 /** @import { Schemas } from "./rednines.js" */
 
 /**
- * The service's codes, and two of the SDK's own. It is `unreachable` if nothing answered, or only
- * something on the way, such as a proxy. It is `redirected` if the service's URL leads to another.
+ * The service's codes, and two of the SDK's own. `unreachable` means that nothing answered, or only
+ * an intermediary such as a proxy. `redirected` means that the service's URL redirects.
  * @typedef {Schemas["KnownProblemCode"] | "unreachable" | "redirected"} ProblemCode
  */
 
 /**
  * A failure, with the fields of its problem document. With no answer at all, `status` is 0.
- * `message` is the `detail`, for developers. For players, word your own from `code` and `params`.
+ * `message` is the `detail`, for developers. For players, write your own text from `code` and
+ * `params`.
  */
 export class Problem extends Error {
   /**
@@ -26,14 +27,14 @@ export class Problem extends Error {
     this.code = code ?? "unreachable";
     this.params = params ?? {};
     this.errors = errors ?? [];
-    /** The seconds that the answer asks for before a repeat, or 0. */
+    /** The seconds to wait before a retry, from `Retry-After`, or 0. */
     this.retryAfter = retryAfter;
-    /** The request's idempotency key. A repeat with it takes effect at most once. */
+    /** The request's idempotency key. A retry with this key takes effect at most once. */
     this.key = /** @type {string | undefined} */ (undefined);
   }
 
   /**
-   * Whether a repeat may succeed, because neither the request nor a bug in the service is to blame.
+   * Whether a retry may succeed, because neither the request nor a bug in the service is to blame.
    * The request may also have taken effect already.
    */
   get isTemporary() {

@@ -1,6 +1,6 @@
-// Random values: a share of the shuffle, and idempotency keys.
+// Random values: a player's input to the shuffle, and idempotency keys.
 
-/** 32 random hex digits: a player's share of the shuffle, for `joinGame` and `markReady`. */
+/** 32 random hex digits: a player's input to the shuffle, for `joinGame` and `markReady`. */
 export function entropy() {
   if (!globalThis.crypto?.getRandomValues)
     throw new Error("There is no secure random source. Add a polyfill of crypto.getRandomValues.");
@@ -16,8 +16,9 @@ export function newKey() {
 }
 
 /**
- * Whoever guesses an anonymous key gets that request's tokens. Any other key counts only together
- * with its credential, so it need not be secret.
+ * Makes an idempotency key. With no token it must be unguessable, because anyone who sends the same
+ * key gets that request's tokens. With a token it works only for that token, so `Math.random` will
+ * do where there is no secure random source.
  * @param {string | null} [token]
  */
 export function keyFor(token) {

@@ -1,7 +1,7 @@
 // The JavaScript SDK of Red Nines. This is the one module to import.
 //
-// It needs only `fetch`, `AbortController` and timers. React Native has little more, so anything
-// else is looked for before it is used.
+// It needs only `fetch`, `AbortController` and timers. React Native has little more, so the SDK
+// checks that any other API exists before using it.
 
 export { Client } from "./client.js";
 export { Draft } from "./draft.js";

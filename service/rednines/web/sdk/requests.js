@@ -1,4 +1,4 @@
-// Sends a request, and repeats it until it is answered.
+// Sends a request, and retries it after temporary failures.
 
 import { requestUrl } from "./addresses.js";
 import { monotonic } from "./clock.js";
@@ -12,13 +12,14 @@ const RETRY_SECONDS = 60;
 const LONGEST_RETRY_AFTER_SECONDS = 15;
 
 /**
- * What a client, a table and a single request can each be given. The nearest one counts.
+ * Settings for a client, a table or a single request. The most specific value wins.
  * @typedef {object} Settings
  * @property {string | null} [token] A seat token, a host token or, on a server, an API key.
- * @property {AbortSignal} [signal] Ends requests, their retries, and following.
+ * @property {AbortSignal} [signal] Aborts requests, their retries, and `follow`.
  * @property {number} [timeoutSeconds] For each attempt, on top of a long poll's wait. Default 10.
- * @property {number} [retrySeconds] How long a request is repeated for. Default 60.
- * @property {(isAnswering: boolean) => void} [onReach] Is told after each attempt.
+ * @property {number} [retrySeconds] How long a request is retried for. Default 60.
+ * @property {(isAnswering: boolean) => void} [onReach] Is called after each attempt, with whether
+ *   the service is available.
  * @property {(response: Response) => void} [onResponse] For headers, such as `ETag`.
  * @property {(url: string, init: RequestInit) => Promise<Response>} [fetch]
  */
@@ -32,7 +33,7 @@ const LONGEST_RETRY_AFTER_SECONDS = 15;
 /** @param {string} method @param {string} template @param {Call} call @returns {Promise<any>} */
 export async function send(method, template, call) {
   const { signal, onReach, retrySeconds = RETRY_SECONDS } = call;
-  // One key for all attempts, so a request whose answer was lost takes effect once.
+  // All attempts share an idempotency key, so a request whose answer was lost takes effect once.
   const key = method === "GET" ? undefined : (call.key ?? keyFor(call.token));
   const prepared = prepare(method, template, { ...call, key });
   const until = monotonic() + retrySeconds * 1000;
@@ -52,7 +53,8 @@ export async function send(method, template, call) {
 }
 
 /**
- * Checks the input here, since `fetch` reports bad input as it does a lost connection.
+ * Builds the arguments of `fetch`. The input is checked here, because `fetch` throws the same error
+ * for bad input as for a lost connection, which would be retried.
  * @param {string} method @param {string} template @param {Call} call
  */
 export function prepare(method, template, { path, query, body, token, key, ...call }) {
@@ -64,7 +66,7 @@ export function prepare(method, template, { path, query, body, token, key, ...ca
   for (const [name, value] of Object.entries(headers))
     if (/[^ -~]/.test(value)) throw new TypeError(`${name} must be printable ASCII.`);
   if (method === "GET" && body !== undefined) throw new TypeError("A GET takes no body.");
-  // After a redirect, `fetch` would send a POST as a GET, and no credential to another origin.
+  // Redirects are not followed: `fetch` would turn a POST into a GET, or drop the credential.
   /** @type {RequestInit} */
   const init = { method, headers, body: JSON.stringify(body), redirect: "manual" };
   // Chromium's cache would queue long polls with one URL behind each other.
@@ -110,18 +112,21 @@ function meaningOf(response, text, url) {
   }
   if (document) return { content: document };
   if (type.startsWith("text/plain") && url.endsWith("/metrics")) return { content: text };
-  // A hotel's login page, for one, answers every request with a 200.
+  // Something else answered, such as a Wi-Fi login page that gives every request a 200.
   throw new Error(`The answer is ${type}.`);
 }
 
 /**
- * A browser hides a redirect's status, and a `fetch` of the user's may follow it after all.
+ * A browser hides a redirect's status, and a custom `fetch` may follow the redirect anyway.
  * @param {Response} response
  */
 const isRedirect = ({ type, redirected, status }) =>
   type === "opaqueredirect" || redirected || (status >= 300 && status < 400 && status !== 304);
 
-/** The header holds seconds, or a date by its sender's clock. @param {Response} response */
+/**
+ * Returns `Retry-After` in seconds. A date in it is compared with the sender's `Date` header.
+ * @param {Response} response
+ */
 export function retryAfterOf({ headers }) {
   const value = headers.get("Retry-After") ?? "";
   if (/^\d+$/.test(value)) return Number(value);

@@ -17,7 +17,7 @@ type Tail<R> = R extends `${GamePath}${infer Rest}` ? Rest : never;
 
 type Operation<M extends Method, R> = R extends keyof paths ? paths[R][Lowercase<M>] : never;
 
-/** A field that may be left out if nothing in it is required, and must be if it has no type. */
+/** An option that is optional if `T` has no required field, and forbidden if `T` is `never`. */
 type Field<Name extends string, T> = [T] extends [never]
   ? { [_ in Name]?: never }
   : {} extends T
@@ -28,7 +28,7 @@ type Given<Op, Place extends string> = Op extends { parameters: { [_ in Place]?:
   ? NonNullable<T>
   : never;
 
-/** The contract names a time in a query `…_after` or `…_before`. */
+/** Query parameters named `*_after` or `*_before` are times, so they also accept a `Date`. */
 type WithDates<Query> = {
   [Name in keyof Query]: Name extends `${string}_${"after" | "before"}`
     ? Query[Name] | Date
@@ -66,7 +66,7 @@ export type TableOptions<
 
 type Content<Response> = Response extends { content: infer C } ? C[keyof C] : null;
 
-/** A 204 is null. So is a 304, which only a caller who sends `If-None-Match` can meet. */
+/** The response's body. It is null for a 204, and for a 304 (after `If-None-Match`). */
 export type Answer<M extends Method, R> =
   Operation<M, R> extends { responses: infer All }
     ? Content<All[keyof All & (200 | 201 | 202 | 204)]>

@@ -1,4 +1,4 @@
-// A value that changes, and those who want to hear of each change.
+// An observable value: subscribers are called with a snapshot after each change.
 
 /** @template {object} Snapshot */
 export class Store {

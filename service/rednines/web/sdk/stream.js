@@ -13,7 +13,7 @@ export const canStream = () =>
 
 /**
  * Gives `handle` the data of each message, until it returns false or the stream ends. The result
- * says whether the service was heard at all, and how many seconds it wants before the next stream.
+ * says whether the service sent anything, and how many seconds to wait before the next stream.
  * @param {string} template
  * @param {Call} call
  * @param {(name: string | undefined, data: any) => boolean} handle

@@ -24,7 +24,7 @@ const CATCH_UP_SECONDS = 0.3;
  * @property {(game: Game, events: GameEvent[]) => void} [onChange] Is called when the view, the
  *   draft or presence changes, with the events that have come since the last call.
  * @property {(choices: LaidCard[]) => Chosen | Promise<Chosen>} [chooseRank] Is asked by the draft
- *   when a card fits as several ranks. With no answer, the card stays in the hand.
+ *   when a card fits as several ranks. If it returns nothing, the card stays in the hand.
  */
 /** @typedef {LaidCard | null | undefined} Chosen */
 /** @typedef {Settings & OwnTableSettings} TableSettings */
@@ -35,7 +35,7 @@ const CATCH_UP_SECONDS = 0.3;
  * @property {readonly GameEvent[]} events Every event up to the view.
  * @property {number} liveAfter The version of the first view. Events with a higher `seq` are live,
  *   and the others are history.
- * @property {readonly Schemas["SeatPresence"][]} presence Who is connected, if that is followed.
+ * @property {readonly Schemas["SeatPresence"][]} presence Who is connected, if asked for.
  * @property {DraftSnapshot} draft The turn that the player is composing.
  */
 /** @typedef {Readonly<SnapshotFields>} Snapshot */
@@ -90,7 +90,7 @@ export class Table {
     if (settings.onChange) this.subscribe(withNewEvents(settings));
   }
 
-  /** Vue puts no proxy around an object with a tag. A proxy cannot reach private fields. */
+  /** This tag stops Vue from wrapping the object in a proxy, which would break private fields. */
   get [Symbol.toStringTag]() {
     return "Table";
   }
@@ -102,7 +102,7 @@ export class Table {
   subscribe = (listener) => this.#store.subscribe(listener);
 
   /**
-   * All that is known, frozen. It is the same object until something changes.
+   * Returns the table's state, frozen. It is the same object until something changes.
    * @type {() => Snapshot}
    */
   getSnapshot = () => this.#store.snapshot;
@@ -124,7 +124,7 @@ export class Table {
   }
 
   /**
-   * As `Client.request`, for the routes of this game.
+   * Like `Client.request`, for the routes of this game.
    * @template {Method} M
    * @template {TableRoute<M>} R
    * @param {M} method
@@ -137,8 +137,9 @@ export class Table {
   }
 
   /**
-   * Sends a whole turn, and never in a later turn than the one in view. False if that has gone.
-   * @param {CardToLay[]} cards With none, it is a pass.
+   * Plays the cards as a whole turn. Returns false if the turn in the current view is already over,
+   * so the cards are never played in a later turn.
+   * @param {CardToLay[]} cards An empty list is a pass.
    */
   async play(cards) {
     let game = this.game ?? (await this.refresh());
@@ -151,7 +152,7 @@ export class Table {
       } catch (error) {
         if (!(error instanceof Problem && error.code === "stale_version")) throw error;
       }
-      game = await this.refresh(); // Any event moves the version, so it may still be this turn.
+      game = await this.refresh(); // Any event raises the version, so the turn may be the same.
     } while (turn && turn === turnOf(game));
     return false;
   }
@@ -168,8 +169,8 @@ export class Table {
   }
 
   /**
-   * Keeps the table up to date through any outage, and gives the view of the game's end. It throws
-   * if the token dies (401), the game is gone (404), the URL is wrong, or a signal aborts.
+   * Keeps the table up to date through any outage, and resolves with the final view. It throws if
+   * the token stops working (401), the game is gone (404), the URL is wrong, or a signal aborts.
    * @param {FollowOptions} [options]
    * @returns {Promise<Game>}
    */
@@ -180,8 +181,8 @@ export class Table {
   }
 
   /**
-   * A play's answer lacks its events. A stream or long poll is about to bring them, which saves a
-   * request.
+   * Brings the table up to the view that a play returned, which comes without its events. An open
+   * stream or long poll is about to deliver them, so this waits briefly before it requests them.
    * @param {Game} game
    */
   async #catchUp(game) {
@@ -210,7 +211,7 @@ export class Table {
   }
 }
 
-/** `onChange` as a listener. @param {TableSettings} settings */
+/** Adapts `onChange` to a listener of snapshots. @param {TableSettings} settings */
 function withNewEvents({ onChange, signal }) {
   let version = 0;
   return (/** @type {Snapshot} */ { game, events }) => {

@@ -1,4 +1,4 @@
-// Puts a game's events and views in order. Streams and answers overlap, and overtake each other.
+// Puts a game's events and views in order. They can arrive twice, or out of order.
 
 import { isSame } from "./views.js";
 
@@ -10,7 +10,7 @@ import { isSame } from "./views.js";
  */
 
 export class Timeline {
-  /** The latest moment. Null at first, and after a set-back. @type {Moment | null} */
+  /** The latest moment. Null at first, and after `setBack`. @type {Moment | null} */
   #shown = null;
   #after;
   /** The events from `#after` on. Their view may still be on its way. @type {GameEvent[]} */
@@ -35,14 +35,20 @@ export class Timeline {
     if (event.seq === this.cursor + 1) this.#heard.push(event);
   }
 
-  /** A view is shown once its events are known, unless a later one has been. @param {Game} game */
+  /**
+   * Publishes the view once its events have arrived, unless a newer view is already published.
+   * @param {Game} game
+   */
   addView(game) {
     this.#early.push(game);
     this.#early.sort((one, other) => one.version - other.version);
     while (this.#early[0]?.version <= this.cursor) this.#show(this.#early.splice(0, 1)[0]);
   }
 
-  /** A Redis failover has lost plays, so the events are read again. @param {Game} game */
+  /**
+   * Starts again when the game's version has gone back, as when a Redis failover loses plays.
+   * @param {Game} game
+   */
   setBack({ version }) {
     this.#after = Math.min(this.#after, version);
     this.#heard = [];

@@ -8,7 +8,11 @@ export const isOver = ({ status }) => status === "finished" || status === "aband
 /** Whether the service waits for a play from the viewer. @param {Game} game */
 export const mayPlay = ({ you }) => Boolean(you && (you.playable.length || you.can_end_turn));
 
-/** A name for the viewer's turn, which outlasts a hold and any other event. @param {Game} game */
+/**
+ * An id for the viewer's turn, or null if it is not their turn. Unlike the version, it stays the
+ * same through a hold and other events that lay no card.
+ * @param {Game} game
+ */
 export const turnOf = ({ round, you }) =>
   round && round.turn === you?.seat ? `${round.number} ${round.pile.length}` : null;
 

@@ -1,7 +1,7 @@
 // Timers and signals.
 
 /**
- * Ends early when `signal` aborts or, in a page, when the network or the tab comes back.
+ * Waits, but ends early when `signal` aborts, the network returns or the tab's visibility changes.
  * @param {number} seconds @param {AbortSignal} [signal] @returns {Promise<void>}
  */
 export function sleep(seconds, signal) {
@@ -12,7 +12,7 @@ export function sleep(seconds, signal) {
 }
 
 /**
- * A signal that aborts when `end` is called, or with any of `outer`.
+ * Returns `{signal, end}`. The signal aborts when `end` is called or any of `outer` aborts.
  * @param {(AbortSignal | undefined)[]} outer
  */
 export function scope(...outer) {
@@ -27,7 +27,7 @@ export function scope(...outer) {
 }
 
 /**
- * A scope that also ends after `seconds`.
+ * Like `scope`, but the signal also aborts after `seconds`. `renew` restarts the timer.
  * @param {number} seconds @param {AbortSignal} [outer]
  */
 export function timeLimit(seconds, outer) {
@@ -36,7 +36,7 @@ export function timeLimit(seconds, outer) {
   let timer;
   const renew = (/** @type {number} */ seconds) => {
     clearTimeout(timer);
-    // A longer delay than this would fire at once.
+    // `setTimeout` fires at once if its delay is over 2 ** 31 - 1 ms.
     if (!signal.aborted) timer = setTimeout(end, Math.min(seconds * 1000, 2 ** 31 - 1));
   };
   renew(seconds);
@@ -57,5 +57,8 @@ export function throwIfAborted(signal) {
     throw signal.reason ?? Object.assign(new Error("It was aborted."), { name: "AbortError" });
 }
 
-/** So that the clients of one outage do not all come back at once. @param {number} seconds */
+/**
+ * Adds up to 50% of jitter, so that clients do not all retry at once after an outage.
+ * @param {number} seconds
+ */
 export const spread = (seconds) => seconds * (1 + Math.random() / 2);

@@ -1,4 +1,4 @@
-// The page's address. All of it is in the fragment, which a browser sends to no server.
+// The page's URLs. All routing is in the fragment, which a browser sends to no server.
 
 export const addressOf = (id) => `#game=${id}`;
 
@@ -6,10 +6,10 @@ export const replayOf = (id) => `${addressOf(id)}&replay`;
 
 export const lessonAt = (number) => `#lesson=${number}`;
 
-/** An invitation holds the game's id and nothing else, so it is safe to share. */
+/** An invitation contains the game's id and nothing else, so it is safe to share. */
 export const invitationTo = (id) => new URL(`play${addressOf(id)}`, location.href).href;
 
-/** It holds the ticket's tokens, so it is for their owner alone. */
+/** A private link contains the player's tokens, so it must not be shared. */
 export const privateLinkTo = ({ id, token, hostToken }) =>
   invitationTo(id) + (token ? `&token=${token}` : "") + (hostToken ? `&host=${hostToken}` : "");
 
@@ -17,7 +17,7 @@ export function goTo(id) {
   location.hash = id ? addressOf(id) : "";
 }
 
-/** What the address names. The tokens of a private link are taken out of it as they are read. */
+/** Parses the URL's fragment, and removes any tokens from the address bar. */
 export function readAddress() {
   const fields = new URLSearchParams(location.hash.slice(1));
   // A link that was pasted into a sentence often ends in a full stop, a bracket or a space.

@@ -3,15 +3,15 @@
 // A ticket is `{id, token?, hostToken?}`, and may also have these:
 // - `about`: what the start screen says of the game.
 // - `isOver`: the game has ended, or the player has been told that they lost their seat.
-// - `link`: `{token?, hostToken?}` from a private link, until the service has been asked about them.
+// - `link`: `{token?, hostToken?}` from a private link, until the service has checked them.
 // - `lost`: the `params` with which the service refused the seat's token. They say why.
-// - `chosen`: `{turn, steps}` of a turn that is being built, for after a reload.
-// - `names`: in a rematch, the names of those who were asked. A seat that is declined loses its name.
+// - `chosen`: `{turn, steps}` of a turn that is being built, to restore after a reload.
+// - `names`: who was invited to a rematch. The view has no name for a seat that was declined.
 
 import { Problem, newKey } from "../../sdk/rednines.js";
 
 export const PAST_GAMES_KEPT = 1000;
-const SHARED_BY_REMATCHES = 9; // characters at the start of a game's id
+const SHARED_BY_REMATCHES = 9; // a rematch's id starts with this many characters of its game's id
 const unsaved = new Map(); // for a browser that refuses storage
 
 export function recall(name) {
@@ -32,7 +32,7 @@ export function remember(name, value) {
   }
 }
 
-/** In the order in which this browser came to the games, with the latest first. */
+/** All tickets, with the most recently added first. */
 export const tickets = () => recall("games") ?? [];
 
 export const ticketFor = (id) => tickets().find((ticket) => ticket.id === id) ?? { id };
@@ -46,7 +46,7 @@ export const relativesOf = (id) =>
 export const isLive = ({ token, hostToken, link, lost, isOver }) =>
   Boolean(token || hostToken || link || lost) && !isOver;
 
-/** Only past games are forgotten to make room: a live seat's token cannot be got again. */
+/** Updates or adds a ticket. Only past games are evicted, as a live token cannot be recovered. */
 export function keepTicket(id, fields) {
   const all = tickets();
   if (!all.some((ticket) => ticket.id === id)) all.unshift({ id });
@@ -80,8 +80,9 @@ export const stopOfferingLessons = () => remember("knows-the-game", true);
 export const isUnanswered = (what) => Boolean(recall(`unanswered.${what}`));
 
 /**
- * For a request whose answer holds tokens. Its key and body are stored until `send` has kept the
- * answer, so a reload or a second tab repeats it, and gets the same seat instead of another.
+ * Sends a request whose answer contains tokens. Its idempotency key and body are stored until
+ * `send` has saved the answer, so a reload or a second tab retries it and gets the same seat, not
+ * another.
  */
 export async function sendOnce(what, body, send) {
   const name = `unanswered.${what}`;

@@ -2,7 +2,7 @@
 
 import { Client } from "../../sdk/rednines.js";
 
-/** Every request ends when `signal` does, and no sooner. */
+/** Makes a client that retries temporary failures until `signal` aborts. */
 export const connect = (signal, onReach) =>
   new Client(new URL(".", location.href).href, { signal, onReach, retrySeconds: Infinity });
 

@@ -30,7 +30,7 @@ export function openLists(client, hasLobby) {
   return () => Promise.all([drawOwnGames(client, rows), hasLobby && drawLobby(client)]);
 }
 
-/** `rows` has the row of each game that this visit has read. A row stays until its game is gone. */
+/** Draws this browser's games. `rows` caches each game's row while the start screen is open. */
 async function drawOwnGames(client, rows) {
   const all = tickets();
   const past = all.filter(({ isOver, about, token }) => isOver && (about?.isDealt ?? token));
@@ -54,9 +54,9 @@ async function drawOwnGames(client, rows) {
   setText(byId("games-limit"), isFull ? limit : "");
 }
 
-/** Only the service's word that a game is gone drops its ticket. */
+/** Reads a game into `rows`. Its ticket is dropped only if the service answers `not_found`. */
 async function read(client, { id, link, token: held }, rows) {
-  if (link && !held) await takeUpLink(id, client); // It was opened with no network.
+  if (link && !held) await takeUpLink(id, client); // The link was opened while offline.
   const ticket = ticketFor(id);
   const token = ticket.token ?? ticket.hostToken;
   try {

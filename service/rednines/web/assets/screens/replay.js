@@ -79,7 +79,7 @@ function stepsOf({ deals, position, events }) {
   return round ? [...steps, { entry: { type: "end" }, round, hands, pile }] : [];
 }
 
-/** What a step says, and any scores to show in place of the hands. */
+/** Returns a step's line of text, and any scores to show in place of the hands. */
 function tell({ game, events }, entry) {
   if (entry.type === "round_started") return { line: "The cards are dealt." };
   if (entry.type === "end") {

@@ -1,4 +1,4 @@
-// The end of a game, and the way to the next.
+// The result screen, with the offer of a rematch.
 
 import { isOver } from "../../sdk/rednines.js";
 import { addressOf, replayOf } from "../client/address.js";
@@ -47,7 +47,7 @@ function drawRematch({ game, rematch, actions }) {
   byId("watch-rematch").href = addressOf(game.rematch_id);
 }
 
-/** A player who leaves and joins again may get another seat, so players are known by name. */
+/** Whether the player is in the rematch. It matches by name, as rejoining can change the seat. */
 const hasCome = (player, rematch) =>
   rematch.seats.some(
     ({ kind, name, seat }) =>

@@ -37,7 +37,7 @@ export function drawMenu(session) {
 
 const isAwaited = ({ hold, you }) => Boolean(hold?.waiting_for.includes(you?.seat));
 
-/** In a break, the sheet's button says "ready". */
+/** Draws the score sheet. In a break, its button marks the player as ready. */
 export function drawScores({ game, events, actions }) {
   const last = game.last_round;
   setText(byId("scores-title"), last ? `Round ${last.number} scores` : "Scores");
@@ -65,7 +65,7 @@ export async function showRoundEnd(session) {
     await showFinale(game, last);
     if (signal.aborted || all("dialog[open]").length) return;
   }
-  // After the last round, the result is already behind the cards.
+  // After the last round, the result screen already shows the scores.
   if (session.game.status === "playing") ask("scores");
 }
 

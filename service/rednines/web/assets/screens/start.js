@@ -8,9 +8,9 @@ import { byId, html } from "../ui/dom.js";
 import { showScreen } from "../ui/shell.js";
 import { openLists } from "./lists.js";
 
-// Bots can wait: a break lasts for up to a week, and one timeout holds the game for its player.
+// Bots can wait: a break lasts up to a week, and after one timeout the game waits for its player.
 const WITH_BOTS = { hints: true, break_seconds: 7 * 24 * 3600, max_timeouts: 1 };
-// No one friend can hold the table up: a break ends, a clock runs, and two timeouts mean "away".
+// No player can stall the rest: breaks and turns are timed, and two timeouts in a row mean "away".
 const WITH_FRIENDS = {
   auto_start: false,
   players_manage: true,
@@ -33,7 +33,7 @@ offerBots();
 
 export async function openStart({ client, signal }) {
   const { anonymous_games } = await client.request("GET", "/v1/service");
-  // A reload may have come between making a game and hearing of it.
+  // The page may have been reloaded before the answer to its request for a new game arrived.
   if (isUnanswered("games")) {
     try {
       return await create(client);
@@ -79,7 +79,7 @@ function gameFromForm(withFriends) {
     ...(withFriends ? WITH_FRIENDS : WITH_BOTS),
     rounds: Number(fields.rounds.value) || null,
     bot_level: fields.level.value,
-    // A large table has many turns to a lap, so each is shorter.
+    // Bots play faster at a large table, where a player waits through more turns.
     bot_delay_ms: Math.round(fields.pace.value * Math.sqrt(4 / size)),
     auto_pass: fields.auto_pass.checked,
     sets_on_restart: fields.sets_on_restart.checked,

@@ -1,4 +1,4 @@
-// The table in play. What may be done comes from the view and from previews: this page knows no rule.
+// The table in play. This page knows no rules: the view and previews say what is allowed.
 
 import { drawClock } from "../ui/clock.js";
 import { offer, onPress, setEnabled } from "../ui/controls.js";
@@ -57,8 +57,8 @@ function countdown({ game: { hold, round, options }, events }) {
 }
 
 /**
- * What the clock played stays on the screen until the player's next turn. If that turn has begun
- * before they could see it, it is shown for a few seconds.
+ * Shows what was played for the player on a timeout, until their next turn. If that turn has
+ * already begun, the line is shown for a few seconds instead.
  */
 function tellOfTimeout(session, timeout, moment) {
   const { game, draft } = session;
@@ -95,7 +95,7 @@ function maySkip(session) {
   return mayManage(session, turn_started_at, SECONDS_BEFORE_SKIP);
 }
 
-/** Whether the viewer may act for the table by now. If not yet, the table is drawn again then. */
+/** Whether the viewer has waited long enough to skip or resume. If not, schedules a redraw. */
 function mayManage(session, since, seconds) {
   const { game, table, isHost } = session;
   if (!isHost && !(game.you && game.options.players_manage)) return false;
@@ -125,12 +125,12 @@ function drawButtons(session) {
   drawPass(session, isPlayer && send);
   offer("play", isPlayer && send, chosen ? `Play ${count(chosen, "card")}` : "Play");
   setEnabled(byId("play"), isComposing && chosen > 0 && (draft.isComplete || !draft.isChecked));
-  // The player needs time to see the cards that a hint chose, but not those that they tapped.
+  // taps.js briefly blocks Play when this changes, so the player sees what a hint chose.
   byId("play").dataset.does = `play ${draft.turn} ${session.hints}`;
   offer("proceed", other?.[1], other?.[0]);
 }
 
-/** passes.js says why there are two buttons. The one that was pressed stays, to keep the focus. */
+/** Draws the two Pass buttons (see passes.js). The pressed one stays, to keep the focus. */
 function drawPass({ game, events, draft, passes }, send) {
   const isRepeat = passes.repeats > 0 && (!draft.turn || game.you.can_end_turn);
   const isOwnPlay = ({ type, seat, cards }) => seat === game.you.seat && (cards || type === "passed");

@@ -1,4 +1,4 @@
-// The waiting room, and the door of a private table.
+// The waiting room, and what a visitor sees of a private table.
 
 import { invitationTo } from "../client/address.js";
 import { recall } from "../client/memory.js";
@@ -61,7 +61,9 @@ export function drawPrivate(session, isOpen) {
   byId("seated").hidden = true;
 }
 
-/** The top of the room. `mayReturn` is for a player who declined this rematch. */
+/**
+ * Draws the heading and the form to join. `mayReturn` is for a player who declined this rematch.
+ */
 function drawDoor(session, { title, text, isOpen, mayReturn }) {
   const { ticket, actions } = session;
   showScreen("waiting", title);

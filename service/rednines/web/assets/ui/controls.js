@@ -10,7 +10,7 @@ export const setEnabled = (button, isEnabled) => button.setAttribute("aria-disab
 
 export const isEnabled = (button) => button.getAttribute("aria-disabled") !== "true";
 
-/** The control looks busy, and takes no other press, until `action` ends. A refusal is shown. */
+/** Runs `action`, and shows any refusal. Meanwhile the control looks busy and ignores presses. */
 export async function perform(control, action) {
   if (!isEnabled(control) || control.hasAttribute("aria-busy")) return;
   control.setAttribute("aria-busy", true);

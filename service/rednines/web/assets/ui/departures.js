@@ -6,7 +6,7 @@ import { actor } from "./words.js";
 const seatEvents = (events, seat) =>
   events.filter((event) => event.seat === seat && /^seat_(taken|left)$/.test(event.type));
 
-/** Differs for each player who sits in this seat, whatever their names. */
+/** A number that changes whenever the seat's occupant does, even if the name stays the same. */
 export const occupancyOf = (events, seat) => seatEvents(events, seat).length;
 
 /** "left" or "removed", for a seat that a bot has taken over. */
@@ -14,7 +14,7 @@ export function departureOf(events, seat) {
   return seatEvents(events, seat).at(-1)?.by === "player" ? "left" : "removed";
 }
 
-/** What a `seat_left` says of its player. */
+/** Words for a `seat_left` event: "left", or who removed the player. */
 export const howGone = ({ by }) => (by === "player" ? "left" : `was removed by ${actor(by)}`);
 
 /** Whether a rematch's seat is open because the player it was kept for said no. */

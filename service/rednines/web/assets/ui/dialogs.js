@@ -24,7 +24,7 @@ export function closeDialogs(selector = "dialog") {
 export function ask(id) {
   const dialog = byId(id);
   closeDialogs(`dialog:not(#${id})`);
-  // A `close` event comes late, so the last question may be unanswered. It must not get this answer.
+  // `close` fires late, so settle the previous `ask` now, or it would get this call's answer.
   latestAnswer.get(dialog)?.(dialog.returnValue);
   dialog.returnValue = "";
   if (!dialog.open) dialog.showModal();

@@ -24,12 +24,12 @@ export const forEyes = (className, ...children) =>
 
 export const all = (selector) => [...document.querySelectorAll(selector)];
 
-/** Leaves the same text alone, so that a screen reader does not say it again. */
+/** Sets the text only if it differs, so that a screen reader does not say it again. */
 export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
 
-/** One child for each key. Those that stay are not touched, so they keep focus and motion. */
+/** Gives `parent` one child per key. Existing children are reused, to keep focus and animation. */
 export function keepChildren(parent, keys, make) {
   const kept = new Map();
   for (const child of [...parent.children]) {

@@ -26,7 +26,7 @@ function makeTabStop(stop) {
 
 /** `notNow` says why no card can be chosen, if none can. */
 export function drawHand(cards, draft, notNow) {
-  // A large deck has copies of a card.
+  // A large deck has duplicate cards, so each key also counts the earlier copies in the hand.
   const keys = cards.map((card, at) => card + cards.slice(0, at).filter((c) => c === card).length);
   const buttons = keepChildren(hand, keys, (place) =>
     html(
@@ -66,7 +66,7 @@ export async function chooseRank(choices) {
   return choices.find(({ as_rank }) => as_rank === rank);
 }
 
-/** A number keeps its own name, so that voice control finds it. A letter is read as its word. */
+/** A number has no label, so voice control matches its digits. A letter is labelled, as "king". */
 function rankButton(value) {
   const sign = rankSign(value);
   return html("button", { value, "aria-label": isNaN(sign) ? rankName(value) : undefined }, sign);

@@ -1,4 +1,4 @@
-// What has happened, told from the events: the history, the notices, and what a screen reader says.
+// Turns events into words: the history, the notices, and what a screen reader says.
 
 import { chip } from "./cards.js";
 import { hasDeclined, howGone } from "./departures.js";
@@ -11,8 +11,9 @@ const NOTABLE = ["timed_out", "seat_left", "seat_away", "seat_back", "seat_taken
 const ANNOUNCED_AT_ONCE = 20;
 
 /**
- * The events that are worth a line. A `timed_out` takes in the play that was made for the player,
- * and a play or pass has `isAway` if its seat was away. Of holds, only a pause is told.
+ * Returns the events that get a line in the history. A `timed_out` includes the play that was made
+ * for the player, and a play or pass has `isAway` if its seat was away. Of the holds, only pauses
+ * are listed.
  */
 export function entriesOf(events) {
   const entries = [];
@@ -33,7 +34,7 @@ export function entriesOf(events) {
       if (isPaused !== wasPaused && events[index + 1]?.type !== "game_abandoned")
         entries.push({ ...event, type: isPaused ? "paused" : "resumed" });
     } else if (type in LINES) {
-      // What follows a seat's going says whether play went on without it.
+      // When a player leaves or goes away, the next event shows whether play went on without them.
       const stopsPlay = /^(hold_started|hold_ended|game_abandoned)$/.test(events[index + 1]?.type);
       entries.push({ ...event, stopsPlay });
     }
@@ -99,7 +100,7 @@ export function drawHistory(game, entries) {
   keepChildren(byId("latest"), [keyOf(shown[0])], () => html("span", {}, lineOf(shown[0], game)));
 }
 
-/** The entry of the player's last turn in this round, if the clock played it for them. */
+/** The entry of the player's last turn in this round, if that turn timed out. */
 export function missedTurn(game, entries) {
   const isOwnTurn = ({ seat, type }) =>
     seat === game.you?.seat && ["timed_out", "cards_played", "passed"].includes(type);

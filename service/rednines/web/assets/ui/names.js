@@ -24,7 +24,7 @@ function readable({ name, kind, seat, left }) {
 
 const known = new WeakMap();
 
-/** `{text, mark}`. The mark is the seat's number, for a name that could be taken for another. */
+/** `{text, mark}`. The mark is the seat's number if the name is ambiguous, or else "". */
 function nameAt({ seats }, seat) {
   if (!known.has(seats)) {
     const texts = seats.map(readable);

@@ -20,8 +20,8 @@ function draw() {
 }
 
 /**
- * `line` is a text, or a list of texts and nodes. It is shown for a few seconds. A remark about how
- * things stand goes as soon as the moment changes, while news of what happened outlasts that.
+ * Shows `line`, a text or a list of texts and nodes, for a few seconds. It is cleared early when
+ * `setMoment` reports a new situation, unless `isNews` is set.
  */
 export function notify(line, { isNews = false } = {}) {
   notice = { line, isNews };
@@ -30,7 +30,7 @@ export function notify(line, { isNews = false } = {}) {
   draw();
 }
 
-/** Names how things stand. `line` is shown whenever no notice is. */
+/** Records the situation, such as whose turn it is. `line` is shown while there is no notice. */
 export function setMoment(name, line = "") {
   if (name !== moment && !notice.isNews) notice = { line: "" };
   [moment, standing] = [name, line];

@@ -1,8 +1,8 @@
 // Keeps a second press on Pass from passing the next turn, however late that press comes.
 //
-// When the others play at once, the next turn can look just like the one that was passed. So the
-// table has two places for Pass, and such a turn uses the other one. The place that was pressed
-// does nothing, and a player who finds the new one has seen that a new turn has begun.
+// When the others play at once, the next turn can look just like the one that was passed. So there
+// are two Pass buttons, and such a turn uses the other button. The one that was just pressed does
+// nothing, so the player has to notice the new turn before passing it.
 
 import { turnOf } from "../../sdk/rednines.js";
 

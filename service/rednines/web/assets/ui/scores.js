@@ -1,4 +1,4 @@
-// A round's scoring and the running totals. Every score and place is the service's.
+// A round's scoring and the running totals. The service works out all scores and places.
 
 import { chip } from "./cards.js";
 import { departureOf } from "./departures.js";
@@ -19,7 +19,7 @@ const table = (kind, headings, rows) =>
     html("tbody", {}, rows),
   );
 
-/** `before` and `below` go with the player's name. */
+/** Makes a player's row. `before` and `below` are nodes to put before and below the name. */
 function row(game, events, seat, { before, below, isWinner }, ...cells) {
   const kinds = [seat === game.you?.seat && "own", isWinner && "winner"];
   const { left, forfeited } = game.seats[seat];
@@ -38,7 +38,7 @@ function row(game, events, seat, { before, below, isWinner }, ...cells) {
   );
 }
 
-/** A round that was played before the service kept `last_cards` has them only in its events. */
+/** The cards that ended a round. Old rounds lack `last_cards`, so their events are searched. */
 function winningCards({ number, last_cards }, events) {
   if (last_cards.length) return last_cards;
   const end = events.findIndex(({ result }) => result?.number === number);
@@ -74,8 +74,8 @@ export function roundScoring(game, events, result) {
 }
 
 /**
- * The totals after that many rounds, or else as they are now, with any places. The rounds wrap onto
- * more lines where they must, so that none is out of sight.
+ * A table of the totals after `played` rounds, or by default the current totals and any places. The
+ * rounds wrap onto more lines where they must, so that none is out of sight.
  */
 export function standings(game, events, played) {
   const seats = game.seats.map(({ seat, round_scores, place }) => {

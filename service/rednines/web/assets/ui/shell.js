@@ -37,7 +37,7 @@ export function showMessage(title, text) {
   showScreen("message", title);
 }
 
-/** Finds the focus a new place when its control has gone. */
+/** Moves the focus to the hand or the heading, if the focused control has disappeared. */
 export function keepFocus() {
   const focused = document.activeElement;
   if (focused === document.body || !focused.offsetWidth) focusHome();
@@ -49,7 +49,7 @@ function focusHome() {
   home?.focus({ preventScroll: true });
 }
 
-// A dialog gives the focus back to where it was, which is the heading if the player only taps.
+// A closed dialog restores the earlier focus. If that was the heading, move it on to the hand.
 addEventListener(
   "close",
   () => (document.activeElement.matches("h1") ? focusHome() : keepFocus()),

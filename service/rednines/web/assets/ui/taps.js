@@ -1,6 +1,6 @@
 // Keeps a double tap or a repeated key from pressing something that the player never chose.
 //
-// A control takes no press for a moment after it comes into sight, moves or changes its meaning.
+// A control ignores presses for a moment after it comes into sight, moves or changes its meaning.
 // Its meaning is its text, unless it names one in `data-does`.
 
 const SETTLE_MS = 450;
@@ -10,7 +10,7 @@ const CONTROLS = "button, a, summary, select, label";
 const seen = new WeakMap();
 let pressedAt = null;
 
-/** Where the layout puts a control, whatever is scrolled or animated. */
+/** The centre of a control in the layout, ignoring scrolling and animation. */
 function placeOf(control) {
   let [x, y] = [control.offsetWidth / 2, control.offsetHeight / 2];
   for (let node = control; node; node = node.offsetParent) {
@@ -40,7 +40,10 @@ function swallow(event) {
   event.stopPropagation();
 }
 
-/** A press counts from when the finger or key went down. A screen reader sends only the click. */
+/**
+ * Blocks a click on a control that has only just changed. The press is timed from when the finger
+ * or key went down, or from the click itself for a screen reader, which sends nothing else.
+ */
 function refuseEarly(event) {
   const control = event.target.closest(CONTROLS);
   const shownFor = (pressedAt ?? event.timeStamp) - (seen.get(control)?.since ?? Infinity);

@@ -1,4 +1,4 @@
-// The game in English.
+// English wording for cards, prompts and refusals.
 
 import { isRedNine, rankOf, suitOf } from "../client/ranks.js";
 
@@ -18,7 +18,7 @@ export const laidName = ({ card, as_rank }) =>
 
 export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 
-/** For places, of which there are at most 16. */
+/** "1st", "2nd" and so on. It is wrong from 21 on, but there are at most 16 places. */
 export const ordinal = (number) => `${number}${["st", "nd", "rd"][number - 1] ?? "th"}`;
 
 export const listed = (items, type = "conjunction") =>
@@ -28,7 +28,7 @@ const either = (items) => listed(items, "disjunction");
 
 export const capital = (text) => text[0].toUpperCase() + text.slice(1);
 
-/** An event's `by`, which an old event may lack. */
+/** Words for an event's `by`, which an old event may lack. */
 export const actor = (by) =>
   ({ host: "the host", platform: "the platform", operator: "the operator" })[by] ?? "someone";
 
@@ -82,5 +82,5 @@ const REFUSALS = {
   rate_limited: () => "Too many requests. Wait a minute and try again.",
 };
 
-/** A problem in a player's words. Its `detail` is written for programmers, so it comes second. */
+/** A refusal in a player's words. The fallback is its `detail`, which is meant for programmers. */
 export const refusal = ({ code, params, message }) => REFUSALS[code]?.(params) ?? message;
