@@ -5,7 +5,7 @@ Each test gets an empty Redis, an application of its own and a clock of its own.
 
 from gevent import monkey
 
-# As in a worker, so that streams, jobs and a test's own threads are all greenlets.
+# Patch as a worker does, so that streams, jobs and a test's own threads are all greenlets.
 monkey.patch_all()
 
 import random
@@ -27,7 +27,7 @@ gevent.get_hub().loop.timer(3600, repeat=3600).start(lambda: None)
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_protocol(item):
-    """A test's name seeds its deals and ids, so that no run can fail on a rare deal."""
+    """Seed deals and ids from the test's name, so that no run can fail on a rare deal."""
     random.seed(item.nodeid)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(secrets, "token_bytes", random.Random(f"{item.nodeid} secrets").randbytes)
@@ -65,7 +65,10 @@ def redis(shared_redis):
 
 @pytest.fixture
 def clock(servers):
-    """The time of all the instances that this test starts. It stands still until it is moved."""
+    """The clock of all the instances that this test starts.
+
+    It moves only when the test moves it.
+    """
     return servers.clock
 
 

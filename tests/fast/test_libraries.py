@@ -1,8 +1,8 @@
 """Checks of how the service uses its libraries. They do not cover every use of a private part.
 
 They check that no library is patched, that our subclasses of gunicorn still fit it, that the HTTP
-layer uses no private name, and that redis-py takes our packer. If one fails after an upgrade, mend
-the code that it names before you move the bound in pyproject.toml.
+layer uses no private name, and that redis-py accepts our command packer. If one fails after an
+upgrade, fix the code that it names before you move the version bound in pyproject.toml.
 """
 
 import ast
@@ -93,7 +93,7 @@ def test_what_we_keep_on_a_gunicorn_object_does_not_replace_something_of_its_own
 
 
 def test_gunicorn_still_words_its_messages_as_the_redaction_expects():
-    """Each message of a worker's request path that quotes something must be cut by `logs`."""
+    """`logs` must redact each gunicorn message that can quote a part of a request."""
     folder, worded = Path(gunicorn.workers.__file__).parent, set()
     for name in ("base.py", "base_async.py", "ggevent.py"):
         for function in ast.walk(ast.parse((folder / name).read_text())):
@@ -134,7 +134,7 @@ def private_names_in(source):
 
 
 def test_the_http_layer_shares_no_private_name_with_its_libraries():
-    """So it neither uses one of theirs, nor overrides one by chance."""
+    """This way it neither uses a library's private name nor overrides one by accident."""
 
     def in_folders(*folders):
         return {

@@ -309,7 +309,7 @@ def test_the_last_key_of_a_tenant_with_webhooks_can_be_removed(start, tmp_path, 
 
 def test_a_pipe_is_read_only_at_the_start(start, tmp_path, log):
     reader, writer = os.pipe()
-    with os.fdopen(writer, "w") as pipe:  # gevent's `os.close` would put the closing off.
+    with os.fdopen(writer, "w") as pipe:  # gevent's `os.close` would postpone the closing.
         pipe.write(f"acme:{KEY}")
     (tmp_path / "pipe").symlink_to(f"/dev/fd/{reader}")
     tenants = start(api_keys_file=tmp_path / "pipe")

@@ -17,7 +17,7 @@ from tests.support.servers import ROOT, environment
 pytestmark = pytest.mark.samples
 
 RECIPES = ("Add a house rule", "Add a command", "Add a stored field")
-# "A flag, a number or a text goes the same way."
+# Edits that add a house rule whose value is a text, to show that the recipe works for texts too.
 A_TEXT = """
 --- rules/house_rules.py
      sets_on_restart: bool = False

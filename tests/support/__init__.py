@@ -1,1 +1,1 @@
-"""Real servers, a client that checks every answer against the contract, and shorthand."""
+"""Test support: real servers, a client that checks answers against the contract, and helpers."""

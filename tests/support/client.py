@@ -1,4 +1,4 @@
-"""A client of the API, in the words of the game."""
+"""An API client for tests, with methods named after the actions of the game."""
 
 import json
 import uuid
@@ -19,7 +19,10 @@ HUMAN, BOT, OPEN = {}, {"kind": "bot", "level": "easy"}, {"kind": "open"}
 
 
 class _PoolPerThread(httpx.BaseTransport):
-    """A pool that threads share can close a connection as idle while one of them starts on it."""
+    """Gives each thread its own connection pool.
+
+    A shared pool can close a connection as idle just as another thread starts to use it.
+    """
 
     def __init__(self, new_pool):
         self._pools = defaultdict(new_pool)
@@ -33,9 +36,9 @@ class _PoolPerThread(httpx.BaseTransport):
 
 
 class Api(httpx.Client):
-    """Every answer is checked against the contract. `auth` takes a token or key.
+    """A client that checks every answer against the contract. `auth` takes a token or an API key.
 
-    `wait_until` lets the service's time pass until a condition holds.
+    `wait_until` lets the service's time pass until a condition is true.
     """
 
     def __init__(self, url, wait_until=wait_until, **options):
@@ -73,7 +76,7 @@ class Table:
         self.tokens = {given["seat"]: given["token"] for given in created["seat_tokens"]}
 
     def through(self, api):
-        """The same game by way of another instance."""
+        """Return the same game, reached through another instance's client."""
         twin = Table(api, self.created)
         twin.tokens = self.tokens
         return twin
@@ -94,14 +97,14 @@ class Table:
         return self.send("PATCH", "", auth or self.host, options)
 
     def manage(self, tail):
-        """A command of the host's, which must succeed."""
+        """Send a command with the host's token, and assert that it succeeds."""
         return ok(self.post(tail, self.host))
 
     def ready(self, seat, **body):
         return ok(self.post("/ready", self.tokens[seat], body or None))
 
     def rematch(self, seat):
-        """The rematch, with this seat's token in it."""
+        """Ask for a rematch as this seat. Return the new game, with only this seat's token."""
         taken = ok(self.post("/rematch", self.tokens[seat]))
         created = {"game": taken["game"], "host_token": self.host, "seat_tokens": [taken]}
         return Table(self.api, created)
@@ -110,7 +113,10 @@ class Table:
         return ok(self.get(auth=self.host if seat is None else self.tokens[seat]))
 
     def play(self, seat, cards, once=None, **fields):
-        """`cards` is as in "3S 9H=4", or a list from a view."""
+        """`cards` is text such as "3S 9H=4", or a list from a view.
+
+        `once` is the idempotency key.
+        """
         body = {"cards": cards_to_lay(cards) if isinstance(cards, str) else cards, **fields}
         return self.post("/plays", self.tokens[seat], body, once)
 
@@ -134,7 +140,7 @@ class Table:
         return ok(self.play(seat, self.view(seat)["you"]["suggested"], new_key()))
 
     def next_change(self, version):
-        """The host's view, once the service has moved the game on from that version."""
+        """Wait until the game's version is no longer `version`, and return the host's view."""
 
         def changed_view():
             game = self.view()
@@ -156,7 +162,7 @@ class Table:
                 return events
 
     def story(self, after=0):
-        """The events after that version in short, as in "seat_away 1 host"."""
+        """Return the events after version `after` as short texts, such as "seat_away 1 host"."""
         facts = ("type", "seat", "by", "reason")
         return [
             " ".join(str(event[name]) for name in facts if event.get(name) is not None)
@@ -185,7 +191,10 @@ class Message(NamedTuple):
 
 
 def messages_of(lines, is_checked=True):
-    """An earlier release's messages cannot be checked against today's contract."""
+    """Parse server-sent events.
+
+    Turn `is_checked` off for an earlier release, whose messages do not fit today's contract.
+    """
     parse = {"id": int, "event": str, "data": json.loads, "retry": int, "comment": str}
     fields = {}
     for line in lines:
@@ -229,7 +238,7 @@ def new_key():
 
 
 def at_once(count, request):
-    """The results of request(0) … request(count - 1), all let go together."""
+    """Call request(0) … request(count - 1) at the same moment, and return their results."""
     barrier = Barrier(count)
 
     def run(number):

@@ -12,7 +12,7 @@ from tests.support.servers import BIN, environment, free_port, redis_among
 
 
 def call_rednines(*arguments, stdin=b"", **settings):
-    """As `rednines`, but in this process. The command goes by real time."""
+    """Run a `rednines` command in this process. It uses real time, not the test's clock."""
     streams = {"stdin": stdin, "stdout": b"", "stderr": b""}
     streams = {name: io.TextIOWrapper(io.BytesIO(data), "utf-8") for name, data in streams.items()}
     with (
@@ -27,7 +27,7 @@ def call_rednines(*arguments, stdin=b"", **settings):
 
 @contextmanager
 def _own_log():
-    """A command sets up logging for itself, which must not disturb an instance beside it."""
+    """Keep a command's logging set-up from affecting the instances that run in this process."""
     level, gunicorn = logs.log.level, logging.getLogger("gunicorn.error")
     with patch.object(logs.log, "handlers", []), patch.object(gunicorn, "handlers", []):
         try:

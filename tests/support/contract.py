@@ -1,4 +1,4 @@
-"""Holds every answer that a test gets to the committed contract."""
+"""Checks every answer that a test gets against the committed OpenAPI contract."""
 
 import json
 import re
@@ -29,11 +29,15 @@ codes_seen, operations_seen = set(), set()
 
 
 def _strict(schema):
-    """Clients must allow new fields and values, but the service may send only documented ones."""
+    """Return a copy of the schema that rejects undocumented fields and values.
+
+    The published schema allows them, so that clients accept later additions, but the service must
+    not send any.
+    """
     if "properties" in schema:
         properties = {name: _strict(one) for name, one in schema["properties"].items()}
         return {"additionalProperties": False, **schema, "properties": properties}
-    if "items" in schema:  # A deep list is published without its `type`.
+    if "items" in schema:  # The contract leaves `type` out of a deeply nested list.
         return {"type": "array", **schema, "items": _strict(schema["items"])}
     if "x-known-values" in schema:
         return {**schema, "anyOf": [*schema["x-known-values"], {"type": "null"}]}
@@ -67,7 +71,11 @@ def _operation(request):
 
 
 def _check_params(given, documented, what):
-    """A param may be missing only if its description names a condition, or continues one."""
+    """Check a problem's params.
+
+    A param may be missing only if its description contains "if", or starts with "and" to continue
+    the description of such a param.
+    """
     assert given.keys() <= documented.keys(), f"{what} has undocumented params: {given}"
     for name, meaning in documented.items():
         assert name in given or re.search(r"\bif\b|^and ", meaning), (
@@ -76,7 +84,7 @@ def _check_params(given, documented, what):
 
 
 def check_response(response):
-    """An httpx hook. The messages of a stream are checked as they are read."""
+    """Check a response, as an httpx hook. A stream's messages are checked later, when read."""
     operation = _operation(response.request)
     media_type = response.headers.get("Content-Type", "").partition(";")[0]
     if media_type == "application/problem+json" and response.request.method != "HEAD":

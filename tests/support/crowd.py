@@ -1,4 +1,4 @@
-"""Tables that play on through faults, as good clients do, and remember what they were told."""
+"""Simulated players who keep playing through failures by retrying, and record every answer."""
 
 import threading
 import time
@@ -19,14 +19,14 @@ _PATIENCE_SECONDS = 90
 
 
 def as_read_today(event):
-    """Earlier releases sent no `last_cards`, and a round that they ended has none."""
+    """Add the empty `last_cards` that today's code shows for a round of an earlier release."""
     return event | {"result": {"last_cards": []} | event["result"]} if "result" in event else event
 
 
 class Crowd:
-    """Each table plays game after game, each with a stream, until the crowd is told to finish.
+    """Plays game after game at each table, and follows each game's stream, until `finish`.
 
-    The tables share out the `keys`, of which None makes anonymous games.
+    The API keys in `keys` are dealt to the tables in turn. A key of None makes anonymous games.
     """
 
     def __init__(self, apis, tables=3, keys=(KEY,), options=None, retry_seconds=0.05):
@@ -46,7 +46,7 @@ class Crowd:
         self._is_stopped = True
 
     def play_on(self, plays=4):
-        """Until every table has had this many more plays acknowledged."""
+        """Wait until every table has had this many more plays acknowledged."""
         goals = [made + plays for made in self._plays]
         self.wait_until(
             lambda: all(made >= goal for made, goal in zip(self._plays, goals, strict=True)),
@@ -63,12 +63,12 @@ class Crowd:
         wait_until(check, what, _PATIENCE_SECONDS)
 
     def watch_clock_game(self):
-        """A game that nobody plays, so that only its clock and its bots can finish it."""
+        """Start and follow a game that nobody plays, so only timeouts and bots can finish it."""
         options = {"rounds": 1, "turn_seconds": 1}
         return self._new_game([HUMAN, BOT, BOT, BOT], options, has_clock=True)
 
     def finish(self):
-        """End the games, and hold each log to the plays acknowledged and the events streamed."""
+        """Finish the games, and check each log against the acknowledged plays and the stream."""
         self._is_finishing = True
         self.wait_until(lambda: all(task.done() for task in self._tasks), "the games to end")
         for game in self.games:
@@ -113,7 +113,8 @@ class Crowd:
                     view = self._send("GET", game.path + wait, game.host)
                     continue
                 cards = self._send("GET", game.path, game.tokens[seat])["you"]["suggested"]
-                # No expected_version: only the key keeps a repeat from being a second play.
+                # With no expected_version, only the idempotency key stops a retry from playing
+                # twice.
                 view = self._send("POST", f"{game.path}/plays", game.tokens[seat], {"cards": cards})
                 game.acknowledged.append((seat, cards))
                 self._plays[number] += 1
@@ -134,12 +135,12 @@ class Crowd:
             time.sleep(0.1)
 
     def _send(self, method, path, auth, body=None):
-        """Until it is answered, with one idempotency key, and by way of each instance in turn."""
+        """Retry a request until it is answered, with one idempotency key, across the instances."""
         headers = {"Idempotency-Key": new_key()} if method == "POST" else {}
         give_up_at = time.monotonic() + _PATIENCE_SECONDS
         while not self._is_stopped and time.monotonic() < give_up_at:
             self.seen["requests"] += 1
-            # In threes, so that a table's plays do not all fall to one instance.
+            # Change instance every third request, or a table's plays could all go to the same one.
             api = self._apis[self.seen["requests"] // 3 % len(self._apis)]
             try:
                 response = api.request(method, path, auth=auth, json=body, headers=headers)

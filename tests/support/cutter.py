@@ -11,9 +11,9 @@ from tests.support.servers import free_port
 
 
 def commits_in(request, reply):
-    """For a proxy before Redis, where a commit travels with whatever else is ready.
+    """Count the commits in an exchange with Redis, where they are batched with other commands.
 
-    An error, such as NOSCRIPT or MOVED, has committed nothing.
+    An error reply, such as NOSCRIPT or MOVED, means that nothing was committed.
     """
     return 0 if reply.startswith(b"-") else request.count(b'"games":[')
 
@@ -23,11 +23,11 @@ def is_accepted_post(request, reply):
 
 
 class Cutter(socketserver.ThreadingTCPServer):
-    """Of the exchanges that `matches`, cuts one in `every`; none while that is 0.
+    """Closes the connection in place of every `every`-th matching reply, or of none if that is 0.
 
-    `matches` says how many changes an exchange carries, and `cuts` adds up those that were cut.
-    What the server sends is held back for `delay` seconds. A replica that connects through it
-    hears and is heard only while `replicates` is set.
+    `matches(request, reply)` returns the number of changes in an exchange, and `cuts` counts the
+    changes whose reply was lost. Replies are delayed by `delay` seconds. A replica that connects
+    through the proxy exchanges data with its master only while `replicates` is set.
     """
 
     daemon_threads = True

@@ -1,4 +1,4 @@
-"""A tenant's list of failing webhooks."""
+"""Helpers to list and retry a tenant's failing webhook deliveries."""
 
 from tests.support.client import ok
 from tests.support.metrics import metric

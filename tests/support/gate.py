@@ -1,4 +1,4 @@
-"""A TCP proxy before Redis that holds back one commit, so that a test decides who wins a race."""
+"""A TCP proxy in front of Redis that delays one commit, so that a test decides who wins a race."""
 
 import socket
 import threading
@@ -16,7 +16,7 @@ class Gate(Cutter):
         self._arrived, self._opened, self._answered = (threading.Event() for _ in range(3))
 
     def hold(self, event_type):
-        """Hold the next commit that adds such an event, until `open`."""
+        """Block the next commit that adds an event of this type, until `open` is called."""
         self.hold_text(rf"[\"{event_type}\",".encode())
 
     def hold_text(self, marker):

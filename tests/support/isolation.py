@@ -18,7 +18,7 @@ class Network:
         self._ip, self._nft, self._identity = ip, nft, _OWN_NETWORK.readlink()
 
     def add_address(self, address):
-        """One that is still on this network's loopback device, but does not look so."""
+        """Add an address to the private network's loopback device, for a host that looks remote."""
         assert _OWN_NETWORK.readlink() == self._identity, "this is not the test's own network"
         subprocess.run([self._ip, "address", "add", address, "dev", "lo"], check=True)
 
@@ -48,7 +48,7 @@ class Network:
 
 @contextmanager
 def private_network():
-    """This thread, and all that it starts, get a network that has nothing but loopback."""
+    """Move this thread, and all that it starts, into a network that has only loopback."""
     if sys.platform != "linux":
         not_run("network namespaces need Linux")
     ip, nft, libc = require("ip"), require("nft"), ctypes.CDLL(None, use_errno=True)

@@ -6,7 +6,7 @@ from tests.support.waiting import wait_until
 
 
 def answered_after(clock, seconds, request):
-    """What `request` returns, which must be after so long and not a millisecond sooner."""
+    """Return the result of `request`, which must come after exactly `seconds` of test time."""
     with ThreadPoolExecutor() as pool:
         answer = pool.submit(request)
         wait_until(lambda: clock.timers or answer.done(), "the request to wait")

@@ -9,7 +9,7 @@ from tests.support.servers import Instance, RedisServer
 
 
 class Launcher(ExitStack):
-    """It is the `servers` fixture, and stops what it started in reverse order."""
+    """The `servers` fixture. It stops the servers in the reverse order of their start."""
 
     def __init__(self, folders):
         super().__init__()
@@ -29,7 +29,7 @@ class Launcher(ExitStack):
         return self.run(Receiver(*arguments, **options))
 
     def instance(self, redis=None, **settings):
-        """A service on a Redis server, on `redis_url`, or with neither on the embedded server."""
+        """Start the service on `redis` or `redis_url`, or with neither on its embedded Redis."""
         folder = self.folder("instance")
         place = {"redis_url": redis and redis.url, "data_dir": folder / "data"}
         instance = Instance(folder, **place | settings)

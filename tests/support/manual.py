@@ -1,4 +1,4 @@
-"""The fenced blocks of the manual, and which of them the tests have taken to run."""
+"""Finds the manual's fenced code blocks, and records which of them the tests have run."""
 
 import os
 import re
@@ -23,7 +23,7 @@ class Block(NamedTuple):
     heading: str
     language: str
     text: str
-    is_marked: bool  # in the paragraph just before it
+    is_marked: bool  # whether the paragraph just before the block contains MARK
 
 
 def blocks_of(page):
@@ -37,11 +37,14 @@ def blocks_of(page):
 
 
 def samples(name, heading, language):
-    """The blocks right under that heading. The test must run each, and be marked `samples`."""
+    """Return the blocks in this language directly under the heading, and record them as run.
+
+    The calling test must run each of them, and have the pytest mark `samples`.
+    """
     (page,) = (one for one in PAGES if one.name == name)
     found = [one for one in blocks_of(page) if (one.heading, one.language) == (heading, language)]
     assert found, f"{name} has no {language} block under {heading}"
-    if "PYTEST_CURRENT_TEST" in os.environ:  # To read a block on import is not to run it.
+    if "PYTEST_CURRENT_TEST" in os.environ:  # A block that is read on import has not been run.
         taken.update(one.place for one in found)
     return [one.text for one in found]
 
@@ -52,13 +55,13 @@ def sample(name, heading, language):
 
 
 def neglected(pages, taken):
-    """The places of the blocks that no test took, and that do not say so."""
+    """Return the page and line of each block that no test ran and that does not have MARK."""
     blocks = (one for page in pages for one in blocks_of(page))
     return [one.place for one in blocks if not one.is_marked and one.place not in taken]
 
 
 def unmarked_commands(page):
-    """The commands in its sentences, unless their paragraph, list item or table row is marked."""
+    """Yield the page's inline commands, unless their paragraph, list item or table row has MARK."""
     for part in re.split(r"\n(?=\n|\||- |\d+\. )", FENCED.sub("", page.read_text())):
         text = " ".join(part.split())
         if MARK not in text:
@@ -66,7 +69,7 @@ def unmarked_commands(page):
 
 
 def bash(script):
-    """The command that runs a script strictly, with `rednines` installed."""
+    """Return a command that runs the script in bash's strict mode, with `rednines` on the PATH."""
     return ["bash", "-euo", "pipefail", "-c", f'PATH="{BIN}:$PATH"\n{script}']
 
 

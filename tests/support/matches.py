@@ -6,7 +6,7 @@ from tests.support.servers import KEY
 
 
 def quick_table(api, key=KEY, seats=(HUMAN,) * 4, options=None, **fields):
-    """Seat 0 wins it with OUT_IN_ONE."""
+    """Create a game of one round, which seat 0 wins by playing OUT_IN_ONE."""
     options = {"rounds": 1} | (options or {})
     return api.create(seats, key, options, first_deal=QUICK_DEAL, **fields)
 

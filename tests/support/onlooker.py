@@ -1,4 +1,4 @@
-"""A client that knows only a game's events. It checks each of them, and the views against them."""
+"""A client that rebuilds a game from its events alone, and checks events and views against that."""
 
 import re
 from collections import Counter
@@ -22,7 +22,7 @@ def millis(timestamp):
 
 
 class Onlooker:
-    """`kinds` are those of the seats as the game was created."""
+    """`kinds` lists each seat's kind (human, bot or open) at the time the game was created."""
 
     def __init__(self, kinds):
         self.kinds, self.version, self.status = list(kinds), 0, "waiting"

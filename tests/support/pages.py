@@ -5,7 +5,7 @@ from tests.support.servers import KEY
 
 
 def pages(api, path, key=KEY, **query):
-    """The games of each page."""
+    """Yield the list of games on each page."""
     while True:
         page = ok(api.get(path, params=query, auth=key))
         yield page["games"]

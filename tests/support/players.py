@@ -12,7 +12,7 @@ SEED = "5e" * 32
 
 
 def erase(api, key=KEY):
-    """The number that each call erased."""
+    """Erase the player, calling until no more is left. Return the count that each call reported."""
     counts, has_more = [], True
     while has_more:
         answer = ok(api.post("/v1/erasures", json={"external_id": ID}, auth=key))
@@ -30,7 +30,7 @@ def types(events):
 
 
 def leave_in_round_two(api, player):
-    """The player goes out in round 1. The bot then plays on, into round 3."""
+    """The player goes out in round 1, and leaves in round 2. A bot then plays on into round 3."""
     seats, fields = [player, OTHER, BOT, BOT], {"first_deal": QUICK_DEAL, "seed": SEED}
     table = api.create(seats, KEY, {"rounds": 3}, **fields)
     ok(table.play(0, OUT_IN_ONE))

@@ -7,7 +7,7 @@ import pytest
 
 
 def require(*names):
-    """The path of the first of these programs. With none, skip loudly, or in CI fail."""
+    """Return the path of the first program that is installed. If none is, skip (in CI, fail)."""
     path = os.pathsep.join([os.environ.get("PATH", ""), "/usr/sbin"])
     for name in names:
         if found := shutil.which(name, path=path):

@@ -42,7 +42,11 @@ class Attempt(NamedTuple):
         return self.body["data"]["event"]
 
     def verified(self, secret):
-        """The body, if it was signed just before it came. `Webhook.verify` goes by real time."""
+        """Check the timestamp and the signature, and return the body.
+
+        `Webhook.verify` cannot be used, because it compares the timestamp with real time and not
+        with the test's clock.
+        """
         sent_at = int(self.headers["webhook-timestamp"])
         assert abs(self.at - sent_at) < _TOLERANCE_SECONDS
         signature = Webhook(secret).sign(
@@ -53,7 +57,7 @@ class Attempt(NamedTuple):
 
 
 class Receiver(ThreadingHTTPServer):
-    """`answer(handler)` gives the status, or writes an answer of its own and gives None."""
+    """`answer(handler)` returns the HTTP status, or writes its own answer and returns None."""
 
     request_queue_size = 256
 
@@ -96,7 +100,7 @@ class Receiver(ThreadingHTTPServer):
         return [one for one in self.attempts if one.body["data"]["game_id"] == table.id]
 
     def events_of(self, table):
-        """What a platform would act on: verified, and with repeats skipped by their id."""
+        """Return the game's accepted events, verified and deduplicated as a platform would."""
         events = {}
         for one in [one for one in self.accepted if one.body["data"]["game_id"] == table.id]:
             check_document("Webhook", one.verified(self.secret))
@@ -104,7 +108,7 @@ class Receiver(ThreadingHTTPServer):
         return list(events.values())
 
     def wait_for(self, table, events):
-        """Until it has accepted exactly these events of the game, in this order."""
+        """Wait for the last of `events`. Assert that exactly these were accepted, in this order."""
         last = (table.id, events[-1])
         self._wait_until(
             lambda: any((one.body["data"]["game_id"], one.event) == last for one in self.accepted),
@@ -147,12 +151,12 @@ def new_secret():
 
 
 def webhooks(*endpoints):
-    """The value of the setting."""
+    """Return the value of REDNINES_WEBHOOKS for these endpoints."""
     return json.dumps(endpoints)
 
 
 def owed(events, types, humans=range(16)):
-    """Those of a game's events that an endpoint should get."""
+    """Return the events that should be delivered to an endpoint that subscribes to `types`."""
     return [
         event
         for event in events

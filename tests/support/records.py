@@ -1,4 +1,4 @@
-"""Ways to make of a record a text that is none, with what `rednines verify` must say of it."""
+"""Ways to corrupt a game's record, each with the error that `rednines verify` must report."""
 
 import json
 

@@ -1,8 +1,8 @@
 import re
 from contextlib import contextmanager
 
-# What the jobs send: polls, scripts with a shard's keys and no game's, the look at the ACL, and
-# a new worker's question whether the stored games have been migrated.
+# Matches the commands of background jobs: polls, scripts that take a shard's keys but no game's,
+# the ACL check, and a new worker's check of whether the stored games have been migrated.
 _JOBS = re.compile(
     r"(ZRANGE|TIME|INFO|PING|CLIENT)\b|EVALSHA \w+ 1[01] |EVAL .*acl_check_cmd, unpack"
     r"|HGET \S+ migrated$",
@@ -12,9 +12,9 @@ _JOBS = re.compile(
 
 @contextmanager
 def commands_sent(redis, jobs_run=True):
-    """What clients send meanwhile, but for the jobs' own. The list is filled at the end."""
+    """Record the commands that Redis gets, except the jobs'. The list is filled on exit."""
     commands = []
-    # The marker connects first, since Valkey would show its handshake.
+    # Connect the client that sends the end marker first, or Valkey's MONITOR shows its handshake.
     with redis.client.client() as marker, redis.client.monitor() as monitor:
         yield commands
         marker.echo("done")

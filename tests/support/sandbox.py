@@ -1,4 +1,4 @@
-"""The sandbox's requests, in short."""
+"""Helpers that send the sandbox's requests."""
 
 from rednines.table.view import timestamp
 from tests.support.client import HUMAN, Table, ok
@@ -47,7 +47,7 @@ def set_up(api, state, auth=SANDBOX_KEY, once=None, **fields):
 
 
 def in_state(api, state, **params):
-    """The game, with what `setUpState` answered as its `values`."""
+    """Set up a named state and return its game. `values` has the answer of `setUpState`."""
     values = ok(set_up(api, state, params=params))
     table = Table(api, values | {"game": {"id": values["game_id"]}})
     table.values = values

@@ -5,14 +5,14 @@ import json
 from tests.support.servers import ROOT
 
 FOLDER = ROOT / "openapi/scenarios"
-# A tenant's game always has a clock. However slow the machine, this one does not run out.
+# A tenant's game always has a turn clock. This limit is too long to run out on any machine.
 LONG_CLOCK = {"turn_seconds": 24 * 3600}
 
 
 def _red_nine_finish(game, events):
     result = game["last_round"]
     assert (result["went_out"], result["red_nine_finish"]) == (0, True)
-    # Seat 1 is doubled again, for the red nine in its hand.
+    # Seat 1's score is doubled a second time, for the red nine in its hand.
     assert [hand["multiplier"] for hand in result["hands"][1:]] == [4, 2, 2]
     assert game["winners"] == [0]
 

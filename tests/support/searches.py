@@ -18,7 +18,7 @@ def label(name, value):
 
 
 def seed_games(api, chance, count, pause=lambda: None):
-    """In every status, with `pause` called after each. Every release takes these requests."""
+    """Create games in every status, calling `pause` after each. This works on every release."""
     tables = []
     for number in range(count):
         seats = [{"external_id": one} for one in chance.sample(("u0", "u1", "u2"), 2)]
@@ -53,7 +53,11 @@ def passes(game, query):
 
 
 def check_searches(api, game_ids, chance, most_filters):
-    """Each set of filters. The games are read one by one, so that no list is taken on trust."""
+    """Check searches by each combination of up to `most_filters` filters.
+
+    The expected results come from reading the games one by one, so that they do not depend on any
+    list.
+    """
     games = [ok(api.get(f"/v1/games/{one}", auth=KEY)) for one in game_ids]
     games.sort(key=lambda game: (game["created_at"], game["id"]), reverse=True)
     half = len(games) // 2

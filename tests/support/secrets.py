@@ -1,4 +1,4 @@
-"""What no log may hold. Every instance that a test starts is held to this when it stops."""
+"""Secrets that no log may contain. Each instance's log is checked for them when it stops."""
 
 import re
 

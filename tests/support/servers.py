@@ -66,13 +66,13 @@ def find_server():
 
 @cache
 def _port_locks():
-    """A file that all test processes share. Whoever locks its byte N has port N until it exits."""
+    """Open a lock file that all test processes share. Locking byte N reserves port N until exit."""
     path = Path(tempfile.gettempdir(), f"rednines-test-ports-{os.getuid()}")
     return os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
 
 
 def free_port():
-    """From below the kernel's ephemeral range, so that no client takes it during a restart."""
+    """Pick a port below the ephemeral range, so that no client takes it while a server restarts."""
     locks = _port_locks()
     while True:
         port = random.SystemRandom().randrange(10_000, 30_000)
@@ -85,12 +85,12 @@ def free_port():
 
 
 def environment(**settings):
-    """This process's variables, with exactly these settings; None leaves one out."""
+    """Return this process's environment with only these service settings. None leaves one unset."""
     kept = {
         name: value
         for name, value in os.environ.items()
         if not name.startswith(("REDNINES_", "REDIS_URL", "PROMETHEUS_"))
-        and name not in ("MAKEFLAGS", "ARGS")  # Those of `make test` are not for `make run`.
+        and name not in ("MAKEFLAGS", "ARGS")  # A nested make must not inherit these.
     }
     given = {name: str(value) for name, value in settings.items() if value is not None}
     return kept | {f"REDNINES_{name.upper()}": value for name, value in given.items()}
@@ -184,12 +184,12 @@ class RedisServer(Process):
             return self.client.ping()
 
     def keys_of_games(self):
-        """Every key but those that a shard keeps for itself, which hold nothing but times."""
+        """Return every key except each shard's own bookkeeping keys, which contain only times."""
         own = (b"}:alarms", b"}:status", b"}:time")
         return [key for key in self.client.keys("*") if not key.endswith(own)]
 
     def contents(self):
-        """Those keys and their values as one text."""
+        """Return the keys of `keys_of_games` and their values as one text."""
         readers = {
             b"string": self.client.get,
             b"hash": self.client.hgetall,
@@ -221,7 +221,7 @@ class Instance(Process):
 
     @contextmanager
     def held_up(self):
-        """Its workers get no CPU meanwhile, as on a busy machine."""
+        """Suspend the workers inside the block, as if a busy machine gave them no CPU."""
         workers = self.workers()
         for worker in workers:
             worker.suspend()
@@ -233,7 +233,7 @@ class Instance(Process):
 
 
 def running(processes, wanted=lambda process: True):
-    """Those that are wanted and have not ended. Any of them can end while it is being asked."""
+    """Return the live processes that `wanted` accepts. A process may end during the check."""
     found = []
     for process in processes:
         with suppress(psutil.Error):

@@ -1,4 +1,4 @@
-"""The example platform, which settles stakes."""
+"""Runs openapi/examples/settle.py, the example platform that settles stakes."""
 
 import runpy
 import socket
@@ -12,7 +12,7 @@ from tests.support.servers import KEY, ROOT, Process, environment, free_port
 
 
 class Platform(Process):
-    """The example's listener, and its database."""
+    """The example's webhook listener as a process, with access to its database."""
 
     def __init__(self, folder, release=ROOT):
         self.port, secret = free_port(), new_secret()

@@ -1,4 +1,4 @@
-/* Loaded into one of a test's own servers: a clock that can step, and host names on loopback. */
+/* Preloaded into a test's server, to shift its clock and resolve test host names to loopback. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <fcntl.h>

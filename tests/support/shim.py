@@ -1,4 +1,7 @@
-"""Builds shim.c, and turns its dials. libfaketime clashes with Redis's jemalloc."""
+"""Builds shim.c, and controls it through shared variables, the `dials`.
+
+libfaketime cannot be used, because it clashes with Redis's jemalloc.
+"""
 
 import ctypes
 import mmap
@@ -14,7 +17,11 @@ class _Dials(ctypes.Structure):
 
 
 class Shim:
-    """`slow.test` is 127.0.0.1 once DNS is not slow, and `two.test` is 127.0.0.2 and 127.0.0.1."""
+    """Makes two host names resolve.
+
+    `slow.test` is 127.0.0.1, but its lookup blocks while `dials.is_dns_slow` is set. `two.test` is
+    127.0.0.2 and 127.0.0.1.
+    """
 
     def __init__(self, folder):
         if sys.platform != "linux":

@@ -12,7 +12,7 @@ EASY_BOT, OPEN_SEAT = Seat(Kind.BOT, "easy"), Seat(Kind.OPEN)
 
 
 def new_game(seats=4, seed=0, first_deal=None, tenant=None, **options):
-    """The first change of a game. `seats` is a number of humans, or a list of seats."""
+    """Return the change that creates a game. `seats` is a number of humans, or a list of seats."""
     seats = (PERSON,) * seats if isinstance(seats, int) else tuple(seats)
     given = {name: options.pop(name) for name in HouseRules.__struct_fields__ if name in options}
     rules, options = (
@@ -36,7 +36,7 @@ def with_other_hands(game, seat):
 
 
 def pairs(cards):
-    """Cards from a view, as a play takes them."""
+    """Convert cards from a view to the (card, rank) pairs that a play takes."""
     return [(laid["card"], laid["as_rank"]) for laid in cards]
 
 

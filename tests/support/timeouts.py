@@ -7,7 +7,7 @@ from tests.support.onlooker import millis
 
 
 class Timeout(NamedTuple):
-    deadline: int  # the one that the turn began with
+    deadline: int  # the deadline that the turn began with
     at: int
 
 

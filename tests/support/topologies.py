@@ -76,7 +76,7 @@ class Node(RedisServer):
         )
 
     def do(self, *command):
-        """The reply as the server gave it."""
+        """Send a command and return the raw reply, without redis-py's parsing for that command."""
         connection = self.client.connection_pool.get_connection()
         try:
             connection.send_command(*command)
@@ -97,11 +97,14 @@ class Node(RedisServer):
         return sum(isinstance(one, dict) and one.get("state") == "online" for one in fields)
 
     def refusals(self):
-        """What its ACL has refused the service."""
+        """Return the entries of this server's ACL log that are about the service's users."""
         return [one for one in self.client.acl_log() if one["username"].startswith("rednines")]
 
     def kill_with_nothing_unreplicated(self, replica):
-        """A stream may show a play that no replica has, so only a pause makes it all exact."""
+        """Pause writes, wait for the replica to catch up, and kill this master.
+
+        Without the pause, a stream could show a play that the replica never gets.
+        """
         self.do("CLIENT", "PAUSE", 60_000, "WRITE")
         written = self.client.info("replication")["master_repl_offset"]
         wait_until(
@@ -112,11 +115,11 @@ class Node(RedisServer):
 
 
 def add_replica(servers, master, *lines):
-    """One that is in step, and the Cutter between the two."""
+    """Start a replica and wait for it to sync. Return it and the Cutter that links it to master."""
     link = servers.run(Cutter(master.port, commits_in))
     replica = Node(servers.folder("node"), [f"replicaof 127.0.0.1 {link.port}", *lines])
     before = master.online_replicas()
-    servers.callback(replica.kill)  # An orderly stop takes a while.
+    servers.callback(replica.kill)  # A clean shutdown would be slow.
     replica.start()
     wait_until(lambda: master.online_replicas() > before, "the replica's first copy", seconds=60)
     wait_until(replica.is_in_step, "the replica's first copy", seconds=60)
@@ -125,7 +128,7 @@ def add_replica(servers, master, *lines):
 
 @contextmanager
 def frozen(*servers):
-    """Their sockets stay open, and nothing answers: as when a machine drops off the network."""
+    """Suspend servers. Their sockets stay open but silent, as when a machine loses its network."""
     for server in servers:
         server.process.send_signal(signal.SIGSTOP)
     try:
@@ -153,7 +156,7 @@ def _url(kind, addresses, tls, path="", **options):
 
 
 class Cluster:
-    """Three masters. With `cut`, each gives out the address of a Cutter as its own."""
+    """Three masters. With `cut`, each node announces the address of a Cutter in front of it."""
 
     def __init__(self, servers, tls=None, cut=False, node_timeout=60_000):
         self._servers, self._tls, self._node_timeout = servers, tls, node_timeout
@@ -171,7 +174,7 @@ class Cluster:
         self.url = _url("cluster", [f"127.0.0.1:{place.port}" for place in places], tls)
 
     def is_well(self):
-        """A node says "ok" even before it knows who has every slot."""
+        """Check the slots as well as the state, which is "ok" before a node knows every owner."""
         infos = [node.do("CLUSTER", "INFO") for node in self.masters]
         return all(b"cluster_state:ok" in one and b"slots_ok:16384" in one for one in infos)
 
@@ -184,7 +187,7 @@ class Cluster:
         return replica
 
     def cut_off(self, master):
-        """From its replicas only. It needs `cut`."""
+        """Cut a master off from its replicas only. The cluster must have been made with `cut`."""
         master.cutter.replicates.clear()
 
     def fail_over(self, master, replica):
@@ -214,7 +217,7 @@ class Cluster:
         return self.masters[0].do("CLUSTER", "KEYSLOT", key)
 
     def holder_of(self, table):
-        """The master that has the game, and its slot."""
+        """Return the master that stores the game, and the game's hash slot."""
         for node in self.masters:
             if keys := node.client.keys(f"*{table.id}"):
                 return node, self.slot_of(keys[0])
@@ -222,7 +225,7 @@ class Cluster:
 
     @contextmanager
     def moving(self, slot, source, target):
-        """The steps of a resharding. Yields a function that moves some keys, and says how many."""
+        """Migrate a slot, and finish on exit. Yields a function that moves and counts some keys."""
 
         def move(count=0, keys=()):
             keys = keys or source.do("CLUSTER", "GETKEYSINSLOT", slot, count)
@@ -240,7 +243,7 @@ class Cluster:
             node.do("CLUSTER", "SETSLOT", slot, "NODE", target.id)
 
     def remove(self, node, heir):
-        """Take a master out as `redis-cli --cluster del-node` does: it lives on, alone."""
+        """Remove a master as `redis-cli --cluster del-node` does, which leaves it running alone."""
         for first, last, (_, _, owner, *_), *_ in node.do("CLUSTER", "SLOTS"):
             if owner == node.id:
                 slots = range(first, last + 1)
@@ -286,7 +289,7 @@ class Cluster:
 
 
 class SentinelGroup:
-    """A master, a replica and three Sentinels. With `apart`, each has a loopback address."""
+    """A master, a replica and three Sentinels. With `apart`, each has its own loopback address."""
 
     def __init__(self, servers, tls=None, down_after=60_000, apart=False):
         hosts = (f"127.0.0.{number if apart else 1}" for number in range(2, 7))
@@ -316,7 +319,10 @@ class SentinelGroup:
         return next(node for node in self.nodes if node.address == f"{host.decode()}:{int(port)}")
 
     def fail_over(self):
-        """Whether Sentinel agrees. It refuses until it has looked at the replica."""
+        """Ask for a failover.
+
+        Sentinel refuses until it has polled the replica, and the result is then None.
+        """
         with suppress(redis.ResponseError):
             return self.sentinels[0].do("SENTINEL", "FAILOVER", "games")
 

@@ -2,7 +2,10 @@ import time
 
 
 def wait_until(condition, what="the condition", seconds=30):
-    """The condition's first true value. The limit is generous, for the sake of slow machines."""
+    """Poll until the condition is true, and return its value.
+
+    The limit allows for slow machines.
+    """
     give_up_at = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < give_up_at, f"gave up waiting for {what}"

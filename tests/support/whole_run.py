@@ -12,12 +12,12 @@ _SEEN = {
     "operations": contract.operations_seen,
     "samples": manual.taken,
 }
-# Where the first tier leaves, in pytest's cache, the samples of the docs that it ran.
+# The key in pytest's cache under which the first tier records the manual's samples that it ran.
 _FIRST_SAMPLES = "rednines/samples"
 
 
 class WholeRun:
-    """A pytest plugin. `-m samples` makes the check of the docs' samples alone."""
+    """A pytest plugin. With `-m samples`, it checks only that the manual's samples were run."""
 
     def __init__(self, config, tier, is_whole):
         self._config, self._tier = config, tier

@@ -39,7 +39,7 @@ class Table(NamedTuple):
 
 
 class Timed:
-    """A bot that notes the processor time of each turn, which other programs do not add to."""
+    """Wraps a bot and records each turn's CPU time, which other programs' load does not affect."""
 
     def __init__(self, bot: Bot) -> None:
         self.bot = bot
@@ -73,7 +73,7 @@ def take_turn(round: Round, cards: Sequence[Laid]) -> Round:
 
 
 def play_out(round: Round, bots: Sequence[Bot], totals: Sequence[int]) -> list[int]:
-    """The totals after the round."""
+    """Play the round to its end, and return the new totals."""
     while not round.is_over:
         round = take_turn(round, bots[round.turn](knowledge(round, totals)))
     hands = score_round(round).hands
@@ -81,7 +81,10 @@ def play_out(round: Round, bots: Sequence[Bot], totals: Sequence[int]) -> list[i
 
 
 def share_of_win(player: Bot, rival: Bot, table: Table, seed: str, game: int) -> float:
-    """Play one game. The player's seat moves on with each game, and a tie is split."""
+    """Play one game and return the player's share of the win, which is split in a tie.
+
+    The player takes the next seat with each game.
+    """
     seat = game % table.seats
     bots = [player if other == seat else rival for other in range(table.seats)]
     totals = [0] * table.seats

@@ -26,7 +26,7 @@ from rednines.bots.steps import Position, cards_laid, position_in, steps
 from rednines.rules.round import Round, end_turn
 from tests.tools.bots import Table, deal, lay_all, plain, play_out, positive, take_turn
 
-# Each batch's share of the rounds. The first are small because their weights are poor.
+# Each batch's share of the rounds. Early batches are small, because they play with poor weights.
 BATCHES = (0.02, 0.08, 0.3, 0.6)
 SEATS = {4: 86, 5: 4, 6: 4, 8: 4, 12: 2}  # percent of rounds
 RIVALS = {"plain": 75, "standard": 15, "easy": 10}
@@ -53,8 +53,8 @@ WEIGHTS: dict[str, tuple[float, float]] = {
 
 class Choice(NamedTuple):
     urgency: float
-    features: list[list[float]]  # by step, less those of the first step
-    rewards: list[float]  # by step
+    features: list[list[float]]  # for each step, its features minus those of the first step
+    rewards: list[float]  # for each step
 
 
 def reward(scores: Sequence[int], seat: int) -> float:
@@ -99,9 +99,10 @@ def choices_in_a_round(weights: Weights, rng: random.Random) -> Iterator[Choice]
 
 
 def gradient(choices: Sequence[Choice], base: list[float], slope: list[float]) -> list[float]:
-    """Of the mean reward, if a step is taken with a chance in proportion to e ** its value.
+    """Return the gradient of the mean reward, if steps are chosen in proportion to e ** value.
 
-    A feature's weight is its base plus its slope times the urgency. The bases come first.
+    A feature's weight is its base plus its slope times the urgency. The result lists the bases
+    first, and then the slopes.
     """
     rows, pulls, urgent_pulls = [], [], []
     for urgency, seen, rewards in choices:

@@ -1,6 +1,6 @@
-"""Keeps what the service stores as a fixture: python -m tests.tools.freeze NAME [--release 1.0.0]
+"""Save what the service stores as a fixture: python -m tests.tools.freeze NAME [--release 1.0.0]
 
-NAME starts with the number of the format. The fixtures of a release are never written again.
+NAME starts with the number of the storage format. Never regenerate a release's fixture.
 """
 
 import argparse
@@ -23,7 +23,7 @@ _QUEUES = tuple(f"}}:{name}" for name in (*Queue, "alarms"))
 
 
 def dump(client):
-    """Every key. A byte that is not UTF-8, as in an archive, is kept as a lone surrogate."""
+    """Read every key. A byte that is not UTF-8, as in an archive, becomes a lone surrogate."""
 
     def text(data):
         return data.decode(errors="surrogateescape")
@@ -61,7 +61,7 @@ def restore(client, keys):
 
 
 def split_off_queues(keys):
-    """The other keys, and the queues. Without its queues a store stands still."""
+    """Return (other keys, queues). Without its queues, a store gives the jobs nothing to do."""
     queues = {key: stored for key, stored in keys.items() if key.endswith(_QUEUES)}
     return {key: stored for key, stored in keys.items() if key not in queues}, queues
 
@@ -114,14 +114,14 @@ def freeze(release=None):
                 failures[name] = frozen_games.deliveries(instance.api, tables[name])
         tables |= frozen_games.with_work_due(instance.api, receiver)
         instance.kill()
-        if has_format_3:  # As in an upgrade.
+        if has_format_3:  # Hold the clocks, as an operator does in an upgrade.
             rednines("clocks", "hold", redis_url=redis.url).check_returncode()
 
         frozen = snapshot(redis.client)
         redis.client.delete(*split_off_queues(frozen["keys"])[1])
         api = serve().api
         repeats = [{"request": one, "answer": repeat(api, one)} for one in list(requests)]
-        repeats = [one for one in repeats if one["answer"]["replayed"]]  # Some tokens have ended.
+        repeats = [one for one in repeats if one["answer"]["replayed"]]  # Some tokens are revoked.
         games = {name: as_shown(table.through(api)) for name, table in tables.items()}
         lists = frozen_games.lists(api)
         if has_format_3:

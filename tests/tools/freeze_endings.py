@@ -1,4 +1,4 @@
-"""Keeps the games of 2.0.0 that version 3 of the rules would treat differently.
+"""Save, as a fixture, games of 2.0.0 that version 3 of the rules would treat differently.
 
 Run it as `python -m tests.tools.freeze_endings`. It needs the git history.
 """
@@ -90,7 +90,10 @@ def _dealt(api, **options):
 
 
 def _after_a_round(api):
-    """Seat 0 has the lowest total and then seats 2, 3 and 1. Seat 1 is on turn."""
+    """Return a game after round 1, with seat 1 on turn.
+
+    By rising total, the seats are 0, 2, 3, 1.
+    """
     table = _dealt(api, rounds=2)
     ok(table.play(0, OUT_IN_ONE))
     return table

@@ -1,4 +1,4 @@
-"""The games that `freeze` keeps. Each function returns some, by name."""
+"""Makes the games that freeze.py saves as fixtures. Most functions return games by name."""
 
 import json
 from contextlib import contextmanager
@@ -30,7 +30,7 @@ SEARCHES = (
 
 @contextmanager
 def recording(api, requests):
-    """Gives every change an idempotency key, and notes those that succeed in `requests`."""
+    """Give every write request an idempotency key, and add those that succeed to `requests`."""
 
     def add_key(request):
         if request.method != "GET":
@@ -68,7 +68,7 @@ def searches(api):
 
 
 def deliveries(api, table):
-    """Without what depends on the receiver's address or on the time."""
+    """List the game's failing deliveries, without the fields that vary with address or time."""
     listed = ok(api.get("/v1/deliveries", auth=KEY, params={"game_id": table.id}))["deliveries"]
     return [
         {name: value for name, value in one.items() if name not in ("host", "next_attempt_at")}
@@ -77,10 +77,13 @@ def deliveries(api, table):
 
 
 def ended_by_the_service(instance):
-    """The instance must give games a short lifetime, and stop before it ends."""
+    """Make a game that will expire, and one that the operator aborts.
+
+    The instance must give games a short lifetime, and must be stopped before that lifetime ends.
+    """
     api = instance.api
     stalled = _dealt(api, [*PLAYERS, BOT, BOT], {"rounds": 1})
-    if api.release != "2.0.0":  # Since then, a tenant's game that is running never expires.
+    if api.release != "2.0.0":  # Since 3.0.0, a tenant's running game never expires.
         stalled.manage("/pause")
     aborted = api.create([HUMAN, BOT, BOT, BOT], OTHER_KEY)
     usual = instance.settings | {"game_ttl_seconds": None}
@@ -99,7 +102,7 @@ def with_failed_webhooks(api, receiver):
 
 
 def at_rest(api, receiver):
-    """Every status, and every kind of receipt."""
+    """Make games in every status, with every kind of receipt (the record of an idempotency key)."""
     options = {"rounds": 1, "listed": True, "public_join": True, "sets_on_restart": True}
     waiting = api.create([PLAYERS[0], OPEN, OPEN, BOT], KEY, options, metadata={"table": "t7"})
     ana = waiting.join(KEY, external_id="u4", name="Ana")["seat"]
@@ -198,7 +201,8 @@ def since_format_3(api):
 
     shuffled = api.create([OPEN, BOT, BOT, BOT], options={"rounds": 1})
     shuffled.join(entropy="abc")
-    shuffled.manage("/seats/0/back")  # This changes nothing, and such receipts are counted.
+    # This changes nothing. The game counts the receipts of such requests.
+    shuffled.manage("/seats/0/back")
 
     _wait_for_webhooks(api, failed=1)
     return {
@@ -260,7 +264,7 @@ def _in_the_sandbox(api):
 
 
 def with_a_retried_webhook(api, receiver):
-    """Its first delivery was given up. The tenant has retried it, and it has failed again."""
+    """Make a game whose first delivery was given up, retried by the tenant, and failed again."""
     receiver.answer = lambda handler: 410 if handler.attempt.event["seq"] == 1 else 204
     table = _finished(api)
     _wait_for_webhooks(api, failed=2)
@@ -271,7 +275,7 @@ def with_a_retried_webhook(api, receiver):
 
 
 def with_work_due(api, receiver):
-    """The instance must be killed at once, before it does this work."""
+    """Make games with pending work. The caller must kill the instance before it does that work."""
     receiver.answer = lambda handler: 500 if handler.attempt.event["seq"] > 2 else 204
     owed = _finished(api)
     wait_until(lambda: len(receiver.attempts_for(owed)) == 3, "a failed attempt")

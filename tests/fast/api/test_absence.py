@@ -109,7 +109,7 @@ def test_a_seat_that_keeps_timing_out_is_marked_away(api, clock):
 
 def test_a_seat_can_repeat_its_own_leave_and_nothing_else(api, other_api):
     table, once = api.create([HUMAN, HUMAN, BOT, BOT]), {"Idempotency-Key": new_key()}
-    for seat in (0, 1):  # The second is the last, and ends the game.
+    for seat in (0, 1):  # Seat 1 is the last human, so its leaving ends the game.
         token, tail = table.tokens[seat], f"/seats/{seat}"
         assert not is_repeat(table.send("DELETE", tail, token, headers=once))
         repeat = table.through(other_api).send("DELETE", tail, token, headers=once)

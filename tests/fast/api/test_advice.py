@@ -8,7 +8,7 @@ from tests.support.notation import OUT_IN_ONE, QUICK_DEAL, cards_to_lay, laid
 from tests.support.servers import KEY
 from tests.support.stored import shard_of
 
-# A client's own catalogue, in German.
+# A client's own catalogue of error messages, in German.
 SENTENCES = {
     "game_not_playing": "Das Spiel läuft nicht ({status}).",
     "game_on_hold": "Das Spiel ruht ({reason}).",
@@ -63,7 +63,7 @@ def test_every_409_of_a_play_can_be_worded_from_its_code_and_params(api):
         "Das Spiel läuft nicht (abandoned).",
     ]
     documented = OPERATIONS["submitPlay"][2]["responses"]["409"]["x-problem-codes"]
-    # A play has a credential, so its key is never too weak.
+    # A play always has a credential, so its idempotency key is never refused as too weak.
     assert {code for code, _ in refusals} == set(documented) - {"weak_idempotency_key"}
 
 

@@ -1,4 +1,4 @@
-"""Nothing about a game is open by accident, and no player can start it or fill their clock."""
+"""Nothing about a game is open by accident, and no player can start it or reset their clock."""
 
 import pytest
 
@@ -115,14 +115,17 @@ def test_a_lone_player_who_is_away_comes_back_by_playing(api):
 
 
 def test_a_long_hold_on_a_quiet_service_is_not_taken_for_an_outage(servers, redis, clock):
-    """No heartbeat is written while no clock runs, and an outage's grace would fill the clock."""
+    """No heartbeat is written while no turn clock runs.
+
+    If that gap counted as an outage, the grace period would give the player extra time.
+    """
 
     def real_time():
         seconds, microseconds = redis.client.time()
         return seconds * 1000 + microseconds // 1000
 
     def come_back_after_a_hold():
-        """Heartbeats go by Redis's real time, so the hold must end at the real present."""
+        """Heartbeats use Redis's real time, so the hold is timed to end at the real present."""
         redis.client.flushall()
         clock.now = real_time() - 12_000
         instance = servers.instance(redis)
@@ -141,7 +144,7 @@ def test_a_long_hold_on_a_quiet_service_is_not_taken_for_an_outage(servers, redi
         clock.advance(4.9)
         timeouts = [one["at"] for one in table.events() if one["type"] == "timed_out"]
         instance.stop()
-        # A machine that stalls for longer has had a true outage, and must try again.
+        # A longer stall of the machine is a real outage, so the attempt is repeated.
         is_prompt &= real_time() - back_at < 2000
         return is_prompt and (millis(deadline) - back_at, deadline, timeouts)
 

@@ -1,4 +1,4 @@
-"""The guides to the API name all that the contract has, and their examples work."""
+"""The API guides mention everything in the contract, and their examples work."""
 
 import json
 import re
@@ -20,7 +20,7 @@ def page(name):
 
 
 def table_in(name, header):
-    """By the first cell of each row, the names in the others."""
+    """Map the first cell of each row of the table to the names in the row's other cells."""
     rows = page(name).partition(f"| {header} |")[2].partition("\n\n")[0].splitlines()[2:]
     return {row.split("|")[1].strip(): re.findall(r"`(\w+)`", row) for row in rows}
 

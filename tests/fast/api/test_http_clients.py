@@ -40,7 +40,8 @@ def test_a_quiet_stream_gets_a_keep_alive_within_8_s_at_no_cost_to_redis(api, re
     table = api.create()
     with table.stream(table.tokens[0]) as messages:
         next_view(messages)
-        # Notifications come in order, so none from the stream's start can follow this change's.
+        # Notifications come in order, so once this change arrives, none from the stream's start is
+        # still on its way.
         ok(table.update(listed=True))
         next_view(messages)
         with redis.client.monitor() as monitor:
@@ -245,7 +246,7 @@ def test_every_answer_has_the_time_that_deadlines_go_by(api, clock):
 @pytest.mark.parametrize("key", [None, KEY])
 @pytest.mark.parametrize("suffix", ["", "-gzip", ";br"])
 def test_an_etag_gets_a_304_only_for_the_very_same_view(api, key, suffix):
-    """One viewer's tag can be the start of another's, as those of seats 1 and 10 are."""
+    """One viewer's ETag can be a prefix of another's, as with seats 1 and 10."""
     seats = [{"external_id": f"u{n}" if key else None} for n in range(11)]
     table = api.create(seats, key, {"spectators": True}, seed="ab" * 32)
     table.manage("/abort")

@@ -155,7 +155,8 @@ def test_a_manage_key_is_told_why_it_gets_no_hand_token_or_delete_and_changes_no
         (over, "POST", "/rematch", None, {"seat": 0}),
     ]
     for table, method, tail, body, query in requests[:]:
-        # A full key has sent the same, so a repeat would answer with a hand or a token.
+        # Send it with a full-access key first, so that a replayed answer would leak a hand or a
+        # token.
         headers = {"Idempotency-Key": tail}
         assert secrets_in(table.send(method, tail, KEY, body, headers, **query).text)
     requests += [

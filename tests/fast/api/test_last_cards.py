@@ -17,7 +17,7 @@ from tests.support.tables import new_game
 
 
 def at_position(api, hand, pile, **options):
-    """Seat 0 is on turn, and the others can build on nothing that it lays."""
+    """Create a game with seat 0 on turn, in which nobody else can follow the cards that it lays."""
     seats = [{"hand": cards.split()} for cards in (hand, "AH", "AD", "AC")]
     position = {"seats": seats, "pile": cards_to_lay(pile), "turn": 0}
     return api.create(options=options, position=position)

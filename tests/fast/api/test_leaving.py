@@ -1,4 +1,4 @@
-"""What a front end is told about leaving: before it, in the view, and after it, in a 401."""
+"""What a front end learns about leaving: from the view beforehand, and from a 401 afterwards."""
 
 import itertools
 

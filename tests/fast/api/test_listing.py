@@ -62,7 +62,7 @@ def test_a_tenant_lists_the_games_that_wait_for_a_player(api):
 
 def test_paging_neither_skips_nor_repeats_while_games_come_and_go(api, clock):
     tables = {}
-    for _ in range(15):  # Each three have one time, so that some pages end among equals.
+    for _ in range(15):  # Games share a creation time in threes, so some pages end within a tie.
         tables |= {table.id: table for table in (listed(api) for _ in range(3))}
         clock.skip(0.001)
     seen, query = [], {"limit": 7}
@@ -141,7 +141,7 @@ def busy_games(api):
 
 
 def test_a_deleted_game_leaves_nothing(servers, redis):
-    api = servers.instance(redis, rate_limits="off").api  # Their counts would be keys too.
+    api = servers.instance(redis, rate_limits="off").api  # Rate limits would add keys.
     for game_id in [*busy_games(api), api.create(key=KEY, options={"turn_seconds": 60}).id]:
         ok(api.delete(f"/v1/games/{game_id}", auth=KEY), 204)
     assert redis.keys_of_games() == []
@@ -151,8 +151,10 @@ def test_an_expired_game_leaves_nothing_and_a_running_clock_keeps_a_game(servers
     api = servers.instance(redis, game_ttl_seconds=60, rate_limits="off").api
     timed = api.create(key=KEY, options={"turn_seconds": 600})
     gone = busy_games(api)
-    ok(api.post(f"/v1/games/{gone[1]}/pause", auth=KEY))  # Or its clock would keep it.
-    clock.advance(119.999)  # An expiry ends a tenant's game, and its result is kept as long again.
+    # A game with a running turn clock would not expire.
+    ok(api.post(f"/v1/games/{gone[1]}/pause", auth=KEY))
+    # A tenant's game ends when it expires, and its result is kept for another lifetime.
+    clock.advance(119.999)
     assert ok(api.get(f"/v1/games/{gone[0]}", auth=KEY))["end_reason"] == "expired"
     clock.advance(0.001)
     assert [one for one in gone if one in redis.contents()] == []

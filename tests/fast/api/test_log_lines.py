@@ -1,4 +1,4 @@
-"""The log tells one game's story, and the metrics count by tenant."""
+"""One game can be followed through the log, and the metrics count by tenant."""
 
 import json
 

@@ -1,4 +1,4 @@
-"""A game that is over is packed after a few seconds. No caller can tell."""
+"""A game is compressed ("packed") a few seconds after it ends, and no caller sees a difference."""
 
 from tests.support.client import BOT, HUMAN, OPEN, code, is_repeat, new_key, ok
 from tests.support.notation import OUT_IN_ONE, QUICK_DEAL, cards_to_lay

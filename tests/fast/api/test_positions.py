@@ -88,7 +88,7 @@ MALFORMED = [
 
 
 def refused(api, **fields):
-    """The problem, after making sure that no game came of it."""
+    """Return the problem that refuses the request, after checking that no game was created."""
     newest = ok(api.get("/v1/games?limit=1", auth=OTHER_KEY))["games"]
     response = api.post("/v1/games", json={"seats": [HUMAN] * 4, **fields}, auth=OTHER_KEY)
     listed = ok(api.get("/v1/games?limit=1", auth=OTHER_KEY))["games"]

@@ -1,4 +1,4 @@
-"""What a proxy before the service does to requests."""
+"""What a proxy in front of the service does to requests."""
 
 import re
 

@@ -22,7 +22,7 @@ def test_a_running_game_is_opened_to_spectators(api, other_api, key):
     game = ok(table.update(key, spectators=True))
 
     assert game["options"] == before["options"] | {"spectators": True}
-    assert game["round"] == before["round"]  # with its deadline
+    assert game["round"] == before["round"]  # The deadline is unchanged too.
     assert table.story(before["version"]) == [f"options_changed {'platform' if key else 'host'}"]
     seen = there.get()
     assert (ok(seen)["you"], "-private" in seen.text) == (None, False)

@@ -38,7 +38,8 @@ def test_deals(api, redis, case):
     options = {"rounds": case["round"]}
     table = api.create(seats, options=options, seed=None if added else case["seed"])
     if added:
-        # A seed from the creator switches entropy off, so this one is put in behind the API.
+        # A seed in the request would switch players' entropy off, so write the seed straight to
+        # Redis.
         (key,) = redis.client.keys(f"*:game:{table.id}")
         state = redis.client.hget(key, "state")
         state = state.replace(decode_game(table.id, state).seed.encode(), case["seed"].encode())

@@ -12,14 +12,17 @@ PAIR = [HUMAN, HUMAN, BOT, BOT]
 
 
 def skip_ahead(redis, table, count):
-    """As if each request that has been counted so far had been made `count` times."""
+    """Set each of the game's request counters that is in use to `count`."""
     edit_game(
         redis, table, lambda game: {"allowances_used": dict.fromkeys(game.allowances_used, count)}
     )
 
 
 def use_up(redis, table, limit, request):
-    """`request` makes the counted request, and undoes it if it worked."""
+    """Check that `request` succeeds up to the limit, and is then refused.
+
+    `request` must undo its own effect when it succeeds.
+    """
     assert request().is_success
     skip_ahead(redis, table, limit - 1)
     assert request().is_success
@@ -44,7 +47,7 @@ def finished(api, key=None, seats=(HUMAN, BOT, BOT, BOT)):
 
 
 def test_each_change_to_a_game_is_known_to_be_limited():
-    """A new route must get an allowance, or a reason here why it needs none."""
+    """A new route must get a per-game limit (an allowance), or a reason here why it needs none."""
     limited_otherwise = {
         "submitPlay": "the cards run out",
         "markReady": "once for each join and each break",
@@ -169,7 +172,7 @@ def test_requests_with_no_effect_stop_growing_a_game_and_spare_the_others(api, r
 
     def fields_after(requests):
         for number in range(requests):
-            # With new entropy it is a commit that adds no event. Without, it changes nothing.
+            # With new entropy, the request commits but adds no event. Without, it changes nothing.
             ok(ready(1, new_key(), {"entropy": f"e{number}"} if number % 2 else None))
         return redis.client.hlen(shard_of(table).game(table.id))
 
@@ -184,7 +187,7 @@ def test_a_rematch_counts_as_a_new_game(servers, redis):
     def next_game(table):
         """The rematch, played to its end on the other instance."""
         rematch = table.through(other_api).rematch(0)
-        assert table.rematch(0).id == rematch.id  # Asking again makes no game, and is free.
+        assert table.rematch(0).id == rematch.id  # Asking again makes no game and is not counted.
         rematch.finish()
         return rematch
 

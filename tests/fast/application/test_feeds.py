@@ -157,7 +157,7 @@ def test_a_keep_alive_comes_and_makes_up_for_a_lost_notification(servers, redis,
     with table.stream(view=False) as messages:
         next(messages)
         wait_until(lambda: redis.client.pubsub_numsub(key)[0][1], "the subscription")
-        # A game that moves on with no word to its readers, as if the message had been lost.
+        # Change the game without notifying its readers, as if the notification had been lost.
         twin = servers.instance(redis, key_prefix="twin").api
         for name in redis.client.keys("rednines:*"):
             redis.client.copy(name, b"twin" + name.removeprefix(b"rednines"))

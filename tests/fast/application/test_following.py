@@ -67,7 +67,7 @@ def test_a_stream_is_compressed_only_if_asked_for_and_accepted(api, compress, ac
 
 
 def waiting(pool, table, auth, after, **query):
-    """A long poll for events that has started to wait."""
+    """Start a long poll for events, and return once it is waiting."""
     wait_for_readers(table.api, 0)
     poll = pool.submit(table.get, "/events", auth, after=after, wait=30, view=True, **query)
     wait_for_readers(table.api, 1)

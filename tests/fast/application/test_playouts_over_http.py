@@ -26,7 +26,7 @@ COMMANDS = {
 
 
 def send(table, command, seat, chance):
-    """The answer. Whatever the jobs did meanwhile, it must be a success or a 409."""
+    """Send a command and return the answer, which must be a success or a 409 whatever jobs ran."""
     own = table.tokens[seat]
     manager = chance.choice([table.host, KEY])
     if command in ("play", "tap"):
@@ -46,7 +46,7 @@ def send(table, command, seat, chance):
 
 
 def long_poll(table, seat, clock, seconds):
-    """The answer to one that starts now, once all of its time has passed."""
+    """Start a long poll, let its whole wait pass, and return its answer."""
     query = {"after_version": table.view()["version"], "wait": seconds}
     with ThreadPoolExecutor() as pool:
         poll = pool.submit(table.get, auth=table.tokens[seat], **query)
@@ -73,7 +73,7 @@ def play_out(apis, clock, seed):
             command = "ready"
         turn = (game["round"] or {}).get("turn")
         seat = turn if command in ("play", "tap") and turn in humans else chance.choice(humans)
-        # With a skip the jobs are late, so the command may meet a game whose time has run out.
+        # `skip` runs no jobs, so the command may find a game whose deadline has passed.
         chance.choice([clock.advance, clock.skip])(chance.choice([0.005, 0.02, 0.3]))
         way = chance.choice(ways)
         if command == "wait":
@@ -85,7 +85,7 @@ def play_out(apis, clock, seed):
 
     table.post("/abort" if seed % 3 == 2 else "/resume", KEY)
     while not (game := table.view())["ended_at"]:
-        # The first human stays and plays. The clock marks the others away.
+        # The first human stays and plays. The others time out, and are marked away.
         me = next(seat["seat"] for seat in game["seats"] if seat["kind"] == "human")
         way = chance.choice(ways)
         if game["seats"][me]["away"]:

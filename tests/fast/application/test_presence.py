@@ -13,7 +13,7 @@ from tests.support.round_trips import commands_sent
 from tests.support.servers import KEY, OTHER_KEY, READ_KEY
 from tests.support.stored import shard_of
 
-STREAMS_LAG = 0.005  # A stream looks this long after a presence has run out.
+STREAMS_LAG = 0.005  # A stream rechecks presence this many seconds after an entry expires.
 
 
 def seats_in(presence):
@@ -38,7 +38,8 @@ def test_streams_and_long_polls_count_while_they_are_open_and_for_10_s_after(api
             next_view(hosts), next_view(keys)
             assert next_presence(watching) == connected(there) == [4]
 
-            # Seat 1's poll outlasts the 10 s. Seat 4 has a second stream, which closes early.
+            # Seat 1's poll stays open for longer than the 10 s that presence lasts after a request.
+            # Seat 4 has a second stream, which closes early.
             poll = pool.submit(table.get, auth=table.tokens[1], after_version=4, wait=30)
             assert next_presence(watching) == [1, 4]
             with there.stream(table.tokens[4]) as messages:
@@ -83,7 +84,7 @@ def test_a_newcomer_does_not_inherit_the_presence_of_the_seats_last_player(api, 
 def test_the_connections_of_an_instance_that_stops_dead_count_for_45_s(
     servers, redis, api, clock, tmp_path_factory
 ):
-    # It has a clock of its own, which never moves, so it neither renews nor releases anything.
+    # The dead instance has its own clock, which never moves, so it never renews or ends a presence.
     apart = servers.enter_context(InProcessLauncher(tmp_path_factory))
     apart.clock.now = clock.now
     dead, table = apart.instance(redis), api.create()
@@ -104,7 +105,7 @@ def test_a_play_or_a_poll_counts_with_no_round_trip_of_its_own(servers, limits):
     redis = servers.redis()
     api = servers.instance(redis, rate_limits=limits).api
     warm, table = (api.create(first_deal=QUICK_DEAL) for _ in "ab")
-    ok(warm.play(0, "AS", end_turn=False))  # so that Redis has the scripts
+    ok(warm.play(0, "AS", end_turn=False))  # This loads the scripts into Redis.
     with commands_sent(redis, jobs_run=False) as commands:
         ok(table.play(0, "AS", end_turn=False))
         ok(table.get(auth=table.tokens[1]))

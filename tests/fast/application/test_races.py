@@ -12,7 +12,7 @@ from tests.support.notation import OUT_IN_ONE, QUICK_DEAL
 
 
 class Side:
-    """An instance behind a gate."""
+    """An instance that reaches Redis through a Gate, which can block one of its commits."""
 
     def __init__(self, servers, redis):
         self.gate = servers.run(Gate(redis.port))
@@ -25,7 +25,10 @@ class Side:
 
 @pytest.fixture
 def sides(servers, redis):
-    """Only the first runs jobs, so a test knows which gate a job's commit comes to."""
+    """Two instances.
+
+    Only the first runs jobs, so a test knows which gate a job's commit reaches.
+    """
     return Side(servers, redis), Side(servers, redis)
 
 
@@ -39,7 +42,7 @@ def create(sides):
 
 @contextmanager
 def race(winner, loser):
-    """Once both commits are held, let them through in order. The loser's must really lose."""
+    """Wait until both commits are blocked, and release the winner's first. Check the other lost."""
     with ThreadPoolExecutor() as pool:
         yield pool
         winner.gate.wait_for_commit()
@@ -50,7 +53,7 @@ def race(winner, loser):
 
 
 def against_a_job(sides, request_wins, job_event, request_event, request):
-    """The answer to a request that comes while the job that is due is about to commit."""
+    """Race a request against a job that is about to commit, and return the request's answer."""
     jobs, requests = sides
     jobs.gate.hold(job_event)
     requests.gate.hold(request_event)

@@ -1,4 +1,4 @@
-"""Limits, which hold across instances and cannot be escaped with a header."""
+"""Rate limits, which apply across instances and cannot be escaped with a header."""
 
 from ipaddress import ip_network
 

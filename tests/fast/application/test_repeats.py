@@ -1,4 +1,7 @@
-"""A repeat gets what the first request got, whatever has happened to the game since."""
+"""A retry with the same idempotency key (a "repeat") gets what the first request got.
+
+This is true whatever has happened to the game since.
+"""
 
 import random
 from collections import Counter
@@ -26,7 +29,7 @@ class Sent(NamedTuple):
 
 
 def given_by(answer):
-    """The ids, seats and tokens of an answer. The view in it is always the current one."""
+    """Return an answer's ids, seats and tokens. Its view is left out, as that is always current."""
     body = answer.json() if answer.content else {}
     named = {name: body.get(name) for name in ("id", "seat", "token", "host_token", "seat_tokens")}
     return named | {"game": body.get("game", {}).get("id")}
@@ -120,7 +123,8 @@ class Story:
         ok(self.table.send("DELETE", "", self.key or self.table.host), 204)
         assert code(self.table.send("DELETE", "", self.key or self.table.host)) == "not_found"
         for sent in self.sent[1:]:
-            if sent.operation != "setUpState":  # which made another game
+            # setUpState made a separate game, which still exists.
+            if sent.operation != "setUpState":
                 assert code(self.api.request(**sent.request)) == "not_found"
 
 

@@ -31,7 +31,7 @@ def told(round: Round) -> Knowledge:
 
 
 def random_positions(round: Round, rng: random.Random):
-    """Every moment of a round played at random, so in mid-turn and with a set open too."""
+    """Yield every position of a random round, including those in mid-turn and with a set open."""
     while not round.is_over:
         yield round
         move = rng.choice(playable(round) + [None] * can_end_turn(round))
@@ -118,7 +118,8 @@ def test_the_search_is_bounded(seats, monkeypatch):
     rng = random.Random(seats)
     for _ in range(50):
         standard.play(told(hoarding_deal(seats, rng, sets_on_restart=True)))
-    # These hands use up the allowance, bar a last position that has no other to be weighed against.
+    # These hands use the whole search budget, except that one last position may be skipped because
+    # there is no other to compare it with.
     assert standard.positions_per_turn(seats) - max(weighed.values()) in (0, 1)
 
 
@@ -192,7 +193,7 @@ def test_passes_show_who_will_lay_a_rank():
 
     # Only seat 3, on the bot's right, can lay the 6, and the turn comes next to the bot.
     assert chance_of_laying_the_seven((0, 1 << 6, 1 << 6, 1 << 7)) == pytest.approx(1)
-    # Only seat 1 can, and the other 7s lie between it and the bot.
+    # Only seat 1 can lay the 6, and the seats that may have the other 7s play before the bot.
     assert chance_of_laying_the_seven((0, 0, 1 << 6, 1 << 6)) < 0.4
 
 

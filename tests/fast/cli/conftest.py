@@ -7,7 +7,7 @@ from rednines.cli.main import main
 
 @pytest.fixture
 def verify(tmp_path, capsys):
-    """Runs `rednines verify` on a record, and gives its exit status and what it said."""
+    """Runs `rednines verify` on a record, and returns its exit status and its output."""
 
     def run(record):
         file = tmp_path / "record.json"

@@ -15,8 +15,8 @@ from tests.support.commands import call_rednines, one_line
 from tests.support.notation import QUICK_DEAL
 from tests.support.records import each_spoiling
 
-# Our code runs without what Python lacks on Windows. The libraries are imported first, since they
-# choose their code by the real platform.
+# Runs our code without the parts of Python that Windows lacks. The libraries are imported first,
+# since they choose their code by the real platform.
 AS_ON_WINDOWS = """
 import os, signal, sys
 import flask_smorest, gevent.monkey, gevent.pool, gevent.socket, prometheus_client, redis

@@ -22,7 +22,7 @@ def command(function, *arguments):
 
 
 def claim(type, **facts):
-    """A forger's step: an event that the game takes no notice of."""
+    """Return a step that forges an event: it is added to the log, but the game does not change."""
 
     def step(game):
         change = Change(game)
@@ -58,7 +58,8 @@ SAID_HELD = claim("hold_started", reason="paused", until=None)
         ([AWAY, BACK, play("KS", False)], {"bot_delay_ms": 500}),
         ([play(OUT_IN_ONE)], {"break_seconds": 5}),
         ([], {"auto_start": False}),
-        ([SAID_AWAY, play(OUT_IN_ONE)], {}),  # It is the plain play, so it proves nothing.
+        # The service would make the same play for an away seat.
+        ([SAID_AWAY, play(OUT_IN_ONE)], {}),
     ],
 )
 def test_a_sound_record(verify, steps, options):

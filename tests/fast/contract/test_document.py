@@ -256,7 +256,7 @@ def test_the_example_play_gives_the_example_answer(api):
 
 def test_every_problem_code_belongs_to_an_operation():
     listed = {code for one in objects_in(CONTRACT) for code in one.get("x-problem-codes", ())}
-    # A method that a route lacks is no operation.
+    # `method_not_allowed` is the answer when no operation matches, so no operation lists it.
     assert listed == PROBLEM_TYPES.keys() - {"method_not_allowed"}
 
 

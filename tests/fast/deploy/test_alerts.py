@@ -18,7 +18,7 @@ EXPRESSIONS = "\n".join(rule["expr"] for rule in RULES)
 
 @pytest.fixture
 def exposition(servers, redis, clock):
-    """/metrics after a play and a failed webhook, since a labelled series starts when it counts."""
+    """/metrics after a play and a failed webhook. A labelled series appears only once counted."""
     receiver = servers.receiver(lambda handler: 500)
     (file := servers.folder() / "webhooks").write_text(webhooks(receiver.endpoint()))
     api = servers.instance(redis, webhooks_file=file).api

@@ -28,7 +28,7 @@ def resource(kind, name="rednines"):
 
 
 def test_kustomize_patches_nothing():
-    """So what the other tests find in the files also holds for what `kubectl apply -k` sends."""
+    """With no patches, what the other tests find in the files is what `kubectl apply -k` sends."""
     assert KUSTOMIZATION.keys() == {
         *("apiVersion", "kind", "namespace", "resources"),
         *("images", "configMapGenerator", "secretGenerator"),
@@ -76,7 +76,8 @@ def test_the_ingress_passes_every_route_but_metrics():
         )
 
     routes = {route.rule for route in make_api().app.url_map.iter_rules()}
-    # Of the pasted forms of a page's path, an ingress can name only the one with a slash.
+    # This route also accepts a page's path in the forms that people paste. Of those forms, an
+    # ingress can name only the one with a trailing slash.
     routes.remove("/<pasted_page:pasted>")
     routes |= {"/play", "/play/", "/docs", "/docs/"}
     assert {route for route in routes if not passes(route)} == {"/metrics"}

@@ -15,7 +15,8 @@ from tests.support.servers import ROOT
 
 MAKEFILE = (ROOT / "Makefile").read_text()
 MADE_BY_COMMANDS = {"build/bench.json", "build/rednines.postman_collection.json", "deploy/secrets/"}
-# For each command that a sentence names: the file that runs it or its recipe, and its words there.
+# Maps a pattern for each inline command in the manual to the file that runs the command or its
+# recipe, and to text which that file must contain.
 RUN_BY = {
     "rednines serve|make run": ("tests/slow/docs/test_samples.py", '"serve"'),
     "rednines check": ("tests/slow/docs/test_samples.py", 'rednines("check"'),
@@ -92,7 +93,7 @@ def test_the_files_that_run_those_commands_still_do():
 
 
 def code_in(page):
-    """Its inline code, and the lines of its shell scripts, whether they are run or not."""
+    """Return the page's inline code and the lines of its shell scripts, whether run or not."""
     text = page.read_text()
     scripts = "".join(one[3] for one in FENCED.finditer(text) if one[2] in ("sh", "yaml"))
     inline = re.findall(r"`([^`]+)`", FENCED.sub("", text))
@@ -100,7 +101,7 @@ def code_in(page):
 
 
 def check_rednines(arguments):
-    """Through the command's own parser, which takes any word for a value."""
+    """Check the arguments with the command's own parser, which accepts any word as a value."""
     words = shlex.split(re.sub(r"[][]", "", arguments), comments=True)
     try:
         _parser().parse_args(words)

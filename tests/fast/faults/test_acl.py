@@ -19,7 +19,7 @@ from tests.support.servers import KEY, SECRET, rednines
 from tests.support.stored import shard_of
 from tests.support.topologies import PASSWORD, documented_user
 
-NEVER_EXPIRES = -1  # as PTTL says it
+NEVER_EXPIRES = -1  # what PTTL returns for a key with no expiry
 RULES = documented_user().split()[4:]
 OF_OTHER_SET_UPS = {
     *("+spublish", "+ssubscribe", "+sunsubscribe", "+asking", "+cluster|slots"),
@@ -41,7 +41,7 @@ class User:
 
 @pytest.fixture
 def redis(servers):
-    """One that the test may configure."""
+    """A Redis of the test's own, which it may reconfigure."""
     return servers.redis()
 
 
@@ -81,12 +81,15 @@ def test_the_refusal_names_every_missing_rule(user):
 
 
 def test_a_rule_that_is_removed_under_play_leaves_no_game_half_written(servers, redis, user):
-    endpoints = webhooks(Receiver().endpoint())  # It is down, so what is owed stays owed.
+    endpoints = webhooks(Receiver().endpoint())  # It is down, so deliveries stay pending.
     instance = servers.instance(redis, redis_url=user.url, webhooks=endpoints)
     api, tables, failures = instance.api, [], set()
 
     def send(rule, method, path, body=None, **query):
-        """Without the rule, and again with it if that failed."""
+        """Send a request while the ACL lacks the rule.
+
+        If it fails, retry with the rule restored.
+        """
         request = {"json": body, "auth": KEY, "params": query}
         request["headers"] = {"Idempotency-Key": new_key()}
         user.lack(rule)
@@ -119,7 +122,7 @@ def test_a_rule_that_is_removed_under_play_leaves_no_game_half_written(servers, 
     for table in tables:
         verify_record(ok(table.get("/record", KEY)))
         assert table.story() == tables[0].story()
-        # A key can run out meanwhile, and its PTTL is then -2 or 0.
+        # A key can expire meanwhile, and its PTTL is then -2 or 0.
         lifetimes = {key: redis.client.pttl(key) for key in redis.client.keys(f"*{table.id}")}
         assert lifetimes
         assert NEVER_EXPIRES not in lifetimes.values(), lifetimes

@@ -23,7 +23,7 @@ def test_a_full_redis_refuses_changes_whole_and_goes_on_with_reads_and_deletes(s
         clock.skip(0.001)  # so that the list has them in this order
     assert code(answer) == "unavailable"
     assert len(made) > 2
-    # Buffers come and go, so only a lower limit keeps it full.
+    # Memory use varies with client buffers, so lower the limit to keep Redis full.
     redis.client.config_set("maxmemory", 1)
 
     stored, view, key = _games_in(redis), table.view(0), new_key()
@@ -31,7 +31,8 @@ def test_a_full_redis_refuses_changes_whole_and_goes_on_with_reads_and_deletes(s
     assert code(waiting.post("/seats", KEY, {})) == "unavailable"
     assert code(waiting.post("/start", KEY)) == "unavailable"
     assert code(api.post("/v1/games", json=body, auth=KEY)) == "unavailable"
-    # Still ready, or the deletes that cure it could not arrive. The alert needs no traffic.
+    # The instance stays ready, so that deletes can still reach it and free memory. The metric for
+    # the alert reports the problem without needing any traffic.
     assert (api.get("/readyz").status_code, metric(api, "redis_writable")) == (200, 0)
     assert redis.client.info("errorstats")["errorstat_OOM"]["count"] >= 6
     assert _games_in(redis) == stored
@@ -54,6 +55,6 @@ def test_a_full_redis_refuses_changes_whole_and_goes_on_with_reads_and_deletes(s
 
 
 def _games_in(redis):
-    """Without what a load counts: the limit, and the seat's presence."""
+    """Dump the games' keys, except rate limits and presence, which even a read changes."""
     keys = (key for key in redis.keys_of_games() if not re.search(b":(limit|presence):", key))
     return {key: redis.client.dump(key) for key in keys}

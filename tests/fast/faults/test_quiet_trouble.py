@@ -1,4 +1,4 @@
-"""Redis answers, and yet something is wrong with it or with what it holds."""
+"""Redis answers, and yet something is wrong with it or with its data."""
 
 import re
 
@@ -21,7 +21,7 @@ from tests.tools.freeze import dump
 
 @pytest.fixture
 def redis(servers):
-    """One that the test may configure."""
+    """A Redis of the test's own, which it may reconfigure."""
     return servers.redis()
 
 
@@ -57,7 +57,7 @@ def test_a_shards_key_of_the_wrong_type_stops_a_commit_before_it_writes(servers,
     key, client = new_key(), redis.client
 
     def stored():
-        """Without what a load counts: the limit, and the seat's presence."""
+        """The stored data, except rate limits and presence, which even a read changes."""
         counts = re.compile(":(limit|presence):")
         return {name: value for name, value in dump(client).items() if not counts.search(name)}
 

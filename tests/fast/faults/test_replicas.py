@@ -1,4 +1,7 @@
-"""A master with a replica. A wait that no replica ends takes 1.2 s, so such waits run together."""
+"""A master with a replica.
+
+A WAIT that no replica acknowledges takes 1.2 s, so the tests run such requests concurrently.
+"""
 
 import gevent
 import pytest
@@ -55,7 +58,7 @@ def test_a_change_is_acknowledged_only_once_a_replica_has_it(servers, redis, pai
     assert [code(answer) for answer in all_at_once(*changes)] == ["unavailable"] * 4
     assert state_of(replica, table) != state_of(redis, table)
     assert ok(table.get(auth=table.host))["status"] == "playing"  # Reads go on.
-    # The repeats come to a worker that has not written anything yet.
+    # The retries go to a worker that has not written anything yet.
     api = table.api = waiting.api = servers.instance(redis).api
     assert [code(answer) for answer in all_at_once(*changes)] == ["unavailable"] * 4
 
@@ -130,7 +133,7 @@ def test_those_who_wait_for_a_silent_replica_share_one_wait(servers, redis, pair
     before = waits()
     assert code(table.play(0, OUT_IN_ONE)) == "unavailable"
     assert {code(poll.get()) for poll in polls} == {"unavailable"}
-    assert waits() - before == 2  # One is the play's.
+    assert waits() - before == 2  # One WAIT is the play's, and the polls share the other.
 
     before, write = waits(), [("HSET", shard_of(table).status, "marked", 1)]
 

@@ -23,9 +23,10 @@ _MOST_PASSES = 100_000
 
 
 class InProcessInstance:
-    """After `stop`, `start` gives a new worker with the `settings` as they are by then.
+    """After `stop`, `start` builds a new worker from the current value of `settings`.
 
-    A process has one logger, so `log` has the lines of every instance that ran beside this one.
+    A process has only one logger, so `log` also contains the lines of other instances that ran at
+    the same time.
     """
 
     url = f"http://127.0.0.1:{free_port()}"  # Nothing listens there.
@@ -51,13 +52,13 @@ class InProcessInstance:
         return self
 
     def stop(self):
-        """As on SIGTERM: its readers end, and it does no more work."""
+        """Stop as on SIGTERM: open streams and long polls end, and no more jobs run."""
         self._running.close()
 
     def run_jobs(self, *queues, wait=True):
-        """Do all that is due now: the chores and every queue's work, or only that of `queues`.
+        """Run all the work that is due now: the periodic chores and every queue, or only `queues`.
 
-        With `wait=False` it returns while webhooks are still being sent.
+        With `wait=False`, return without waiting for the webhooks that are still being sent.
         """
         if not queues:
             self._do_chores()
@@ -102,7 +103,7 @@ class InProcessInstance:
 
 
 class _OwnMetrics(Metrics):
-    """Instances in one process cannot each have a folder of counts, and need none."""
+    """Keeps counts in memory, since instances in one process cannot each have a metrics folder."""
 
     def counts(self):
         return self.registry.collect()
@@ -110,7 +111,7 @@ class _OwnMetrics(Metrics):
 
 @contextmanager
 def _logging_to(stream, settings):
-    """The service logs wherever gunicorn does."""
+    """Send the service's log to `stream`, through gunicorn's logger, whose handlers it uses."""
     handler, gunicorn = logging.StreamHandler(stream), logging.getLogger("gunicorn.error")
     gunicorn.addHandler(handler)
     logs.configure(settings)

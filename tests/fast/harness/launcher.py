@@ -1,4 +1,4 @@
-"""The `servers` fixture of the first tier."""
+"""The `servers` fixture of the first tier, tests/fast."""
 
 from tests.fast.harness.instance import InProcessInstance
 from tests.fast.harness.timeline import Timeline
@@ -7,14 +7,14 @@ from tests.support.servers import RedisServer
 
 
 class InProcessLauncher(Launcher):
-    """Its instances run in this process. They and its receivers all go by `clock`."""
+    """Runs instances in this process. Instances and webhook receivers get the time from `clock`."""
 
     def __init__(self, folders):
         super().__init__(folders)
         self.clock = Timeline()
 
     def redis(self, **options):
-        """It neither waits for the disk nor takes time to stop, since no test needs its files."""
+        """Start a Redis that never syncs to disk and is killed at the end, since both save time."""
         server = RedisServer(self.folder("redis"), **{"appendfsync": "no"} | options)
         self.callback(server.kill)
         return server.start()
@@ -24,12 +24,12 @@ class InProcessLauncher(Launcher):
         return super().receiver(*arguments, **time | options)
 
     def instance(self, redis, **settings):
-        """`redis_url` may name a proxy before `redis`. The rate limits are the default ones."""
+        """Start an instance with the default rate limits. `redis_url` may name a proxy."""
         usual = {"redis_url": redis.url, "rate_limits": None}
         instance = InProcessInstance(self.clock, redis, usual | settings)
         self.callback(check_log, instance)
         return self.run(instance)
 
     def serve(self, redis=None, **settings):
-        """A real `rednines serve`, which goes by real time."""
+        """Start a real `rednines serve` process, which uses real time and not `clock`."""
         return super().instance(redis, **settings)

@@ -12,12 +12,14 @@ from gevent.pool import Group
 from rednines.application.clock import Clock
 
 DAY = 24 * 3600
-# Redis's own clock cannot be moved. A day's lead keeps it out of the way: Redis removes no game
-# by itself, and a real pause between two heartbeats is an outage that ended long ago.
+# Redis's own clock cannot be moved, so the test's clock starts a day ahead of it. Redis then never
+# expires a game by itself, and a real pause between two heartbeats looks to the service like an
+# outage that ended long ago.
 _LEAD_SECONDS = DAY
 
-# Does to the keys what the passing of time would. A key with under an hour left in real time was
-# given a duration, such as a rate limit's minute. Any other was given a time by the test's clock.
+# Expires keys as if the test's time had really passed. A key with under an hour left was given a
+# duration, such as a rate limit's minute, so its TTL is shortened. Any other expiry is an absolute
+# time by the test's clock, so the key is deleted once that time is reached.
 _AGE_KEYS = """#!lua flags=allow-oom
 local passed, now = tonumber(ARGV[1]), tonumber(ARGV[2])
 for _, key in ipairs(redis.call('KEYS', '*')) do
@@ -32,13 +34,13 @@ end
 
 
 class Timeline:
-    """The `clock` fixture. `now` is what the instances take for Redis's time, in milliseconds."""
+    """The `clock` fixture. The instances use `now`, in milliseconds, as Redis's time."""
 
     def __init__(self):
         self.now = (int(time.time()) + _LEAD_SECONDS) * 1000
         self.elapsed = 0
         self.instances = []
-        self.timers = set()  # those that have yet to fire
+        self.timers = set()  # timers that have not fired yet
 
     def run_jobs(self, *queues, wait=True):
         """Have every instance do what is due now. `InProcessInstance.run_jobs` has the options."""
@@ -52,23 +54,23 @@ class Timeline:
             self._advance_at_most(end - self.elapsed)
 
     def advance_until(self, condition, what="the condition", seconds=2 * DAY):
-        """Let time pass from one job to the next. Returns the condition's first true value."""
+        """Advance the time, running jobs, until the condition is true. Return its value."""
         start = self.elapsed
         self.run_jobs()
         while not (value := condition()):
             assert self.elapsed - start < seconds * 1000, f"gave up waiting for {what}"
-            # Chores have no alarm, so the steps start short and double.
+            # Periodic chores have no due time to jump to, so the steps start short and double.
             self._advance_at_most(max(1000, self.elapsed - start))
         return value
 
     def skip(self, seconds):
-        """Let the time pass with no job run. Readers still wake, and keys still expire."""
+        """Advance the time without running jobs. Timers still fire, and keys still expire."""
         end = self.elapsed + round(seconds * 1000)
         while self.elapsed < end:
             self._move(min(end - self.elapsed, self._time_to_next_timer()))
 
     def step(self, seconds):
-        """Set Redis's clock forward or back. No time passes, and a worker has to notice."""
+        """Set Redis's clock forward or back, while the workers' monotonic clocks stand still."""
         self.now += round(seconds * 1000)
 
     def _advance_at_most(self, millis):
@@ -94,7 +96,7 @@ class Timeline:
 
 
 class WorkerClock(Clock):
-    """What one instance is given. Its machine's clock is wrong by `error` milliseconds."""
+    """The clock of one instance. Set `error` to make its local time wrong by that many ms."""
 
     def __init__(self, timeline):
         self._timeline, self.error = timeline, 0
@@ -117,14 +119,14 @@ class WorkerClock(Clock):
 
     def set_by(self, read_redis_time):
         def read():
-            read_redis_time()  # So that it costs a command, and fails while Redis is away.
+            read_redis_time()  # A real read still costs a command, and fails while Redis is down.
             return self._timeline.now
 
         return super().set_by(read)
 
 
 class _Timer:
-    """Its owner closes it once it has done what it woke for, and the timeline waits for that."""
+    """A timer on the timeline. After firing it, the timeline waits until its owner closes it."""
 
     def __init__(self, timeline, at, callback):
         self.at, self.closed = at, Event()

@@ -10,7 +10,7 @@ from werkzeug.http import http_date
 
 
 class FlaskTransport(httpx.BaseTransport):
-    """Each request runs in a greenlet of its own, as in a worker, so a stream runs while unread."""
+    """Runs each request in its own greenlet, as a worker does, so an unread stream still runs."""
 
     def __init__(self):
         self.app = None
@@ -39,7 +39,7 @@ class FlaskTransport(httpx.BaseTransport):
 
 
 class _Exchange(httpx.SyncByteStream):
-    """One request and its answer. No data goes over its pair of sockets, only the hanging up."""
+    """One request and its answer. The socket pair carries no data: it only signals a disconnect."""
 
     def __init__(self, request):
         self._request, self._parts = request, Queue()
@@ -81,7 +81,7 @@ class _Exchange(httpx.SyncByteStream):
         return iter(self._next_part, None)
 
     def close(self):
-        """It returns once the service has noticed, so that a reader's place is free by then."""
+        """Disconnect, and wait until the service has noticed and freed the reader's slot."""
         self._client_end.close()
         self.greenlet.join(timeout=30)
         self._server_end.close()

@@ -14,7 +14,7 @@ def down(clock):
 
 @pytest.fixture
 def trusted(servers, monkeypatch):
-    """Certificates that deliveries trust. A process reads its authorities only once."""
+    """Certificates that webhook deliveries trust. The cached TLS context is reset to load them."""
     certificates = Certificates(servers.folder("tls"))
     monkeypatch.setenv("SSL_CERT_FILE", certificates.ca)
     delivery.tls_context.cache_clear()

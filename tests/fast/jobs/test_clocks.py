@@ -116,7 +116,7 @@ def test_games_of_bots_run_to_their_end_while_people_are_served(api, clock):
     with ThreadPoolExecutor(1) as pool:
         jobs = pool.submit(clock.run_jobs)
         wait_until(lambda: bots[0].view()["version"] > bots[0].created["game"]["version"])
-        # Both wait for Redis in turn, and the bots need many times as many round trips.
+        # This game and the bots take turns at Redis, and the bots need far more round trips.
         quick_game(api)
         assert [table.view()["status"] for table in bots] == ["playing"] * 2
         jobs.result()

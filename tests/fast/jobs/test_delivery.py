@@ -194,7 +194,7 @@ def test_a_damaged_game_waits_and_holds_up_no_other(servers, redis, clock, redni
         return next(due for pair, due in owed if damaged.id in pair.decode()) - clock.now
 
     clock.advance(wait() / 1000)
-    assert wait() == 60_000  # which is longer than a lease
+    assert wait() == 60_000  # This is longer than a lease, so the delivery was postponed.
     assert "game unreadable" in instance.log
 
     gone.answer = lambda handler: 204

@@ -33,7 +33,7 @@ def first_timeout(clock, table):
 
 
 def date_heartbeats(redis, at):
-    """The heartbeat reads Redis's real time. This makes it as if that had been `at`."""
+    """Set the time of each shard's last heartbeat, which normally is Redis's real time, to `at`."""
     for status in redis.client.keys("*}:status"):
         redis.client.hset(status, mapping={"beat_at": at, "recovered_at": 0})
 
@@ -62,7 +62,7 @@ def redis_full(redis, instance):
     last_heartbeat = instance.service.store.interruptions.last_heartbeat
     before = last_heartbeat()
     yield
-    # The jobs go on trying, and none of that may count as a heartbeat.
+    # The jobs keep trying to reach Redis, and no failed attempt may count as a heartbeat.
     with pytest.raises((Unavailable, RedisFault)):
         instance.run_jobs()
     assert last_heartbeat() == before
@@ -103,7 +103,7 @@ def test_an_outage_costs_no_player_the_turn(servers, clock, outage, turn_seconds
     assert ended + grace <= millis(idle.view()["round"]["deadline"]) <= real_time() + grace
     ok(play())
     assert [event["type"] for event in retrying.events()[4:6]] == ["cards_played", "round_ended"]
-    # A player who does not come back gets the grace, and loses only that turn.
+    # A player who does not come back gets the grace period, and loses only that turn.
     assert first_timeout(clock, idle) >= ended + grace
     assert len(timeouts(idle)) == 1
 
@@ -119,7 +119,8 @@ def test_while_a_worker_has_no_room_for_players_no_turn_times_out(instance, api,
     assert first_timeout(clock, table) == noticed + 30_000
 
 
-# After a step back, the turns that seem to start in the future start again once it has settled.
+# After the clock steps back, some turns seem to start in the future. They restart once the step has
+# settled.
 @pytest.mark.parametrize(("step", "ends"), [(600, [60, 70, 71]), (-600, [74, 74, 71])])
 def test_after_a_step_of_redis_clock_every_clock_runs_and_none_is_cut_short(
     instance, api, other_api, clock, step, ends

@@ -20,7 +20,7 @@ def troubles(instance):
 
 
 def test_the_loops_do_the_work_that_is_due(servers, clock):
-    redis = servers.redis()  # A loop may still finish its step when the next test has begun.
+    redis = servers.redis()  # Not the shared Redis: a loop may outlast the test by one step.
     receiver = servers.receiver(wait_until=wait_until)
     instance = servers.instance(redis, webhooks=webhooks(receiver.endpoint()))
     timed = instance.api.create(options={"turn_seconds": 60})
@@ -34,7 +34,7 @@ def test_the_loops_do_the_work_that_is_due(servers, clock):
     wait_until(lambda: bots.view()["status"] == "finished", "the bots")
     receiver.wait_for(bots, owed(bots.events(), DEFAULT_TYPES))
     instance.stop()
-    # A loop that waits for its alarm ends only when it wakes.
+    # A loop that is sleeping until its next due time ends only when it wakes.
     for poller in instance.jobs.pollers.values():
         for alarm in poller.alarms.values():
             alarm.set_by(0)

@@ -84,6 +84,6 @@ def test_a_workers_backlog_for_one_endpoint_has_a_cap():
     greenlets.join()
     assert served == [renewed, *claims[1:cap]]
 
-    backlog.add(claims[-1])  # when its lease has ended, and it is claimed again
+    backlog.add(claims[-1])  # As if its lease had ended, and it was claimed again.
     greenlets.join()
     assert served[cap:] == claims[-1:]

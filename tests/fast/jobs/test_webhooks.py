@@ -18,7 +18,7 @@ from tests.support.waiting import wait_until
 
 ONE_ROUND = {"rounds": 1}
 CHUNKED = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"
-NO_COUNTS = {"rate_limits": "off"}  # for a test that wants to find Redis empty
+NO_COUNTS = {"rate_limits": "off"}  # Rate limit counters would leave keys in Redis.
 
 
 def wait_for_empty_outbox(api):
@@ -114,7 +114,7 @@ def test_deliveries_are_complete_and_in_order_after_failures_and_a_killed_sender
     clock.skip(2.4)
     clock.run_jobs(wait=False)
     assert is_held.wait(60)
-    sender.stop()  # It cuts the attempt short, and the claim stays.
+    sender.stop()  # This interrupts the attempt, and leaves the delivery claimed.
     is_killed.set()
 
     # Two workers, which must not overtake each other.

@@ -29,7 +29,7 @@ from tests.support.waiting import wait_until
 
 @pytest.fixture
 def shortest_slices(monkeypatch):
-    """Each slice is one step, so that the order of the work does not depend on the machine."""
+    """Make each time slice one step long, so that the machine's speed does not affect the order."""
     for name in ("SLICE_SECONDS", "_LONGEST_SLICE_SECONDS"):
         monkeypatch.setattr(slices, name, 0)
 
@@ -41,7 +41,7 @@ def long_game(api, seats=8):
 
 
 def ask(instance, path, auth=None, method="GET", body=None):
-    """The answer as the server gets it. Its first piece has been taken, and it must be closed."""
+    """Return the WSGI response with only its first chunk generated. The caller must close it."""
     headers = {"Authorization": f"Bearer {auth}"} if auth else {}
     return instance.app.test_client().open(path, method=method, headers=headers, json=body)
 
@@ -102,7 +102,7 @@ HEAVY_READS = ["/record", "/stream?after=0", "/events?limit=1000"]
 @pytest.mark.parametrize("tail", HEAVY_READS)
 def test_a_tenants_long_read_does_not_wait_behind_those_of_an_address(instance, api, tail):
     table, finished = long_game(api), []
-    instance.service.records = LRUCache(0, len)  # as if each were of another game
+    instance.service.records = LRUCache(0, len)  # No cache, as if each read were of another game.
     own = api.create([BOT] * 4, KEY)
     own.finish()
 
@@ -162,7 +162,7 @@ def test_replays_that_are_not_read_use_up_only_their_owners_share(instance, api)
 
 def test_a_refused_body_is_freed_at_once(instance):
     body = {"seats": [HUMAN] * 4, "options": {f"f{number}": 0 for number in range(3000)}}
-    while gc.collect() > 100:  # What earlier tests left can take several passes to go.
+    while gc.collect() > 100:  # Earlier tests' garbage can take several passes to collect.
         pass
     gc.disable()
     try:

@@ -10,7 +10,7 @@ from tests.support.onlooker import millis
 
 
 class HurriedClock:
-    """Each look at it finds the time `step` milliseconds later."""
+    """A clock that moves on by `step` milliseconds each time it is read."""
 
     def __init__(self, step=0):
         self.step, self._now = step, 0

@@ -6,7 +6,7 @@ from tests.support.round_trips import commands_sent
 
 
 def test_a_play_takes_two_round_trips_whichever_worker_made_the_last(servers, redis):
-    """Its limit, its receipt and the checks that a game is whole are included."""
+    """The two include the rate limit, the idempotency receipt and the game's integrity checks."""
     one, other = (servers.instance(redis) for _ in "ab")
     table = one.api.create(first_deal=QUICK_DEAL)
     elsewhere = table.through(other.api)

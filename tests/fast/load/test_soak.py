@@ -1,4 +1,4 @@
-"""The soak's check can fail."""
+"""The soak test's check can fail."""
 
 import pytest
 

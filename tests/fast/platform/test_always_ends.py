@@ -1,4 +1,4 @@
-"""A tenant's game always ends: its clock, its wait for the away, its last seat and its expiry."""
+"""A tenant's game always ends: turn clocks, the wait for away players, the last seat, expiry."""
 
 import pytest
 
@@ -28,7 +28,7 @@ def back(table, seat):
 
 
 def all_away(api, key=KEY, **options):
-    """Once the service stops waiting, its first turn ends the game."""
+    """Create a game with everyone away. Once the service stops waiting, the first turn ends it."""
     return away(quick_table(api, key, options=options), 3, 2, 1, 0)
 
 
@@ -39,7 +39,7 @@ def until(table):
 
 
 def ends_after(seconds, table, clock):
-    """Lets that time pass. The game must end then, and no sooner. Returns why it ended."""
+    """Check that the game ends after exactly this many seconds, and return why it ended."""
     clock.advance(seconds)
     game = table.view()
     assert game["ended_at"]
@@ -53,7 +53,7 @@ def places(table):
 
 
 def as_version_2(redis, table):
-    """As release 2 stored a tenant's game by default."""
+    """Rewrite the game as release 2 would have stored a tenant's game with default options."""
     edit_game(
         redis,
         table,
@@ -104,7 +104,7 @@ def test_coming_back_does_not_refill_the_wait(api, clock):
     for waited, left in ((100, 200), (199, 1)):
         clock.advance(waited)
         back(table, 0)
-        clock.advance(20)  # This is the turn's time, and not the wait's.
+        clock.advance(20)  # This counts against the turn clock, not the wait for away players.
         assert until(away(table, 0)) == clock.now + left * 1000
     assert ends_after(1, table, clock) == "completed"
 
@@ -161,7 +161,7 @@ def test_the_wait_does_not_end_while_the_operator_holds_the_clocks(api, clock, r
     assert ends_after(30, table, clock) == "completed"
 
 
-# After a step back the wait starts again, once the step has settled.
+# After the clock steps back, the wait for away players restarts once the step has settled.
 @pytest.mark.parametrize(("step", "left"), [(200, 290), (3600, 290), (-3600, 303)])
 def test_a_step_of_the_clock_neither_cuts_the_wait_short_nor_adds_itself_to_it(
     api, clock, step, left
@@ -169,7 +169,7 @@ def test_a_step_of_the_clock_neither_cuts_the_wait_short_nor_adds_itself_to_it(
     table = all_away(api)
     clock.advance(10)
     clock.step(step)
-    for _ in range(5):  # A worker looks at Redis's clock as often as this.
+    for _ in range(5):  # A worker reads Redis's clock once a second.
         clock.advance(1)
     assert ends_after(left - 5, table, clock) == "completed"
 
@@ -229,7 +229,7 @@ def test_a_platforms_player_may_leave_or_decline_a_rematch(api):
 
 @pytest.fixture(params=["anonymous", "version 2"])
 def unbound(request, api, redis):
-    """Makes a game that need not end."""
+    """Makes a game that is allowed to wait for its players indefinitely."""
     if request.param == "anonymous":
         return api.create
     return lambda: as_version_2(redis, api.create(NAMED, KEY))

@@ -1,4 +1,4 @@
-"""Neither an erasure nor an export is called complete while a damaged game holds the player."""
+"""No erasure or export is reported as complete while a damaged game contains the player."""
 
 import pytest
 
@@ -13,7 +13,8 @@ from tests.support.servers import KEY, MANAGE_KEY, OTHER_KEY, READ_KEY
 from tests.support.stored import edit_game, shard_of
 
 SEATS = (PLAYER, HUMAN, HUMAN, HUMAN)
-# Each takes Redis's client, the game's key and its log's key. After these no game can be loaded.
+# Ways to damage a game so that it cannot be loaded. Each takes a Redis client, the game's key and
+# its event log's key.
 DAMAGE = {
     "state cut short": lambda client, game, log: client.hset(
         game, "state", client.hget(game, "state")[:-9]
@@ -25,7 +26,7 @@ DAMAGE = {
     "wrong type of game": lambda client, game, log: client.set(game, client.hget(game, "state")),
     "wrong type of log": lambda client, game, log: client.set(log, "text"),
 }
-# After these the state still loads.
+# Ways to damage only the event log, so that the game's state still loads.
 OF_EVENTS = {
     "an event": lambda client, game, log: client.lset(log, 1, "["),
     "the archive": lambda client, game, log: client.hset(game, "archive", "text"),
@@ -35,7 +36,7 @@ OF_EVENTS = {
 
 @pytest.fixture
 def games(api, clock):
-    """Makes games of the player's, and gives them in the order of their list."""
+    """Creates games for the player, and returns them newest first, as they are listed."""
 
     def make(count, key=KEY, seats=SEATS):
         return [clock.skip(0.001) or api.create(seats, key) for _ in range(count)][::-1]
@@ -45,12 +46,13 @@ def games(api, clock):
 
 @pytest.fixture
 def spoil(redis):
-    """Damages a game, and returns a function that mends it."""
+    """Damages a game, and returns a function that repairs it."""
 
     def spoil(table, kind="state cut short"):
         keys = shard_of(table).game(table.id), shard_of(table).events(table.id)
         saved = {key: redis.client.dump(key) for key in keys}
-        redis.client.hset(keys[0], "commit", "0" * 16)  # Or a worker would use its own copy.
+        # A new commit id makes workers drop their cached copy.
+        redis.client.hset(keys[0], "commit", "0" * 16)
         (DAMAGE | OF_EVENTS)[kind](redis.client, *keys)
         return lambda: [redis.client.restore(key, 0, saved[key], replace=True) for key in keys]
 
@@ -66,7 +68,7 @@ def page(api, key=KEY, **query):
 
 
 def exported_until_refused(api, key=KEY, **query):
-    """The ids of the games that came, and the refusal that followed them."""
+    """Return the ids of the games that were exported, and the refusal that followed them."""
     ids = []
     while (answer := page(api, key, **query)).is_success:
         ids += ids_of(answer.json()["games"])

@@ -123,7 +123,7 @@ def test_a_retry_that_fails_has_all_its_attempts_and_lets_one_under_way_finish(
 
     (delivery,) = listed(api)
     assert delivery["attempts"] == 3
-    # It falls due just after the claim of the attempt that was under way has ended.
+    # The next attempt is due just after the lease of the attempt that was under way ends.
     assert millis(delivery["next_attempt_at"]) == clock.now + LEASE + 1
     ok(table.send("DELETE", "", KEY), 204)
     clock.skip(60)  # The counts of the rate limits expire.

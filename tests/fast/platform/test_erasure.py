@@ -24,7 +24,7 @@ def rematch_of(table, seat):
 
 
 def test_nothing_is_left_wherever_the_player_has_been(servers, redis, clock):
-    # Its deliveries stay owed, so whatever they need is still stored.
+    # Deliveries to this receiver stay pending, so whatever they need is still stored.
     receiver = servers.receiver(lambda handler: 500)
     api = servers.instance(redis, webhooks=webhooks(receiver.endpoint(types=ALL_TYPES))).api
     waiting, left_waiting, replaced = (api.create([OPEN] * 4, KEY) for _ in range(3))
@@ -47,7 +47,7 @@ def test_nothing_is_left_wherever_the_player_has_been(servers, redis, clock):
     assert erase(api, OTHER_KEY) == [0]
     assert ID in redis.contents()
     assert NAME in redis.contents()
-    assert sum(erase(api)) == 9 + 3  # and the three rematches
+    assert sum(erase(api)) == 9 + 3  # nine games and three rematches
 
     stored = redis.contents()
     assert (ID in stored, NAME in stored) == (False, False)
@@ -58,7 +58,7 @@ def test_nothing_is_left_wherever_the_player_has_been(servers, redis, clock):
     assert playing.get(auth=playing.tokens[0]).status_code == 401
     for table, game in zip(over, before, strict=True):
         game["seats"][0] |= {"name": None, "erased": True}
-        assert table.view() == game  # with its result, its version and its expiry
+        assert table.view() == game  # Its result, version and expiry are unchanged too.
 
 
 def test_erasing_a_seat_does_not_restart_the_expiry_either(api, redis, clock):
@@ -106,6 +106,6 @@ def test_an_erasure_is_not_called_complete_while_a_newer_game_has_the_name(api, 
 
     assert code(api.post("/v1/erasures", json={"external_id": ID}, auth=KEY)) == "unavailable"
 
-    redis.client.hset(key, "state", state)  # as when the request reaches a newer instance
+    redis.client.hset(key, "state", state)  # As if the retry reached an instance that can read it.
     assert erase(api) == [1]
     assert NAME not in redis.contents()

@@ -16,7 +16,7 @@ from tests.support.settling import Platform
 
 @pytest.fixture(autouse=True)
 def real_time(clock):
-    """The example refuses a webhook whose time is five minutes from that of its machine."""
+    """The example refuses a webhook whose timestamp is over five minutes from real time."""
     clock.step(time.time() - clock.now / 1000)
 
 

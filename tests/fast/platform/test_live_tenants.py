@@ -18,7 +18,7 @@ from tests.support.waiting import wait_until
 
 
 def change(clock, instance, file, text, logged="tenants reloaded"):
-    """A file is read once a second, and counts when it is seen twice running."""
+    """Change the file. It is read once a second, and takes effect when two reads in a row agree."""
     clock.run_jobs()
     before = instance.log.count(logged)
     file.write_text(text)
@@ -123,7 +123,7 @@ def test_a_worker_goes_on_answering_while_it_reads_10000_tenants(
     hook = f'webhooks = [{{url = "http://127.0.0.1:1", secret = "{new_secret()}"}}]'
     others = "".join(tenant(f"t{n}", f"{KEY}-{n}", more=hook) for n in range(10_000))
     file.write_text(others + tenant("acme", NEXT_KEY))
-    # This queue blocks its whole thread, as the work itself does.
+    # An unpatched queue blocks its whole thread, as the real work of loading the file does.
     held, answered = [], monkey.get_original("queue", "SimpleQueue")()
 
     def hold(step, *arguments):

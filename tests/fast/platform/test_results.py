@@ -14,7 +14,7 @@ RESULTS = ["game_finished"]
 
 
 def results(api, key=KEY, cursor=None, limit=100):
-    """The ids of the games after the cursor, and the cursor to keep."""
+    """Return the ids of the games after the cursor, and the cursor for the next call."""
     ids, has_more = [], True
     while has_more:
         query = {"limit": limit} | ({"cursor": cursor} if cursor else {})

@@ -1,4 +1,4 @@
-"""Tables that share a seed give it to nobody but the key until the seal is lifted."""
+"""Games that share a seed reveal it only to the tenant's key, until they are unsealed."""
 
 import json
 from contextlib import ExitStack
@@ -11,7 +11,7 @@ from tests.support.receiver import ALL_TYPES, webhooks
 from tests.support.servers import KEY, OTHER_KEY
 
 SEATS = (HUMAN, BOT, BOT, BOT)
-# The seed alone seals them, however open they are otherwise.
+# A given seed is enough to seal a game, however open its other options are.
 SEALED = {"rounds": 2, "listed": True, "spectators": True, "rematch": True}
 
 
@@ -47,7 +47,7 @@ def test_eight_sealed_tables_share_a_seed(servers, redis, clock, tmp_path):
     first_hands = {frozenset(table.view(0)["you"]["hand"]) for table in tables}
     assert len(first_hands) == 1
 
-    # The key watches too, since readers on one worker share what they are sent.
+    # The tenant's key follows the game too, since streams on one worker share their messages.
     with ExitStack() as stack:
         callers = (KEY, None, aborted.tokens[0], aborted.host)
         streams = [stack.enter_context(aborted.stream(auth, 0)) for auth in callers]

@@ -101,7 +101,7 @@ def test_a_page_reads_a_bounded_part_of_the_shortest_list(api, instance, clock):
     wanted = api.create([{"external_id": "u1"}] + [HUMAN] * 3, OTHER_KEY, metadata={"stake": "5"})
     now = clock.now + 60_000
     for number in range(2020):
-        # Half have the player, and the others the stake.
+        # Half of the games match only the player filter, and the rest only the stake filter.
         game = replace(opened.game, id=_id_beside(wanted, number), tenant="zenith")
         change = Change(replace(game, created_at=now, expires_at=now + 3_600_000))
         change.events += opened.events
@@ -122,5 +122,5 @@ def test_a_page_reads_a_bounded_part_of_the_shortest_list(api, instance, clock):
 
 
 def _id_beside(table, number):
-    """An id in the table's shard, which its first character names."""
+    """Return a game id in the same shard as the table. An id's first character names its shard."""
     return table.id[0] + "".join("abcdefghij"[int(digit)] for digit in f"{number:034}")

@@ -31,7 +31,7 @@ def play_on(table, clock, idle=(), until=lambda game: False):
 
 
 def outcome(table):
-    """How it ended, the places as in "1 1 3 4*", and what each player is paid."""
+    """Return the end reason, the places (such as "1 1 3 4*", where * is a forfeit) and payouts."""
     (game,) = ok(table.api.get("/v1/results", auth=KEY))["games"]
     verify_record(ok(table.get("/record", KEY)))
     with closing(Ledger()) as ledger:

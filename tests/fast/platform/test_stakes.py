@@ -16,7 +16,7 @@ RESULTS = ["game_finished", "game_abandoned"]
 
 
 class Match:
-    """One game, driven by seeded chance until it is over or everyone walks off."""
+    """One game, played with seeded random requests until it is over or everyone walks off."""
 
     def __init__(self, api, seed):
         self.api, self.seed, self.chance = api, seed, random.Random(seed)
@@ -82,7 +82,7 @@ class Match:
 
 
 class Books:
-    """Reads the results as they come, since each is kept for only one lifetime."""
+    """Collects results as they appear, since the service keeps each for only one game lifetime."""
 
     def __init__(self, api):
         self.api, self.cursor, self.listed, self.records = api, None, [], {}
@@ -107,7 +107,7 @@ def test_every_game_has_one_result_and_no_quitter_places_above_a_player(servers,
     ]
     books = Books(apis[0])
     matches = [Match(apis[n % 2], n) for n in range(GAMES)]
-    # Each match takes one step, and then the clocks and the bots have theirs.
+    # Each match takes one step, and then time passes for the turn clocks and the bots.
     driven = [match.drive(clock) for match in matches]
     while driven := [steps for steps in driven if next(steps, False)]:
         clock.advance(STEP_SECONDS)

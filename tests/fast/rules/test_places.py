@@ -8,7 +8,7 @@ from rednines.rules.values import replace
 
 
 def placed(*standings, rules=STANDARD_RULES):
-    """As in "1 1 3 4*", where a star is a forfeit."""
+    """Return the places as text such as "1 1 3 4*", where a star marks a forfeit."""
     return " ".join(f"{one.number}{'*' * one.forfeited}" for one in places(standings, rules))
 
 

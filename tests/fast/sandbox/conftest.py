@@ -1,4 +1,4 @@
-"""A sandbox's games keep to themselves, so the tests of a file share their instances and clock."""
+"""Sandbox games do not affect each other, so the tests of a file share instances and a clock."""
 
 import pytest
 

@@ -94,7 +94,7 @@ def test_it_needs_no_frozen_clock(api):
 def test_the_longest_game_fits_in_one_commit(api):
     table = frozen(api, [HUMAN] * 16)
     game = ok(autoplay(table, until="game_end"))
-    assert game["version"] > 8000  # which is more than Lua can unpack
+    assert game["version"] > 8000  # That is more events than Lua's `unpack` can take.
     (last,) = ok(table.get("/events", table.host, after=game["version"] - 1))["events"]
     assert last["type"] == "game_finished"
 
@@ -112,7 +112,7 @@ def test_it_gives_up_on_a_game_that_keeps_overtaking_it(servers, monkeypatch):
     games = playing.service.store.games
 
     def commit_too_late(*arguments, commit=games.commit):
-        servers.clock.skip(0.25)  # as a long game takes to play
+        servers.clock.skip(0.25)  # the time that a long game takes to play
         overtaking.run_jobs()
         return commit(*arguments)
 

@@ -252,7 +252,8 @@ def test_a_rematch_has_a_frozen_clock_of_its_own(api):
 
 def test_a_repeat_does_not_move_the_clock_again(api, other_api):
     table = frozen(api, turn_seconds=30)
-    for seconds, total in ((10, 10), (25, 35)):  # with no event, and with some
+    # The first advance adds no event, and the second does.
+    for seconds, total in ((10, 10), (25, 35)):
         once = new_key()
         ok(advance(table, seconds, once=once))
         again = advance(table.through(other_api), seconds, once=once)
@@ -308,7 +309,7 @@ def test_a_game_that_waits_starts_at_the_time_that_its_clock_has_reached(api):
 
 @pytest.fixture
 def platform(servers):
-    """An instance, and the endpoint of its two sandbox tenants. Acme's games last for a second."""
+    """An instance, and the webhook receiver of its two sandbox tenants. Acme's games last 1 s."""
     receiver = servers.receiver()
     tenants = f"""
         [tenants.tester]
@@ -326,7 +327,10 @@ def platform(servers):
 
 
 def last_word_on(table, receiver):
-    """The receiver checks the signature's time against its own clock."""
+    """Return the game's only webhook event.
+
+    The receiver checks that its signature's time is current.
+    """
     (event,) = receiver.events_of(table)
     assert receiver.attempts_for(table)[0].body["data"]["sandbox"]
     return event
@@ -349,7 +353,7 @@ def test_lists_results_and_webhooks_have_the_frozen_times(servers, platform):
     assert (result["id"], result["ended_at"], result["sandbox"]) == (past.id, ended_at, True)
     servers.clock.run_jobs()
     assert [last_word_on(table, receiver)["at"] for table in (future, past)] == [FUTURE, ended_at]
-    # The key moved the clock, but it was the clock that caused the later events.
+    # The tenant's key moved the clock, but the later events are the clock's, so they name no key.
     signed = [event["seq"] for event in past.events() if "key_name" in event]
     assert signed[-1] == past.created["game"]["version"]
 

@@ -1,4 +1,4 @@
-"""Faults and dropped streams. Each is asked of one instance, and met on another."""
+"""Faults and dropped streams. Each is requested on one instance, and takes effect on another."""
 
 import re
 from concurrent.futures import ThreadPoolExecutor

@@ -38,7 +38,7 @@ def later_api(module_servers, redis):
 
 
 def answers_about(table, auth):
-    """The codes with which the routes of one game refuse, and that they have left it as it was."""
+    """Return the error codes of the sandbox's routes for a game, and check that it is unchanged."""
     before, codes = table.get(auth=table.host), set()
     for operation, body in OF_A_GAME.items():
         path = OPERATIONS[operation][1]
@@ -70,7 +70,7 @@ def test_no_credential_opens_it_for_a_real_game(api, key):
     assert table.view()["sandbox"] is False
     for auth in (None, table.tokens[0], table.host, KEY, READ_KEY, OTHER_KEY):
         assert answers_about(table, auth) == {"sandbox_off"}
-    # A tenant is never told of a game that is not its own.
+    # A tenant cannot even learn that another tenant's game exists.
     assert answers_about(table, SANDBOX_KEY) == {"not_found"}
 
 
@@ -79,7 +79,7 @@ def test_no_other_caller_gets_states_faults_or_a_frozen_clock(api):
         assert answers_to(api, auth) == {"sandbox_off"}
     assert [code(create_frozen(api, auth)) for auth in (None, KEY)] == ["sandbox_off"] * 2
     assert code(create_frozen(api, READ_KEY)) == "forbidden"
-    # A token is nothing without its game, even a sandbox game's.
+    # A token is valid only for its own game, even if that is a sandbox game.
     table = frozen(api)
     for auth in (table.host, table.tokens[0]):
         assert answers_to(api, auth) | {code(create_frozen(api, auth))} == {"unauthorized"}
@@ -142,7 +142,7 @@ def test_other_games_cost_no_extra_command(servers):
             table.view(1)
         return commands
 
-    commands_of(OTHER_KEY)  # so that Redis has the scripts
+    commands_of(OTHER_KEY)  # This loads the scripts into Redis.
     # A commit, a load and a commit, and a load.
     assert commands_of(None) == commands_of(OTHER_KEY) == ["EVALSHA"] * 4
     assert sorted(commands_of(SANDBOX_KEY)) == ["EVALSHA"] * 4 + ["ZRANGEBYSCORE"] * 3

@@ -15,7 +15,7 @@ OWN = {"id": "", "expires_at": ""}
 
 
 def state(name):
-    """A check gets the game and seat 0's view of it, and may use the game up."""
+    """Register a state's check, which gets the game and seat 0's view, and may change the game."""
     return lambda check: CHECKS.setdefault(name, check)
 
 

@@ -42,7 +42,7 @@ def test_with_no_settings_it_serves_a_whole_game_says_where_and_ends_cleanly(ser
     family = instance.family()
     assert embedded_server(instance) in family
 
-    # With a delay, each turn of a bot is left to the worker's jobs.
+    # With a delay, each bot's turn is played by the worker's background jobs.
     options = {"rounds": 1, "bot_delay_ms": 1, "sealed": False}
     table = instance.api.create([HUMAN, BOT, BOT, BOT], options=options, seed="5e" * 32)
     assert play_by_stream(table) == table.events()
@@ -72,7 +72,11 @@ def test_a_redis_that_does_not_answer_or_would_evict_games(servers):
 
 
 def refused(*flags, **settings):
-    """No Redis answers, so a start that got past the fault would still not serve from here."""
+    """Return the error with which `rednines serve` refuses to start.
+
+    The Redis URL leads nowhere, so that a start which missed the misconfiguration would still fail,
+    and not serve in this process.
+    """
     usual = {"bind": "127.0.0.1:0", "redis_url": f"redis://127.0.0.1:{free_port()}"}
     return one_line(call_rednines("serve", *flags, **usual | settings))
 

@@ -1,4 +1,4 @@
-"""A game that is over is packed, and everything about it works as before."""
+"""A game that is over is compressed ("packed"), and everything about it works as before."""
 
 from rednines.store.keys import Keys
 from tests.support.client import OPEN, code, ok
@@ -13,7 +13,7 @@ KEYS = Keys("rednines")
 
 
 def finished_game(api):
-    """It has receipts of seats, of the host, of the tenant and of a caller with no credential."""
+    """A game with idempotency receipts of seats, the host, the tenant and an anonymous caller."""
     options = {"rounds": 1, "public_join": True, "spectators": True, "rematch": True}
     table = api.create([PLAYERS[0], OPEN, OPEN, OPEN], KEY, options, first_deal=QUICK_DEAL)
     table.join(KEY, **PLAYERS[1])
@@ -71,7 +71,7 @@ def test_reads_repeats_rematch_erasure_and_webhooks_outlast_packing(servers, clo
     assert other["body"]["code"] == "idempotency_key_reused"
     check_every_read(table, before["events"])
 
-    # The log is now partly packed and partly a list.
+    # The event log is now partly compressed and partly a Redis list.
     asked = ok(table.post("/rematch", table.tokens[0], once="again"))
     assert ok(table.post("/rematch", table.tokens[0], once="again"))["token"] == asked["token"]
     *log, last = table.events()

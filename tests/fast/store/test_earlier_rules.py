@@ -48,7 +48,11 @@ def verified_record(table):
 
 
 def mark_all(table, step):
-    """Seat 0 is never away while another is there, or the service would go out for it."""
+    """Mark every seat away or back.
+
+    Seat 0 goes last and returns first, because the service would play its winning turn if it were
+    away while another player was present.
+    """
     for seat in sorted(table.tokens, reverse=step == "away"):
         ok(table.post(f"/seats/{seat}/{step}", table.tokens[seat]))
 
@@ -104,7 +108,7 @@ def test_an_old_game_never_gains_a_field_that_release_2_cannot_read(tables, redi
         mark_all(table, "back")
         mark_all(table, "away")
         for command in ("/pause", "/resume"):
-            clock.advance(400)  # which is longer than a new game would wait
+            clock.advance(400)  # This is longer than a game under today's rules would wait.
             check()
             table.manage(command)
         assert table.view()["hold"] == ENDLESS_HOLD

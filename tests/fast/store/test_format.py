@@ -130,7 +130,7 @@ RESULT = {"number": 1, "went_out": 0, "red_nine_finish": False, "hands": []}
 
 
 def fields_of(kind):
-    """Each field's default, if the type is a part of the state. Only this knows what parts are."""
+    """Map each field of a Struct or NamedTuple to its default. Other types have no fields."""
     if isinstance(kind, type(Struct)):
         return {one.name: NEEDED if one.required else one.default for one in structs.fields(kind)}
     return {name: kind._field_defaults.get(name, NEEDED) for name in getattr(kind, "_fields", ())}
@@ -157,7 +157,7 @@ def possible_in(annotation):
 
 
 def stored_in(value):
-    """Those of the names that this value has. A field at its default is not stored."""
+    """Yield the names, as in `possible_in`, that this value stores. Defaults are not stored."""
     if fields := fields_of(type(value)):
         for name, default in fields.items():
             if getattr(value, name) != default:
@@ -190,7 +190,10 @@ def test_no_stored_field_has_changed_its_name_or_its_default():
 
 
 def test_every_stored_number_is_bounded():
-    """Declare it as `Whole`. The rank of a laid card is part of a text."""
+    """If this fails, declare the number as `Whole`.
+
+    A laid card's rank is stored inside a string.
+    """
     kinds = list(types_in(Game))
     assert kinds.count(int) == kinds.count(Whole) + kinds.count(Laid)
 
@@ -274,7 +277,7 @@ def test_other_json_is_damage(stored):
 
 
 def damaged_copies(stored):
-    """Each with one value, at any depth, replaced."""
+    """Yield copies of the stored game, each with one value replaced, at any depth."""
     yield from (None, -1, 99, 10**17, "?", [], {})
     if isinstance(stored, dict):
         for name, value in stored.items():

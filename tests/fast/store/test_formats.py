@@ -106,7 +106,7 @@ def _open(api, fixture):
         assert known_part(shown, then) == then, name
         if then["record"]:
             verify_record(then["record"])
-            verify_record(shown["record"])  # with the places that it has now
+            verify_record(shown["record"])  # The record as today's code shows it, with places.
     return tables
 
 

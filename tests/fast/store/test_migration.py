@@ -1,4 +1,4 @@
-"""The migration that a start runs, on what releases 1.x stored."""
+"""The migration that runs at start-up, on data that the 1.x releases stored."""
 
 import pytest
 
@@ -117,7 +117,7 @@ def test_an_old_game_gets_its_result_though_the_service_is_down_when_it_expires(
 
 
 def test_a_full_redis_that_holds_no_old_game_does_not_put_the_migration_off(servers):
-    """Or no expired game would be swept, just when the memory is needed."""
+    """Otherwise no expired game would be removed, just when the memory is needed."""
     redis = servers.redis()
     service = servers.instance(redis).service
     redis.client.config_set("maxmemory", 1)

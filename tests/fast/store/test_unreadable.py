@@ -31,7 +31,7 @@ DAMAGE = NEWER | {
 
 
 def spoil(redis, table, damage):
-    """With a new commit id, since a worker would otherwise go on with its own copy."""
+    """Damage the game, and change its commit id so that workers drop their cached copy."""
     key = KEYS.of_game(table.id).game(table.id)
     redis.client.hset(key, "commit", "0" * 16)
     damage(redis.client, key)
@@ -105,7 +105,8 @@ def test_lists_leave_them_out_and_the_operator_can_find_and_delete_them(
     first.join(KEY)
     assert first.finish()["status"] == "finished"
     assert [game["id"] for game in ok(api.get("/v1/results", auth=KEY))["games"]] == [first.id]
-    # A newer game still has the name, so the erasure is not done until an instance can read it.
+    # A game in a newer format still has the player's name, so the erasure is not complete until an
+    # instance can read that game.
     assert code(api.post("/v1/erasures", json=PLAYER, auth=KEY)) == "unavailable"
     assert [ok(one.get(auth=KEY))["seats"][0]["external_id"] for one in (first, last)] == [None] * 2
     assert api.get("/readyz").is_success
@@ -124,9 +125,9 @@ def test_jobs_name_them_back_off_and_go_on_with_the_others(instance, redis, cloc
             table = bad[queue, kind] = spoil(redis, api.create(key=KEY), damage)
             make_due(redis, table, queue)
 
-    clock.run_jobs()  # Nothing but the jobs has looked at them.
+    clock.run_jobs()  # No request has read these games yet.
     for (queue, kind), table in bad.items():
-        # Further than the 3 s for which a claim puts work off.
+        # The work is postponed by 6 s, which is more than the 3 s of a claim's lease.
         assert due_at(redis, table, queue) == clock.now + 6000, kind
         assert table.id in named_in_log(instance, queue), kind
     timed = api.create(options={"turn_seconds": 1})

@@ -13,7 +13,7 @@ from tests.support.servers import TENANTS
 from tests.tools.freeze import FIXTURES, restore, split_off_queues
 
 FILES = sorted(FIXTURES.glob("*.json"))
-# It was frozen before fixtures kept their requests and their due work.
+# This fixture was made before fixtures included their requests and their pending work.
 FIRST = FIXTURES / "1.json"
 DAY = 24 * 3600
 _TIME = re.compile(r"(?<![\w-])\d{13}(?![\w-])")
@@ -36,7 +36,7 @@ class Fixture:
         self._at = self.frozen.get("at") or max(
             millis(one["events"][-1]["at"]) for one in self.games.values()
         )
-        # Ten years on, so that whatever goes wrong with age goes wrong today.
+        # Move ten years ahead, so that any bug that depends on the data's age shows up today.
         self._later = max(self._at, servers.clock.now) + 3653 * DAY * 1000
         self.settings = {
             "webhooks": webhooks(self.receiver.endpoint(types=FIRST_TYPES)),
@@ -46,16 +46,17 @@ class Fixture:
             self.settings["secret_key"] = None
 
     def as_it_was(self):
-        """An instance on the very bytes, at the time when they were stored.
+        """Start an instance on the exact stored bytes, with the clock at the time they were stored.
 
-        It is only for reading, since Redis would take a game that is committed for expired.
+        Use it only for reading. A commit would set an expiry in the past, and Redis would delete
+        the game.
         """
         instance = self._start(self.frozen["keys"], self._at)
         migrate(instance.service)
         return instance
 
     def years_later(self, is_migrated=True):
-        """An instance on games whose deadlines and lifetimes are as far off as they were then."""
+        """Start an instance ten years later, with deadlines and expiries moved by as much."""
         age = self._later - self._at
         keys = {key: self._moved(key, stored, age) for key, stored in self.frozen["keys"].items()}
         instance = self._start(keys, self._later)
@@ -77,7 +78,7 @@ class Fixture:
         return self._servers.instance(self._redis, **self.settings)
 
     def _moved(self, key, stored, age):
-        """What has happened keeps its time: the logs, the lists and the games that are over."""
+        """Shift a key's future times by `age`. Logs, lists and ended games keep their times."""
         if split_off_queues({key: stored})[1] or key.endswith(":claimed"):
             return {"zset": {member: at + age for member, at in stored["zset"].items()}}
         if ":game:" not in key:
@@ -87,7 +88,8 @@ class Fixture:
             fields[name] = str(int(fields[name]) + age)
         (game,) = [one["game"] for one in self.games.values() if key.endswith(one["game"]["id"])]
         if game["status"] in ("waiting", "playing"):
-            # The time of creation comes first, and gives the game its place in the lists.
+            # Keep the creation time, which comes first and decides the game's position in the
+            # lists.
             start, created_at, rest = fields["state"].partition(str(millis(game["created_at"])))
             fields["state"] = start + created_at + _TIME.sub(lambda at: str(int(at[0]) + age), rest)
         return {"hash": fields}

@@ -21,7 +21,8 @@ from tests.support.tables import EASY_BOT, PERSON, new_game, pairs
 
 STAKE = 7
 CALLS = ("play", "lay", "away", "back", "all_away", "mark", "ready", "resume", "leave", "erase")
-# How likely the rogues are to make one more call before the service's next step, and which.
+# For each kind of misbehaving player (a "rogue"): the chance of one more call before the service's
+# next step, and the weight of each kind of call.
 TEMPERS = {
     "no-shows": (0.02, {"away": 1, "ready": 1}),
     "stallers": (0.6, {"play": 5, "lay": 3, "away": 1, "back": 2, "mark": 4}),
@@ -51,7 +52,7 @@ def random_options(chance):
 
 
 class StakedGame:
-    """The honest play every turn in time. The rogues share one temper, and act as partners."""
+    """Honest players take every turn in time. The rogues share one of TEMPERS, and collude."""
 
     def __init__(self, seed, sizes, rounds):
         self.chance = chance = random.Random(seed)
@@ -87,7 +88,8 @@ class StakedGame:
         for _ in range(100_000):
             if self.game.is_over:
                 return
-            # Nothing here renews a game's lifetime, so it ran out long ago.
+            # The game's lifetime is never renewed here and ran out long ago, but it must not
+            # expire.
             assert not expiry.is_due(self.game, self.now)
             self.step()
         pytest.fail("the game does not end")
@@ -176,7 +178,7 @@ class StakedGame:
                 if facts["seat"] != seat:
                     turn, seat = turn + 1, facts["seat"]
                     allowed[turn] = clock + min(clock, 5000) if seat in self.accounts else 0
-                # The delay starts again with its turn, as often as the absences are allowed.
+                # The bot delay restarts each time the turn restarts, as it does after an absence.
                 allowed[turn] += delay
             elif event.type == "seat_away":
                 self.seen["marked away by another"] += facts["by"] == "other_player"
@@ -234,7 +236,7 @@ class StakedGame:
 
 
 def search(name, count, sizes, rounds):
-    """Plays and checks that many games. Returns what came up in them."""
+    """Play and check `count` games, and return counts of the situations that came up."""
     seen = Counter()
     with closing(Ledger()) as ledger:
         for number in range(count):

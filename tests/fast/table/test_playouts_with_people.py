@@ -45,7 +45,7 @@ class Playout:
         self.accept(new_game(seats, seed, **random_options(chance)))
 
     def attempt(self, command, *arguments):
-        """True unless it was refused."""
+        """Run a command. Return False if it was refused, and otherwise True."""
         try:
             change = command(self.game, self.now, *arguments)
         except Refusal:
@@ -57,7 +57,7 @@ class Playout:
             self.in_a_row[arguments[0]] = 0
         before = self.game
         if command is management.pause and arguments == (Actor.PLATFORM,) and change.events:
-            self.turn = None  # It gets the whole time again.
+            self.turn = None  # After the platform's pause, the turn gets its whole time again.
         self.accept(change)
         if not change.events and before.round:
             assert self.game.round == before.round
@@ -78,7 +78,7 @@ class Playout:
         self._check_state()
 
     def _follow_the_clock(self, type, seat, event):
-        """Time that was used stays used, but once in a turn it is raised to 5 s."""
+        """Track the turn clock. A hold gives no time back, but once a turn it tops up to 5 s."""
         whole, onlooker = (self.game.options.turn_seconds or 0) * 1000, self.onlooker
         if type == "hold_started" and self.deadline is not None:
             self.time_left, self.deadline = max(0, self.deadline - self.now), None
@@ -147,7 +147,7 @@ class Playout:
         assert (you["playable"], you["suggested"], you["can_end_turn"]) == ([], [], False)
         with pytest.raises(Refusal) as refused:
             turns.play(game, self.now, seat, plain_play(game.round), True, 0)
-        # A play by a seat that is away would end that hold, so its stale version is what counts.
+        # A play by an away seat would end an `away` hold, so it is refused as stale instead.
         allowed = {"game_on_hold", "stale_version" if game.seats[seat].away else None}
         assert refused.value.code in allowed
         assert refused.value.code == "game_on_hold" or game.hold.reason != "paused"
@@ -207,7 +207,7 @@ class Playout:
         chance.choices(actions, weights)[0]()
 
     def play_out(self):
-        """One player stays and plays. It has nothing but its own token and `players_manage`."""
+        """Finish the game as one remaining player, with only a seat token and `players_manage`."""
         self.attempt(seating.start)
         self.attempt(management.resume, Actor.HOST)
         for _ in range(5000):

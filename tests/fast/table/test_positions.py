@@ -97,7 +97,7 @@ def test_the_record_of_an_aborted_game_verifies(moves):
 
 
 def position_in(game):
-    """As a client would write it down at the start of a turn."""
+    """Return the game's position as a client would describe it at the start of a turn."""
     shown = view(game, SPECTATOR)
     seats = [
         {"hand": view(game, Viewer(seat["seat"]))["you"]["hand"], **seat} for seat in shown["seats"]
@@ -125,7 +125,7 @@ def test_a_position_from_a_real_game_plays_on_as_that_game_did(seats, house_rule
     for start in chance.sample(leads, 2) + chance.sample(others, 2):
         game = from_position(position_in(steps[start].game), seats, **options).game
         for number, real in enumerate(steps[start + 1 :], start + 1):
-            # The same chance makes the same move only while the same moves are on offer.
+            # The same seed picks the same move in both games only if they offer the same moves.
             game, events = parts(random_move(game, random.Random(number)))
             assert without_numbers(events) == without_numbers(real.events)
         assert (game.round_scores, game.winners) == (real.game.round_scores, real.game.winners)

@@ -56,7 +56,10 @@ class Story:
         return as_json(record(self.game, self.log, SPECTATOR))
 
     def places(self):
-        """As in "1 1 3 4*", where a star is a forfeit and a dash is no place."""
+        """Return the places as text such as "1 1 3 4*".
+
+        A star is a forfeit, and a dash no place.
+        """
         verify_record(self.record())
         return " ".join(f"{one.place or '-'}{'*' * one.forfeited}" for one in self.game.seats)
 

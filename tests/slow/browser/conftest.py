@@ -17,7 +17,7 @@ FLAGS = [
 
 @pytest.fixture(scope="module")
 def browser():
-    """Not for the whole session: Playwright keeps an event loop running until it stops."""
+    """One browser per module, not per session: Playwright runs an event loop until it stops."""
     program = require("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:

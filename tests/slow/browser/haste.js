@@ -1,9 +1,9 @@
 // Lets a test say how quickly its player acts, in place of waiting. It runs before the page's code.
 //
-// The player looks for `haste.look` ms before each press, and the page's clock skips that time.
-// With `haste.after` set, a press comes that many ms after the one before, however slow the test is.
-// A notice stays until the page replaces it, so that no test has to read it in time. The cards that
-// won a round go at once, unless `haste.lingers` is set. Then they stay until `haste.endFinale()`.
+// Before each press, the page's clock skips `haste.look` ms, as if the player had looked first.
+// With `haste.after` set, a press comes that many ms after the one before, however slow the test
+// is. A notice stays until the page replaces it, so that no test has to read it in time. The cards
+// that won a round disappear at once, unless `haste.lingers` keeps them until `haste.endFinale()`.
 
 window.haste = { look: 500, after: null, skipped: 0, pressedAt: 0, lingers: false };
 

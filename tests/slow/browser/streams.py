@@ -24,7 +24,7 @@ _OPEN = """(async ({ id, token }) => {
     const client = new Client(location.origin, { timeoutSeconds: 600 });
     client.table(id, { token, onResponse, onChange }).follow();
 })"""
-# EventSource shows no headers, but its timing has both sizes.
+# EventSource shows no headers, but the resource timing has the compressed and the decoded size.
 _SIZES = """performance.getEntriesByType("resource")
     .filter(({ name }) => name.includes("access_token"))
     .map((entry) => [entry.encodedBodySize, entry.decodedBodySize])"""

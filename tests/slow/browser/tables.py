@@ -8,7 +8,7 @@ SEED = "07" * 32
 FROZEN_TIME = "2030-01-01T12:00:00Z"
 PEOPLE = [{"name": name} for name in ("Ann", "Bo", "Cy", "Di")]
 ANN_AND_BOTS = [PEOPLE[0], BOT, BOT, BOT]
-# The page's own games are anonymous, and so have these by default.
+# The games that the page creates are anonymous, and anonymous games have these options by default.
 OPEN_HOUSE = {"spectators": True, "public_join": True, "rematch": True, "sealed": False}
 
 # Seat 0 holds 7S 8S and a red nine, a set of threes, and no four.
@@ -31,7 +31,7 @@ def game(api, seats=PEOPLE, deal=QUICK_DEAL, **options):
 
 
 def position(api, pile, *held, seats=PEOPLE, **options):
-    """Seat 0 is on turn."""
+    """Create a game from a position, with seat 0 on turn."""
     start = {"seats": [{"hand": hand} for hand in hands(*held)], "pile": cards_to_lay(pile)}
     return create(api, seats, options, position=start)
 

@@ -106,9 +106,9 @@ def test_a_press_as_the_phone_wakes_does_not_pass_a_turn_that_came_meanwhile(api
     ann.wait_for_turn()
     ann.hide()
     sandbox(table, "autoplay", turns=4)
-    ann.hide()  # This wakes its poll.
+    ann.hide()  # A second visibility event makes the page poll.
     expect(ann.history).to_contain_text("You passed")
-    ann.page.keyboard.press("Shift")  # Time goes by.
+    ann.page.keyboard.press("Shift")  # A key press moves the page's clock on (haste.js).
     ann.hide(False)
     with ann.in_haste():
         ann.touch(ann.pass_button)
@@ -179,7 +179,8 @@ def test_a_game_against_bots_waits_for_a_player_who_is_not_there(api, instance, 
         ann.tap("Play against bots")
     table = Table(api, created.value.json())
     ann.wait_for_turn()
-    # The page's own game is anonymous, and waits for good. A tenant's does so only in version 2.
+    # The page's own games are anonymous, and wait indefinitely for an away player. This is a
+    # tenant's game, which does so only under version 2 of the rules.
     edit_game(redis, table, lambda game: {"rules": replace(game.rules, version=2)})
     with ann.locked():
         let_pass(table, 3600)

@@ -35,7 +35,7 @@ def test_a_links_token_seats_the_player_and_leaves_the_address(api, visit):
     bo.page.go_back()
     assert bo.page.url == "about:blank"
 
-    # A link with a wrong token does not cost the seat that the browser holds.
+    # A link with a wrong token does not make the browser forget the seat that it has.
     bo.page.goto(f"{address(table)}&token=seat_{'x' * 40}")
     expect(bo.hand).to_have_count(13)
     assert bo.cards() == table.view(1)["you"]["hand"]

@@ -82,7 +82,7 @@ def test_a_held_key_chooses_one_card_and_the_keyboard_finishes_the_turn(api, sit
     ann.wait_for_turn()
     keyboard.press("Tab")
     expect(focused).to_have_accessible_name("ace of spades")
-    for _ in range(8):  # After the first, each is a repeat.
+    for _ in range(8):  # Every keydown after the first is an auto-repeat.
         keyboard.down("Enter")
     keyboard.up("Enter")
     expect(ann.pile).to_have_count(1)

@@ -70,7 +70,8 @@ class Fidget:
             pytest.fail("The presses made too few moves to prove anything.")
         self.page.evaluate("stall(false)")
         if self.page.locator("#confirm[open]").count():
-            self.page.keyboard.press("Escape")  # Its button is busy until it has an answer.
+            # The button that opened the dialog is busy until it closes.
+            self.page.keyboard.press("Escape")
         expect(self.page.locator("button[aria-busy]")).to_have_count(0)
 
     def seen_and_pressed(self):
@@ -82,7 +83,7 @@ class Fidget:
 
 
 def turns_sent(table):
-    """Seat 0's turns that its clock did not take, as the presses that would send them."""
+    """Return seat 0's turns, except timeouts, as the presses that would have sent them."""
     sent = []
     for before, event in itertools.pairwise(table.events()):
         if event["type"] == "round_started":
@@ -152,7 +153,8 @@ def test_nobody_is_removed_whom_the_host_was_not_asked_about(api, sit, seed):
     def move_the_game(chance):
         seat = chance.choice(table.view()["seats"][1:])
         if seat["kind"] == "human" and chance.random() < 0.25:
-            assert table.leave(seat["seat"]).status_code in (204, 401)  # She may be quicker.
+            # The host may have removed the seat first.
+            assert table.leave(seat["seat"]).status_code in (204, 401)
         elif seat["kind"] != "open":
             return
         guests.append(f"Guest {len(guests)}")

@@ -1,4 +1,4 @@
-"""Every screen and dialog of /play, as axe-core and a thumb find them."""
+"""Every screen and dialog of /play, checked with axe-core and for the size of touch targets."""
 
 import pytest
 from playwright.sync_api import expect
@@ -24,7 +24,7 @@ LARGE_TEXT = "150%"
 SERIOUS_FAULTS = """async () => (await axe.run({ resultTypes: ["violations"] })).violations
     .filter(({ impact }) => impact === "serious" || impact === "critical")
     .flatMap(({ id, nodes }) => nodes.map(({ target }) => `${id}: ${target}`))"""
-# A card is as wide as thirteen allow.
+# Cards (`.slot`) are exempt, because thirteen of them must fit across the screen.
 SMALL_CONTROLS = """least => [...document.querySelectorAll("button:not(.slot), .button, select")]
     .filter(one => one.offsetWidth && Math.min(one.offsetWidth, one.offsetHeight) < least)
     .map(one => one.id || one.textContent)"""
@@ -44,7 +44,7 @@ def axe(tmp_path_factory):
 
 
 def tour(api, instance, visit, sit):
-    """Opens each screen and dialog in turn, and gives the visitor who has it, and its id."""
+    """Open each screen and dialog in turn, and yield the visitor who sees it, and its id."""
     room = waiting_room(api, [*PEOPLE[:2], OPEN, BOT], listed=True)
     ann = sit(room, is_host=True)
     yield ann, "waiting"

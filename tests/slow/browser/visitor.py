@@ -10,7 +10,8 @@ DESKTOP, PHONE, SMALL_PHONE = (1280, 720), (360, 740), (320, 568)
 LARGE_PHONE = (390, 720)
 DOUBLE_TAP_MS = 150
 
-# The page stops a tap that comes too early at the window, so it never reaches the document.
+# The page stops a premature tap in a listener on the window, so that tap never reaches the
+# document.
 NOTE_REFUSED_TAPS = """
     addEventListener("click", () => (window.tapWasRefused = true), true);
     document.addEventListener("click", () => (window.tapWasRefused = false), true);
@@ -53,7 +54,7 @@ class Visitor:
         return self.page.url.partition("#game=")[2]
 
     def button(self, name):
-        """In the open dialog if there is one, since the page behind it takes no taps."""
+        """Find a button, in the open dialog if there is one: the page behind it takes no taps."""
         front = self.page.locator("dialog[open], body:not(:has(dialog[open]))")
         return front.get_by_role("button", name=name, exact=isinstance(name, str))
 
@@ -80,7 +81,7 @@ class Visitor:
         return self.button(target) if isinstance(target, str) else target
 
     def tap(self, *targets):
-        """Looks at each button name or locator, and then taps it."""
+        """Tap each target, a button's name or a locator, as a player who has looked at it first."""
         for target in targets:
             self._locate(target).click()
 
@@ -92,7 +93,7 @@ class Visitor:
         self.page.evaluate("haste.after = null")
 
     def touch(self, target):
-        """A finger on the target, whether or not it is enabled."""
+        """Touch the target, whether or not it is enabled."""
         expect(self._locate(target)).to_be_visible()
         self.page.evaluate("window.tapWasRefused = null")
         self._locate(target).tap(force=True)

@@ -1,4 +1,4 @@
-"""Generates clients from a contract and builds the examples. Each returns commands by name."""
+"""Generates clients from a contract and builds the examples. Builders return commands by name."""
 
 import json
 import os
@@ -28,7 +28,7 @@ def python(folder, contract=CONTRACT_PATH, examples=EXAMPLES):
 
 
 def typescript(node, name, contract=CONTRACT_PATH, examples=EXAMPLES):
-    """Both generators, and one run of strict `tsc` for the examples of both."""
+    """Run both TypeScript generators, and compile the examples of both with strict `tsc`."""
     folder = shutil.copytree(examples, node.folder / name)
     for file in (
         DRIVERS / "drive.js",
@@ -63,7 +63,7 @@ def go(folder, contract=CONTRACT_PATH, examples=EXAMPLES):
 
 
 def java(folder, contract=CONTRACT_PATH, examples=EXAMPLES):
-    """The generator's own jar has Jackson, with the module for times that Debian lacks."""
+    """Build against the generator's jar, whose Jackson has the time module that Debian lacks."""
     generate("java", folder, contract, examples)
     path = os.pathsep.join(map(str, [folder, _GENERATOR, _jar("geronimo-annotation-1.3-spec")]))
     sources = [*folder.glob("rednines/src/main/**/*.java"), examples / "Play.java"]
@@ -73,7 +73,7 @@ def java(folder, contract=CONTRACT_PATH, examples=EXAMPLES):
 
 
 def kotlin(folder):
-    """Only the models and their serializer. The rest needs OkHttp 4, and Debian has 3."""
+    """Build only the models and their serializer. The rest needs OkHttp 4, and Debian has 3."""
     package, compiler = (
         folder / "rednines/src/main/kotlin/rednines",
         _conda("kotlin").parent / "libexec/kotlin/bin/kotlinc",
@@ -113,7 +113,7 @@ def dart(folder, contract=CONTRACT_PATH, examples=EXAMPLES):
 
 
 def csharp(folder, contract=CONTRACT_PATH, examples=EXAMPLES):
-    """ASP.NET's runtime has the client's libraries, but for Polly, which one optional file uses."""
+    """ASP.NET's runtime has all the client's libraries except Polly, used by one optional file."""
     generate("csharp", folder, contract, examples)
     home = _conda("dotnet=10").parent / "lib/dotnet"
     (compiler,) = home.glob("sdk/*/Roslyn/bincore/csc.dll")

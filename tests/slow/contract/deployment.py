@@ -1,4 +1,4 @@
-"""`make contract URL=… [KEY=…]`: holds a running deployment to this checkout's contract."""
+"""`make contract URL=… [KEY=…]`: checks a running deployment against this checkout's contract."""
 
 import os
 import sys
@@ -21,7 +21,7 @@ class Deployment:
     def __init__(self, api, url, key):
         self.api, self.url, self.key = api, url, key
         self.is_open = ok(api.get("/v1/service"))["anonymous_games"]
-        # Operators often keep these from the outside, behind a proxy or a token.
+        # Operators often hide these paths from the outside, behind a proxy or a token.
         self.hidden = [path for path in ("/metrics", "/readyz", "/healthz") if self._hides(path)]
 
     def _hides(self, path):
@@ -53,12 +53,13 @@ class Deployment:
     def stands_fuzzing(self, caller):
         key = None if caller == "nobody" or (caller == "tokens" and self.is_open) else self.key
         arguments = [f"--exclude-path={path}" for path in self.hidden]
-        # A sandbox's faults would meet the other requests, and outlast the run.
+        # Faults added through the sandbox would hit the other requests, and outlast the run.
         arguments.append("--exclude-tag=Sandbox")
         wanted = 401 if caller == "nobody" else 200
         can_create = self.is_open or key
         run = fuzz(self.url, caller, key, arguments)
-        # Hypothesis ends the stateful phase once a replay goes another way, which can be early.
+        # Hypothesis ends the stateful phase as soon as a replay behaves differently, which can be
+        # early, so try more seeds.
         for seed in range(SEED + 1, SEED + 4):
             if run.passed and can_create and not run.plays[wanted]:
                 run = run.then(fuzz(self.url, caller, key, [*arguments, "--phases=stateful"], seed))

@@ -55,7 +55,7 @@ class Run(NamedTuple):
 
 
 def fuzz(url, caller, key=None, arguments=(), seed=SEED):
-    """With tokens, the key only creates the games."""
+    """Run schemathesis as `caller`. If that is "tokens", the key is used only to create games."""
     with tempfile.TemporaryDirectory() as folder:
         journal = Path(folder, "journal")
         journal.touch()
@@ -90,7 +90,7 @@ def _schemathesis(url, caller, key, arguments, journal):
 
 
 def delete_games(url, host_tokens, key):
-    """Returns the ids of the games that are still there. Only its key deletes a tenant's."""
+    """Delete the games, and return the ids of any that remain. A tenant's game needs its key."""
     left = list(host_tokens)
     with httpx.Client(base_url=url, timeout=30) as client:
         for game_id, token in host_tokens.items():

@@ -26,7 +26,7 @@ RETRIED = CONTRACT["components"]["schemas"]["RetryRequest"]["properties"]["game_
 LONGEST_WAIT = 0.05
 NO_GAME = "not-of-this-run"
 OWN_PLAYER = f"contract-{new_key()}"
-# A seat token may call these too, but only for its own seat or in some games.
+# Sent with the host's token. A seat token may call them only for its own seat or in some games.
 FOR_THE_HOST = ("startGame", "leaveGame", "resumeGame", "markAway", "markBack")
 MAKE_GAMES = ("createGame", "requestRematch", "setUpState")
 AS_THE_SEAT_ON_TURN = ("getGame", "submitPlay", "previewPlay", "getHint", "markReady")
@@ -70,7 +70,8 @@ def before_load_schema(context, contract):
                 for link in response.get("links", {}).values():
                     if body := link.pop("x-request-body", None):
                         link["requestBody"] = body
-                        # Or random cards are added to those of the link, and no play is legal.
+                        # Without this, schemathesis adds random cards to the link's, and no play is
+                        # legal.
                         link["x-schemathesis"] = {"merge_body": False}
 
 
@@ -141,18 +142,22 @@ def _prepared_game(url, operation_id):
 
 @schemathesis.hook
 def filter_failure(context, failure, case, response):
-    """Schemathesis takes any id that a hook sets for one from a link, and expects to find it."""
+    """Ignore a 404 for NO_GAME.
+
+    Schemathesis assumes that an id which a hook sets came from a link, and expects that game to
+    exist.
+    """
     return not (isinstance(failure, EnsureResourceAvailability) and _game_id(case) == NO_GAME)
 
 
 def _erase_only_own_player(body):
-    """An id that fits the schema could be a real player's. One that does not is refused anyway."""
+    """Replace a valid id, which could be a real player's. An invalid id is refused anyway."""
     if isinstance(body, dict) and jsonschema_rs.is_valid(EXTERNAL_ID, body.get("external_id")):
         body["external_id"] = OWN_PLAYER
 
 
 def _retry_only_own_game(case):
-    """With no game it would retry the deliveries of other people's games too."""
+    """Name a game of this run. Without one, other people's deliveries would be retried too."""
     if case.body is None or case.body is NOT_SET:
         case.body, case.media_type = {}, "application/json"
     if isinstance(case.body, dict) and jsonschema_rs.is_valid(RETRIED, case.body.get("game_id")):
@@ -160,7 +165,10 @@ def _retry_only_own_game(case):
 
 
 def _avoid_early_refusals(case):
-    """The other phases draw these refusals. Here each would end a chain before it got to a play."""
+    """Remove what would get a request refused, and so end a stateful chain before any play.
+
+    The other phases test those refusals.
+    """
     if "Idempotency-Key" in case.headers:
         case.headers["Idempotency-Key"] = new_key()
     case.headers.pop("If-Match", None)
@@ -210,7 +218,7 @@ def after_call(context, case, response):
     }
     is_json = response.headers.get("content-type") == ["application/json"]
     if is_json and response.status_code < 300 and response.content:
-        # A repeat may be of somebody else's request.
+        # A replayed answer may belong to somebody else's request with the same idempotency key.
         is_repeat = "idempotency-replayed" in response.headers
         entry["made"] = _learn(None if is_repeat else operation_id, game, response.json())
     _write(entry)
@@ -240,11 +248,11 @@ def _learn(operation_id, game, answer):
 
 @schemathesis.check
 def answer_is_documented(context, response, case):
-    """What every other test asks too: no undocumented field, problem code or stream message."""
+    """Check, as all other tests do, for undocumented fields, problem codes and stream messages."""
     method, path, _ = OPERATIONS[_operation_id(case)]
     if response.request.method != method:
         return
-    # The path without its random values, which could make it another route's.
+    # Replace the path's random values, which could make it match another route.
     request = httpx.Request(method, re.sub(r"{\w+}", "0", path))
     headers = {name: values[0] for name, values in response.headers.items()}
     headers.pop("content-encoding", None)

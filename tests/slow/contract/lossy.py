@@ -13,9 +13,10 @@ _PASSED_ON = ("Authorization", "Content-Type", "Idempotency-Key", "Last-Event-ID
 
 
 def with_later_fields(value):
-    """The field's value is a string, so that it fits a map of strings too.
+    """Add an unknown field to each object. Its value is a string, to fit a map of strings too.
 
-    A laid card gets none. The contract lets a client send it back as it is, so it cannot grow.
+    A laid card gets no new field. The contract lets a client send one back unchanged, so it can
+    never gain a field.
     """
     if isinstance(value, dict) and value.keys() != {"card", "as_rank"}:
         return {name: with_later_fields(one) for name, one in value.items()} | {LATER_FIELD: "new"}

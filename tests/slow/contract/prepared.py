@@ -26,7 +26,7 @@ def prepare(url, key, operation_id, keep):
     """Returns the game's id. `keep` gets the answer that made each game, as soon as it comes."""
     with _PatientApi(url, verify=True, trust_env=True) as api:
         if OPERATIONS[operation_id][1].startswith("/v1/sandbox/"):
-            # Not by createGame, which could meet a fault that this run has added.
+            # Avoid createGame, which could be hit by a sandbox fault that this run has added.
             keep(made := ok(api.post("/v1/sandbox/states", json={"state": "your turn"}, auth=key)))
             return made["game_id"]
         if operation_id in _AFTER_THE_END:

@@ -47,7 +47,7 @@ def check_models(echo, documents):
 
 
 def comparable(value, unset=(None,)):
-    """Clients write times in their own ways, and differ in what they write for an `unset` field."""
+    """Normalise a document. Clients differ in how they write times and fields that are unset."""
     if isinstance(value, dict):
         kept = (name for name in value if value[name] not in unset and name != LATER_FIELD)
         return {name: comparable(value[name], unset) for name in kept}

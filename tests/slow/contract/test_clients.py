@@ -20,7 +20,7 @@ from tests.support.servers import KEY, environment
 
 pytestmark = pytest.mark.timeout(900)  # The first test of a language installs its tools.
 
-# The create, a play, and one play twice over.
+# The POSTs that lose their answer: the create, one play, and another play twice in a row.
 FAULTS = {1: "drop", 3: "drop", 5: 502, 6: "drop"}
 LANGUAGES = ("python", "typescript", "go", "java", "dart", "csharp")
 EXAMPLES = [
@@ -36,7 +36,7 @@ each_caller = pytest.mark.parametrize("key", ["", KEY], ids=["anonymous", "tenan
 
 @pytest.fixture(scope="module")
 def client(request, tmp_path_factory):
-    """Gives a language's commands, built once. With a release: from its contract and examples."""
+    """Builds a language's commands once, from a release's contract and examples if given."""
 
     @cache
     def build(language, release):
@@ -94,7 +94,7 @@ def test_the_example_waits_out_a_pause_on_its_own_turn(api, client, language):
         if steps and is_due:
             Table(api, proxy.posts[0].json()).manage(steps.pop())
 
-    # The create is repeated, and so its answer shows the pause.
+    # The create loses its answer and is retried, so the answer to the retry shows the pause.
     with lossy_proxy(api, {1: "drop"}, pause_until_it_waits) as proxy:
         assert "is finished" in run(*client(language)["play"], proxy.url, REDNINES_KEY="")
     assert steps == []

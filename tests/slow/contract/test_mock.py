@@ -31,7 +31,7 @@ class Mock(Process):
             return httpx.get(f"{self.url}/healthz", trust_env=False).is_success
 
     def stop(self, how=signal.SIGTERM):
-        """npm does not pass a signal on to Prism."""
+        """Stop Prism as well as npm, which does not pass signals on."""
         self.kill()
 
 
@@ -85,7 +85,7 @@ def test_the_docs_ask_the_mock_for_a_break(mock):
 def test_the_mock_serves_each_refusal_of_a_play(mock):
     codes = OPERATIONS["submitPlay"][2]["responses"]["409"]["x-problem-codes"]
     assert len(codes) > 10
-    # Not `Api`, which would count these codes among those that the service has produced.
+    # Use a plain client, because `Api` would record the mock's error codes as the service's.
     with httpx.Client(base_url=mock.url, trust_env=False) as client:
         for code in codes:
             headers = {"Authorization": "Bearer any", "Prefer": f"code=409, example={code}"}

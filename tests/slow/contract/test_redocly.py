@@ -12,7 +12,7 @@ from tests.support.servers import ROOT
 
 @pytest.fixture
 def breaks_of(node, tmp_path):
-    """What a change to the contract's components would break."""
+    """Applies a change to a copy of the contract, and returns the breaking changes found."""
 
     def compare(change):
         contract = copy.deepcopy(CONTRACT)

@@ -53,14 +53,14 @@ def resource(manifests):
 
 @pytest.fixture
 def nginx_before(compose):
-    """Starts nginx before two ports. In the end its logs must hold no secret."""
+    """Starts nginx in front of two ports. Teardown checks that its logs contain no secret."""
     with ExitStack() as stack:
 
         def check_logs(nginx):
             assert not secrets_in(nginx.log + nginx.access_log_path.read_text())
 
         def start(*ports, **options):
-            # Not in pytest's folder, which only its owner may enter.
+            # nginx never runs as root, and only the owner may enter pytest's temporary folder.
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
             nginx = Nginx(folder, compose, ports, **options)
             stack.callback(check_logs, nginx)
@@ -85,7 +85,7 @@ def shell(tmp_path):
 
 @pytest.fixture
 def own_shell(shell):
-    """With the tools that came with the server: one maker's cannot read the other's snapshot."""
+    """`shell` with the server's own tools, since Redis and Valkey cannot share snapshots."""
     server = Path(find_server())
     maker = server.name.removesuffix("-server")
     path = os.pathsep.join([str(server.resolve().parent), os.environ["PATH"]])

@@ -23,7 +23,7 @@ class Image:
             getattr(self, f"_{name.lower()}")(argument)
 
     def _from(self, _):
-        """This interpreter stands for the base image's."""
+        """The tests' own Python stands in for that of the base image."""
         self.variables = {"PATH": f"{BIN}:{os.environ['PATH']}"}
         self._folder = self.root
 
@@ -54,7 +54,7 @@ class Image:
 
     def _env(self, pairs):
         for name, value in (pair.split("=", 1) for pair in shlex.split(pairs)):
-            # Nothing of this machine's PATH: the image has no Redis.
+            # Leave out this machine's PATH, which may have a Redis. The image has none.
             self.variables[name] = substitute(value, self._paths | {":$PATH": ""})
 
     def _user(self, _):

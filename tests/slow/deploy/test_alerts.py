@@ -18,7 +18,7 @@ RULES = yaml.safe_load((FOLDER / "alerts.yml").read_text())["groups"][0]["rules"
 
 @pytest.fixture(scope="module")
 def exposition(shared_servers):
-    """/metrics after a play and a failed webhook, since a labelled series starts when it counts."""
+    """/metrics after a play and a failed webhook. A labelled series appears only once counted."""
     nobody = {
         "tenant": "acme",
         "url": f"http://127.0.0.1:{free_port()}",

@@ -82,7 +82,7 @@ def test_the_shipped_server(servers, compose, resource, shell, heading):
     assert rednines(*abort, **instance.settings).stdout == "Aborted 1 game.\n"
     table = game.check_restored(instance.start().api)
 
-    # What happened since the restore is in the new append-only file.
+    # Changes since the restore must be in the new append-only file, and so survive a kill.
     valkey.kill()
     valkey.start()
     wait_until(lambda: instance.api.get("/readyz").is_success, "the service to find Redis")

@@ -122,7 +122,8 @@ def test_composes_services_play_a_game_together(compose, start, valkey, image, n
         with Api(container.url) as direct:
             assert table.through(direct).view(0)["status"] == "finished"
         assert '"warning"' not in container.log
-        # What a read-only root needs: nothing is written outside the temporary folders.
+        # A read-only root file system requires that nothing is written outside the temporary
+        # folders.
         assert set(container.folder.iterdir()) == {container.tmp, container.log_path}
         files = [file for process in container.family() for file in process.open_files()]
         written = {Path(file.path) for file in files if file.flags & (os.O_WRONLY | os.O_RDWR)}

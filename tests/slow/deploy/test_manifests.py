@@ -26,5 +26,6 @@ def test_the_manifests_pass_strict_validation(manifests, tmp_path, version):
     text = f"{manifests}---\n{(DEPLOY / 'kubernetes/restore.yaml').read_text()}"
     (tmp_path / "all.yaml").write_text(text)
     report = run(BIN / "kubernetes-validate", "--strict", "-k", version, tmp_path / "all.yaml")
-    # A kind that it does not know is only a warning.
+    # The validator only warns about a kind that it does not know, so count the resources that
+    # passed.
     assert report.count(" passed for resource ") == len(list(yaml.safe_load_all(text)))

@@ -1,4 +1,4 @@
-"""Real nginx, with the shipped configuration, before real instances."""
+"""Real nginx, with the shipped configuration, in front of real instances."""
 
 import json
 import re
@@ -116,7 +116,7 @@ class Follower:
 
 
 def play_one_turn(table):
-    """As a client should: a play that got 503 is sent again with its key."""
+    """Play a turn as a client should: after a 503, retry with the same idempotency key."""
     seat = table.view()["round"]["turn"]
     cards, key = table.view(seat)["you"]["suggested"], new_key()
     while (response := table.play(seat, cards, key)).status_code == 503:
@@ -238,7 +238,7 @@ def test_a_limit_falls_on_the_real_client(servers, nginx_before):
             headers = {"X-Forwarded-For": forged}
             return api.post("/v1/games", json=FOUR_HUMANS, headers=headers).status_code
 
-    # Three, so that two fall in the same minute.
+    # Send three, so that at least two fall in the same minute of the rate limit.
     assert 429 in [create("127.0.0.2", f"192.0.2.{number}") for number in range(3)]
     assert create("127.0.0.3", "127.0.0.2") == 201
 

@@ -53,7 +53,7 @@ class Deployment:
         self.redis, self.receiver = servers.redis(repl_diskless_sync_delay=0), servers.receiver()
         self._settings = {
             "webhooks": webhooks(self.receiver.endpoint(types=FIRST_TYPES)),
-            # The default waits grow, and would put the next attempt minutes off.
+            # The default retry delays grow, and would postpone the next attempt by minutes.
             "webhook_retry_seconds": ",".join(["2"] * 300),
         }
         self.old = [start_release(servers, release, self.redis, **self._settings) for _ in range(2)]
@@ -101,7 +101,10 @@ class Deployment:
         ok(table.play(seat, cards, expected_version=waiting["version"]))
 
     def release_and_finish(self, heading):
-        """Returns the time of the release. The commands must be those under that heading."""
+        """Release the clocks, finish the games, and return the time of the release.
+
+        Also check that the commands run so far are those under this heading of the changelog.
+        """
         released_at = time.time()
         self.run("clocks", "release")
         steps = (ROOT / "docs/changelog.md").read_text().partition(f"# {heading}\n")[2]
@@ -128,7 +131,7 @@ class Deployment:
             for game in self.results.read_on()
         ) == sorted((game.id, game.log[-1]["winners"], game.log[-1]["scores"]) for game in staked)
 
-        # An old instance puts off the webhooks of a game that it cannot read by a minute.
+        # An old instance postpones the webhooks of a game that it cannot read by a minute.
         wait_until(lambda: metric(api, "webhook_backlog") == 0, "the webhooks", 120)
         receiver = self.receiver
         assert {one.body["data"]["game_id"] for one in receiver.attempts} == {g.id for g in staked}
@@ -196,7 +199,7 @@ def test_from_1_1_0_the_instances_are_stopped_together(
 ):
     deployment = Deployment(servers, last_release, nginx_before)
     deployment.prepare(own_shell)
-    # The old release's last answers are lost, so the new one gets their repeats.
+    # The old release's last answers are lost, so the retries go to the new release.
     deployment.lose_an_answer_at_each_table()
     signalled_at = _stop_together(deployment.old)
     stopped_at = time.time()
@@ -222,7 +225,7 @@ def test_from_1_1_0_the_instances_are_stopped_together(
 
 @contextmanager
 def _read_throughout(api, game_id):
-    """Reads a game that both releases can open, again and again. Gives the list of statuses."""
+    """Keep reading a game that both releases can open. Yields the list of HTTP statuses."""
     statuses, is_over = [], Event()
 
     def ask():
@@ -264,7 +267,7 @@ def _spanning(games, moment):
 
 
 def _check_timeouts(tables, stopping_at, stopped_at, released_at):
-    """Clocks run again, and a turn that was running has had its whole length since the release."""
+    """Check that clocks run again, and that each turn got its whole time after the hold ended."""
     for table in tables:
         timeouts = wait_until(partial(_timeouts_since, table, stopping_at, stopped_at), "a timeout")
         assert timeouts[0] >= released_at + TURN_SECONDS
@@ -289,7 +292,7 @@ def _stop_together(instances):
 
 
 def _idle_tables(api):
-    """Nobody plays at them. They start in turn, so that some deadline is always close."""
+    """Create games that nobody plays. Their starts are staggered, so a deadline is always close."""
     tables, started_at = [], time.time()
     options = {"rounds": 16, "turn_seconds": TURN_SECONDS}
 
@@ -303,7 +306,10 @@ def _idle_tables(api):
 
 
 def _timeouts_since(table, stopping_at, stopped_at):
-    """All but those that fell due before the clocks were stopped, and were made just afterwards."""
+    """Return the times of the timeouts, except those already due when the clocks began to stop.
+
+    Those are left out only if they had fired by `stopped_at`.
+    """
     return [
         _at(event)
         for before, event in pairwise(table.events())

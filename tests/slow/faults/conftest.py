@@ -7,7 +7,7 @@ from tests.support.topologies import Certificates
 
 @pytest.fixture
 def network():
-    """Name it before `servers`, so that they stop inside it."""
+    """A private network. List it before `servers`, so that the servers stop before it is left."""
     with private_network() as started:
         yield started
 

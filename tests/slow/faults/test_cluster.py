@@ -84,7 +84,7 @@ def test_a_play_waits_for_its_slot_to_finish_moving(servers):
             refused = cluster.errors("TRYAGAIN")
             play = pool.submit(table.play, 0, "AS", key, end_turn=False)
             wait_until(lambda: cluster.errors("TRYAGAIN") > refused, "the play to wait")
-        # A slow machine may take longer over the move than a play waits.
+        # On a slow machine, the slot's move may take longer than a play is allowed to wait.
         answer = (
             play.result() if play.result().is_success else table.play(0, "AS", key, end_turn=False)
         )
@@ -96,7 +96,7 @@ def test_a_play_waits_for_its_slot_to_finish_moving(servers):
 
 
 def test_a_command_that_meets_a_removed_node_goes_on_to_another(servers):
-    """With no service, whose jobs would usually meet that node before any request does."""
+    """No service runs here, since its jobs would usually reach the removed node first."""
     cluster = Cluster(servers)
     singly, together = client_for(cluster.url), client_for(cluster.url)
     counts = [("INCR", shard.index) for shard in Keys("rednines").shards]
@@ -124,7 +124,7 @@ def test_a_master_that_has_just_become_a_replica_is_no_fault_of_the_set_up(serve
 
 
 def test_a_cluster_that_is_down_is_asked_only_once(servers):
-    """Going round its nodes would add load, and a wait for the one that hangs."""
+    """Trying each node in turn would add load, and a wait for the node that hangs."""
     cluster = Cluster(servers)
     client, shard = client_for(cluster.url), Keys("rednines").shards[0]
     assert client.call("EXISTS", shard.index) == 0
@@ -142,7 +142,7 @@ def test_a_lost_reply_runs_a_command_once_though_redis_pys_pipeline_would_run_it
     cluster, key = Cluster(servers, cut=True), Keys("rednines").shards[0].index
     ours, cutter = client_for(cluster.url), cluster.cutters[0]
     stock = RedisCluster("127.0.0.1", cutter.port, retry=Retry(NoBackoff(), 0), protocol=2)
-    push = ("RPUSH", key, '"games":[')  # The Cutter takes it for a commit.
+    push = ("RPUSH", key, '"games":[')  # The Cutter counts this as a commit.
 
     def runs(send):
         cluster.masters[0].client.delete(key)
@@ -188,7 +188,7 @@ def test_a_master_that_hangs_stops_only_its_own_games(servers):
 
 
 def test_a_script_that_empties_a_key_of_a_moving_slot_is_not_cut_short(servers):
-    """Redis would take such a key for one that has moved, and stop the script at its next use."""
+    """Redis would treat the emptied key as moved, and stop the script when it next used the key."""
     cluster = Cluster(servers)
     receivers = [servers.run(Receiver(lambda handler: 500)) for _ in range(2)]
     endpoints = webhooks(receivers[0].endpoint(), receivers[1].endpoint("zenith"))
@@ -196,7 +196,8 @@ def test_a_script_that_empties_a_key_of_a_moving_slot_is_not_cut_short(servers):
     table = api.create(key=KEY, options={"rounds": 1} | LONG_CLOCK, first_deal=QUICK_DEAL)
     source, slot = cluster.holder_of(table)
     target = next(node for node in cluster.masters if node is not source)
-    # A script runs in a moving slot only while all of its keys are there, as in a busy shard.
+    # A script runs in a migrating slot only if all of its keys exist, so create them, as a busy
+    # shard would have.
     shard = Keys("rednines").of_game(table.id)
     others = {shard.queues[queue] for queue in (Queue.CLOCKS, Queue.BOTS, Queue.ARCHIVE)}
     others |= {shard.claimed}

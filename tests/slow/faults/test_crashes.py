@@ -47,7 +47,7 @@ def test_tables_play_on_while_an_instance_a_worker_and_redis_are_killed(servers,
 
 @pytest.fixture(params=["server", "cluster"])
 def cut_redis(request, servers):
-    """A URL, and the proxies that it leads through."""
+    """A Redis URL, and the Cutter proxies that it leads through."""
     if request.param == "cluster":
         cluster = Cluster(servers, cut=True)
         return cluster.url, cluster.cutters

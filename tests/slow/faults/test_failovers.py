@@ -122,7 +122,7 @@ class Scene:
         at_once(TABLES + 1, play)
 
     def end_a_game_after(self, cut_off):
-        """The master has its end, and nobody is shown it."""
+        """End a game after `cut_off()`. The master stores the end, but no client may see it."""
         table, before = self._ending, state_of(self._master, self._ending)
         with table.through(self._apis[1]).stream(table.host) as messages:
             next_view(messages)

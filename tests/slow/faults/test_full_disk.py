@@ -17,7 +17,10 @@ def disk(tmp_path):
 
 
 def fill(disk, api):
-    """Until a commit fails: the last block of Redis's file has room for a few more."""
+    """Fill the disk, and write until a commit fails.
+
+    The last block of Redis's file has room for a few more commits.
+    """
     with pytest.raises(OSError, check=lambda error: error.errno == errno.ENOSPC):
         (disk / "filler").write_bytes(bytes(2**20))
     body = {"seats": [HUMAN] * 4}

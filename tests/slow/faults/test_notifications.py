@@ -10,7 +10,11 @@ from tests.support.waiting import wait_until
 
 
 def hears_a_play(messages, table):
-    """A stream looks for itself only just after a keep-alive, so one in between proves nothing."""
+    """Check that a play reaches the stream by notification.
+
+    A stream also rereads its game just after a keep-alive, so a play that arrives after one proves
+    nothing.
+    """
 
     def hears_with_no_keep_alive():
         played, comments = table.take_turn(), []
@@ -34,7 +38,7 @@ def calls(cluster, command):
 
 @pytest.mark.parametrize("sees_the_move", [True, False])
 def test_a_stream_follows_its_game_off_a_node_that_is_removed(servers, tls, sees_the_move):
-    """A worker that is held up gets no redirect: by then the node knows of no slots."""
+    """A worker suspended during the move gets no redirect, as the node then has no slots."""
     cluster = Cluster(servers, tls)
     instance = servers.instance(redis_url=cluster.url)
     table = instance.api.create()

@@ -36,7 +36,7 @@ def test_every_route_answers_while_redis_is_away_and_then_recovers(servers, setu
     url, nodes = setup
     api = servers.instance(redis_url=url, rate_limits="on", tenants=TENANTS).api
     table = api.create(key=KEY, options={"rounds": 1} | LONG_CLOCK)
-    # Another game, since a server that only hangs still runs what it was sent.
+    # Use a second game, since a server that hangs still runs the commands later.
     target = api.create(key=KEY, options=LONG_CLOCK)
 
     credentials = dict.fromkeys(("submitPlay", "requestRematch"), target.tokens[0])
@@ -62,7 +62,7 @@ def test_every_route_answers_while_redis_is_away_and_then_recovers(servers, setu
         with outage(*nodes):
             at_once(len(OPERATIONS), lambda number: ask(list(OPERATIONS)[number]))
             assert metric(api, "redis_up") == 0
-        # A list needs every shard, where /readyz is content with one.
+        # A list needs every shard to answer, whereas /readyz needs only one.
         wait_until(lambda: api.get("/v1/games").is_success, "the service to recover", seconds=60)
         assert api.get("/readyz").is_success
         with table.stream(table.host) as messages:

@@ -101,7 +101,8 @@ def test_workers_follow_the_majority_through_a_network_split(network, servers):
 
     # The one Sentinel that still answers is the stale one.
     with frozen(*majority):
-        # For several rounds of questions, each of which waits 0.5 s for the others.
+        # Long enough for several polls of the Sentinels, each of which waits 0.5 s for the frozen
+        # ones.
         until = time.monotonic() + 2
         while time.monotonic() < until:
             assert group.replica.client.keys(f"*{api.create().id}")

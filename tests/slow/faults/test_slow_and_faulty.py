@@ -12,7 +12,7 @@ PROMISED_SECONDS = 2
 
 
 def test_a_request_of_several_slow_round_trips_is_refused(servers):
-    """Each reply alone comes in time, so it is the limit on them all that ends the request."""
+    """Each reply alone comes in time, so only the limit on their total can end the request."""
     proxy = servers.run(Cutter(servers.redis().port, commits_in))
     api = servers.instance(redis_url=f"redis://127.0.0.1:{proxy.port}", rate_limits="on").api
     api.create(key=KEY)

@@ -60,7 +60,7 @@ def instances_killed(redis, instances):
 
 @contextmanager
 def redis_frozen(redis, instances):
-    """What is sent meanwhile waits in the sockets, and all of it runs afterwards."""
+    """Suspend Redis. Commands sent meanwhile wait in the sockets, and all run afterwards."""
     redis.process.send_signal(signal.SIGSTOP)
     try:
         yield
@@ -108,7 +108,7 @@ def test_after_a_step_of_redis_clock_every_clock_runs_and_none_is_cut_short(serv
     instance = servers.instance(servers.run(redis), workers=2, rate_limits=None)
     api, started_at = instance.api, {}
     turn_seconds = (
-        5  # A step holds up timeouts for a while, which would hide a shorter turn's loss.
+        5  # A clock step delays timeouts for a while, which would hide a shorter turn ending early.
     )
 
     def create(count):
@@ -123,7 +123,7 @@ def test_after_a_step_of_redis_clock_every_clock_runs_and_none_is_cut_short(serv
     create(24)
     bots = api.create([BOT] * 4, options={"rounds": 1, "bot_delay_ms": 20})
     shim.dials.seconds_ahead = step
-    create(8)  # by the old time
+    create(8)  # The workers have not noticed the step yet.
     wait_until(has_followed, "the workers to follow")
     create(8)
 

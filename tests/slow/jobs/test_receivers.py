@@ -27,7 +27,7 @@ def test_a_host_whose_first_address_drops_packets_is_tried_at_its_second(servers
     endpoints = webhooks(at_host(receiver, "two.test"))
     api = servers.instance(redis, command=shim.around(SERVE), webhooks=endpoints).api
     with ExitStack() as stack:
-        # A listener whose backlog is full drops what comes next.
+        # A listener whose backlog is full drops further connection attempts.
         address = ("127.0.0.2", receiver.port)
         stack.enter_context(socket.create_server(address, backlog=0))
         stack.enter_context(socket.create_connection(address))
@@ -92,7 +92,7 @@ def test_a_game_that_owes_8000_endpoints_is_deleted_whole(servers, redis, tmp_pa
     api = servers.instance(redis, command=WITHOUT_JOBS, webhooks_file=tmp_path / "hooks").api
 
     def answered(method, path, **more):
-        """So large a commit can take Redis longer than the service waits for it."""
+        """Such a large commit can take Redis longer than the service waits for it."""
 
         def answer():
             response = api.request(method, path, auth=KEY, **more)

@@ -83,7 +83,7 @@ def test_sigterm_with_streams_open_ends_the_process_without_waiting_for_them(
 
 
 def test_plays_are_served_while_500_connections_send_nothing_or_trickle(servers, redis, connect):
-    """The slow are dropped after 20 s, however long an idle connection may stay."""
+    """Slow clients are dropped after 20 s, however long an idle connection may stay open."""
     instance = servers.instance(redis, keep_alive_seconds=3600)
     idle = connect(instance, "POST /nowhere HTTP/1.1\r\nHost: test\r\nContent-Length: 2\r\n\r\n")
     assert answer_on(idle).status == 404
@@ -126,7 +126,8 @@ def test_the_keep_alive_setting_limits_the_idle_time_and_not_the_headers(servers
     assert idle.recv(1) == b""
     assert time.monotonic() - started >= 1
 
-    # This one is older, so the limit on headers would have closed it first.
+    # The slow connection is older, so if the header timeout had closed the idle one, it would have
+    # closed this one first.
     slow.sendall(request[20:].encode())
     assert answer_on(slow).status == 200
 

@@ -36,7 +36,7 @@ def test_idle_connections_are_closed_to_make_room_for_a_player(instance, connect
         for _ in range(5):
             table.through(newcomer).take_turn()
 
-    # So it was not their own time limit that made the room.
+    # Only some are closed, so they were closed to make room and not by their idle timeout.
     assert 0 < count_closed(idle) < 450
     assert instance.log.count("closing idle connections to make room") == 1
 
@@ -57,7 +57,7 @@ def test_a_stretch_in_which_no_play_can_get_in_is_an_outage(redis, instance, con
         return min((int(redis.client.hget(key, "recovered_at") or 0) for key in shards), default=0)
 
     wait_until(lambda: keep_busy() or "counts as an outage" in instance.log, "the log line")
-    # No game has a clock, so there is no heartbeat whose pause could be taken for the outage.
+    # No game has a turn clock, so no gap in heartbeats can be what records the outage.
     logged_at = time.time() * 1000
     wait_until(lambda: keep_busy() or last_outage() > logged_at, "every shard to note the outage")
     for connection in busy:

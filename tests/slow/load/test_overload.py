@@ -1,4 +1,4 @@
-"""More work than a worker can do. It is stopped while the requests are sent, to get all at once."""
+"""More work than a worker can do. The worker is suspended so that all requests arrive at once."""
 
 import json
 import time
@@ -34,7 +34,11 @@ def shed(instance, **labels):
 
 
 def outcome(answer):
-    """On a starved machine, a request that did start may also run out of time for Redis."""
+    """Return "shed" for an overload 503, or else the status.
+
+    On a starved machine, a request that was not shed may also get a 503, by running out of time for
+    Redis.
+    """
     return "shed" if answer.status == 503 and b"overloaded" in answer.body else answer.status
 
 
@@ -122,7 +126,8 @@ def test_no_game_is_made_for_a_client_that_has_gone(any_instance, connect):
         for number in range(100):
             connect(instance, long_create if number == 0 else CREATE).close()
         patient = connect(instance, CREATE)
-        time.sleep(1)  # The requests have to be this old, or the clients may only be half closed.
+        # The service treats a closed client as gone only once its request is this old.
+        time.sleep(1)
 
     assert answer_on(patient).status == 201
     wait_until(lambda: shed(instance, reason="client_gone") == 100, "the rest to be dropped")

@@ -40,7 +40,7 @@ OUTCOMES = [
 
 
 class Matches:
-    """Plays matches as a platform would: each request is repeated until an instance answers."""
+    """Plays matches as a platform would: each request is retried until an instance answers."""
 
     def __init__(self):
         self.game_ids, self.ledger = {}, []
@@ -93,7 +93,8 @@ def test_every_result_is_settled_once(servers, redis):
     ok(right.api.post(f"/v1/games/{rematch.json()['game']['id']}/abort", auth=KEY))
     assert httpx.post(platform.endpoint["url"], json={}, trust_env=False).status_code == 400
 
-    # The receiver is down. The slow instance ends games after the cursor has passed their time.
+    # The receiver is down. The instance with a slow clock ends games at times that the results
+    # cursor has already passed.
     platform.kill()
     missed = [matches.play(right)]
     platform.reconcile(right.url)
@@ -152,7 +153,7 @@ def test_the_example_of_the_last_release_settles_and_todays_takes_over_its_datab
         **dict.fromkeys((aborted, won, forfeited, deserted), "webhook"),
         **dict.fromkeys(missed, "list"),
     }
-    # As the changelog says, it pays nobody for a game that ended early with places.
+    # As the changelog says, the old example pays nobody for a game that ended early with places.
     paid = [row for row in matches.ledger if row[0] != deserted and row[2]]
     assert old.rows("SELECT * FROM ledger") == sorted(paid)
 

@@ -23,7 +23,7 @@ def change(instance, file, text, logged="tenants reloaded"):
 
 
 def statuses(instance, key):
-    """Over new connections, so that every worker gets some."""
+    """Send requests on new connections, so that every worker gets some, and return the statuses."""
     with Api(instance.url, headers={"Connection": "close"}) as api:
         return {api.get("/v1/games?limit=1", auth=key).status_code for _ in range(20)}
 

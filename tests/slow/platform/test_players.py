@@ -42,7 +42,8 @@ def test_a_game_that_ended_before_the_upgrade_is_found_and_erased(servers, redis
 def test_an_export_reads_the_games_of_an_earlier_release(request, servers, redis, release):
     old = start_release(servers, request.getfixturevalue(release), redis)
     leave_in_round_two(old.api, PLAYER)
-    quick_game(old.api, seats=(PLAYER, HUMAN, PLAYER, HUMAN))  # which those releases allowed
+    # Old releases allowed one player two seats.
+    quick_game(old.api, seats=(PLAYER, HUMAN, PLAYER, HUMAN))
     ok(quick_table(old.api, seats=(PLAYER, BOT, BOT, BOT)).leave(0), 204)
     old.stop()
 

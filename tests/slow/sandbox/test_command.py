@@ -25,7 +25,7 @@ from tests.support.servers import (
 )
 from tests.support.waiting import wait_until
 
-# It prints what the sandbox itself prints when it has no command, and then waits for its input.
+# A command that prints what the sandbox prints when given no command, and then waits for input.
 REPORT = 'echo "REDNINES_URL=$REDNINES_URL"; echo "REDNINES_KEY=$REDNINES_KEY"; '
 WAITS = ("--", "sh", "-c", REPORT + "exec cat")
 
@@ -59,7 +59,7 @@ class Sandbox(subprocess.Popen):
         return redis_among(self.family)
 
     def ends_cleanly(self):
-        """Its status. Nothing may be left by the time that it exits."""
+        """Wait for the sandbox to exit, check that it left nothing, and return its status."""
         status = self.wait(60)
         assert self.leftovers() == []
         return status
@@ -75,7 +75,7 @@ def wait_until_it_waits(sandbox):
 
 @pytest.fixture
 def temp():
-    """Short, unlike pytest's own, so that the sandbox uses it."""
+    """A temporary folder whose path, unlike pytest's, is short enough for the sandbox to use."""
     with tempfile.TemporaryDirectory() as folder:
         yield Path(folder)
 
@@ -138,7 +138,7 @@ def test_the_settings_of_a_real_service_are_neither_used_nor_hidden(start, serve
         "REDNINES_API_KEYS": f"acme:{KEY}",
         "REDNINES_KEY": KEY,
         "REDNINES_ALLOW_ANONYMOUS": "false",
-        # Any of these would stop a start, or be warned of.
+        # If the sandbox read any of these, it would refuse to start or log a warning.
         "REDNINES_TENANTS_FILE": str(tmp_path / "tenants.toml"),
         "REDNINES_WEBHOOKS": "[",
         "REDNINES_SECRET_KEY": "short",
@@ -165,7 +165,7 @@ def test_a_signal_ends_the_command_and_then_the_service(start, number):
 
 
 def start_with_child(start, script):
-    """The sandbox and its command's `sleep`, which no test lasts as long as."""
+    """Return a sandbox and its command's `sleep` process, which outlasts any test."""
     shell = ("sh", "-c", f"{REPORT}{script}".replace("SLEEP", "sh -c 'echo $$; exec sleep 600'"))
     sandbox = start("--", *shell, before=("env", "--default-signal")).ready()
     child = psutil.Process(int(sandbox.stdout.readline()))
@@ -255,7 +255,8 @@ print(urllib.request.urlopen(os.environ["REDNINES_URL"] + "/readyz").status)
     with open(keyboard, "wb", 0) as keys, open(terminal, "rb") as stdin:  # noqa: PTH123
         options = {"before": ("setsid", "--ctty", "--wait"), "stdin": stdin, "no_proxy": "*"}
         sandbox = start(sys.executable, "-c", script, **options).ready()
-        # Held back, so that a Ctrl-C that it passed on could not merge with the terminal's.
+        # Suspend the sandbox, so that a SIGINT that it forwarded could not merge with the
+        # terminal's.
         parent = sandbox.family[0]
         wait_until_it_waits(parent)
         parent.suspend()

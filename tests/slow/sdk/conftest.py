@@ -20,7 +20,7 @@ def node(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def package(node, tmp_path_factory):
-    """The packed SDK. Packing it runs strict tsc on it."""
+    """The SDK's npm tarball. `npm pack` also checks the SDK with strict tsc."""
     npm = require("npm")
     checkout, folder = tmp_path_factory.mktemp("checkout"), tmp_path_factory.mktemp("package")
     shutil.copytree(ROOT / SDK, checkout / SDK)

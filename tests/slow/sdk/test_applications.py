@@ -54,13 +54,13 @@ def app(package, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def service(module_servers, redis):
-    """An instance of its own, so that every reader that it counts is this page's."""
+    """A separate instance, so that every open stream or poll that it counts is this page's."""
     return module_servers.instance(redis, tenants=TENANTS)
 
 
 @pytest.fixture
 def page(servers, visit, app, service):
-    """Vite serves a project only once at a time, so each test starts and stops it."""
+    """Only one Vite server can serve a project at a time, so each test starts and stops its own."""
     return visit(servers.run(Vite(app, servers.folder("vite"), service)).url).page
 
 

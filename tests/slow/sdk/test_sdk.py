@@ -16,7 +16,7 @@ from tests.support.servers import ROOT, SANDBOX_KEY, Process
 from tests.support.waiting import wait_until
 
 SUITES = sorted(path.name for path in Path(__file__).parent.glob("project/*.test.js"))
-# It compiles only if the fields that each type of event is sure to have are the service's facts.
+# This compiles only if each event type's required fields in the SDK match the service's FACTS.
 FACTS_IN_TYPESCRIPT = f"""
     import type {{ GameEvent }} from "rednines";
     type Sure<E> = {{ [K in keyof E as {{}} extends Pick<E, K> ? never : K]: true }};
@@ -60,7 +60,8 @@ def test_the_types_take_the_guides_script_and_refuse_what_the_contract_does(proj
 @pytest.mark.samples
 def test_the_guides_script_finishes_a_game_across_a_restart(project, servers, redis):
     service = servers.instance(redis)
-    # The script is held at its first play, or it would finish before the service could be killed.
+    # The script is blocked at its first play, or it would finish before the service could be
+    # killed.
     (project / "guide.js").write_text(snippet().replace("http://127.0.0.1:8000", service.url))
     script = servers.run(Script(["node", "--import", "./hold.js", "guide.js"], project))
     wait_until(lambda: "held" in script.log, "the first play")

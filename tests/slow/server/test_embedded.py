@@ -121,7 +121,7 @@ def test_an_erased_name_leaves_the_files_with_at_most_one_rewrite_a_minute(serve
         return (folder / "redis.log").read_text().count("append only file rewriting started")
 
     def replace_workers():
-        """A new worker looks for erasures at once, where an old one would finish its pause."""
+        """Kill the workers. New ones check for erasures at once, and not after a pause."""
         workers = instance.workers()
         for worker in workers:
             worker.kill()
@@ -133,7 +133,7 @@ def test_an_erased_name_leaves_the_files_with_at_most_one_rewrite_a_minute(serve
     replace_workers()
     wait_until(lambda: "Zebediah" not in stored(), "the first rewrite", 120)
     assert redis.pexpiretime(minute) >= (erased_at + 60) * 1000
-    redis.persist(minute)  # The minute now lasts until the test ends it.
+    redis.persist(minute)  # The one-minute gap between rewrites now lasts until the test ends it.
 
     ok(tables[1].post("/seats/1/token", KEY))  # The name is in the newest file again.
     ok(tables[1].send("DELETE", "", KEY), 204)
@@ -195,7 +195,7 @@ def test_a_server_that_is_too_old_is_passed_over(servers, tmp_path):
 
 
 def test_an_install_keeps_to_the_bound_on_the_version(tmp_path, monkeypatch):
-    """With a bound that leaves out the newest version, since no Valkey 10 exists to leave out."""
+    """The test lowers the bound to exclude the newest version, since no Valkey 10 exists yet."""
     monkeypatch.setitem(programs._VERSIONS, "valkey-server", ">=9.0,<9.1")
     (tmp_path / "rednines").mkdir()
     (tmp_path / "rednines/downloads").symlink_to(install("valkey-server").parents[1] / "downloads")

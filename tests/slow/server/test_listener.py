@@ -14,7 +14,7 @@ def test_a_connection_made_before_any_worker_runs_has_the_options():
     with listen("127.0.0.1", 0) as listener, socket.create_connection(listener.getsockname()):
         connection, _ = listener.accept()
         with connection:
-            # Without the first, each answer on the connection waits 40 ms for an acknowledgement.
+            # Without TCP_NODELAY, each answer on the connection waits 40 ms for an acknowledgement.
             assert connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
             assert connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT) == 30_000
 
@@ -34,6 +34,6 @@ def test_the_ipv6_wildcard_takes_ipv4_too_and_tells_its_clients_apart(servers):
         with Api(instance.url, transport=httpx.HTTPTransport(local_address=client)) as api:
             return api.post("/v1/games", json={"seats": [{}] * 4}).status_code
 
-    # Three, so that two fall in the same minute.
+    # Send three, so that at least two fall in the same minute of the rate limit.
     assert 429 in [create("127.0.0.2") for _ in range(3)]
     assert create("127.0.0.3") == 201

@@ -1,4 +1,4 @@
-"""Counts that outlive workers and a cleaner of their folder, and the address that hides them."""
+"""Metrics survive the loss of workers or of their folder, and an address can keep them private."""
 
 import shutil
 from contextlib import contextmanager
@@ -76,7 +76,7 @@ def test_workers_add_up_through_their_deaths_and_go_on_after_a_cleaner(servers, 
         shutil.rmtree(service.folder())
         service.count_on_each_worker()
         service.replace(service.workers()[-1])
-        service.totals()  # Each worker finds out now, if it has not yet.
+        service.totals()  # This makes each worker notice that the folder was deleted.
         [before] = service.totals()
         service.count_on_each_worker()
         assert service.totals() == {before + 2}

@@ -36,7 +36,8 @@ def test_a_rolling_upgrade_loses_and_doubles_nothing(servers, last_release):
     hooks = webhooks(*(receiver.endpoint(tenant, FIRST_TYPES) for tenant in ("acme", "zenith")))
     new_port = free_port()
     old = start_release(servers, last_release, redis, webhooks=hooks)
-    # Answers are lost on the way, so that one release gets repeats of what the other has done.
+    # Answers are lost on the way, so that each release gets retries of requests that the other
+    # served.
     cutters = [servers.run(Cutter(port, is_accepted_post, 4)) for port in (old.port, new_port)]
     with (
         Api(f"http://127.0.0.1:{cutters[0].port}") as to_old,
@@ -77,7 +78,10 @@ def test_a_rolling_upgrade_loses_and_doubles_nothing(servers, last_release):
 
 
 def _cut_pauses_short(redis):
-    """The old release puts off a newer game's webhooks for a minute. Leases are left alone."""
+    """Make postponed webhooks due now, but leave leased ones alone.
+
+    The old release postpones the webhooks of a game in a newer format by a minute.
+    """
     for shard in Keys("rednines").shards:
         outbox = shard.queues[Queue.OUTBOX]
         owing = redis.client.zrange(outbox, 0, -1, withscores=True)
@@ -100,7 +104,7 @@ def _play_out_after_a_timeout(table):
 
 
 def _check_timeouts(log):
-    """Each comes straight after the start of its turn, and not before its deadline."""
+    """Check that each timeout directly follows the start of its turn, and is not early."""
     for before, event in pairwise(log):
         if event["type"] == "timed_out":
             assert (before["type"], before["seat"]) == ("turn_started", event["seat"])
@@ -108,7 +112,7 @@ def _check_timeouts(log):
 
 
 def _redis_with_dials(servers):
-    """The service goes by Redis's clock, which `dials.seconds_ahead` moves."""
+    """Start a Redis whose clock, and so the service's, is moved by `dials.seconds_ahead`."""
     shim, redis = Shim(servers.folder()), RedisServer(servers.folder(), appendfsync="no")
     redis.command = shim.around(redis.command)
     return servers.run(redis), shim.dials
@@ -168,7 +172,8 @@ def test_no_old_game_is_swept_while_a_full_redis_puts_the_migration_off(servers,
     wait_until(lambda: "migration put off" in new.log, "a worker to try")
     polls = redis.client.info("commandstats")["cmdstat_zrange"]["calls"]
     wait_until(lambda: redis.client.info("commandstats")["cmdstat_zrange"]["calls"] > polls + 32)
-    assert redis.client.zscore(shard.queues[Queue.EXPIRY], table.id) == 1  # It is not claimed.
+    # No worker has claimed the expiry.
+    assert redis.client.zscore(shard.queues[Queue.EXPIRY], table.id) == 1
 
     redis.client.config_set("maxmemory", 0)
     _wait_until_stored_again(redis, table)
@@ -280,6 +285,9 @@ def test_a_game_with_no_new_option_has_the_events_that_it_had(released_api, api,
 
 
 def _timeless(event):
-    """With only a yes or no for the values that differ from run to run. Leavers win no more."""
+    """Reduce the values that differ between runs to booleans, and drop `winners`.
+
+    Winners differ between releases, because a player who has left can no longer win.
+    """
     varying = {name: bool(event[name]) for name in ("at", "deadline", "game_id") if name in event}
     return {name: value for name, value in (event | varying).items() if name != "winners"}

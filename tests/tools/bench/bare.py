@@ -1,4 +1,4 @@
-"""The floor of the stack: a Flask route that does nothing."""
+"""The benchmark's baseline: a Flask route that does nothing."""
 
 from flask import Flask
 
@@ -12,5 +12,5 @@ def answer():
     return {"status": "ok"}
 
 
-# As `rednines serve` does, so that the ratio gains nothing by it.
+# Tune the garbage collector as `rednines serve` does, so that the comparison is fair.
 tune_collector()

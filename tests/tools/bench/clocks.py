@@ -18,7 +18,7 @@ _ROUND_TRIP_SECONDS = 0.02
 
 
 async def create(instance, count, seats, **options):
-    """The paths of new games."""
+    """Create games and return their paths."""
     data = wire.request("POST", "/v1/games", KEY, {"seats": seats, "options": LONG_CLOCK | options})
     answers = await wire.flat_out(instance.port, [[data]] * count, 201)
     return [f"/v1/games/{wire.json_of(answer)['game']['id']}" for answer in answers]
@@ -53,7 +53,7 @@ async def under_load(size, tick):
         await asyncio.gather(*(read_flat_out() for _ in range(readers)))
         found = await times_of(instance, paths, "game_started", "timed_out")
     tick()
-    # A clock that is still overdue at the end is as late as it is then.
+    # A timeout that has not fired by the end counts with its lateness at that moment.
     late = [
         (min(fired, end) - began - _TURN_MILLIS) / 1000
         for times in found
@@ -69,7 +69,7 @@ class _Relay(asyncio.Protocol):
     """One side of a connection whose data takes half a round trip to reach the other side."""
 
     def __init__(self, other):
-        self._other = other  # a future of its transport
+        self._other = other  # a future of the other side's transport
 
     def data_received(self, data):
         self._later(lambda other: other.result().write(data))

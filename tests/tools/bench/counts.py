@@ -1,4 +1,4 @@
-"""What a worker does for a request, counted, so that the figures repeat on a busy machine."""
+"""Counts a worker's instructions and system calls, which stay the same on a busy machine."""
 
 import asyncio
 import re
@@ -55,7 +55,7 @@ class Instructions:
 
 
 def _build_plain_parser(folder):
-    """A copy of gunicorn's C parser without SSE4.2, one of whose instructions valgrind lacks."""
+    """Build gunicorn's C parser without SSE4.2, since valgrind lacks one of those instructions."""
     if installed := find_spec("gunicorn_h1c"):
         copy = shutil.copytree(Path(installed.origin).parent, folder / "gunicorn_h1c")
         (module,) = copy.glob("_parser.*.so")
@@ -87,10 +87,11 @@ class SystemCalls:
 
 
 async def in_waves(connections, runs, streams):
-    """One request of each run at a time, to each server in turn.
+    """Send the requests in waves: one request of each run per wave, to each server in turn.
 
-    A worker is stopped until it has the whole wave, or all the notifications of another's. So it
-    always finds the same work ready, however the machine shares out its cores.
+    Each worker is suspended until it has received the whole wave, or all the notifications that
+    another worker's wave caused. So it always finds the same work ready, whatever the scheduler
+    does.
     """
     servers = list(connections)
     for number in range(max(map(len, runs))):
@@ -108,7 +109,7 @@ async def in_waves(connections, runs, streams):
 
 
 async def count(counter, servers, runs, streams=()):
-    """The count for one request and its parts. A run is a list of (request, version after it)."""
+    """Return the count per request and a breakdown. A run is a list of (request, next version)."""
     connections = {one: [await wire.connect(one.port) for _ in runs] for one in servers}
     await in_waves(connections, [run[:_WARM_UP_PLAYS] for run in runs], streams)
     runs, counts = [run[_WARM_UP_PLAYS:] for run in runs], Counter()
@@ -130,7 +131,10 @@ async def open_streams(servers, tables):
 
 
 async def staggered_plays(instance, size):
-    """Tables with one seed, each played up to a part of its own. The parts make up one game."""
+    """Create games from one seed, and play each up to a different point.
+
+    Return the games, and for each the plays to measure. Together those plays cover one game.
+    """
     tables = [(await games.create(instance.port, 1))[0] for _ in range(size.games)]
     length = len(tables[0].steps) - _WARM_UP_PLAYS
     before, runs = [], []

@@ -1,4 +1,4 @@
-"""Real games, worked out beforehand from their seeds so that the generator only has to send."""
+"""Real games, worked out beforehand from their seeds, so that the load generator only sends."""
 
 import json
 import uuid
@@ -23,7 +23,7 @@ _DAY = 24 * 3600 * 1000
 
 
 class Step(NamedTuple):
-    before: object  # the game
+    before: object  # the game before this play
     body: dict
     change: Change
 
@@ -66,7 +66,7 @@ class Table(NamedTuple):
 
 
 async def create(port, count, by_card=False, seats=4, **fields):
-    """Games as a platform makes them."""
+    """Create games as a platform would: with names, external ids and metadata."""
     seeds = SEEDS if seats == 4 else 1  # A large game takes long to work out.
     scripts = [script(seats, number % seeds, by_card) for number in range(count)]
 
@@ -85,7 +85,7 @@ async def create(port, count, by_card=False, seats=4, **fields):
 
 
 class Planter:
-    """Puts games into Redis through the store, where playing up to them would take too long."""
+    """Writes games straight into the store, where playing up to a state would take too long."""
 
     def __init__(self, redis):
         self._store = Store(Settings(redis_url=redis.url)).games
@@ -98,7 +98,7 @@ class Planter:
             self._commit(None, game, first.events)
 
     def plant(self, number, steps, start, count):
-        """A game as it is before steps[start], with all its events, and `count` plays to make."""
+        """Store a game as it is before steps[start]. Return a Table with its next `count` plays."""
         game_id, game = new_game_id(number % 16), steps[start].before
         locks = [self._signer.new_token_hash(game_id, seat) for seat in range(len(game.seats))]
         seats = tuple(

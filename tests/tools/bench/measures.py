@@ -14,7 +14,7 @@ _PLAYS_A_SECOND = 200
 
 
 async def interleaved(size, tick, **trials):
-    """Each trial in turn, again and again, after one round to warm up."""
+    """Run the trials in turn, several times over. The first pass is a warm-up, and is discarded."""
     results = {name: [] for name in trials}
     for _ in range(size.trials + 1):
         for name, trial in trials.items():
@@ -24,7 +24,7 @@ async def interleaved(size, tick, **trials):
 
 
 def ratio(costs, reference):
-    """The median and the range of one trial's work per CPU-second over its neighbour's."""
+    """Return the median ratio of work per CPU-second between paired trials, and a note on it."""
     ratios = [a.per_cpu_second / b.per_cpu_second for a, b in zip(costs, reference, strict=True)]
     micros = statistics.median(1e6 / cost.per_cpu_second for cost in costs)
     in_redis = statistics.median(1e6 * cost.redis_cpu_seconds / cost.requests for cost in costs)
@@ -184,7 +184,7 @@ async def replica(size, tick):
 async def growth(size, tick):
     with Rig() as rig:
         few, many = rig.redis(), rig.redis()
-        # With no jobs, since packing the large games would count in whichever trial came 5 s later.
+        # Jobs are off, or compressing the large games would count in whichever trial ran 5 s later.
         on_few, on_many = (rig.instance(one, command=WITHOUT_JOBS) for one in (few, many))
         planter = games.Planter(few)
         planter.fill(size.stored_games // 10)

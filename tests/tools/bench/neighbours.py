@@ -1,4 +1,4 @@
-"""What a quiet tenant gets, on the same worker as a caller that takes all it can."""
+"""How well a quiet tenant is served on a worker that another caller is overloading."""
 
 import asyncio
 import itertools
@@ -26,7 +26,7 @@ _BOTS = {"seats": [{"kind": "bot"}] * 16}
 
 
 class Noise:
-    """Each public method is one caller's worst. It runs until it is cancelled."""
+    """Each method in NOISES is one way for a caller to overload a worker, until it is cancelled."""
 
     def __init__(self, port, large_game, size):
         self.open_streams = 0
@@ -63,7 +63,7 @@ class Noise:
         await self._repeat(8, step)
 
     async def streams(self):
-        """More than the worker has places for."""
+        """Open more streams than the worker has slots for."""
         body = {"seats": [{}] * 16, "options": {"rounds": 1}}
         creates = [[wire.request("POST", "/v1/games", None, body)]] * (
             self._size.idle_streams // 125
@@ -104,7 +104,10 @@ class Noise:
         await self._flood(16, wire.request("POST", "/v1/games", SANDBOX_KEY, body))
 
     async def unread_records(self):
-        """Each socket asks several times, since the kernel takes the first megabytes."""
+        """Ask for records and never read them.
+
+        Each socket asks several times, because the kernel's buffers absorb the first megabytes.
+        """
         data = wire.request("GET", f"/v1/games/{self._large.id}/record")
         for _ in range(self._size.games * 4):
             transport = (await self._connect(_Sink)).transport
@@ -114,7 +117,7 @@ class Noise:
         await asyncio.Future()
 
     async def bad_certificate(self):
-        """Each game's first webhook fails in the proxy's tunnel."""
+        """Create games whose first webhook fails its TLS handshake inside the proxy's tunnel."""
         data = wire.request("POST", "/v1/games", SANDBOX_KEY, {"seats": [{}] * 4})
         connection = await self._connect()
         while True:
@@ -126,7 +129,7 @@ class Noise:
         )
 
     async def changes_to_many_games(self):
-        """Each game's host has all the streams that it may."""
+        """Pause and resume many games, each with as many open streams as its host is allowed."""
         creates = [
             [wire.request("POST", "/v1/games", None, {"seats": [{}] * 4})]
         ] * self._size.crowd
@@ -139,7 +142,7 @@ class Noise:
                         wire.request("GET", f"{path}/stream", host)
                     )
                 self.open_streams += 1
-            # Before its game is loaded, a token's request is known only by its address.
+            # Until its game is loaded, a request with a token is identified only by its address.
             connection = await self._connect(address="127.0.0.2")
             for tail in itertools.cycle(("pause", "resume")):
                 await connection.ask(wire.request("POST", f"{path}/{tail}", host))
@@ -163,7 +166,7 @@ NOISES = [name for name in vars(Noise) if not name.startswith("_") and name != "
 
 
 class _Sink(asyncio.Protocol):
-    """Throws a stream away. `ask` gives the piece with its first view, or with its end."""
+    """Discards a stream. `ask` resolves to the data that has the first view or the stream's end."""
 
     def connection_made(self, transport):
         self.transport, self._answer = transport, None
@@ -180,7 +183,7 @@ class _Sink(asyncio.Protocol):
 
 
 async def _large_game(redis, port):
-    """Anonymous, and over."""
+    """Return a finished anonymous game of 16 seats."""
     steps = games.script(16, 0)
     table = games.Planter(redis).plant(0, steps, len(steps) - 1, 1)
     await wire.flat_out(port, [table.plays()], 200)
@@ -188,7 +191,7 @@ async def _large_game(redis, port):
 
 
 def _untrusted_receiver(rig):
-    """With its proxy, in a process of their own. Returns the service's settings."""
+    """Fork an untrusted HTTPS receiver and a proxy. Return the settings that use them."""
     receiver, proxy = Receiver(certificate=Certificates(rig.folder("tls")).issued), Proxy()
 
     def serve():
@@ -241,7 +244,7 @@ async def _beside(name, size):
         timeouts = await clocks.times_of(instance, timed, "game_started", "timed_out")
         turns = await clocks.times_of(instance, paced, "game_started", "cards_played", "passed")
         noise.close()
-        # Such as a step of the machine's clock, which the service adds to every deadline.
+        # A warning can explain lateness: a step of the machine's clock is added to every deadline.
         warnings = set(_WARNING.findall(instance.log)) - {"webhook failed"}
     late = max(_worst_lateness(timeouts, 1000, end), _worst_lateness(turns, 400, end))
     p99 = statistics.quantiles(playing.result(), n=100)[-1] * 1000
@@ -256,7 +259,7 @@ async def _beside(name, size):
 
 
 def _worst_lateness(games_times, interval, end):
-    """What is still overdue at the end is as late as it is then."""
+    """An event that has not come by `end` counts with its lateness at that moment."""
     return max(
         after - before - interval
         for times in games_times

@@ -24,10 +24,10 @@ _BOT = {"kind": "bot"}
 
 
 class Inputs:
-    """Each public method but `stock` prepares a request, and is named after its row.
+    """Prepares a request for each row of the results table. Call `stock` first, and then `cases`.
 
-    A large game has 16 seats and 16 rounds, and names and labels that are as long as they may be,
-    in a mixture of scripts.
+    A large game has 16 seats and 16 rounds, and names and labels of the greatest allowed length, in
+    a mixture of writing systems.
     """
 
     def __init__(self, connection, redis, is_large):
@@ -39,7 +39,7 @@ class Inputs:
         self._labels |= {f"more {n}": "a字" * 128 for n in range(16 * is_large)}
 
     async def stock(self):
-        """The games that the lists show, and a player with games that have ended."""
+        """Create the games that the lists will show, and a player with finished games to export."""
         self._regular = str(uuid.uuid4())
         for _ in range(2):
             self._over = await self._finished(self._regular)
@@ -96,7 +96,7 @@ class Inputs:
         return await self._after("/rematch?seat=0", (method, "/rematch?seat=1"), over)
 
     def cases(self):
-        """By row, a function that prepares its request."""
+        """Return, for each row's name, a function that prepares the row's request."""
         simple, large = self._simple, self._is_large
 
         def fixed(*request, **headers):
@@ -190,14 +190,14 @@ def _cpu_millis(process):
 
 
 async def _answer(port, data):
-    """On a connection of its own, which is read to its end, so that a stream works too."""
+    """Send a request on a new connection and read to the end, which works for a stream too."""
     reader, writer = await asyncio.open_connection("127.0.0.1", port)
     writer.write(data.replace(b"\r\n", b"\r\nConnection: close\r\n", 1))
     head = await reader.read(100)
     try:
         while await reader.read(1 << 20):
             pass
-    except ConnectionResetError:  # A refusal may come before the request has been sent.
+    except ConnectionResetError:  # The service may refuse before it has the whole request.
         pass
     writer.close()
     return head
@@ -208,12 +208,12 @@ async def _cost(instance, data, is_bad):
     before = _cpu_millis(worker)
     head = await _answer(instance.port, data)
     assert wire.status_of(head) // 100 == (4 if is_bad else 2), (data[:80], head)
-    await asyncio.sleep(0.005)  # Linux adds the time up when the worker next waits.
+    await asyncio.sleep(0.005)  # Linux updates the CPU time when the worker next waits.
     return _cpu_millis(worker) - before
 
 
 async def _longest_hold_up(instance, data):
-    """The longest that a probe waits, while one is always on its way."""
+    """Send health probes back to back during the request. Return the longest wait, in ms."""
     prober, waits = await wire.connect(instance.port), []
     answer = asyncio.create_task(_answer(instance.port, data))
     while not answer.done():

@@ -18,7 +18,7 @@ _CREATE = wire.request("POST", "/v1/games", KEY, {"seats": [{}] * 4, "options": 
 
 
 class ImpatientClients:
-    """Each request goes on a free connection or a new one, which is closed if it gives up."""
+    """Sends each request on an idle or new connection, and closes that if the answer is late."""
 
     def __init__(self, port):
         self._port, self._free = port, []
@@ -90,7 +90,7 @@ async def _one_surge(port, size):
 
 
 async def records(size, tick):
-    """The largest record: 16 seats and 16 rounds."""
+    """Measure many readers of the largest record, which has 16 seats and 16 rounds."""
     with Rig() as rig:
         redis, steps = rig.redis(), games.script(16, 0)
         planter, finisher = games.Planter(redis), rig.instance(redis)

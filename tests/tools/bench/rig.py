@@ -34,7 +34,7 @@ class Rig(ExitStack):
     """Starts servers, and stops them at its end."""
 
     def redis(self, appendfsync="everysec"):
-        # A rewrite of the file is a child process, whose cost would land in whichever trial it met.
+        # Turn off AOF rewrites, whose CPU time would count in whichever trial was running.
         options = {"appendfsync": appendfsync, "auto_aof_rewrite_percentage": 0}
         return self.run(RedisServer(self.folder(), **options))
 

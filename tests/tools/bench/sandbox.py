@@ -14,7 +14,7 @@ from tests.tools.bench.rows import at_most
 
 
 async def waits(size, tick):
-    find_server()  # Installing Redis is no part of a start.
+    find_server()  # This may install Redis, which must not count as start-up time.
     trials = [await _trial() for _ in range(size.trials)]
     tick()
     start, start_cpu, state, state_cpu = map(statistics.median, zip(*trials, strict=True))
@@ -47,6 +47,6 @@ async def _trial():
 
 
 def _cpu_seconds(sandbox):
-    """Of all its processes, with those that have ended."""
+    """Return the CPU time of all the sandbox's processes, including those that have ended."""
     parent = psutil.Process(sandbox.pid)
     return sum(sum(one.cpu_times()[:4]) for one in (parent, *parent.children(recursive=True)))

@@ -47,7 +47,7 @@ async def growth(size, tick):
 
 
 def _fill(redis, count, start):
-    """A page of whole games of one player, and then other players' new games."""
+    """Store one page of finished games of one player, and then newer games of other players."""
     store, opened = Store(Settings(redis_url=redis.url)).games, new_game()
     steps = games.script(4, 0)
     whole = steps[-1].change.game, opened.events + [e for s in steps for e in s.change.events]

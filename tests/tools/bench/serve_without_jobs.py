@@ -1,4 +1,4 @@
-"""`rednines serve` for counting. Background jobs are off: their work follows time, not plays."""
+"""`rednines serve` without background jobs, whose work depends on time and would skew counts."""
 
 import sys
 
@@ -15,7 +15,7 @@ def load_without_jobs(application):
 
     assert app.Jobs.start
     app.Jobs.start = lambda jobs: None
-    # Under valgrind on a busy machine, a request takes longer than it may wait for Redis.
+    # Under valgrind on a busy machine, a request would exceed the usual time limits for Redis.
     for name, module in sys.modules.items():
         if name.startswith("rednines.store.connection."):
             for limit in {"BUDGET_SECONDS", "REPLY_SECONDS"} & vars(module).keys():

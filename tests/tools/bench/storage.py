@@ -10,7 +10,7 @@ from tests.tools.bench.measures import play
 from tests.tools.bench.rig import Rig, cost_of
 from tests.tools.bench.rows import Row, at_most
 
-# One script, since between commands Redis resizes its clients' buffers by more than a game's size.
+# Measure in one script: between commands, Redis resizes client buffers by more than a game's size.
 _BYTES_FREED = """
 local function used() return string.match(redis.call('INFO', 'memory'), 'used_memory:(%d+)') end
 local before = used()
@@ -29,7 +29,8 @@ async def use(size, tick):
             first, *others = await games.create(instance.port, count, by_card, metadata=metadata)
             opening, *plays = first.plays()
             await wire.flat_out(instance.port, [[opening]], 200)
-            with commands_sent(redis) as commands:  # while no game that is over makes work
+            # Count before finished games add background work.
+            with commands_sent(redis) as commands:
                 await wire.flat_out(instance.port, [plays], 200)
             await play(others, instance, redis)
         await asyncio.sleep(size.seconds)
@@ -85,7 +86,10 @@ async def cluster(size, tick):
 
 
 async def _work_for_a_play(rig, size, place, nodes):
-    """Commands, messages between nodes, and microseconds. Each game has streams elsewhere."""
+    """Return Redis's commands, messages between nodes and CPU microseconds, per play.
+
+    Each game has streams on a second instance.
+    """
 
     def counts():
         commands = sum(node.client.info("stats")["total_commands_processed"] for node in nodes)

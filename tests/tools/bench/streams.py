@@ -60,7 +60,10 @@ async def _chunk(reader):
 
 
 async def _bytes_of_a_game(port, seats, most_plays):
-    """Each play waits for both streams, so that no message stands for two turns."""
+    """Return the bytes of a plain and of a compressed stream.
+
+    Each play waits for both streams, so that no message covers two turns.
+    """
     (table,) = await games.create(port, 1, seats=seats)
     (plain, one), (packed, other) = [
         await _open(port, table, table.tokens[0], **h) for h in ({}, _GZIP)

@@ -1,4 +1,4 @@
-"""The times that the manual promises for trouble: a 503 while Redis hangs, and a stop."""
+"""Measures two times that the manual promises: to a 503 while Redis hangs, and to shut down."""
 
 import asyncio
 import time

@@ -50,7 +50,7 @@ class Connection(asyncio.Protocol):
         return self._answer
 
     def send(self, data, status):
-        """The same, for an answer that must have this status."""
+        """Like `ask`, but assert that the answer has this status."""
         return _checked(self.ask(data), status)
 
     def data_received(self, data):
@@ -73,7 +73,7 @@ async def _checked(future, status):
 
 
 class Stream(asyncio.Protocol):
-    """Tells when an event has arrived."""
+    """Reads an event stream, and reports when each event arrives."""
 
     def connection_made(self, transport):
         self.transport, self._tail, self._waiting, self.seq = transport, b"", deque(), -1
@@ -141,9 +141,11 @@ async def flat_out(port, runs, status, other_port=None):
 
 
 async def at_a_fixed_rate(port, runs, rate):
-    """Latencies, each from when its request was due, so that a stall counts against all it delays.
+    """Send requests at a fixed rate, and return their latencies.
 
-    A run is a list of (request, done), where `done` is None or gives a future of the end time.
+    Each latency counts from when its request was due, so a stall shows in every request that it
+    delays. A run is a list of (request, done), where `done` is None or a function that returns a
+    future of the end time.
     """
     connections = [await connect(port) for _ in runs]
     start, latencies = time.perf_counter() + 0.05, []

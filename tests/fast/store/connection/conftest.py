@@ -5,7 +5,7 @@ from tests.support.topologies import Node
 
 @pytest.fixture
 def start(servers):
-    """Starts a server with these lines of configuration. It is killed, which takes no time."""
+    """Starts a Redis with these configuration lines. Teardown kills it, to save time."""
 
     def start_node(*lines, **options):
         node = Node(servers.folder("node"), list(lines), **options)

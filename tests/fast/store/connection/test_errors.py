@@ -1,4 +1,4 @@
-"""Which of Redis's errors pass and which last, and what is said of them."""
+"""Which of Redis's errors are temporary and which are permanent, and how each is reported."""
 
 from uuid import uuid4
 
@@ -23,7 +23,7 @@ def client(request):
 
 @pytest.fixture
 def keys(client):
-    """A text and two sorted sets. On a Cluster, the first two share a slot."""
+    """A string key and two sorted sets. On a Cluster, the first two share a slot."""
     tag = uuid4().hex
     names = [f"test:{{{tag}}}:text", f"test:{{{tag}}}:set", f"test:{tag}:other"]
     client.call("SET", names[0], "private")

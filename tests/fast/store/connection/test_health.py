@@ -1,4 +1,4 @@
-"""What is said at the start about a server that the service cannot use, or cannot check."""
+"""What start-up reports about a Redis that the service cannot use, or cannot check."""
 
 import re
 from dataclasses import replace
@@ -111,7 +111,7 @@ def test_a_command_that_was_renamed_away_is_named(start, command):
 
 def test_a_user_that_may_use_only_its_own_database_is_accepted(start):
     server = start()
-    # Valkey 9.1 can say so in a rule of its own. For Redis it is SELECT's first argument.
+    # Valkey 9.1 has an ACL rule for databases. Redis can only restrict SELECT's first argument.
     only = ["db=2"] if "valkey_version" in server.client.info() else ["-select", "+select|2"]
     server.do("ACL", "SETUSER", "games", "on", ">secret", "~*", "&*", "+@all", *only)
     assert faults_at(f"redis://games:secret@{server.address}/2") == []

@@ -1,4 +1,4 @@
-"""Which server is used when the Sentinels disagree. Each of these knows no other Sentinel."""
+"""Which server is used when the Sentinels disagree. The Sentinels here do not know each other."""
 
 import pytest
 from redis.sentinel import Sentinel
@@ -9,7 +9,10 @@ from tests.support.servers import free_port
 
 
 def client_of(start, *masters):
-    """A client, and one Sentinel for each of these ports, which it names as the master's."""
+    """Start a Sentinel for each port, naming it as the master's.
+
+    Return a client of them all, and the Sentinels.
+    """
     sentinels = [start(is_sentinel=True) for _ in masters]
     for sentinel, port in zip(sentinels, masters, strict=True):
         point(sentinel, port)

@@ -1,4 +1,4 @@
-// What the tests call in the page. They take the two components from the guide.
+// Functions that the tests call in the page. The tests copy the two components from the guide.
 
 import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
@@ -11,7 +11,7 @@ type Seat = { id: string; token: string };
 
 const main = document.querySelector("main")!;
 
-/** Each gives a function that unmounts. */
+/** Each function mounts its framework's component, and returns a function that unmounts it. */
 const mount = {
   React(seat: Seat) {
     const root = createRoot(main);

@@ -5,7 +5,7 @@ const { SERVICE, CERT, KEY } = process.env;
 
 export default {
   plugins: [vue()],
-  // Vite would reload the page if it found one of these late.
+  // Vite would reload the page if it discovered one of these dependencies after starting.
   optimizeDeps: { include: ["react", "react-dom/client", "vue", "rednines"] },
   server: {
     host: "127.0.0.1",

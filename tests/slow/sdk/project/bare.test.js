@@ -1,4 +1,4 @@
-// The SDK with no more than React Native is sure to have.
+// Tests the SDK with only the web APIs that React Native is sure to have.
 
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
@@ -6,7 +6,7 @@ import { test } from "node:test";
 import { SourceTextModule, createContext } from "node:vm";
 import { finish, newGame, spy, timeoutSeconds, until, url } from "./support.js";
 
-/** Its signal has no `reason` and no `throwIfAborted`. */
+/** React Native's AbortController, whose signal has no `reason` and no `throwIfAborted`. */
 class BareController {
   signal = Object.assign(new EventTarget(), { aborted: false });
 
@@ -16,7 +16,7 @@ class BareController {
   }
 }
 
-/** Its answer comes whole. As React Native does, it puts the time in the query of an uncached GET. */
+/** React Native's `fetch`: it cannot stream, and adds the time to the query of an uncached GET. */
 async function bareFetch(url, { signal, cache, ...init }) {
   const real = new AbortController();
   signal.addEventListener("abort", () => real.abort());
@@ -56,7 +56,8 @@ test("it plays and follows a game, with one request for each change", async () =
     await until(() => table.game.version > version);
   }
   assert.equal((await ending).status, "finished");
-  assert.equal(sent.sent.length - before, changes - 1); // The first was already waiting.
+  // The first long poll was sent before the count began.
+  assert.equal(sent.sent.length - before, changes - 1);
   assert.deepEqual(structuredClone(table.events), await game.events());
 });
 

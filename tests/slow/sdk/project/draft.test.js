@@ -19,7 +19,8 @@ test("quick taps are checked in order, and a card that does not fit stops the tu
   assert.equal(await draft.send(), false);
   assert.equal(await pile(), "7S 8S");
   assert.deepEqual([draft.refusal.code, draft.steps.length], ["out_of_sequence", 3]);
-  assert.equal(await draft.send(), false); // Nor are the cards before it sent alone.
+  // The valid cards before the refused one are not sent either.
+  assert.equal(await draft.send(), false);
   tap("9H"); // It takes the jack's place.
   assert.equal(await pile(), "7S 8S 9H");
   assert.deepEqual([names(draft.cards), draft.isComplete], ["7S 8S 9H", true]);

@@ -39,7 +39,7 @@ for (const stream of [true, false]) {
   });
 
   test(`by ${way}, it goes back with a game that has lost plays`, async (t) => {
-    // A twin that is two turns behind stands in for a replica that takes over.
+    // A second game, two turns behind, stands in for a stale replica that takes over.
     const [game, twin] = [await newGame(), await newGame()];
     await game.takeTurn();
     await game.takeTurn();

@@ -1,4 +1,4 @@
-// Holds a script's plays until there is a file named `go`, and says when a request fails.
+// Blocks a script's plays until a file named `go` exists, and reports each request that fails.
 
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";

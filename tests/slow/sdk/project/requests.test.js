@@ -6,7 +6,7 @@ import { addFault, faultyProxy, newGame, platform, sit, spy, standIn, until, url
 const ACE = [{ card: "AS" }];
 const statuses = (sent) => sent.map(({ status }) => status);
 
-/** Settings with which only the first play is given up, and only once the service has taken it. */
+/** Client settings that abort only the first play, and only after the service has accepted it. */
 function givingUpOnce(game) {
   const isTaken = async () => (await game.events()).some(({ type }) => type === "cards_played");
   let plays = 0;

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Client } from "rednines";
 
 export const url = process.env.REDNINES_URL;
-/** For each attempt. With the default, a slow machine could add a request to those that are counted. */
+/** Each attempt's time limit. With the default, a slow machine could cause an extra retry. */
 export const timeoutSeconds = 60;
 /** A tenant that has the sandbox. */
 export const platform = new Client(url, { token: process.env.REDNINES_KEY, timeoutSeconds });
@@ -79,7 +79,7 @@ export function sit(t, game, { fetch: send, ...settings } = {}) {
     },
     ...settings,
   });
-  /** Until the table has all that the service has. */
+  /** Waits until the SDK's table has caught up with the service. */
   const caughtUp = async () => {
     const { version } = await game.managed.request("GET", "");
     await until(() => table.game?.version === version);
@@ -87,7 +87,7 @@ export function sit(t, game, { fetch: send, ...settings } = {}) {
   return { table, heard, sent, leaving, caughtUp };
 }
 
-/** A server that stands where the service should be. */
+/** Starts a fake server to use in place of the service. */
 export async function standIn(t, answer) {
   const server = createServer(answer).listen(0, "127.0.0.1");
   t.after(() => server.close().closeAllConnections());
@@ -95,7 +95,7 @@ export async function standIn(t, answer) {
   return `http://127.0.0.1:${server.address().port}`;
 }
 
-/** A `fetch` through a proxy. While `proxy.status` is set, it answers the URLs with `word` itself. */
+/** A `fetch` through a fake proxy, which fails URLs containing `word` while its `status` is set. */
 export function faultyProxy(word = "") {
   const proxy = async (url, init) => {
     if (!proxy.status || !url.includes(word)) return fetch(url, init);

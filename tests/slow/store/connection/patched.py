@@ -1,6 +1,6 @@
-"""Scenes that need gevent's sockets, as in a worker. test_budget.py runs them.
+"""Scenarios that need gevent's sockets, as in a worker. test_budget.py runs them.
 
-BLPOP on a key that does not exist stands for a reply that takes so many seconds.
+BLPOP on a key that does not exist simulates a reply that takes the given number of seconds.
 """
 
 import json

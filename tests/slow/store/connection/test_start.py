@@ -1,4 +1,4 @@
-"""How `rednines serve` takes a server that it cannot use, and connections with TLS."""
+"""How `rednines serve` handles a Redis that it cannot use, and connections with TLS."""
 
 import socket
 import ssl
@@ -98,7 +98,7 @@ def test_a_failed_tls_handshake_names_the_option_that_cures_it(servers, start):
 def test_an_authority_from_plain_openssl_is_trusted_by_a_python_that_is_strict(
     servers, start, monkeypatch
 ):
-    """It has no key usage, which Python's default context demands from 3.13 on."""
+    """The authority has no key usage extension, which Python's default context needs from 3.13."""
     tls, folder = Certificates(servers.folder("tls")), servers.folder()
     new = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
     for command in (
