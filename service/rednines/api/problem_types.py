@@ -27,7 +27,7 @@ _CATALOGUE: dict[int, dict[str, tuple[str, str]]] = {
     401: {
         "unauthorized": (
             "The credential is missing or wrong",
-            "Send a live token of this game, or an API key, as `Authorization: Bearer …`.",
+            "Send a valid token of this game, or an API key, as `Authorization: Bearer …`.",
         )
     },
     403: {
@@ -38,7 +38,7 @@ _CATALOGUE: dict[int, dict[str, tuple[str, str]]] = {
         ),
     },
     404: {"not_found": ("There is no such thing", "Check the path. Games expire when left idle.")},
-    405: {"method_not_allowed": ("The route has no such method", "Use one from `Allow`.")},
+    405: {"method_not_allowed": ("The route has no such method", "See the `Allow` header.")},
     408: {"request_timeout": ("The body came too slowly", "Send the whole body within 10 s.")},
     409: {
         "game_not_playing": ("The game is not in play", "Look at the view's `status`."),
@@ -51,7 +51,7 @@ _CATALOGUE: dict[int, dict[str, tuple[str, str]]] = {
         "out_of_sequence": ("That rank does not come next", "Lay a card from `you.playable`."),
         "must_lead": ("A lead cannot be passed", "Lay any card."),
         "must_continue": ("You can still lay a card", "Lay cards until `you.can_end_turn`."),
-        "impossible_deal": ("The deal or position cannot be", "Mend what `detail` names."),
+        "impossible_deal": ("The deal or position cannot be", "Fix what `detail` names."),
         "invalid_cursor": ("The cursor is not one of ours", "Send `next_cursor` as it was given."),
         "game_full": ("The game has no open seat", "Watch it, or join another game."),
         "game_not_waiting": ("The game has already started", "Look at the view's `status`."),
@@ -66,16 +66,19 @@ _CATALOGUE: dict[int, dict[str, tuple[str, str]]] = {
         "hints_off": ("The game gives no hints", "Create a game with the option `hints`."),
         "game_damaged": (
             "A damaged game holds that player",
-            "Delete the game with a full key, and then repeat the request.",
+            "Delete the game with an API key that has full access, and then retry.",
         ),
         "limit_reached": (
             "The game takes no more such requests from this caller",
-            "It can still be played, aborted and deleted.",
+            "The game can still be played, aborted and deleted.",
         ),
         "missing_parameter": ("One parameter needs another", "Add the one that `detail` names."),
         "clock_not_frozen": ("The game's clock runs", "Create a game with `frozen_time`."),
         "unknown_state": ("There is no such state", "Use a name from `listStates`."),
-        "unknown_operation": ("No such request can meet the fault", "Use one that `detail` names."),
+        "unknown_operation": (
+            "No such request can meet the fault",
+            "See `detail` for the choices.",
+        ),
         "sandbox_limit": ("That is past a limit of the sandbox", "Keep to the limit in `detail`."),
         "weak_idempotency_key": (
             "The idempotency key could be guessed",
@@ -83,14 +86,14 @@ _CATALOGUE: dict[int, dict[str, tuple[str, str]]] = {
         ),
         "idempotency_key_reused": (
             "The idempotency key belongs to another request",
-            "Use a new key for each request, and the same key only to repeat it.",
+            "Use a new key for each request, and the same key only to retry that request.",
         ),
     },
     412: {"precondition_failed": ("The game is not as `If-Match` says", "Read the game again.")},
     413: {"body_too_large": ("The body is too large", "Send at most 64 KiB.")},
-    414: {"uri_too_long": ("The URL is too long", "Keep the first line under 4,095 bytes.")},
+    414: {"uri_too_long": ("The URL is too long", "Keep the request line under 4,095 bytes.")},
     415: {"unsupported_media_type": ("The body must be JSON", "Send it as `application/json`.")},
-    422: {"invalid_request": ("The request breaks the schema", "Mend what `detail` names.")},
+    422: {"invalid_request": ("The request breaks the schema", "Fix what `detail` names.")},
     429: {"rate_limited": ("Too many requests", "Wait for `Retry-After` seconds.")},
     500: {
         "internal_error": ("The service has a fault", "Give the operator the `X-Request-Id`."),
@@ -98,7 +101,7 @@ _CATALOGUE: dict[int, dict[str, tuple[str, str]]] = {
     503: {
         "unavailable": (
             "The service cannot answer now",
-            "Wait for `Retry-After` seconds, then repeat with the same `Idempotency-Key`.",
+            "Wait for `Retry-After` seconds, then retry with the same `Idempotency-Key`.",
         )
     },
 }
@@ -107,43 +110,43 @@ _PARAMS = {
     "misspelt_parameter": {"given": "the name that was sent", "meant": "the right name"},
     "missing_parameter": {"name": "the parameter to add"},
     "unauthorized": {
-        "reason": "if the game knows why a seat token died, `left`, `removed` or `reissued`",
-        "by": "and who caused that, as in an event",
+        "reason": "why a seat token stopped working, if known: `left`, `removed` or `reissued`",
+        "by": "who caused the token to stop working, with the values of an event's `by`",
         "can_join": "`true` if a game with no spectators has an open seat that anyone may take",
     },
     "forbidden": {
-        "field": "if a field needs an API key, its name",
-        "seat": "if a token acted for another seat, its own",
-        "seconds": "if a pause is too young to end, the wait",
+        "field": "the name of the field that needs an API key, if that is the cause",
+        "seat": "the token's own seat, if it tried to act for another seat",
+        "seconds": "the seconds left until a player may end the pause, if that is the cause",
     },
     "game_not_playing": _STATUS,
     "game_not_waiting": _STATUS,
     "game_not_over": _STATUS,
     "game_not_finished": _STATUS,
-    "game_on_hold": {"reason": "as in `hold`"},
-    "stale_version": {"version": "the game's", "expected_version": "the one that was sent"},
-    "not_your_turn": {"seat": "the seat on turn", "your_seat": "the caller's"},
+    "game_on_hold": {"reason": "the view's `hold.reason`"},
+    "stale_version": {"version": "the game's version", "expected_version": "the version sent"},
+    "not_your_turn": {"seat": "the seat on turn", "your_seat": "the caller's seat"},
     "card_not_in_hand": {"card": "the card", "hand": "the cards left, with spaces between"},
     "not_wild": {"card": "the card"},
     "out_of_sequence": {
         "rank": "the rank needed, 1 to 13",
         "card": "the card that does not fit",
         "given_rank": "the rank that it stood for",
-        "held_card": "if the caller holds an ordinary card that fits, that card",
+        "held_card": "an ordinary card in the caller's hand that fits, if there is one",
     },
     "must_continue": {"rank": "the rank needed, 1 to 13", "card": "the caller's card that fits"},
     "impossible_deal": {
         "seats": "the number of seats",
-        "extra": "if some cards are not the deck's, those to take out",
-        "missing": "if a `first_deal` lacks some, those to put in",
+        "extra": "the cards to take out, if the deck does not have them all",
+        "missing": "the cards to add, if a `first_deal` lacks some",
     },
-    "seat_not_human": {"seat": "the seat", "kind": "who holds it, if known"},
+    "seat_not_human": {"seat": "the seat", "kind": "the seat's `kind`, if known"},
     "seat_not_open": {"seat": "the seat"},
     "already_seated": {"seat": "the player's seat"},
     "too_early": {"seat": "the seat", "seconds": "the least time to wait"},
     "game_damaged": {"game_id": "the game's id"},
     "limit_reached": {"limit": "the number allowed"},
-    "rate_limited": {"limit": "the number allowed", "seconds": "as `Retry-After`"},
+    "rate_limited": {"limit": "the number allowed", "seconds": "the value of `Retry-After`"},
 }
 PROBLEM_TYPES = {
     code: ProblemType(status, title, cure, _PARAMS.get(code, {}))

@@ -34,7 +34,7 @@ blp = Blueprint(
     "Sandbox",
     __name__,
     url_prefix="/v1/sandbox",
-    description="For automated tests: under `rednines sandbox`, or for a tenant that has it on.",
+    description="For automated tests: under `rednines sandbox`, or a tenant with `sandbox = true`.",
 )
 
 _PARAMS = [
@@ -116,7 +116,7 @@ def drop_streams(call: Call) -> Response:
     find_game_id=_game_in_body,
 )
 @blp.arguments(_FAULT_REQUEST, example={"fault": "lost_reply", "operation": "createGame"})
-@blp.response(204, description="The fault waits.")
+@blp.response(204, description="The fault is queued for later requests.")
 def add_fault(call: Call, body: dict[str, Any]) -> Response:
     """Inject a fault into later requests
 

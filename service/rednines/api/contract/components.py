@@ -40,7 +40,7 @@ SECURITY_SCHEMES = {
         "type": "http",
         "scheme": "bearer",
         "description": (
-            "One of these. Each operation says which it takes. An empty token is no credential.\n\n"
+            "Each operation says which of these it takes. An empty token counts as none.\n\n"
             "- A **seat token**, from `createGame`, `joinGame`, `requestRematch` or "
             "`reissueSeatToken`, sees one seat's hand and plays for it, until its player leaves or "
             "it is reissued.\n"
@@ -69,16 +69,16 @@ REQUEST_HEADERS = {
     "Idempotency-Key": _parameter(
         "header",
         "Idempotency-Key",
-        "Makes the request safe to repeat: a repeat has no second effect. Use a new value for each "
-        "request, and a random UUID if there is no credential. The example is Postman's way to "
-        "make one.",
+        "Makes the request safe to retry: a retry with the same key has no second effect. Use a "
+        "new value for each request, and a random UUID if there is no credential. The example is a "
+        "Postman variable that generates a UUID.",
         pattern=IDEMPOTENCY_KEY.pattern,
     ),
     "If-Match": _parameter(
         "header",
         "If-Match",
         "An `ETag` from `getGame`, with its quotes, or `*` for any. If the game has changed since, "
-        "it is a 412.",
+        "the answer is a 412.",
         pattern=IF_MATCH.pattern,
     ),
     "If-None-Match": _parameter(
@@ -95,7 +95,7 @@ REQUEST_HEADERS = {
 WEBHOOK_HEADERS = [
     {**_parameter("header", name, description), "required": True}
     for name, description in {
-        "webhook-id": "The same on every attempt at a delivery: use it to skip repeats.",
+        "webhook-id": "The same on every attempt at a delivery: use it to skip duplicates.",
         "webhook-timestamp": "When this attempt was made, in seconds since the epoch.",
         "webhook-signature": "`v1,` and the signature, as Standard Webhooks specifies.",
     }.items()
@@ -108,14 +108,14 @@ RESPONSE_HEADERS = {
         "private, no-cache",
     ),
     "Date": _header(
-        "The time by the machine or the proxy that answered. Count down by `X-Service-Time`.",
+        "The time on the machine or proxy that answered. For countdowns, use `X-Service-Time`.",
         formatdate(examples.START / 1000, usegmt=True),
     ),
     "ETag": _header(
         "Names this view of the game for this viewer. Send it as `If-None-Match` or `If-Match`.",
         examples.ENTITY_TAG,
     ),
-    "Idempotency-Replayed": _header("`true` if this answers a repeat.", "true", required=False),
+    "Idempotency-Replayed": _header("`true` if the request was a retry.", "true", required=False),
     "Location": _header("The path of the new game.", f"/v1/games/{examples.VIEW['id']}"),
     "Retry-After": _header(
         "The seconds to wait before trying again.",
@@ -126,8 +126,8 @@ RESPONSE_HEADERS = {
     ),
     "WWW-Authenticate": _header("Always `Bearer`.", "Bearer"),
     "X-Service-Time": _header(
-        "The time by the clock that judges deadlines, in RFC 3339 with milliseconds. Count down by "
-        "it, since a device's clock can be minutes off. Only a proxy's own errors lack it.",
+        "The time on the clock that enforces deadlines, in RFC 3339 with milliseconds. Use it for "
+        "countdowns, since a device's clock can be minutes off. Only a proxy's own errors lack it.",
         timestamp(examples.START),
         required=False,
     ),

@@ -140,7 +140,7 @@ def _say_if_required(body: Document, schemas: Document) -> None:
     schema = schemas[body["content"]["application/json"]["schema"]["$ref"].rpartition("/")[2]]
     body["required"] = "required" in schema
     if not body["required"]:
-        body["description"] = "It may be left out, or be `null`."
+        body["description"] = "The body may be left out, or be `null`."
         # `if` allows null. With `anyOf` or a type list, the Python client would require a body.
         schema.pop("type", None)
         schema |= {"if": {"type": "null"}, "else": {"type": "object"}}
@@ -200,10 +200,11 @@ _WEBHOOK = {
     "summary": "An event of one of a tenant's games",
     "description": (
         "Sent to each endpoint that the operator configured for the tenant, and signed as Standard "
-        "Webhooks specifies. By default the types are `game_started`, `round_ended`, "
-        "`game_finished` and `game_abandoned`; an endpoint may ask for any, and `turn_started` "
-        "comes for human seats only, away or not. Delivery is at least once, and in order within a "
-        "game. The first retry comes within 5 s, and they back off for 24 hours."
+        "Webhooks specifies. By default the event types sent are `game_started`, `round_ended`, "
+        "`game_finished` and `game_abandoned`; an endpoint can be configured for any types. "
+        "`turn_started` is sent only for human seats, including those that are away. Delivery is "
+        "at least once, and in order within a game. The first retry comes within 5 s, and retries "
+        "continue at growing intervals for 24 hours."
     ),
     "security": [{}],
     "parameters": [with_example(header) for header in components.WEBHOOK_HEADERS],
@@ -218,6 +219,6 @@ _WEBHOOK = {
     },
     "responses": {
         "2XX": {"description": "Delivered. Answer within 10 s; the body is not read."},
-        "4XX": {"description": "Like any answer but 2xx, it is retried. No redirect is followed."},
+        "4XX": {"description": "Any answer but 2xx causes a retry. No redirect is followed."},
     },
 }

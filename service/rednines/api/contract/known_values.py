@@ -33,7 +33,7 @@ _ENUMS_OF_FIELDS = {
 
 KNOWN_VALUES = {
     name: {
-        "description": f"Today's values of {field}, to compare it with. Others may come.",
+        "description": f"Today's values of {field}, as constants. Later releases may add more.",
         "type": "string",
         "enum": [str(value) for value in values],
     }

@@ -52,22 +52,23 @@ LINKS: dict[str, dict[str, Link]] = {
         "pause": _from_creation("pauseGame", "Pause it."),
         "resume": _from_creation("resumeGame", "End a pause or a break."),
         "abort": _from_creation("abortGame", "End it with no winner."),
-        "clock": _from_creation("advanceClock", "In a sandbox: move its frozen clock on."),
-        "autoplay": _from_creation("autoplay", "In a sandbox: play it on."),
+        "clock": _from_creation("advanceClock", "In a sandbox: advance its frozen clock."),
+        "autoplay": _from_creation("autoplay", "In a sandbox: play turns automatically."),
         "disconnect": _from_creation("dropStreams", "In a sandbox: end its streams."),
         "delete": _from_creation("deleteGame", "Delete it."),
     },
     "getGame": {
         "playSuggested": _from_view("submitPlay", "Send `you.suggested` as `cards`.") | _SUGGESTED,
         "playSuggestedAsSeat": (
-            _from_view("submitPlay", "The same with an API key.", seat="/you/seat") | _SUGGESTED
+            _from_view("submitPlay", "Play `you.suggested` by API key.", seat="/you/seat")
+            | _SUGGESTED
         ),
         "preview": _from_view("previewPlay", "Try cards without laying them.") | _PREVIEWED,
         "hint": _from_view("getHint", "Ask for a hint, if the game has `hints`."),
         "awaitChange": _from_view("getGame", "Wait for a change.", after_version="/version"),
         "record": _from_view("getRecord", "Export the game, once it is over."),
         "rematch": _from_view("requestRematch", "Play again, once it is finished."),
-        "readRematch": _from_view("getRematch", "See who has come, once there is a `rematch_id`."),
+        "readRematch": _from_view("getRematch", "See who has joined the rematch, if there is one."),
         "declineRematch": _from_view("declineRematch", "Give up the seat in that rematch."),
     },
 }

@@ -9,9 +9,9 @@ from rednines.table.game import Kind, Status
 Json = dict[str, Any]
 
 _ENUMS: dict[str, tuple[str, Iterable[str]]] = {
-    "GameStatus": ("Where a game stands. It is over when `finished` or `abandoned`.", Status),
-    "SeatKind": ("Who holds a seat. `reserved` is kept for a player asked to a rematch.", Kind),
-    "NewSeatKind": ("Who is to hold a seat of a new game.", (Kind.HUMAN, Kind.BOT, Kind.OPEN)),
+    "GameStatus": ("A game's status. It is over when `finished` or `abandoned`.", Status),
+    "SeatKind": ("Who has a seat. A `reserved` seat awaits its player in a rematch.", Kind),
+    "NewSeatKind": ("Who is to have a seat of a new game.", (Kind.HUMAN, Kind.BOT, Kind.OPEN)),
     "BotLevel": ("How well a bot plays.", LEVELS),
 }
 

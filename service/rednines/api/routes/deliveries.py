@@ -57,7 +57,7 @@ def list_deliveries(call: Call, query: dict[str, Any]) -> Response:
 @Operation("retryDeliveries", policies.STAFF, takes_key=False, is_heavy=True)
 @blp.arguments(RetryQuery(), location="query")
 @blp.arguments(RetryRequest(), example={})
-@blp.response(200, Retry, description="How far the retry got.", example=_RETRY)
+@blp.response(200, Retry, description="The progress of the retry.", example=_RETRY)
 def retry_deliveries(call: Call, query: dict[str, Any], body: dict[str, Any]) -> Response:
     """Send the webhooks that are failing again now
 

@@ -34,8 +34,8 @@ def resume_game(call: Call) -> Response:
     """End a pause or a break
 
     Cards that were already laid stay on the pile, and the turn continues with the time that it had
-    left. Less than 5 s is raised to 5 s, but only once in a turn. If an API key paused the game,
-    the turn gets its full time again.
+    left. That time is raised to 5 s or to `turn_seconds`, whichever is less, if it was shorter, but
+    only once in a turn. If an API key paused the game, the turn gets its full time again.
 
     The host or an API key may resume. With the option `players_manage`, a seated player may also
     end a pause that has lasted 2 minutes.

@@ -68,7 +68,7 @@ def export_player(call: Call, query: dict[str, Any]) -> Response:
     "erasePlayer", policies.STAFF, refusals=("game_damaged",), takes_key=False, is_heavy=True
 )
 @blp.arguments(ErasureRequest(), example=examples.ERASURE_REQUEST)
-@blp.response(200, Erasure, description="How far the erasure got.", example=examples.ERASURE)
+@blp.response(200, Erasure, description="The erasure's progress.", example=examples.ERASURE)
 def erase_player(call: Call, body: dict[str, Any]) -> Response:
     """Erase a player from all the tenant's games
 

@@ -41,7 +41,7 @@ _AS_SEAT = ("forbidden", "seat_not_human")
     headers={"ETag": "ETag"},
 )
 @blp.alt_response(
-    304, description="The view is still the one in `If-None-Match`.", headers={"ETag": "ETag"}
+    304, description="The view still matches `If-None-Match`.", headers={"ETag": "ETag"}
 )
 def get_game(call: Call, query: dict[str, Any]) -> Response:
     """Read a game, or wait for it to change
@@ -64,7 +64,7 @@ def get_game(call: Call, query: dict[str, Any]) -> Response:
 @blp.route("/v1/games/<game_id>/events")
 @Operation("listEvents", policies.WATCHERS, refusals=_AS_SEAT)
 @blp.arguments(EventsQuery(), location="query")
-@blp.response(200, EventPage, description="A run of events.", example=examples.EVENTS)
+@blp.response(200, EventPage, description="A page of events.", example=examples.EVENTS)
 def list_events(call: Call, query: dict[str, Any]) -> Response:
     """List a game's events, or wait for the next
 
@@ -106,13 +106,13 @@ def list_events(call: Call, query: dict[str, Any]) -> Response:
 @blp.response(
     200,
     {"type": "string"},
-    description="Server-sent events. An unnamed message holds a `GameEvent`, a `view` message a "
+    description="Server-sent events. An unnamed message has a `GameEvent`, a `view` message a "
     "`Game`, and a `presence` message a `Presence`.",
     example=examples.STREAM,
     content_type="text/event-stream",
 )
 @blp.alt_response(
-    204, description="The game is over, and `Last-Event-ID` has every event. Do not reconnect."
+    204, description="The game is over, and no event follows `Last-Event-ID`. Do not reconnect."
 )
 def stream_game(call: Call, query: dict[str, Any]) -> Response:
     """Follow a game as server-sent events

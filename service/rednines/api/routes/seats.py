@@ -94,7 +94,7 @@ def start_game(call: Call) -> Response:
     takes_key=True,
 )
 @blp.arguments(LeaveQuery(), location="query")
-@blp.response(204, description="The player has left, and the seat's token is dead.")
+@blp.response(204, description="The player has left, and the seat's token no longer works.")
 def leave_game(call: Call, query: dict[str, Any], seat: int) -> Response:
     """Leave, or remove a player
 

@@ -75,7 +75,7 @@ def get_health() -> Response:
 
 @blp.route("/readyz")
 @probe("getReadiness", refusals=("unavailable",))
-@blp.response(200, Health, description="Redis can be used.", example=_OK)
+@blp.response(200, Health, description="Games can be played.", example=_OK)
 def get_readiness() -> Response:
     """Check that games can be played
 

@@ -19,7 +19,7 @@ class RetryQuery(Schema):
 
 
 class DeliveriesQuery(RetryQuery):
-    cursor = Text("The `next_cursor` of the page before.", (0, 200), allow_none=False)
+    cursor = Text("The `next_cursor` of the previous page.", (0, 200), allow_none=False)
     limit = QueryInteger("The most deliveries to return.", 1, 100, load_default=20)
 
 
@@ -32,17 +32,18 @@ class RetryRequest(Request):
 class Delivery(ResponseSchema):
     """The delivery of one event to one endpoint. It has failed and has not yet succeeded."""
 
-    id = text("Its `webhook-id`.")
+    id = text("The delivery's `webhook-id` header.")
     game_id = text("The game of the event.")
     type = text("The type of the event.")
     host = text("The endpoint's host and port; null if the endpoint has been removed.", null=True)
-    attempts = integer("How many attempts have failed; 1 if it was given up before release 2.0.0.")
+    attempts = integer("The failed attempts so far; 1 if a release before 2.0.0 gave up on it.")
     last_error = text(
         "Why the last attempt failed, for a person to read, such as `status 503`. It is `unknown` "
-        "if that was before release 2.0.0."
+        "if the attempt was before release 2.0.0."
     )
     next_attempt_at = time(
-        "When it is next tried, after any earlier ones of its game; null once it is given up.",
+        "When the next attempt is due; null once the service has given up. Earlier deliveries of "
+        "the same game are sent first.",
         null=True,
     )
 
@@ -50,12 +51,12 @@ class Delivery(ResponseSchema):
 class DeliveryPage(ResponseSchema):
     """A page of deliveries."""
 
-    deliveries = items("By game and endpoint, and then in the order of their events.", Delivery)
-    next_cursor = text("The `cursor` for the next page; null on the last.", null=True)
+    deliveries = items("The deliveries, sorted by game, endpoint and event.", Delivery)
+    next_cursor = text("The `cursor` for the next page; null on the last page.", null=True)
 
 
 class Retry(ResponseSchema):
-    """How far a retry got."""
+    """The progress of a request to retry deliveries."""
 
-    retried = integer("The number of deliveries that this call made due.")
-    has_more = flag("Whether to call again.")
+    retried = integer("The number of deliveries that this call scheduled to be sent now.")
+    has_more = flag("Whether more deliveries may remain. If so, call again.")

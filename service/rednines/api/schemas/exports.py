@@ -25,9 +25,9 @@ class ExportedEvent(ResponseSchema):
     """Something that happened to the player's seat."""
 
     seq = integer("The event's number in its game.", ORDINAL)
-    type = text("As in `GameEvent`.")
+    type = text("What happened. `GameEvent.type` lists the types.")
     at = time("When it happened.")
-    by = text("As in `GameEvent`; null if it does not say.", null=True)
+    by = text("Who caused the event, such as `player` or `host`; null if not recorded.", null=True)
 
 
 class ExportedPlay(ExportedEvent):
@@ -58,16 +58,23 @@ class ExportedSeat(ResponseSchema):
         integer("A round's score.", ROUND_SCORE),
         ROUNDS,
     )
-    place = integer("As in `Seat`; null too if they left before the start.", PLACE, null=True)
-    forfeited = flag("As in `Seat`.")
+    place = integer(
+        "The seat's final place, from 1; null if it has none, or if the player left before the "
+        "start.",
+        PLACE,
+        null=True,
+    )
+    forfeited = flag("Whether the player forfeited, by leaving or by missing most of their turns.")
     hands = items(
-        "One for each round dealt so far. For a player who left in play they end before that "
-        "round, since a bot went on with its cards.",
+        "The player's hand in each round dealt so far. If the player left during a round, the list "
+        "stops before that round, because a bot took over the hand.",
         ExportedHand,
         ROUNDS,
     )
     plays = items("The seat's plays while it was the player's, oldest first.", ExportedPlay)
-    events = items("Its other events in that time, without `turn_started`.", ExportedEvent)
+    events = items(
+        "The seat's other events while it was the player's, except `turn_started`.", ExportedEvent
+    )
 
 
 class ExportedGame(ResponseSchema):
@@ -77,16 +84,18 @@ class ExportedGame(ResponseSchema):
     status = choice("A game is over when it is `finished` or `abandoned`.", Status)
     created_at = time("When the game was created.")
     ended_at = time("When the game ended; null until then, or if unknown.", null=True)
-    end_reason = text("As in `Game`.", null=True)
+    end_reason = text(
+        "Why the game ended, such as `completed`; null until then, or if unknown.", null=True
+    )
     hands_withheld = flag(
         "Whether `hands` were left empty because a read key or a manage key asked, and the game "
         "is not over or is sealed."
     )
-    seats = items("The player's seat, after any that they left before the start.", ExportedSeat)
+    seats = items("Any seats that the player left before the start, then their seat.", ExportedSeat)
 
 
 class ExportPage(ResponseSchema):
     """A page of a player's data."""
 
     games = items("The games, newest first.", ExportedGame)
-    next_cursor = text("The `cursor` for the next page; null on the last.", null=True)
+    next_cursor = text("The `cursor` for the next page; null on the last page.", null=True)

@@ -19,13 +19,13 @@ def _label_text(description: str, longest: int) -> fields.String:
 
 
 class ResultsQuery(Schema):
-    cursor = Text("The `next_cursor` of the page before.", (0, 200), allow_none=False)
+    cursor = Text("The `next_cursor` of the previous page.", (0, 200), allow_none=False)
     limit = QueryInteger("The most games to return.", 1, 100, load_default=20)
 
 
 class ListQuery(ResultsQuery):
     tenant = Text(
-        "Without an API key: whose lobby to list. By default, that of anonymous games.",
+        "Without an API key: the tenant whose lobby to list. By default, the anonymous lobby.",
         (1, 64),
         NAME_PATTERN,
         "letters, digits, dots, dashes and underscores",
@@ -37,12 +37,12 @@ class ListQuery(ResultsQuery):
     )
     on_turn = QueryFlag(
         "With `external_id`: only games in which it is that player's turn, with no hold, and the "
-        "player is not away. Without `external_id`, true is a 409.",
+        "player is not away. Sending true without `external_id` gets a 409.",
         load_default=False,
     )
     metadata_name = _label_text(
-        "With an API key: only games whose `metadata` has `metadata_value` under this name. One "
-        "without the other is a 409.",
+        "With an API key: only games whose `metadata` has `metadata_value` under this name. "
+        "Sending only one of the two parameters gets a 409.",
         Labels.LONGEST_NAME,
     )
     metadata_value = _label_text(
@@ -59,5 +59,5 @@ class ListQuery(ResultsQuery):
 
 
 class ExportQuery(ResultsQuery):
-    cursor = Text("The `next_cursor` of the page before.", (0, 1000), allow_none=False)
+    cursor = Text("The `next_cursor` of the previous page.", (0, 1000), allow_none=False)
     external_id = Text("The platform's own id for the player.", EXTERNAL_ID_LENGTH, required=True)

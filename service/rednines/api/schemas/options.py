@@ -20,16 +20,19 @@ class OptionsRequest(Request):
 
     rounds = Integer("How many rounds. The default is one for each seat.", 1, MAX_ROUNDS)
     turn_seconds = Integer(
-        "A human's time for a turn, after which the plain play is made. By default a tenant's "
-        "game has 60, and an anonymous one has no clock.",
+        "A human's time for a turn. When it runs out, the service plays `you.suggested` for them. "
+        "By default a tenant's game has 60, and an anonymous one has no clock.",
         1,
         _WEEK,
     )
     auto_pass = Flag(
-        "Pass for a seat with no card to lay. Play is quicker, but a seat that is waited for and "
-        "then passes has shown a red nine. Default false."
+        "Pass automatically for a seat with no card to lay. Play is quicker, but if the game waits "
+        "for a player who then passes, everyone knows that they have a red nine. Default false."
     )
-    sets_on_restart = Flag("A set may start every sequence, not only the first. Default false.")
+    sets_on_restart = Flag(
+        "A set (several cards of one rank) may start every sequence, not only a round's first. "
+        "Default false."
+    )
     listed = Flag("Show the game in the lobby while it has an open seat. Default false.")
     public_join = Flag(
         f"Anyone with the game's id may take an open seat, whatever `listed` says. {_OPEN_DEFAULT}"
@@ -44,8 +47,8 @@ class OptionsRequest(Request):
         "say. Players can still get ready and add entropy. Default false."
     )
     break_seconds = Integer(
-        "A hold after each round but the last, for reading the scores. It ends early once every "
-        "human who is not away is ready. Default 0.",
+        "The length of the break after each round but the last, for reading the scores. A break "
+        "ends early once every human who is not away is ready. Default 0.",
         0,
         _WEEK,
     )
@@ -61,17 +64,17 @@ class OptionsRequest(Request):
         LEVELS,
     )
     max_timeouts = Integer(
-        "A seat that times out so often in a row is marked away. The default is never.", 1, 100
+        "A seat is marked away after this many timeouts in a row. The default is never.", 1, 100
     )
     players_manage = Flag(
-        "For friends, whose host may vanish. Any seated player may start the game, mark away the "
-        "seat on turn after 30 s, and end a pause after 2 minutes. Default false."
+        "Lets a game go on if its host disappears. Any seated player may start the game, mark away "
+        "the seat on turn after 30 s, and end a pause after 2 minutes. Default false."
     )
     rematch = Flag(f"Offer a rematch, which keeps the game's `metadata`. {_OPEN_DEFAULT}")
     sealed = Flag(
-        "For tables that share a seed: when the game is over, keep its seed and record for the API "
-        "key or, with no tenant, the host. `updateGame` lifts the seal. By default true if the "
-        "creator gave the `seed`."
+        "For games that share a seed: when the game is over, show its seed and record only to the "
+        "API key or, if the game has no tenant, to the host. `updateGame` lifts the seal. By "
+        "default true if the creator gave the `seed`."
     )
     hints = Flag("Allow `getHint`. Default false.")
 

@@ -30,7 +30,7 @@ class EventsQuery(SeatQuery):
     after = QueryInteger("Start after the event with this `seq`.", 0, MAX_VERSION, load_default=0)
     limit = QueryInteger("The most events to return.", 1, 1000, load_default=100)
     wait = QuerySeconds(
-        "Long poll: with no event after `after`, wait this many seconds for one.",
+        "Long poll: if no event follows `after` yet, wait up to this many seconds for one.",
         30,
         load_default=0,
     )
@@ -48,8 +48,8 @@ class StreamQuery(SeatQuery):
         "True adds a `presence` message on connecting and on each change.", load_default=False
     )
     compress = QueryFlag(
-        "True sends the stream in gzip, if `Accept-Encoding` allows it. That is far "
-        "smaller, and holds back no message.",
+        "True sends the stream in gzip, if `Accept-Encoding` allows it. The stream is then far "
+        "smaller, and no message is delayed.",
         load_default=False,
     )
     # Declared here for the contract. `credentials.identify` reads and checks the token.
@@ -57,7 +57,7 @@ class StreamQuery(SeatQuery):
         metadata={
             "type": "string",
             "description": "A seat token, for `EventSource`, which cannot set a header. "
-            "Never an API key. The `Authorization` header wins over it.",
+            "Never an API key. The `Authorization` header takes precedence.",
         }
     )
 
@@ -65,6 +65,6 @@ class StreamQuery(SeatQuery):
 class LeaveQuery(Schema):
     expected_version = QueryInteger("Refuse unless the game is at this version.", 0, MAX_VERSION)
     erase = QueryFlag(
-        "With an API key, in any status: also remove the player's `name` and `external_id`.",
+        "With an API key, in any game status: also remove the player's `name` and `external_id`.",
         load_default=False,
     )

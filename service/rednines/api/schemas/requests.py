@@ -50,10 +50,10 @@ class SeatRequest(Request):
 class PositionSeatRequest(Request):
     """One seat of a position."""
 
-    hand = Items("Its 1 to 13 cards.", CardText("A card."), *PILE, required=True)
+    hand = Items("The seat's 1 to 13 cards.", CardText("A card."), *PILE, required=True)
     round_scores = Items(
-        "Its scores in the rounds before: as many for every seat, and fewer than `rounds`. By "
-        "default there are none.",
+        "The seat's scores in earlier rounds. Every seat must have the same number of scores, "
+        "which must be less than the option `rounds`. By default there are none.",
         Integer("A round's score.", *ROUND_SCORE, required=True),
         0,
         MAX_ROUNDS,
@@ -107,12 +107,12 @@ class CreateGameRequest(Request):
     )
     options = Part("The game's options.", OptionsRequest)
     host_seat = Integer(
-        "The `human` seat of whoever will hold the host token, for the view to show. It gives no "
-        "rights.",
+        "The `human` seat of the player who will have the host token. It is only shown in the "
+        "view, and gives the seat no rights.",
         0,
         MAX_SEATS - 1,
     )
-    metadata = Labels("The platform's own labels, shown to its key and in its webhooks only.")
+    metadata = Labels("The platform's own labels, shown only to its API key and in webhooks.")
     seed = Text(
         "Fixes every deal, and sets `fairness.preset`. By default it also makes the game `sealed`.",
         (64, 64),
@@ -121,15 +121,15 @@ class CreateGameRequest(Request):
         post_load=str.lower,
     )
     first_deal = Items(
-        "For tests and demos: each seat's hand in round 1, together exactly the deck. "
-        "Sets `fairness.preset`.",
+        "For tests and demos: each seat's hand in round 1. Together the hands must be exactly the "
+        "deck. Sets `fairness.preset`.",
         Items("A hand.", CardText("A card."), HAND_SIZE, HAND_SIZE, required=True),
         MIN_SEATS,
         MAX_SEATS,
     )
     position = Part(
-        "For tutorials, puzzles and tests: start here, in place of a `first_deal`. Later rounds "
-        "are dealt from the seed. Sets `fairness.preset`.",
+        "For tutorials, puzzles and tests: start from this position, in place of a `first_deal`. "
+        "Later rounds are dealt from the seed. Sets `fairness.preset`.",
         PositionRequest,
     )
     frozen_time = Time(
@@ -143,8 +143,9 @@ class CardToLay(Request):
 
     card = CardText("The card.")
     as_rank = Integer(
-        "The rank that it stands for, 1 (ace) to 13 (king). Left out, an ordinary card is itself, "
-        "and a red nine is the rank needed next, or 9 where any rank may start.",
+        "The rank that it stands for, 1 (ace) to 13 (king). If this is left out, an ordinary card "
+        "has its own rank, and a red nine takes the rank needed next, or 9 where any rank may "
+        "start.",
         ACE,
         KING,
     )
@@ -168,12 +169,12 @@ class PlayRequest(Request):
 class PreviewRequest(Request):
     """Cards to try."""
 
-    cards = _cards("All the cards chosen so far, in order. An empty list is `empty_play`.")
+    cards = _cards("All the cards chosen so far, in order. `[]` gets the error `empty_play`.")
 
 
 def _entropy() -> Text:
     return Text(
-        "Random text that is mixed into every deal, so that the operator cannot have chosen them.",
+        "Random text that is mixed into every deal, so that the operator cannot choose the deals.",
         (1, 64),
         r"^[A-Za-z0-9]+$",
         "ASCII letters and digits",
@@ -201,7 +202,7 @@ class UpdateGameRequest(Request):
     listed = Flag("Show the game in the lobby while it has an open seat.")
     public_join = Flag("Anyone with the game's id may take an open seat.")
     spectators = Flag("Anyone with the game's id may watch.")
-    sealed = Flag("Keep the seed and the record from the players when the game is over.")
+    sealed = Flag("Hide the seed and the record from the players when the game is over.")
 
 
 class ErasureRequest(Request):

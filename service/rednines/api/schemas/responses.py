@@ -42,30 +42,34 @@ class GameEvent(ResponseSchema):
     seat = seat_number("The seat concerned.", optional=True)
     kind = choice("Who took the seat.", Kind, optional=True)
     round = round_number("The number of the round that starts.", optional=True)
-    dealer = seat_number("The seat that dealt it.", optional=True)
+    dealer = seat_number("The seat that dealt the round.", optional=True)
     next_rank = rank("The rank needed, or null when any may start.", null=True, optional=True)
     deadline = time("When the turn runs out, or null for no clock.", null=True, optional=True)
     cards = items("The cards laid, in order.", LaidCard, HAND, optional=True)
     result = part("How the round ended.", RoundResult, optional=True)
-    winners = items("As the view's `winners`.", seat_number("A seat."), SOME_SEATS, optional=True)
+    winners = items("The seats in place 1.", seat_number("A seat."), SOME_SEATS, optional=True)
     scores = items(
         "The final totals, in seat order.", integer("A total.", TOTAL), EVERY_SEAT, optional=True
     )
     game_id = text("The id of the rematch.", optional=True)
     by = text(
-        "Who did it, if known: today `player`, `other_player`, `host`, `platform`, `operator` or "
-        "`clock`. A hold has it for a pause, and a play only if an API key made it.",
+        "Who caused the event, if known: today `player`, `other_player`, `host`, `platform`, "
+        "`operator` or `clock`. `hold_started` and `hold_ended` name someone only when a pause "
+        "starts or ends, and a play only if an API key made it.",
         null=True,
         optional=True,
     )
-    key_name = text("On any event that an API key with a name caused: that name.", optional=True)
+    key_name = text("The name of the API key that caused the event, if it has one.", optional=True)
     reason = text(
-        "As the view's `hold.reason` or `end_reason`; null if unknown. A `hold_started` replaces "
-        "any earlier hold, and `hold_ended` means that there is none.",
+        "Why a hold started (see `Hold.reason`) or the game was abandoned (see `Game.end_reason`); "
+        "null if unknown. A `hold_started` replaces any earlier hold, and `hold_ended` means that "
+        "no hold is left.",
         null=True,
         optional=True,
     )
-    until = time("As in `Hold`.", null=True, optional=True)
+    until = time(
+        "When the hold ends at the latest; null if it has no limit.", null=True, optional=True
+    )
 
 
 class EventPage(ResponseSchema):
@@ -81,22 +85,22 @@ class GamePage(ResponseSchema):
     """A page of games."""
 
     games = items("The games, newest first.", GameSummary)
-    next_cursor = text("The `cursor` for the next page; null on the last.", null=True)
+    next_cursor = text("The `cursor` for the next page; null on the last page.", null=True)
 
 
 class ResultPage(ResponseSchema):
     """A page of games that are over."""
 
     games = items("The games, roughly in the order in which they ended.", GameSummary)
-    next_cursor = text("Keep it, and send it as `cursor` to get the results after these.")
-    has_more = flag("Whether more results are there already.")
+    next_cursor = text("Keep this value, and send it as `cursor` to get later results.")
+    has_more = flag("Whether more results can be fetched now.")
 
 
 class Erasure(ResponseSchema):
-    """How far an erasure got."""
+    """The progress of a request to erase a player."""
 
     erased = integer("The number of games that this call erased the player from.")
-    has_more = flag("Whether to call again.")
+    has_more = flag("Whether more games may remain. If so, call again.")
 
 
 class Preview(ResponseSchema):
@@ -122,7 +126,7 @@ class SeatPresence(ResponseSchema):
     """Whether a seat's player is connected."""
 
     seat = seat_number("The seat's number.")
-    connected = flag("Always false for a seat that no human holds.")
+    connected = flag("Whether the seat's player is connected. False if the seat has no human.")
 
 
 class Presence(ResponseSchema):
@@ -135,7 +139,7 @@ class SeatToken(ResponseSchema):
     """A seat and its token."""
 
     seat = seat_number("The seat's number.")
-    token = text("Sees the seat's hand and plays for it. Give it to that player alone.")
+    token = text("The token for seeing the seat's hand and playing. Give it only to that player.")
 
 
 class TakenSeat(SeatToken):
@@ -148,16 +152,16 @@ class CreatedGame(ResponseSchema):
     """A new game and its tokens."""
 
     game = part("The game as its host sees it, with no hand.", Game)
-    host_token = text("Watches and manages the game, and removes players.")
+    host_token = text("The token for watching and managing the game, and for removing players.")
     seat_tokens = items("A token for each human seat.", SeatToken, SOME_SEATS)
 
 
 class PositionSeat(ResponseSchema):
     """One seat of the position that a game started from."""
 
-    hand = items("Its cards.", card(), HAND)
+    hand = items("The seat's cards.", card(), HAND)
     round_scores = items(
-        "Its scores in the rounds before.", integer("A round's score.", ROUND_SCORE), ROUNDS
+        "The seat's scores in earlier rounds.", integer("A round's score.", ROUND_SCORE), ROUNDS
     )
 
 
@@ -175,11 +179,12 @@ class GameRecord(ResponseSchema):
 
     format = integer("The version of the record's format, today 1.", ORDINAL)
     rules_version = integer(
-        "The version of the rules that it was played by, today 3.", ORDINAL, formerly=1
+        "The version of the rules that the game was played by, today 3.", ORDINAL, formerly=1
     )
     game = part("The final view.", Game)
     deals = items(
-        "The cards as dealt: `deals[round - 1][seat]`. Empty up to the round of `position`.",
+        "The cards as dealt: `deals[round - 1][seat]`. If the game started from a `position`, that "
+        "round and all earlier rounds are empty lists.",
         items(
             "A round's hands, in seat order.",
             items("A hand, in the order dealt.", card(), HAND),
@@ -187,9 +192,9 @@ class GameRecord(ResponseSchema):
         ),
         ROUNDS,
     )
-    first_deal_given = flag("Whether the creator gave round 1, so that the seed did not deal it.")
+    first_deal_given = flag("Whether round 1 came from the creator's `first_deal`, not the seed.")
     position = part(
-        "The position that it started from, if any.", Position, null=True, formerly=None
+        "The position that the game started from, if any.", Position, null=True, formerly=None
     )
     events = items("Every event of the game.", GameEvent)
 
@@ -199,14 +204,15 @@ class WebhookData(ResponseSchema):
 
     game_id = text("The game's id.")
     rematch_of = text("The id of the game that this one is a rematch of.", null=True)
-    sandbox = flag("Whether the game was made in a sandbox. Never pay for such a game.")
+    sandbox = flag("Whether the game was made in a sandbox. If so, never pay out on its result.")
     external_id = text(
-        "The player who held the event's `seat` when it happened; null if none, or if erased.",
+        "The platform's id for the player who had the event's `seat` at the time; null if there is "
+        "none, or if the player was erased.",
         null=True,
     )
     metadata = labels("The labels that the game was created with.")
     seats = items(
-        "Who holds each seat. A player who sat down after the event is left out.",
+        "Who has each seat. A player who sat down after the event is left out.",
         SeatHolder,
         EVERY_SEAT,
     )
@@ -237,7 +243,7 @@ class Health(ResponseSchema):
 class FieldError(ResponseSchema):
     """One error in a request's body."""
 
-    pointer = text("Where it is, as a JSON Pointer such as `/seats/0/name`.")
+    pointer = text("Where the error is, as a JSON Pointer such as `/seats/0/name`.")
     detail = text("What is wrong there.")
 
 
@@ -247,12 +253,12 @@ class Problem(ResponseSchema):
     type = text("The page of this service that describes the problem.", format="uri-reference")
     title = text("A short summary, the same for each problem of this type.")
     status = integer("The HTTP status.", (400, 599))
-    detail = text("The cause and the cure, in English, for developers.")
-    code = text("What to branch on. New codes may appear: treat one by its `status`.")
+    detail = text("What went wrong and how to fix it, in English, for developers.")
+    code = text("The error code to branch on. Handle a code that you do not know by its `status`.")
     params = labels(
-        "The values that `detail` names, to word the message in another language. Each response "
-        "lists those of its codes.",
+        "The values that `detail` mentions, so that you can word your own message. Each error "
+        "response in this contract lists the params of its codes.",
         null=False,
         optional=True,
     )
-    errors = items("The faults in the body, for `invalid_request`.", FieldError, optional=True)
+    errors = items("The errors in the body, for `invalid_request`.", FieldError, optional=True)

@@ -48,28 +48,28 @@ class SeatHolder(ResponseSchema):
     """Who has a seat and how they have done, with the platform's own id for the player."""
 
     seat = seat_number("The seat's number, from 0. Play goes to the next higher seat.")
-    kind = choice("Who holds the seat. `reserved` is kept for a player asked to a rematch.", Kind)
+    kind = choice("Who has the seat. A `reserved` seat awaits its player in a rematch.", Kind)
     external_id = text("The platform's id for the player; null except to its API key.", null=True)
     left = flag("Whether a human left this seat, and a bot took over the hand and the score.")
     erased = flag(
         "Whether the seat's player was erased, and so has no `name` or `external_id` any more.",
         formerly=False,
     )
-    away = flag("Whether the player is away, so that the plain play is made.", formerly=False)
+    away = flag("Whether the player is away, so that the service plays for them.", formerly=False)
     timeouts = integer("How many of the seat's turns have timed out in this game.", formerly=0)
-    away_turns = integer("How many turns were played for it while it was away.", formerly=0)
+    away_turns = integer("How many turns the service played while the seat was away.", formerly=0)
     score = integer("The total of `round_scores`. The lowest is best.", TOTAL)
     place = integer(
-        "From 1; seats can share one. Those who played come first, by lowest total, and all who "
-        "forfeited share the next. Null until the game is over, if it was aborted or expired, and "
-        "if every seat forfeited.",
+        "The seat's final place, from 1. The lowest total comes first, and ties share a place. "
+        "Seats that forfeited share the place after all the others. Null until the game is over, "
+        "and also if the game was aborted or expired, or if every seat forfeited.",
         PLACE,
         null=True,
         formerly=None,
     )
     forfeited = flag(
-        "Whether the seat places below all who played: its player left, or missed most of their "
-        "turns. False while `place` is null.",
+        "Whether the seat is placed last because its player left, or missed most of their turns. "
+        "False while `place` is null.",
         formerly=False,
     )
 
@@ -108,7 +108,8 @@ class Hold(ResponseSchema):
     """Why a game in play is standing still. No clock runs, and a play is refused."""
 
     reason = text(
-        "Today `paused`, `away` (every human is) or `break`; where several apply, the first."
+        "Today `paused`, `away` (every human player is away) or `break` (between rounds). If "
+        "several apply, this is the first of them in that order."
     )
     until = time(
         "When a break ends at the latest, or when a tenant's game goes on although every human is "
@@ -133,7 +134,8 @@ class HandScore(ResponseSchema):
     cards = items("The cards left in hand, by rank.", card(), HAND)
     points = integer("Their penalty points, before doubling.", (0, _MOST_POINTS))
     multiplier = integer(
-        "2 for each red nine held, times 2 for another seat's red-nine finish.",
+        "Starts at 1, and doubles for each red nine left in the hand, and again if another seat "
+        "went out with a red nine.",
         (1, _LARGEST_MULTIPLIER),
     )
     score = integer("`points` times `multiplier`.", (0, _MOST_POINTS * _LARGEST_MULTIPLIER))
@@ -146,8 +148,9 @@ class RoundResult(ResponseSchema):
     went_out = seat_number("The seat that laid its last card.")
     red_nine_finish = flag("Whether that card was a red nine, which doubles every other score.")
     last_cards = items(
-        "The cards laid in the turn that ended the round, in order. Draw them, since the pile has "
-        "gone. Empty if that turn was played, or begun, under a release before 3.0.0.",
+        "The cards laid in the turn that ended the round, in order. Show them from here, because "
+        "the view no longer has that round's pile. Empty if that turn was played, or begun, under "
+        "a release before 3.0.0.",
         LaidCard,
         HAND,
         formerly=[],
@@ -159,9 +162,11 @@ class Fairness(ResponseSchema):
     """The values needed to check that the deals were fair."""
 
     commitment = text("The SHA-256 of the seed's 32 bytes, in hex. It never changes.")
-    entropy = text("What players added, in seat order, with commas. Set at the start.")
+    entropy = text("The players' `entropy`, in seat order, joined by commas. Set at the start.")
     seed = text(
-        "64 hex digits, once the game is over; null until then, and under a seal.", null=True
+        "The seed of the deals, as 64 hex digits. Null until the game is over, and while the "
+        "option `sealed` hides it from the caller.",
+        null=True,
     )
     preset = flag(
         "Whether the creator gave the seed, the first deal or a position, and so knew the cards."
@@ -180,7 +185,9 @@ class You(ResponseSchema):
     )
     can_end_turn = flag("Whether the turn may end, or be passed, now. False off turn or in a hold.")
     suggested = items(
-        "The rest of the turn as the plain play makes it. Empty off turn or in a hold.",
+        "A simple way to finish the turn, which the service also plays after a timeout or for an "
+        "away player: the lowest ordinary card that fits each time, and red nines only when no "
+        "other card is left. Empty for a pass, off turn or in a hold.",
         LaidCard,
         HAND,
     )
@@ -196,12 +203,12 @@ class GameSummary(ResponseSchema):
     created_at = time("When the game was created.")
     expires_at = time(
         "When the game will be removed, unless it changes first. A tenant's game that is waiting "
-        "or paused by then is abandoned instead, and kept for one more lifetime."
+        "or paused by then is abandoned instead, and gets a new `expires_at`."
     )
     options = part("The game's options.", GameOptions)
     seats = items("The seats, in order of play.", Seat, EVERY_SEAT)
     host_seat = seat_number(
-        "The seat of whoever holds the host token; null if none was named, or once they leave.",
+        "The seat of whoever has the host token; null if none was named, or once they leave.",
         null=True,
         formerly=None,
     )
@@ -211,21 +218,22 @@ class GameSummary(ResponseSchema):
         "When the game ended; null until then, or if unknown.", null=True, formerly=None
     )
     end_reason = text(
-        "Today `completed`, `deserted`, `aborted` or `expired`; null until the end, or if unknown.",
+        "Why the game ended: today `completed`, `deserted` (its players left), `aborted` or "
+        "`expired`. Null until the end, or if unknown.",
         null=True,
         formerly=None,
     )
     winners = items(
-        "The seats in place 1. Empty unless `finished`, and if every seat forfeited.",
+        "The seats in place 1. Empty if the game is not `finished`, or if every seat forfeited.",
         seat_number("A seat."),
         SOME_SEATS,
     )
     rematch_id = text("The id of the rematch, once a player has asked for one.", null=True)
     rematch_of = text("The id of the game that this is a rematch of.", null=True, formerly=None)
     is_rematch = flag("Whether this game is a rematch.")
-    sandbox = flag("Whether it was made in a sandbox. Never pay for such a game.", formerly=False)
+    sandbox = flag("Whether it is a sandbox game. If so, never pay out on it.", formerly=False)
     frozen_time = time(
-        "The time by a sandbox game's own clock, which stands still; otherwise null.",
+        "The time on a sandbox game's frozen clock; null if the game runs in real time.",
         null=True,
         formerly=None,
     )
@@ -236,10 +244,10 @@ class Game(GameSummary):
     """A game as the caller sees it."""
 
     round = part("The round in play; null unless `playing`.", Round, null=True)
-    last_round = part("How the latest round ended; null before that.", RoundResult, null=True)
+    last_round = part("How the latest round ended; null if none has.", RoundResult, null=True)
     leaving_ends_game = flag(
         "Whether the game ends at once, as `deserted`, if a human now leaves or is removed.",
         formerly=False,
     )
-    fairness = part("What it takes to check the deals.", Fairness)
+    fairness = part("The values needed to check that the deals were fair.", Fairness)
     you = part("The caller's own seat; null for a caller with none.", You, null=True)
