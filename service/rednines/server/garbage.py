@@ -2,7 +2,8 @@
 
 A collection stops the worker while it scans the live objects, which takes over 100 ms with 2,000
 long polls open. The few reference cycles that a request leaves are short-lived. So the youngest
-generation is collected often, and the older ones only when the worker's memory has grown.
+generation is collected often, the middle one once a minute or when the worker's memory has grown,
+and the oldest one only after much growth.
 """
 
 import gc
@@ -11,6 +12,7 @@ import sys
 _YOUNG_OBJECTS = 2500
 _NEVER = 2**31 - 1
 _BLOCKS_OF_GROWTH = 300_000  # about 25 MB
+_SECONDS_BETWEEN_COLLECTIONS = 60
 
 
 def tune_collector() -> None:
@@ -18,15 +20,20 @@ def tune_collector() -> None:
     gc.set_threshold(_YOUNG_OBJECTS, _NEVER)
 
 
-class Growth:
+class Collector:
     def __init__(self) -> None:
         self._least_blocks = sys.getallocatedblocks()
         self._collections = 0
+        self._seconds = 0
 
-    def collect_if_grown(self) -> None:
+    def collect_if_due(self) -> None:
+        """The worker calls this once a second."""
+        self._seconds += 1
         if (blocks := sys.getallocatedblocks()) > self._least_blocks + _BLOCKS_OF_GROWTH:
             # A full collection is slow, so nine times in ten the oldest generation is left out.
             self._collections += 1
             gc.collect(1 if self._collections % 10 else 2)
             self._least_blocks = sys.getallocatedblocks()
+        elif not self._seconds % _SECONDS_BETWEEN_COLLECTIONS:
+            gc.collect(1)  # Without this, a steady worker would slowly fill up with garbage.
         self._least_blocks = min(self._least_blocks, blocks)

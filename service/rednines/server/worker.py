@@ -21,7 +21,7 @@ from gunicorn.workers import ggevent
 
 from rednines import logs
 from rednines.server.connection import ANY_LENGTH, LONGEST_HEAD, Connection, wait_for_a_slice
-from rednines.server.garbage import Growth
+from rednines.server.garbage import Collector
 from rednines.server.idle import IdleConnections, stop_reading
 
 # How long a request's headers may take. gunicorn's `keepalive` limits only the idle time.
@@ -80,7 +80,7 @@ class Worker(ggevent.GeventWorker):  # type: ignore[misc]
         self._pools: list[Any] = []
         self._is_out_of_files = False
         self._seconds_full = 0
-        self._growth = Growth()
+        self._collector = Collector()
         super().init_process()
 
     def server_class(self, listener: Any, spawn: Any, **options: Any) -> StreamServer:
@@ -96,7 +96,7 @@ class Worker(ggevent.GeventWorker):  # type: ignore[misc]
     def notify(self) -> None:
         """gunicorn calls this once a second."""
         super().notify()
-        self._growth.collect_if_grown()
+        self._collector.collect_if_due()
         self._waiting.close_overdue()
         is_full, self._is_out_of_files = self._is_out_of_files or not self._free_places(), False
         if is_full:

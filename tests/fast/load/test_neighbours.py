@@ -16,7 +16,7 @@ from rednines.api.stream import BYTES_TO_CATCH_UP
 from rednines.application import shares
 from rednines.application.shares import Shares
 from rednines.jobs import game_tasks
-from rednines.server.garbage import Growth
+from rednines.server.garbage import Collector
 from rednines.store import snapshots
 from rednines.store.keys import Queue
 from tests.support.client import BOT, HUMAN, OPEN, code, next_view, ok
@@ -176,15 +176,15 @@ def test_old_garbage_is_collected_once_the_worker_has_grown():
     class Cycle(list):
         pass
 
-    growth, cycle = Growth(), Cycle()
+    collector, cycle = Collector(), Cycle()
     cycle.append(cycle)
     watched = weakref.ref(cycle)
     gc.collect(0)
     del cycle
-    growth.collect_if_grown()
+    collector.collect_if_due()
     assert watched() is not None
     watched().extend(map(str, range(400_000)))
-    growth.collect_if_grown()
+    collector.collect_if_due()
     assert watched() is None
 
 
@@ -336,3 +336,19 @@ def test_a_tournament_of_a_thousand_tables_meets_no_limit(servers, redis, clock,
     Group().map(lambda one: one.close(), streams)
     lists = Group().map(lambda _: status_of(instance, "/v1/games?limit=1", KEY), range(1000))
     assert set(lists) == {200}
+
+
+def test_a_worker_that_does_not_grow_collects_its_garbage_once_a_minute(request):
+    class Cycle:
+        pass
+
+    gc.disable()
+    request.addfinalizer(gc.enable)
+    collector, cycle = Collector(), Cycle()
+    cycle.own, seen = cycle, weakref.ref(cycle)
+    gc.collect(0)
+    del cycle
+    for _ in range(60):
+        assert seen()
+        collector.collect_if_due()
+    assert seen() is None
