@@ -43,7 +43,7 @@ class Caller(Value, frozen=True):
 
     @property
     def is_staff(self) -> bool:
-        """Whether the caller's API key has only read or manage access, so sees no hand in play."""
+        """Whether the caller's API key has only read or manage access, which hides hands."""
         return self.access < _FULL
 
     @property
@@ -51,7 +51,7 @@ class Caller(Value, frozen=True):
         return self.role in _WITH_TOKEN
 
     def actor(self, is_own_seat: bool) -> Actor:
-        """How an event names this caller."""
+        """The value of an event's `by` field for this caller."""
         if self.role is Role.SEAT:
             return Actor.PLAYER if is_own_seat else Actor.OTHER_PLAYER
         return Actor.HOST if self.role is Role.HOST else Actor.PLATFORM
@@ -113,8 +113,8 @@ def recognise(game: Game, caller: Caller) -> Viewer:
             detail = "Only a full key sees a hand before the game is over and has no seal."
             raise Refusal("forbidden", detail)
         is_human = caller.acts_as in game.seats_of_kind(Kind.HUMAN)
-        # A platform forwards an answer for `?seat=N` to that player, who may even have left the
-        # seat. So such an answer never shows a sealed game's seed or record.
+        # A tenant forwards an answer for `?seat=N` to that player, who may even have left the seat.
+        # So it never shows the seed or record that the option `sealed` keeps from players.
         opens_seal = not caller.names_seat and not caller.is_staff
         return Viewer(caller.acts_as if is_human else None, is_tenant=True, opens_seal=opens_seal)
     elif not caller.has_token:

@@ -1,4 +1,4 @@
-"""Who may call what. Each route names one policy, which is enforced and shown in the contract."""
+"""Who may call what. Each route names one policy, which is enforced and published in OpenAPI."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -25,7 +25,7 @@ class Policy(NamedTuple):
 
     @property
     def refusals(self) -> tuple[str, ...]:
-        """The problem codes that the policy itself adds to its routes' contract."""
+        """The error codes that this policy adds to its routes in the OpenAPI document."""
         is_too_weak = Role.TENANT in self.roles and self.least_access is not Access.READ
         return ("forbidden",) if is_too_weak else ()
 
@@ -37,7 +37,7 @@ class Policy(NamedTuple):
             self.condition(game, caller)
 
     def check_credential(self, caller: Caller, allows_anonymous_games: bool) -> None:
-        """Check the credential alone, before the game or an idempotency receipt is loaded.
+        """Check the credential alone, before the game or a retried request's outcome is loaded.
 
         A key with too little access must not even replay another key's request, since the answer
         can contain tokens.
@@ -125,7 +125,7 @@ def lacks_access(caller: Caller, needed: Access) -> Refusal:
 
 
 def viewer_with(game: Game, caller: Caller, seat: int, token: str) -> Viewer:
-    """The viewer for an answer that gives a seat's token. It sees the hand only if that is valid.
+    """What an answer that gives a seat's token may show: the hand only if the token is still valid.
 
     A retried request can return a token that has been revoked since.
     """

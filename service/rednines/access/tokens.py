@@ -10,14 +10,15 @@ from typing import NamedTuple
 from rednines.table.game import TokenHash
 
 GAME_ID = re.compile(r"[0-9a-f][a-z2-7]{34}")
-# An id is its shard's digit, 40 bits that a game shares with its rematches, and 130 of its own.
+# A game id is a hex digit that picks its group of Redis keys (its shard), then 40 random bits that
+# the game shares with its rematches, then 130 random bits of its own.
 _FAMILY_LENGTH = 9
 _CHECK_LENGTH = 8
 _TOKEN = re.compile(r"(seat|host)_[A-Za-z0-9_-]{40}")
 
 
 class Grant(NamedTuple):
-    """What a token is derived from. No seat means the host."""
+    """What a token is derived from. `seat` is None for the host's token."""
 
     seat: int | None
     nonce: str

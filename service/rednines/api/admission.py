@@ -1,7 +1,8 @@
 """Admission control: no owner of requests may take more than its share of a worker.
 
-An owner is a tenant, the players of a tenant's games, or an address. Heavy work is work whose cost
-grows with a game or a page. A lane is a queue for CPU time, and the lanes are served in turn.
+An owner is a tenant, all the players of a tenant's games, or a network address. Heavy work is work
+whose cost grows with a game's length or a page's size. A lane is a queue for CPU time, and the
+lanes are served in turn.
 """
 
 from collections.abc import Iterator
@@ -92,12 +93,12 @@ class Admission:
         return players_of(tenant) if tenant else owner_at(client_address(self._environ, proxies))
 
     def _readers_lane(self) -> slices.Lane:
-        """A tenant's spectators share one lane. With a lane each, they would get most turns."""
+        """A tenant's spectators share one lane. With a lane each, they would take most CPU time."""
         if self._tx.caller.role is Role.ANYONE:
             return self._tx.game.tenant or "", "spectators"
         return self._owner, "watching" if self._tx.viewer.seat is None else "play"
 
     def _waiting_in(self, lane: slices.Lane) -> AbstractContextManager[None]:
         slices.work_in(lane)
-        # Each kind of lane has its own count, so that spectators cannot get a play refused.
+        # Each kind of lane counts its waiting requests apart, so spectators cannot crowd out plays.
         return self._tx.service.places.waiting.holding((self._owner, lane[1]))

@@ -1,4 +1,4 @@
-"""`Operation`, the decorator that sets a route's policy, and the `Call` that its view gets."""
+"""`Operation`, the decorator that says who may call a route, and the `Call` that its view gets."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -57,8 +57,9 @@ def caller_address() -> str:
 class Operation:
     """A decorator that says who may call a route, and with which errors it can be refused.
 
-    Put it right under `blp.route`. The policy is enforced here and published in the contract. The
-    view gets a `Call` first, then what `blp.arguments` has loaded, and then the `seat` of its path.
+    Put it right under `blp.route`. The policy is enforced here and published in the contract (the
+    OpenAPI document). The view function gets a `Call` first, then what `blp.arguments` has loaded,
+    and then the `seat` of its path.
     """
 
     id: str
@@ -106,7 +107,7 @@ def operations_of(app: Flask) -> Iterator[tuple[Operation, Rule]]:
 class Call:
     """One request to an operation. The view reaches the game through `read` or `run`.
 
-    The constructor makes the checks of the credential that need no game, before the body is read.
+    The constructor checks the credential as far as it can without the game or the request's body.
     """
 
     def __init__(self, operation: Operation, asked: Request, game_id: str | None) -> None:
@@ -134,7 +135,7 @@ class Call:
         """Load the game, if the request names one, and check the policy."""
         key = self._take_arguments()
         self._check_caller()
-        # Set after the load, which would otherwise fetch the key's stored receipt.
+        # Set after the load, which would otherwise fetch the stored outcome of this key's last use.
         self.tx.key = key
         self.admission.before_reading()
         return self.tx
@@ -163,7 +164,7 @@ class Call:
             raise
         else:
             self._check_caller()  # Enforce the policy even if the view never loaded the game.
-            # Only a read may be refused now, since a change has already been committed.
+            # A large answer may be refused here, but only for a read: a change is committed by now.
             if self.request.method == "GET":
                 self.admission.count_until_sent(response)
             return response

@@ -8,8 +8,8 @@ from contextlib import closing
 _HEADER = b"\x1f\x8b\x08\0\0\0\0\0\0\xff"
 _LAST_BLOCK = b"\x03\0"
 _FARTHEST_MATCH = 32 * 1024
-# Every view of a game is longer than this. A view compresses best against the previous view, so
-# shorter messages are appended to the compression dictionary instead of replacing it.
+# A view (a game as one caller sees it) is always longer than this, and compresses best against the
+# previous view. So shorter messages extend the compression dictionary instead of replacing it.
 _SHORT_MESSAGE = 1024
 _KEPT_OF_SHORT_MESSAGES = 8 * 1024
 

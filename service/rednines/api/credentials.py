@@ -1,4 +1,4 @@
-"""Who sent a request, its idempotency key, and its precondition."""
+"""Who sent a request, its idempotency key, and its If-Match header."""
 
 import re
 

@@ -16,7 +16,7 @@ _READABLE = 1
 # From Linux's `struct tcp_info`: the state, and the milliseconds since data last came.
 _TCP_INFO = struct.Struct("=B51xI")
 _ESTABLISHED = 1
-# Some clients close their sending side at once, and still read the answer.
+# A close this soon after the request is ignored: some clients half-close and still read the answer.
 _HALF_CLOSE_MILLIS = 500
 
 
@@ -51,7 +51,7 @@ def send_timeout(environ: WSGIEnvironment, seconds: float) -> Iterator[None]:
 
 @contextmanager
 def watch_for_hangup(environ: WSGIEnvironment, reader: Reader) -> Iterator[None]:
-    """End the reader when its socket turns readable: a waiting client sends only a close."""
+    """End the stream or long poll if its socket turns readable, which means the client closed."""
     connection = environ.get("gunicorn.socket")
     if not isinstance(connection, gevent.socket.socket):
         yield

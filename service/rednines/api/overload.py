@@ -24,7 +24,7 @@ from rednines.rules.refusal import Refusal
 from rednines.store.connection.base import Unavailable
 from rednines.table.game import Millis
 
-# How many requests may start in one pass of the event loop. A deferrable one counts as several.
+# How many requests may start in one pass of the event loop. A low-priority one counts as several.
 STARTS_PER_PASS = 16
 DEFERRABLE_WEIGHT = 2
 # How many requests may wait in each of the two queues. One sender may fill only part of a queue.
@@ -36,7 +36,7 @@ ORDINARY_BURST = 320
 
 _PROBES = frozenset(("/healthz", "/readyz", "/metrics"))
 # The path endings of deferrable requests, which have low priority because no game in play waits for
-# them: creating and listing games, records, and a support desk's requests.
+# them: creating and listing games, game records, players' data and webhook retries.
 _DEFERRABLE = ("/v1/games", "/results", "/record", "/erasures", "/exports", "/deliveries", "/retry")
 _OVERLOADED = Refusal(
     "unavailable", "The service is overloaded, and did not start this request. Send it again."
@@ -48,7 +48,7 @@ class Shed(Exception):
 
 
 class LoadShedder:
-    """WSGI middleware that acts only under gunicorn's gevent worker, and never delays a probe."""
+    """WSGI middleware. It acts only under gunicorn's gevent worker, and never delays `_PROBES`."""
 
     def __init__(self, app: Flask, service: Service) -> None:
         self._serve = app.wsgi_app
@@ -68,7 +68,7 @@ class LoadShedder:
         return self._serve(environ, start)
 
     def _sender_of(self, environ: WSGIEnvironment) -> str:
-        """The API key's tenant, or else the client's address. A token cannot be checked yet."""
+        """The API key's tenant, or else the client's address. Checking a token needs its game."""
         credential = environ.get("HTTP_AUTHORIZATION", "").rpartition(" ")[2]
         if caller := self._service.tenants.roster.key_owners.get(digest(credential)):
             return caller.id
@@ -112,7 +112,7 @@ class StartQueue:
             raise Shed("waited_too_long")
 
     def _plan_next_pass(self) -> None:
-        # Set the refill timer only once half of the starts are used, so most requests skip it.
+        # Set the timer that resets `_room` only once half is used, so most requests need no timer.
         if self._room <= STARTS_PER_PASS // 2 and self._next_pass is None:
             loop = gevent.get_hub().loop
             self._next_pass = loop.timer(0)

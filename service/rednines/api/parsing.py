@@ -78,7 +78,7 @@ class Parser(FlaskParser):
 
     @cache  # noqa: B019
     def _load_empty_query(self, argmap: Any) -> Any:
-        """Cached, because most requests have no query, and that always loads the same defaults."""
+        """Load an empty query's defaults. They are cached, because most requests have no query."""
         return super().parse(argmap, Request({}), location="query")
 
     def load_querystring(self, req: Any, schema: Schema) -> Any:

@@ -89,7 +89,7 @@ def _unavailable(error: Exception) -> Response:
 
 def _lasting(error: Unreadable | RedisFault) -> Response:
     log_lasting_error(error, request.environ, log_fields(request.environ).get("game_id"))
-    # A game in a newer format gets a 503, because a retry may reach an instance that is upgraded.
+    # A game stored by a newer release gets a 503, because a retry may reach an upgraded instance.
     return _unavailable(error) if isinstance(error, Unreadable) and error.is_newer else _fault()
 
 

@@ -36,7 +36,7 @@ def client_address(environ: WSGIEnvironment, proxies: Sequence[Network]) -> str:
 
 
 def listens_on_loopback(environ: WSGIEnvironment) -> bool:
-    """The peer must be on loopback too, because some servers let the client set SERVER_NAME."""
+    """Whether server and peer are on loopback. Some servers let a client forge SERVER_NAME."""
     ends = (_parse_address(environ.get(name, "")) for name in ("SERVER_NAME", "REMOTE_ADDR"))
     return all(end and end.is_loopback for end in ends)
 

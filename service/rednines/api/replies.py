@@ -33,7 +33,7 @@ def to_json(document: object, option: int | None = None) -> bytes:
 
 
 def json_list(items: Iterable[object], per_step: int = 1) -> orjson.Fragment:
-    """Render a JSON list, yielding to other greenlets. Pass a generator to spread its work too."""
+    """Render a JSON list, yielding to other greenlets. `items` may be a lazy generator."""
     # `join` would keep every piece in memory, and orjson over-allocates each by some kilobytes.
     listed = bytearray()
     for item in in_slices(items, per_step):

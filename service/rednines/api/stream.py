@@ -133,7 +133,7 @@ class Stream:
                     should_look = True
 
     def _catch_up(self) -> Iterator[bytes]:
-        """Memory is reserved first, since `_look` moves the cursor and its page must be sent."""
+        """Send a page of past events. Memory is reserved first, since `_look` cannot be undone."""
         places, owner = self._reader.places, self._reader.owner
         with ExitStack() as until_sent:
             with places.heavy(owner):
@@ -148,7 +148,7 @@ class Stream:
             try:
                 messages += self._presence_message(page.snapshot.game)
             except Unavailable:
-                self._reader.end()  # The cursor has moved, so send the events before closing.
+                self._reader.end()  # The cursor is past these events, so send them and then close.
         return messages
 
     def _messages(self, page: Page) -> bytes:

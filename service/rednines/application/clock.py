@@ -1,4 +1,4 @@
-"""A clock that follows Redis's, so instances agree on deadlines even if their own are wrong."""
+"""A clock that follows Redis's, so instances agree on deadlines even if their clocks are wrong."""
 
 import logging
 import time

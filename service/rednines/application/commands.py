@@ -47,8 +47,8 @@ def create(
     require_key(tx.caller, metadata=metadata)
     for seat in seats:
         require_key(tx.caller, external_id=seat.external_id)
-    # The idempotency key picks the shard. So a retry finds the game that the first request made,
-    # and two concurrent requests with one key conflict there instead of making two games.
+    # The idempotency key picks the game's shard (its group of Redis keys). So a retry looks there
+    # and finds the first request's game, and two concurrent requests cannot both create one.
     creation_key = tx.key.field if tx.key else None
     game_id = new_game_id(shard_number(creation_key or secrets.token_hex(4)))
     humans = [number for number, seat in enumerate(seats) if seat.kind is Kind.HUMAN]
@@ -74,7 +74,7 @@ def create(
     )
     meter.count("games", tx.caller, size_of(game))
     if game.seats_of_kind(Kind.BOT):
-        # The bots' first turns may take long, so wait for a time slice before playing them.
+        # The bots' first turns may take long, so let other greenlets run before playing them.
         give_way()
     tx.save(seating.open_table(game))
     tx.hand_over(*(Grant(one, token_hash.nonce) for one, token_hash in hashes.items()))
@@ -142,8 +142,8 @@ def mark_away(tx: Transaction, seat: int) -> None:
     if by is Actor.OTHER_PLAYER and not tx.game.options.players_manage:
         raise _own_seat_only(tx)
     change = absence.mark_away(tx.game, tx.now, seat, by)
-    # Counted per seat, so that one player's bad connection cannot use up the platform's allowance
-    # for marking the other players away.
+    # Each caller may do this a limited number of times for each seat. With one count for all seats,
+    # one player's bad connection could leave the platform unable to mark others away.
     allowances.spend(change, allowances.ABSENCES, f"{tx.caller_name}/{seat}")
     tx.save(change)
 
@@ -172,7 +172,7 @@ def abort(tx: Transaction) -> None:
 
 def update(tx: Transaction, changes: dict[str, bool]) -> None:
     if tx.game.tenant and tx.game.options.sealed and changes.get("sealed") is False:
-        # Unsealing reveals the seed, which in a tenant's game is secret even from the host.
+        # Lifting `sealed` reveals the seed, which in a tenant's game is secret even from the host.
         require_key(tx.caller, sealed=False)
         if tx.caller.is_staff:
             raise lacks_access(tx.caller, Access.FULL)

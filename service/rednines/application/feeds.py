@@ -22,7 +22,7 @@ from rednines.store.redis_store import Store
 from rednines.store.snapshots import MOST_EVENTS_KEPT, Page, Snapshot
 from rednines.table.game import Millis
 
-# After this long a game is read again even with no notification, which may have been lost.
+# After this long a game is read from Redis again, in case a notification of a change was lost.
 _TRUSTED: Millis = 5000
 _UNKNOWN = "unknown"  # stands for the commit's id while a read is in progress
 
@@ -120,7 +120,10 @@ class Feed:
         self._presence_trusted_until: Millis = 0
 
     def wake(self, message: str) -> None:
-        """Wake the readers. `message` is a commit's id, PRESENCE_MESSAGE, or "" to reread all."""
+        """Wake the readers.
+
+        `message` is a commit's id, PRESENCE_MESSAGE, or "" to reread both the game and presence.
+        """
         if message in (PRESENCE_MESSAGE, ""):
             self._presence_trusted_until = 0
         if message != PRESENCE_MESSAGE:
@@ -130,7 +133,7 @@ class Feed:
                 reader.wake()
 
     def presence(self, fresh: bool) -> dict[str, Millis]:
-        """Until when each connected player counts as connected."""
+        """When each connected player stops counting as connected. `fresh` skips the cache."""
         with self._lock:
             now = self._clock.now()
             if fresh or now >= min([self._presence_trusted_until, *self._presence.values()]):
@@ -154,7 +157,7 @@ class Feed:
             page = self._recall(after) if now < self._trusted_until else None
             if page and (loaded is None or page.snapshot.is_as_new_as(loaded)):
                 return page
-            # Set before the read, so that a notification that arrives during the read is kept.
+            # Set before the read, to detect a notification during it and keep that commit's id.
             self._commit, self._trusted_until = _UNKNOWN, now + _TRUSTED
             page = read_events(self._store, self._game_id, after, MOST_EVENTS_KEPT)
             if self._commit == _UNKNOWN:

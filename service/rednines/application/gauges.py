@@ -1,4 +1,4 @@
-"""The metrics that are not counted, but looked up at each scrape."""
+"""Metrics whose values are looked up at each Prometheus scrape, and not counted as work is done."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping

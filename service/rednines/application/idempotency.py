@@ -10,7 +10,7 @@ from rednines.store.keys import RECEIPT_FIELD_LENGTHS
 
 
 class Receipt(Value, frozen=True):
-    """What is needed to derive again the tokens in a request's answer. Empty if it had none."""
+    """The data from which a retry gets the first answer's tokens again. Empty if it had none."""
 
     signer_id: str = ""
     grants: tuple[Grant, ...] = ()
@@ -28,10 +28,10 @@ class IdempotencyKey(Value, frozen=True):
 
     @classmethod
     def of(cls, caller: Caller, key: str, gives_tokens: bool, *asked: object) -> "IdempotencyKey":
-        # An anonymous caller may retry from another address, so its address is left out.
+        # A caller with no credential may retry from another address, so its address is left out.
         owner = "" if caller.role is Role.ANYONE else caller.id
-        # Seats get short field names: their receipts are most of a game's memory, and need be
-        # unique only within that game.
+        # A seat's receipts get short field names, since such receipts take most of a game's memory,
+        # and their names need to be unique only within that game.
         short, long = RECEIPT_FIELD_LENGTHS
         length = short if caller.role is Role.SEAT else long
         field = digest(f"{caller.role} {owner} {key}")[:length]

@@ -1,8 +1,9 @@
 """Pages of games: a lobby, a tenant's search, all the games of one player, and the results.
 
-All but the results come newest first, and their cursor is a position: a game's creation time and
-id. Every index list in Redis is sorted by position, so a cursor stays valid when games change, and
-when the next page is read from other index lists.
+The function `results` has its own kind of cursor. All other pages come newest first, and their
+cursor is a position: a game's creation time and id. Every index list in Redis is sorted by
+position, so a cursor stays valid when games change, and when the next page is read from other index
+lists.
 """
 
 import re
@@ -24,7 +25,7 @@ from rednines.store.redis_store import Store
 from rednines.store.snapshots import Snapshot
 from rednines.table.game import Game, Kind, Millis
 
-# A game leaves the anonymous lobby after this long with no change.
+# A game created without an API key leaves the public lobby after this long with no change.
 LOBBY_PATIENCE: Millis = 3600 * 1000
 # One request scans at most this many games. It then returns a short page, with a cursor.
 _MOST_SCANNED = 1000
@@ -36,7 +37,7 @@ _RESULT_NUMBERS = struct.Struct(f">{len(TAGS)}Q")
 class Listing(NamedTuple):
     games: list[Game]
     cursor: str | None  # for the next page, or None if no game is left
-    newer: Unreadable | None  # a skipped game in a newer format, if there was one
+    newer: Unreadable | None  # a game that was skipped because a newer release stored it, if any
     damaged: list[str]  # the positions of the damaged games that were skipped
 
     @property
@@ -51,7 +52,7 @@ class Listing(NamedTuple):
         return Listing(games, _to_cursor(end.encode()), self.newer, damaged)
 
     def whole(self) -> "Listing":
-        """This page, for callers that need every game. Raises if a newer format was skipped."""
+        """Return this page, or raise if it skipped a game that a newer release stored."""
         if self.newer:
             raise self.newer
         return self
@@ -88,7 +89,7 @@ def lobby(
 
     def is_alive(snapshot: Snapshot) -> bool:
         game = snapshot.game
-        # Storage format 1 has no `changed_at`, only the expiry.
+        # A game stored in format 1 has no `changed_at`, so that time is worked out from its expiry.
         changed_at = game.changed_at or game.expires_at - ttl
         if index.is_in_lobby(game) and (tenant or now - changed_at < LOBBY_PATIENCE):
             return True
@@ -127,8 +128,8 @@ def results(
 ) -> tuple[list[Game], str, bool]:
     """Games that are over, the next cursor, and whether more results are already waiting.
 
-    The cursor has the sequence number of the last result seen in each shard, so it does not depend
-    on any clock.
+    The cursor has the sequence number of the last result seen in each shard (group of Redis keys),
+    so it does not depend on any clock.
     """
     numbers = _result_numbers(tenant, cursor) if cursor else [0] * len(TAGS)
     found = store.index.results_after(tenant, numbers, limit + 1)

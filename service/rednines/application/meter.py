@@ -46,7 +46,7 @@ class Meter:
         self._counted: set[Quota] = set()
 
     def load(self, tx: Transaction) -> None:
-        """Load the game. A token's limit and a seat's presence are counted in that round trip."""
+        """Load the game. That Redis call also counts a token's request and a seat's presence."""
         if not tx.caller.has_token:
             self.count("requests", tx.caller)
         try:
@@ -64,7 +64,7 @@ class Meter:
             self._service.store.limiter.spend(quota, cost=cost)
 
     def count_wrong_credential(self) -> None:
-        """Charge a wrong key or token to the client's address, since anyone can invent new ones."""
+        """Count a wrong key or token against the client's address: made-up ones cost nothing."""
         with suppress(Unavailable):  # The credential is wrong whether or not Redis answers.
             self.count("requests")
 

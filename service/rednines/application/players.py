@@ -1,8 +1,8 @@
 """One player's data in all of a tenant's games: exporting it, and erasing it.
 
-Both work a bounded page at a time. A damaged game must not block the games after it, and must not
-be skipped silently. So an export's cursor carries the ids of the damaged games, and they are tried
-again after all the others.
+Both work a bounded page at a time. A damaged game (one whose stored data cannot be read) must not
+block the games after it, and must not be skipped silently. So an export's cursor carries the ids of
+the damaged games, and they are tried again after all the others.
 """
 
 from contextlib import suppress
@@ -52,7 +52,7 @@ class Export(NamedTuple):
         return exported, ".".join([rest, *put_off]) if put_off or rest != _END else None
 
     def _listed(self, cursor: str, limit: int) -> tuple[list[Json], list[str], str | None]:
-        """A page of the player's list, the ids of its damaged games, and the list's next cursor."""
+        """One page of the player's games, the ids of the damaged ones, and the next cursor."""
         tenant, limit = self.caller.id, min(limit, MOST_GAMES)
         page = listing.games_of_player(self.store, tenant, self.external_id, cursor, limit).whole()
         exported, damaged, events_read = [], [], 0

@@ -1,4 +1,4 @@
-"""Reads that go beyond one game's state: event logs, records, and the games that are unreadable."""
+"""Reads beyond one game's state: event logs, records, and games whose stored data is unreadable."""
 
 from collections.abc import Iterator
 from contextlib import suppress

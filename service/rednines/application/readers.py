@@ -18,7 +18,7 @@ from rednines.store.snapshots import Page, Snapshot
 from rednines.table.game import Game, Kind, Millis
 from rednines.table.view import Json
 
-# How long a reader counts as open unless it renews its lease. A long poll ends sooner than this.
+# How long Redis counts a reader as open unless it calls `renew`. A long poll ends sooner than this.
 LEASE: Millis = 45_000
 _EVENTS_TO_CATCH_UP = 1000
 
@@ -38,7 +38,7 @@ class Reader(Waiter):
         self._disconnections = tx.game.disconnections
         self._quota = quota_of(tx.service, "streams", tx.caller)
         self._connection = secrets.token_hex(8)
-        # The state that the request loaded. The first shared read must not return an older one.
+        # The game as the request loaded it. The first read from the cache must not be older.
         self._loaded: Snapshot | None = tx.snapshot
         self._version = tx.game.version
 
@@ -51,7 +51,7 @@ class Reader(Waiter):
                 yield
             finally:
                 self._close_timer()
-                with suppress(Unavailable):  # The leases run out by themselves.
+                with suppress(Unavailable):  # These Redis entries expire after LEASE anyway.
                     self._note_presence(None)
                     if self._quota:
                         self._service.store.limiter.release(self._quota, self._connection)
@@ -63,7 +63,7 @@ class Reader(Waiter):
         self._note_presence(now + LEASE)
 
     def is_far_behind(self, after: int) -> bool:
-        """Whether so many events follow `after` that reading them counts as heavy work."""
+        """Whether so many events follow `after` that they are read as costly work, uncached."""
         return self._version - after > slices.FEW_EVENTS
 
     def look(self, after: int) -> Page:
@@ -73,7 +73,7 @@ class Reader(Waiter):
             page = read_events(self._service.store, self.game_id, after, _EVENTS_TO_CATCH_UP)
         else:
             page, self._loaded = self._feed.read_shared(after, self._loaded), None
-        slices.give_way()  # One read may have released many readers, so they take turns.
+        slices.give_way()  # Many readers may have waited for this read, so let them take turns.
         self._version = page.snapshot.game.version
         self._check_caller(page.snapshot.game)
         self.is_ended |= page.snapshot.game.disconnections != self._disconnections
@@ -86,7 +86,7 @@ class Reader(Waiter):
         return page
 
     def presence(self) -> dict[str, Millis]:
-        """Until when each player counts as connected. Once called, changes wake this reader."""
+        """When each player stops counting as connected. Later presence changes wake this reader."""
         is_first, self.follows_presence = not self.follows_presence, True
         return self._feed.presence(fresh=is_first)
 

@@ -35,7 +35,7 @@ def requested(tx: Transaction) -> Game:
     """The rematch in which `request` seated the caller. For a retry, it is loaded from Redis."""
     if not tx.is_repeat:
         return tx.changes[-1].game
-    # A receipt that release 1.0.0 stored does not name its rematch.
+    # The receipt (the stored outcome of the first request) has no game id if 1.0.0 wrote it.
     loaded = tx.service.store.games.load(tx.receipt.game_id or tx.game.rematch_id or "")
     if loaded is None:
         raise NoSuchGame

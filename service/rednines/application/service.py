@@ -30,7 +30,7 @@ class Service:
         self.tenants = Tenants(settings)
         self.store = Store(settings, self.tenants)
         self.places = Places()
-        # A cache of rendered records: a game's players and spectators all ask at about one time.
+        # Rendered records of ended games. A game's players and spectators all ask at about once.
         self.records: LRUCache[str, bytes] = LRUCache(RECORD_BYTES, len)
         capacity = settings.max_streams or _READERS_UNDER_PLAIN_GUNICORN
         self.feeds = Feeds(self.store, clock, metrics, capacity)
@@ -38,7 +38,7 @@ class Service:
         self.is_shut_out = False  # true while the worker has no room for new connections
 
     def now(self) -> Millis:
-        """The time by Redis's clock. Unlike `clock.now`, it first sets a clock that is not set."""
+        """The time by Redis's clock. Unlike `clock.now`, this asks Redis if nothing has yet."""
         if not self.clock.is_set:
             self.clock.set_by(self.store.queues.time)
         return self.clock.now()

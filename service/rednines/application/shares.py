@@ -14,8 +14,8 @@ from gevent.lock import Semaphore
 from rednines import slices
 from rednines.store.connection.base import Unavailable
 
-# An owner may use up to this many times the capacity that stays free. So the first owner can get
-# four fifths, and the next can get four fifths of the rest.
+# An owner may have at most this many units for each unit that is left free after it takes them. So
+# the first owner can take 80% of a resource, and the next can take 80% of the rest.
 _HELD_FOR_EACH_FREE = 4
 
 HEAVY_AT_ONCE = 32
@@ -36,7 +36,7 @@ def owner_at(address: str) -> str:
 
 
 def players_of(tenant: str) -> str:
-    """The owner name of a tenant's players, who must not be able to use up the tenant's share."""
+    """The owner name of a tenant's players, kept apart so they cannot use the tenant's share."""
     return f"players of {tenant}"
 
 
@@ -88,7 +88,7 @@ class Places:
 
     @contextmanager
     def heavy(self, owner: str) -> Iterator[None]:
-        """Wait for a slot, then run the block in the owner's "heavy" lane. Raises OverShare."""
+        """Wait for a slot, then run the block on the owner's share of CPU. Raises OverShare."""
         own = self._of_one.setdefault(owner, Semaphore(HEAVY_AT_ONCE_FOR_ONE))
         with ExitStack() as held:
             too_late = OverShare("this caller's heavy work has found no place in time")

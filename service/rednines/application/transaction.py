@@ -33,8 +33,8 @@ _HUMAN = Kind.HUMAN
 class Transaction:
     """One caller's read or change of one game, or its creation of a game.
 
-    A command gets the transaction, decides with `table/`, and calls `save`. Nothing is written
-    until the command has returned. If another commit came first, the command runs again.
+    A command gets the transaction, applies the game logic in `table/`, and calls `save`. Nothing is
+    written until the command has returned. If another commit came first, the command runs again.
     """
 
     def __init__(
@@ -56,7 +56,7 @@ class Transaction:
         self._loaded: dict[str, Snapshot] = {}  # the commit fails if any of these has changed
 
     def load(self, visit: Visit | None = None) -> None:
-        """Load the game and the idempotency key's receipt, and work out what the caller may see."""
+        """Load the game and any receipt (a retried request's stored outcome), and set `viewer`."""
         games, field = self.service.store.games, self.key.field if self.key else ""
         if self.game_id is None:
             if field:
@@ -151,7 +151,7 @@ class Transaction:
         return str(self.caller.role) if self.viewer.seat is None else str(self.viewer.seat)
 
     def load_other(self, game_id: str | None) -> Game | None:
-        """Load another game of this shard, such as the rematch, so the command may change it."""
+        """Load a second game to change, such as the rematch. Both need one Redis hash tag."""
         loaded = game_id and self.service.store.games.load(game_id)
         if loaded:
             self._loaded[loaded.game.id] = loaded
@@ -182,7 +182,7 @@ class Transaction:
         self._loaded = {self.game.id: self._snapshot} if self._snapshot else {}
 
     def _commit(self) -> bool:
-        """False if another commit came first."""
+        """Write the saved changes. Returns False if another commit came first."""
         games = self.service.store.games
         if self._is_deleted:
             return games.delete(self.game.id, self.snapshot.commit)

@@ -30,16 +30,16 @@ def autoplay(turns: int | None, until: str | None) -> Command:
 
 
 def drop_streams(tx: Transaction) -> None:
-    """Raise a counter in the game. Streams and long polls on every worker see that, and end."""
+    """Increment `disconnections`. The game's streams and long polls see the change, and end."""
     tx.save(Change(replace(tx.game, disconnections=tx.game.disconnections + 1)))
 
 
 def set_up(
     tx: Transaction, meter: Meter, name: str, seats: int, operation: str | None, has_game: bool
 ) -> None:
-    """Create a game in a named state, and queue the state's fault if it has one.
+    """Create a game in a named state (a test scenario), and queue any fault that the state injects.
 
-    Any `operation` limits the fault to that operation. `has_game` is whether its path names a game.
+    `operation` limits the fault to one operation. `has_game` says if its path has a game id.
     """
     state = states.named(name)
     create(
@@ -61,7 +61,7 @@ def set_up(
 def add_fault(
     tx: Transaction, kind: str, operation: str | None, times: int, seconds: float
 ) -> None:
-    """Queue a fault. Its idempotency receipt is stored outside any game, and expires with it."""
+    """Queue a fault. The record that detects a retry has its own Redis key and expiry."""
     tenant = tx.game.tenant if tx.has_game else tx.caller.tenant
     scope = tx.game.id if tx.has_game else scope_of(tx.caller)
     faults, key = Faults(tx.service), tx.key

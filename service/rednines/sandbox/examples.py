@@ -1,4 +1,4 @@
-"""The named states as examples for the contract."""
+"""The sandbox's named states (ready-made test games), as examples for the OpenAPI document."""
 
 from rednines.api.contract.examples import as_json, open_table, token
 from rednines.rules.values import replace

@@ -46,7 +46,7 @@ class Faults:
         self._clock = service.clock
 
     def add(self, tenant: str | None, fault: Fault, times: int, name: str = "") -> None:
-        """Queue a fault `times` times. A retry with the same `name` adds none that still wait."""
+        """Queue `times` copies of a fault. A retry with the same `name` replaces unused copies."""
         key, name = self._key(f"of:{tenant or ''}"), name or secrets.token_hex(8)
         now = self._clock.now()
         self._client.call("ZREMRANGEBYSCORE", key, "-inf", now)

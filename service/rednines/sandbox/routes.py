@@ -1,4 +1,4 @@
-"""The sandbox: a game's clock, autoplay, faults and named states."""
+"""Routes for testing clients: a game's clock, autoplay, injected faults and ready-made games."""
 
 from collections.abc import Collection
 from typing import Any
@@ -138,7 +138,7 @@ def add_fault(call: Call, body: dict[str, Any]) -> Response:
 def list_states(call: Call) -> Response:
     """List the named states
 
-    `setUpState` makes any of them in one request.
+    A named state is a ready-made game situation for tests. `setUpState` makes one in one request.
     """
     return respond(_STATES)
 
@@ -156,9 +156,10 @@ def set_up_state(call: Call, body: dict[str, Any]) -> Response:
     """Make a game in a named state
 
     The game's clock is frozen and its seed is fixed, so two games in the same state differ only in
-    their ids, tokens and `expires_at`. Give this route to a Pact verifier as its state-change URL.
+    their ids, tokens and `expires_at`. For contract tests with Pact, give this route to the
+    verifier as its state-change URL.
     """
-    if "state" in request.args:  # Ignoring it would report success with nothing set up.
+    if "state" in request.args:  # Ignoring `?state=` would report success with nothing set up.
         raise InvalidRequest("Send the state in a JSON body, and not in the query.")
     if not body.get("state") or body.get("action") == "teardown":
         return respond_with_tokens(call.read(), _NO_VALUES)

@@ -62,14 +62,14 @@ class FaultRequest(Request):
 
 
 class _FromPact(Request):
-    """Ignores unknown fields, because Pact verifiers and the authors of pacts add their own."""
+    """Ignores unknown fields, since Pact (a contract-testing tool) and its users add their own."""
 
     class Meta:
         unknown = EXCLUDE
 
 
 class StateParamsRequest(_FromPact):
-    """The parameters of a state. Any others are ignored."""
+    """The parameters of the named state to set up. Unknown parameters are ignored."""
 
     seats = Integer("The number of seats. Default 4.", MIN_SEATS, MAX_SEATS)
     operation = Text(

@@ -1,4 +1,4 @@
-"""The named states for tests. Each is a starting position and then real game changes. No I/O."""
+"""Named game situations for tests. Each sets up hands, then makes real game changes. No I/O."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping

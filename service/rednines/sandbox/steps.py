@@ -31,7 +31,7 @@ def advance_clock(game: Game, by: Millis) -> Iterator[Change]:
 
 
 def autoplay(game: Game, now: Millis, count: int | None, until: str | None) -> Iterator[Change]:
-    """Play until `count` turns or `until`. Bots with no delay may take a few turns beyond that."""
+    """Play `count` turns, or up to the point `until`. Bots with no delay may play a few more."""
     if count is None and until is None:
         raise Refusal("missing_parameter", "Give `turns` or `until`.", name="until")
     if until == Until.GAME_END and game.status is Status.FINISHED:

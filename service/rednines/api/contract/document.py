@@ -43,7 +43,7 @@ class Api(flask_smorest.Api):  # type: ignore[misc]
     ERROR_SCHEMA = Problem
 
     def __init__(self, app: Flask, named_examples: Mapping[str, Document]) -> None:
-        """`named_examples` maps an operation id to examples that replace its response's one."""
+        """`named_examples` maps an operation id to the examples to show for its response."""
         self.app, self._named_examples = app, named_examples
         introduction = (files(__package__) / "introduction.md").read_text(encoding="utf-8")
         super().__init__(
@@ -141,13 +141,13 @@ def _say_if_required(body: Document, schemas: Document) -> None:
     body["required"] = "required" in schema
     if not body["required"]:
         body["description"] = "The body may be left out, or be `null`."
-        # `if` allows null. With `anyOf` or a type list, the Python client would require a body.
+        # Allow null with `if`. `anyOf` or a type list makes generated Python code require a body.
         schema.pop("type", None)
         schema |= {"if": {"type": "null"}, "else": {"type": "object"}}
 
 
 def _describe_messages(stream: Document) -> None:
-    """Replace `schema`, as tools disagree on whether it describes the stream or each message."""
+    """Replace `schema` with `x-messages`: tools disagree on whether `schema` is for one message."""
     del stream["schema"]
     stream["x-messages"] = {
         event: {"$ref": f"#/components/schemas/{name}"} for event, name in _STREAM_MESSAGES.items()
@@ -174,7 +174,7 @@ def _finish_schema(
 def _two_lists_deep(field: Document, depth: int = 1) -> Document:
     """Remove `type` from a list nested more than two deep, or the Dart client would not compile.
 
-    The Dart generator decodes an untyped value as nullable. `x-nullable` makes it declare it so.
+    The Dart generator decodes an untyped value as nullable, so `x-nullable` declares it as such.
     """
     if "items" not in field:
         return field
@@ -192,7 +192,7 @@ def _first_paragraph(schema: type[Schema]) -> str:
     return inspect.cleandoc(schema.__doc__ or "").partition("\n\n")[0]
 
 
-# The webhook needs its own tag, or openapi-generator overwrites the class of that tag's routes.
+# If the webhook shared a tag with routes, openapi-generator would overwrite those routes' class.
 _WEBHOOK_TAG = {"name": "Webhooks", "description": "What the service sends to a platform."}
 _WEBHOOK = {
     "operationId": "receiveGameEvent",

@@ -20,7 +20,7 @@ _DAY = 24 * 3600 * 1000
 _SEED = bytes(range(32)).hex()
 _OPTIONS = Options(public_join=True, hints=True)
 _ANN, _BO = Viewer(0), Viewer(1)
-# Seat 0 can go out in one turn, which keeps the record short.
+# Seat 0 can lay its whole hand in one turn, which keeps the example of a game's record short.
 _SHORT_DEAL = (
     "AS 2S 3S 4S 5S 6S 7S 8S 9S TS JS QS 9H",
     "AC AD AH 2C 2D 2H 3D 3H 9D KC KD KH KS",

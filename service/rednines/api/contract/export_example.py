@@ -1,4 +1,4 @@
-"""The example of an export, from a game that the real code plays."""
+"""The example of a player's data export, from a game that the real code plays."""
 
 import orjson
 

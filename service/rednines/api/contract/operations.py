@@ -75,7 +75,7 @@ def describe_operation(declared: Operation, method: str, path: str, doc: dict[st
         codes += ["weak_idempotency_key"] if ANYONE in callers else []
     if "If-Match" in headers:
         codes += ["invalid_request", "precondition_failed"]
-    if not declared.on_error:  # Only the stream has `on_error`. It sends `retry:` for these.
+    if not declared.on_error:  # Only the stream has it, and answers these errors with a 200.
         codes += ["rate_limited", "unavailable"]
     doc |= {**describe_plainly(declared.id, callers, codes), "x-headers": headers}
     success = doc["responses"][min(doc["responses"])]

@@ -26,8 +26,8 @@ _EXAMPLES: dict[str, object] = {
     "metadata_value": "8841",
     "created_after": timestamp(examples.START),
     "created_before": timestamp(examples.START + 24 * 3600 * 1000),
-    # Postman replaces this with a new UUID. People would copy a real UUID from the example, and
-    # anonymous callers who share a key would get the tokens of each other's games.
+    # Postman replaces this with a new UUID. A literal UUID would be copied from the example, and
+    # callers with no credential who send the same key would get the tokens of each other's games.
     "Idempotency-Key": "{{$guid}}",
     "If-Match": "*",
     "If-None-Match": examples.ENTITY_TAG,

@@ -57,14 +57,14 @@ def create_game(call: Call, body: dict[str, Any]) -> Response:
     the tokens of all `human` seats, and so could look at those hands. If the creator plays too,
     invite the other players to `open` seats.
 
-    An API key is needed unless the service allows anonymous games (see `getService`). A game that
-    is created with a key always has a turn clock, and allows spectators, public joins and rematches
-    only if its options turn them on.
+    An API key is needed unless the service allows anonymous games, which are games created without
+    one (see `getService`). A game that is created with a key always has a turn clock, and allows
+    spectators, public joins and rematches only if its options turn them on.
     """
     options = body.get("options", {})
     seats = [_seat(given, options.get("bot_level", DEFAULT_LEVEL)) for given in body["seats"]]
-    # Creating a game with bots is heavy work, because they may take their turns at once. Admission
-    # control cannot detect that itself, since there is no stored game to inspect yet.
+    # Bots may take their turns at once, so a game with bots needs one of the slots for costly work.
+    # `call.admission` cannot detect that itself, since there is no stored game to inspect yet.
     call.admission.is_heavy = any(seat.kind is Kind.BOT for seat in seats)
     tx = call.run(
         commands.create,
@@ -99,7 +99,7 @@ def update_game(call: Call, body: dict[str, Any]) -> Response:
     """Change who may find, join, watch or check a game
 
     Use this to close a table to strangers, to open a running game to spectators, or to lift a seal
-    (`sealed: false`), which reveals the seed and the record of a game that is over. Turning
+    (`sealed: false`). A seal keeps the seed and the record secret after the game is over. Turning
     `spectators` off ends the spectators' streams. Only an API key with full access can lift the
     seal of a tenant's game. A game that is already over cannot be sealed.
     """

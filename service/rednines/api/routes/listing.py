@@ -40,9 +40,9 @@ _NEEDS = (
 def list_games(call: Call, query: dict[str, Any]) -> Response:
     """List games
 
-    Without an API key, this lists the lobby: the `listed` games that have an open seat. An
-    anonymous game leaves the lobby when its last human leaves, or after an hour with no change.
-    With an API key, this lists the tenant's own games that match all the given filters.
+    Without an API key, this lists the lobby: the `listed` games that have an open seat. A game
+    created without an API key leaves the lobby when its last human leaves, or after an hour with no
+    change. With an API key, this lists the tenant's own games that match all the given filters.
 
     Paging never skips or repeats a game, even if games are created meanwhile. A page can be short
     or empty, so continue until `next_cursor` is null.

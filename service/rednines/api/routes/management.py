@@ -31,11 +31,11 @@ def pause_game(call: Call) -> Response:
 @Operation("resumeGame", policies.RESUMERS, refusals=_IN_PLAY)
 @blp.response(200, Game, description=NEW_VIEW, example=examples.RESUMED)
 def resume_game(call: Call) -> Response:
-    """End a pause or a break
+    """End a pause, or a break between rounds
 
     Cards that were already laid stay on the pile, and the turn continues with the time that it had
-    left. That time is raised to 5 s or to `turn_seconds`, whichever is less, if it was shorter, but
-    only once in a turn. If an API key paused the game, the turn gets its full time again.
+    left. Once in each turn, a very short remainder is raised to 5 s (or to `turn_seconds`, if that
+    is less). If an API key paused the game, the turn gets its full time again.
 
     The host or an API key may resume. With the option `players_manage`, a seated player may also
     end a pause that has lasted 2 minutes.
@@ -66,8 +66,8 @@ def mark_away(call: Call, seat: int) -> Response:
     """Go on without a player
 
     The seat keeps its token, name and hand. The service takes its turns with the plain play, which
-    is the play that `you.suggested` shows. While every human is away, the game is on hold. A
-    tenant's game continues anyway at `hold.until`.
+    is the play that `you.suggested` shows. While every human is away, the game is on hold: nobody
+    plays and no clock runs. A tenant's game continues anyway at the time in `hold.until`.
 
     The seat's own player, the host or an API key may call this. With the option `players_manage`,
     another player may call it for the seat on turn, once that turn has lasted 30 s.

@@ -1,4 +1,4 @@
-"""What a platform does across all its games: reconciling results, and a player's data."""
+"""Routes that span all of a tenant's games: listing results, and exporting or erasing a player."""
 
 from typing import Any
 
@@ -51,7 +51,7 @@ def export_player(call: Call, query: dict[str, Any]) -> Response:
     The export covers the games that `erasePlayer` would change, including those that the player has
     left. It contains the player's own seats, hands and plays. It has nothing about other players,
     no `metadata` and no seed, so you can give it to the player as it is. Only an API key with full
-    access gets the hands of a game that is in play or sealed.
+    access gets the hands of a game that is in play or has the option `sealed`.
 
     A page has at most 25 games, and fewer if they are long, so continue until `next_cursor` is
     null. If the stored data of a game is damaged, the request after the last page gets 409

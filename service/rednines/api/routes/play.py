@@ -1,4 +1,4 @@
-"""Plays, previews and hints. The routes are on the blueprint of `reading.py`, and have its tag."""
+"""Plays, previews and hints. They use the blueprint, and so the OpenAPI tag, of `reading.py`."""
 
 from typing import Any
 

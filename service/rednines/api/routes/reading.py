@@ -172,7 +172,7 @@ def get_record(call: Call) -> Response:
 
 
 def _history(service: Service, snapshot: Snapshot) -> bytes:
-    """The record's deals and events, cached: they can near 1 MB, and are the same for everyone."""
+    """The record's deals and events. They can near 1 MB, so all callers share a cached copy."""
     game, name = snapshot.game, snapshot.game.id + snapshot.commit
     if (history := service.records.get(name)) is None:
         events = json_list(map(event_view, all_events(service.store, game)), FEW_EVENTS)

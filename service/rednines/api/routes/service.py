@@ -31,7 +31,7 @@ _OK = {"status": "ok"}
 def probe(
     operation_id: str, callers: Sequence[str] = (ANYONE,), refusals: Sequence[str] = ()
 ) -> Decorator:
-    """A decorator used in place of `Operation`, since these routes have no policy and no game."""
+    """Replaces the decorator `Operation` here, since these routes have no access policy or game."""
 
     def decorate(view: View) -> View:
         @blp.doc(**describe_plainly(operation_id, callers, refusals))

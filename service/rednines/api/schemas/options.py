@@ -1,4 +1,4 @@
-"""A game's options. Each is declared here once, for the request and for the view."""
+"""A game's options. Each is declared here once, for both requests and responses."""
 
 from typing import Any
 
@@ -85,7 +85,7 @@ def _in_the_view(name: str, asked: Any) -> response_fields.AnyField:
     description = asked.metadata["description"]
     if name == "rounds":
         return response_fields.round_number(description, **about)
-    # The view's bounds are looser than the request's, as a later release may allow more values.
+    # A response's bounds are looser than a request's, as a later release may allow more values.
     if isinstance(asked, Integer):
         return response_fields.integer(description, (asked.low, MAX_VERSION), **about)
     kind = response_fields.flag if isinstance(asked, Flag) else response_fields.text

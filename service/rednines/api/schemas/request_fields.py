@@ -192,7 +192,7 @@ class Labels(fields.Dict):
         super().__init__(values=value, **options)
 
     def _check(self, given: Any) -> Any:
-        """Check entries here: marshmallow's errors add "key" or "value" to the JSON Pointer."""
+        """Check the entries here, or marshmallow would add "key" or "value" to an error's path."""
         if not isinstance(given, dict):
             return given
         if len(given) > self.MOST:

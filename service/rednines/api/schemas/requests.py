@@ -48,7 +48,7 @@ class SeatRequest(Request):
 
 
 class PositionSeatRequest(Request):
-    """One seat of a position."""
+    """One seat's part of the mid-game situation (`position`) that a new game starts from."""
 
     hand = Items("The seat's 1 to 13 cards.", CardText("A card."), *PILE, required=True)
     round_scores = Items(

@@ -15,7 +15,7 @@ Bounds = tuple[int, int]
 # A generated client may enforce these bounds, so no later release may widen them.
 COUNT = (0, MAX_VERSION)  # A number with no natural limit still fits in 32 bits.
 ORDINAL = (1, MAX_VERSION)
-ROUND_SCORE = (0, 1_000_000)  # A game's starting position may set scores far above any real hand's.
+ROUND_SCORE = (0, 1_000_000)  # A game created in mid-play may be given scores above any hand's.
 TOTAL = (0, MAX_ROUNDS * ROUND_SCORE[1])
 PLACE = (1, MAX_SEATS)
 EVERY_SEAT = (MIN_SEATS, MAX_SEATS)
@@ -26,14 +26,14 @@ PILE = (0, HAND_SIZE * MAX_SEATS)
 
 
 class ResponseSchema(Schema):
-    """Later releases may add fields."""
+    """The base of every response's schema. It ignores unknown fields: later releases add some."""
 
     class Meta:
         unknown = EXCLUDE
 
     @pre_load
     def _fill_in_later_fields(self, given: Any, **_: Any) -> Any:
-        """Give each field that a record from an older release lacks its `formerly` value."""
+        """Fill in missing fields from their `formerly` values, so older releases' records load."""
         if not isinstance(given, dict):
             return given
         declared = {name: field.metadata for name, field in self.fields.items()}

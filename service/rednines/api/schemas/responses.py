@@ -157,7 +157,7 @@ class CreatedGame(ResponseSchema):
 
 
 class PositionSeat(ResponseSchema):
-    """One seat of the position that a game started from."""
+    """One seat's part of the mid-game situation that a game started from."""
 
     hand = items("The seat's cards.", card(), HAND)
     round_scores = items(
@@ -166,7 +166,7 @@ class PositionSeat(ResponseSchema):
 
 
 class Position(ResponseSchema):
-    """The position that a game started from, with every default filled in."""
+    """The mid-game situation that a game started from, with every default filled in."""
 
     seats = items("The seats, in order of play.", PositionSeat, EVERY_SEAT)
     pile = items("The pile, oldest first.", LaidCard, PILE)
@@ -235,7 +235,7 @@ class ServiceInfo(ResponseSchema):
 
 
 class Health(ResponseSchema):
-    """The answer of a probe that passed."""
+    """The answer of a health or readiness check that passed."""
 
     status = text("Always `ok`.")
 
