@@ -39,12 +39,12 @@ class _Application(Flask):
     request_class = Request
 
     def ensure_sync(self, func: Callable[..., Any]) -> Callable[..., Any]:
-        """No view is async. Each of flask-smorest's decorators would check that on each request."""
+        """Skip the check for an async view, which each decorator would make on every request."""
         return func
 
 
 def make_api() -> Api:
-    """The routes and their contract, with no service behind them."""
+    """Build the routes and their OpenAPI contract, with no `Service` behind them."""
     app = _Application("rednines", static_folder=None)
     app.url_map.merge_slashes = app.url_map.redirect_defaults = app.url_map.strict_slashes = False
     api = Api(app, named_examples={"getGame": NAMED_VIEWS})

@@ -35,10 +35,10 @@ def scratch_folder() -> Path:
 
 
 def choose_metrics_folder(master: int) -> Path | None:
-    """Make a folder for the workers' metrics, and remove those of masters that have ended.
+    """Make a folder for the workers' metrics, and remove those that ended services left behind.
 
-    Returns None if the operator has set one, or if prometheus_client was already imported without
-    one.
+    Returns None if the operator has already chosen a folder, or if it is too late to choose because
+    prometheus_client has been imported. `master` is the pid of gunicorn's master process.
     """
     if metrics_folder() or "prometheus_client" in sys.modules:
         return None

@@ -20,7 +20,7 @@ log = logging.getLogger("rednines")
 
 # gunicorn quotes the request in these messages, and a request can contain a credential.
 _QUOTES_A_REQUEST = re.compile(r"(Invalid request from ip=\S*):.*|(Error handling request).*", re.S)
-# gunicorn reports a dropped client, such as a reader that stopped reading, as an error.
+# gunicorn logs this as an error when a client is dropped, for instance for not reading its stream.
 _DROPPED_CLIENT = "Socket error processing request."
 
 
@@ -63,7 +63,7 @@ def _goes_to_stderr() -> bool:
 
 def _redact(record: logging.LogRecord) -> bool:
     """Take out of a record whatever may quote a request or a game, before any handler sees it."""
-    if record.name != log.name:  # It is gunicorn's.
+    if record.name != log.name:  # The record comes from gunicorn.
         if record.msg == _DROPPED_CLIENT:
             return False
         record.msg, record.args = _QUOTES_A_REQUEST.sub(r"\1\2", record.getMessage()), ()

@@ -121,7 +121,7 @@ class Metrics:
 
 
 def _all_plays(counts: Iterable[Metric]) -> Metric:
-    """The total of plays, summed over the tenants at each scrape so a play updates one counter."""
+    """Sum the tenants' plays at each scrape, so that a play need not also update a total."""
     samples = (sample for metric in counts for sample in metric.samples)
     plays = sum(one.value for one in samples if one.name == "rednines_tenant_plays_total")
     meaning = "Plays committed by submitPlay, repeats not counted."

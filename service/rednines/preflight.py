@@ -23,9 +23,9 @@ def check_settings(settings: Settings) -> None:
 def check_redis(settings: Settings, is_embedded: bool = False, is_start: bool = True) -> None:
     """Check that Redis is fit to keep games. Raises SettingError if not, or Unavailable if down.
 
-    If this deployment has passed the check before, a problem that does not break requests is only
-    logged at a start. The other instances are serving the same games anyway, and a failover can
-    cause such a problem for a while.
+    If this deployment has passed the check before, then at start-up a problem that does not break
+    requests is only logged. Refusing to start would not help: the other instances are serving the
+    same games anyway, and a failover can cause such a problem for a while.
     """
     # Imported late: gunicorn's master must not load redis-py before gevent patches the workers.
     from rednines.store.connection.errors import Protected

@@ -25,9 +25,9 @@ SLICE_SECONDS = 0.001
 # are not starved.
 _PART_WHEN_BUSY = 0.25
 _LONGEST_SLICE_SECONDS = 0.005
-# A pass ends after this long. The lanes that it did not reach come first in the next pass.
+# A pass over the lanes ends after this long. Lanes that it did not reach go first in the next pass.
 _PASS_SECONDS = 0.008
-# About as many events as are decoded or rendered in a fifth of a slice.
+# About this many game events can be decoded or rendered in a fifth of a slice.
 FEW_EVENTS = 50
 
 _lane: ContextVar[Lane] = ContextVar("lane", default=("the service", "chores"))
@@ -49,7 +49,7 @@ def give_way() -> None:
 
 
 def in_slices(items: Iterable[T], per_step: int = 1) -> Iterator[T]:
-    """Iterate, calling `give_way` after every `per_step` items. A shorter run never waits."""
+    """Iterate, calling `give_way` after every `per_step` items. Fewer items cause no wait."""
     for number, item in enumerate(items):
         if number and not number % per_step:
             give_way()

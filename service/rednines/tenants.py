@@ -1,4 +1,4 @@
-"""The tenants as they are now: their keys, lifetimes, limits and webhook endpoints."""
+"""The current tenants (API customers): their keys, lifetimes, limits and webhook endpoints."""
 
 import logging
 import operator
@@ -54,7 +54,7 @@ class Roster:
         return self.settings.is_sandbox or bool(own and own.has_sandbox)
 
     def limits(self, tenant: str | None) -> Limits | None:
-        """None if rate limits are off and the tenant has none of its own."""
+        """The tenant's rate limits, or None if limits are off and it has none of its own."""
         own, usual = self.settings.tenants.get(tenant or ""), self.settings.rate_limits
         return (usual or _NO_LIMITS)._replace(**own.limits) if own and own.limits else usual
 
@@ -104,8 +104,8 @@ class Tenants:
     def reload(self, run: Runner = operator.call) -> bool:
         """Apply the files that have changed, and return whether any did. Call it each second.
 
-        The slow steps are called through `run`, which may use another thread. They neither log nor
-        raise.
+        The slow steps are called through `run`, which may use another thread. Those steps neither
+        log nor raise.
         """
         if not [file for file in self._files if file.poll(run)]:
             return False
@@ -135,8 +135,8 @@ class Tenants:
         }
         try:
             roster = Roster(replace(settings, **changes)) if changes else self.roster
-            # Endpoints already in use are exempt, so that a tenant's last key can always be
-            # removed.
+            # Endpoints already in use are exempt. Otherwise removing a tenant's last key would be
+            # refused, because its endpoints would then belong to an unknown tenant.
             roster.check_webhook_tenants(in_use=self.roster.endpoints)
         except SettingError as error:
             return error
@@ -189,7 +189,7 @@ class _WatchedFile:
 
 
 def _is_stream(path: Path) -> bool:
-    """Whether it is a pipe, device or socket, where a second read could block the worker."""
+    """Whether the path is a pipe, device or socket, where a second read could block the worker."""
     with suppress(OSError):
         return path.is_fifo() or path.is_char_device() or path.is_socket()
     return False

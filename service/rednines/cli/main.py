@@ -63,7 +63,7 @@ def _run(arguments: argparse.Namespace) -> int:
 
 
 def _operate(arguments: argparse.Namespace) -> int:
-    """The commands that work on the games in Redis."""
+    """Run one of the operator's commands that work directly on the games in Redis."""
     from gevent import monkey
 
     monkey.patch_all()  # With gevent, concurrent Redis commands share one round trip.

@@ -1,4 +1,4 @@
-"""`rednines sandbox`: a throwaway service, which lasts as long as a command or until a signal."""
+"""`rednines sandbox`: a throwaway service that runs until the user's command ends, or a signal."""
 
 import ctypes
 import multiprocessing
@@ -186,12 +186,12 @@ class _Service:
             self.process.join(_STOP_SECONDS)
         self.process.kill()
         with suppress(OSError):
-            os.killpg(self.process.pid, signal.SIGKILL)  # its workers
+            os.killpg(self.process.pid, signal.SIGKILL)  # Kills the service's workers too.
         self.process.join()
         remove_temp_folder(self._folder)
 
     def _serve(self, settings: Settings, line: Connection, parent: int) -> None:
-        os.setsid()  # The service must outlast a Ctrl-C, for the command's own clean-up.
+        os.setsid()  # Ctrl-C must not stop the service, which the command's clean-up may use.
         nothing, master = os.open(os.devnull, os.O_RDWR), os.getpid()
         os.dup2(nothing, 0)
         os.dup2(nothing, 1)
@@ -212,4 +212,5 @@ class _Service:
                 remove_temp_folder(self._folder)
                 with suppress(OSError):
                     if os.getppid() != parent and line.poll():
-                        _send(signal.SIGTERM, _tree_of(line.recv()))  # the command
+                        # The parent has died, so end the user's command, whose pid the parent sent.
+                        _send(signal.SIGTERM, _tree_of(line.recv()))

@@ -1,4 +1,4 @@
-"""`rednines verify`: read a record from a file, a URL or standard input, and check it."""
+"""`rednines verify`: read a game's record from a file, a URL or standard input, and check it."""
 
 import http.client
 import re

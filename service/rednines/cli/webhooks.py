@@ -48,7 +48,7 @@ def _with_later_ones(chosen: list[Failed], failed: Iterable[Failed]) -> list[Fai
 
 
 def _wait_for_the_workers(service: Service, chosen: list[Failed]) -> dict[Delivery, Failed]:
-    """Wait a limited time for the workers to try the chosen ones. Returns all that still fail."""
+    """Wait a limited time for the workers to retry `chosen`. Return all failing deliveries."""
     give_up_at = service.now() + _LONGEST_WAIT
     while True:
         service.clock.sleep(1)

@@ -107,7 +107,7 @@ class WebhookClient:
                 pool.stream(
                     "POST", self._url, headers=headers, content=body, extensions=trace
                 ) as answer,
-                # Only the status and headers count. Reading the body lets the connection be reused.
+                # Errors in the answer's body are ignored. It is read only to reuse the connection.
                 suppress(*_ERRORS, gevent.Timeout),
                 gevent.Timeout(_BODY_SECONDS),
             ):

@@ -27,7 +27,7 @@ Task = Callable[[Queue, str, Claimed], None]
 # processed. Games that do not fit are postponed, and wait in Redis.
 WAITING_BYTES = 50_000_000
 _BYTES_OF_A_TASK = 15_000
-# Bots with no delay take many turns in one task, so fewer of their games may wait.
+# Bots with no delay take many turns in one task, so their games count this many times their size.
 _WEIGHT_OF_UNPACED = 8
 _BETWEEN_PUT_OFF: Millis = 4
 _FIRST_BACK_OFF: Millis = 6000
@@ -53,9 +53,9 @@ class GameTasks:
         )
 
     def advance(self, queue: Queue, game_id: str, claimed: Claimed) -> None:
-        """Load a due game to learn its tenant, and then advance it in a greenlet of its own.
+        """Load a due game to learn its tenant, then run its timeout or bot's turn in a greenlet.
 
-        That greenlet waits among its tenant's work, so one busy tenant cannot block the queue.
+        That greenlet waits only behind its own tenant's work, so a busy tenant blocks no other.
         """
         try:
             tx = load_game(self._service, game_id)
@@ -95,21 +95,21 @@ class GameTasks:
         if tx.has_committed:
             _log_commit(queue, tx.changes[0])
         elif (due := next_due(tx.game, tx.real_time)) and due[0] is queue and due[1] > tx.real_time:
-            # The game was claimed too early, as happens after a clock step.
+            # The game was claimed before it was due, as happens after Redis's clock jumps.
             self._postpone(queue, game_id, claimed, due[1])
 
     def _what_is_due(self, game: Game, now: Millis, claimed: Claimed) -> Change:
         if expiry.is_due(game, self._clock.now()) and not claimed.interruptions.is_held:
             return expiry.expire(game, now)
-        if game.frozen_at:  # Outages and clock steps do not affect a sandbox's frozen clock.
+        if game.frozen_at:  # Outages and clock jumps do not affect a clock frozen for a test.
             return turns.advance(game, now)
         return turns.advance(game, now, claimed.interruptions)
 
     def _put_off(self, lane: slices.Lane, queue: Queue, game_id: str, claimed: Claimed) -> None:
         """Postpone a game whose lane (its tenant's work of one kind) has too much waiting.
 
-        Each such game gets a later time than the last, so they never crowd out other tenants'
-        games.
+        Each such game gets a later time than the last, so that they fall due one by one and do not
+        crowd out other tenants' games.
         """
         due = max(self._put_off_until.get(lane, 0), self._clock.now()) + _BETWEEN_PUT_OFF
         self._put_off_until[lane] = due

@@ -15,7 +15,7 @@ _IDLE_THREAD_SECONDS = 5
 
 
 class AnswerTooLong(httpcore.ProtocolError):
-    """Size is limited because reading an endless answer never waits, so no timeout could fire."""
+    """The answer is too long. Reading an endless one never blocks, so no timeout would stop it."""
 
 
 class Network(httpcore.SyncBackend):

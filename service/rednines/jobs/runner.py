@@ -21,7 +21,7 @@ from rednines.table.game import Millis
 
 # If a worker dies after claiming work, another worker can claim it after this long.
 _LEASE: Millis = 3000
-# The pause after a claim that was not full, so that the next claim collects a larger batch.
+# The pause after a claim that got less than a full batch, so that the next claim gets more work.
 _CLAIM_PAUSE_SECONDS = 0.02
 
 
@@ -50,15 +50,15 @@ class Jobs:
         self._service = service
         self.tasks = tasks = GameTasks(service)
         self._timekeeper = Timekeeper(service)
-        # The expiry sweep waits for this, or it could remove a 1.x game before the migration has
-        # arranged for that game to get a result.
+        # The expiry job waits for this event. Otherwise it could remove a game from release 1.x
+        # before the migration has arranged for that game to get a result.
         self.is_migrated = threading.Event()
         self.sender = webhooks.Sender(service)
         self.pollers = {
             shard: ShardPoller(store.queues, shard, service.clock) for shard in store.keys.shards
         }
         store.queues.on_due = self._set_alarm
-        # Claim turns faster than one tenant can make them due, or other tenants' turns are late.
+        # Turns get large batches, or one busy tenant's games would make other tenants' turns late.
         self._jobs = {
             Queue.CLOCKS: Job(self._advance, 32, 16),
             Queue.BOTS: Job(self._advance, 32, 16),
@@ -92,7 +92,7 @@ class Jobs:
     def work(self, queue: Queue, shard: Shard) -> Claimed:
         """Claim a batch of the work that is due in one shard's queue, and do it."""
         service, job, alarm = self._service, self._jobs[queue], self.pollers[shard].alarms[queue]
-        # Clear the alarm before the claim, so that work added during the claim sets it again.
+        # Clear the queue's wake-up time first, so that work added during the claim sets it again.
         was_due, alarm.due = alarm.due, math.inf
         try:
             claimed = service.store.queues.claim(queue, shard, service.now(), job.lease, job.batch)
@@ -118,7 +118,7 @@ class Jobs:
         self.pollers[shard].alarms[queue].set_by(due)
 
     def _advance(self, queue: Queue, claimed: Claimed) -> None:
-        # Around a step of Redis's clock, skip the games. They are claimed again after their lease.
+        # Just after Redis's clock jumps, skip the games. They are claimed again after their lease.
         if claimed.members and self._timekeeper.is_steady():
             self.tasks.run(self.tasks.advance, queue, claimed)
 
@@ -127,7 +127,7 @@ class Jobs:
 
     def _follow_files(self) -> None:
         service = self._service
-        # The files are read in a real thread, because thousands of tenants take seconds to read.
+        # The settings files are read in a real thread, since thousands of tenants take seconds.
         if service.tenants.reload(gevent.get_hub().threadpool.apply):
             service.feeds.wake_all()  # This ends the streams of any API key that was removed.
         service.metrics.reopen_removed_files()

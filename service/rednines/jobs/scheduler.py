@@ -35,7 +35,7 @@ class Alarm:
 
 
 class ShardPoller:
-    """Polls one shard's alarms from Redis, and sends its heartbeat while a deadline is near."""
+    """Polls a shard's alarms. Near a turn's deadline it writes a heartbeat, to detect outages."""
 
     def __init__(self, queues: Queues, shard: Shard, clock: Clock) -> None:
         self.alarms = {queue: Alarm(clock) for queue in Queue}
@@ -50,13 +50,13 @@ class ShardPoller:
 
     def poll_and_pause(self) -> None:
         self.poll()
-        # All shards poll at the same moments, so that their commands share one pipeline.
+        # All shards poll at the same moments, so the Redis client sends them in one round trip.
         time.sleep(POLL_SECONDS - time.monotonic() % POLL_SECONDS)
 
     def _read_alarms(self) -> dict[str, Millis]:
         now = self._clock.now()
         if self._clock.is_set and self.alarms[Queue.CLOCKS].due < now + HEARTBEAT_AHEAD:
-            # A Redis that is out of memory refuses the heartbeat, but expiry needs the alarms.
+            # A Redis that is out of memory refuses the heartbeat. The alarms are still read below.
             with suppress(Unavailable, RedisFault):
                 return self._queues.alarms(self._shard, heartbeat_at=now)
         return self._queues.alarms(self._shard)

@@ -9,7 +9,7 @@ _BETWEEN_REWRITES_MILLIS = 60_000
 
 
 def scrub(store: Store) -> None:
-    """Rewrite the files if data was erased. Only a successful rewrite begun afterwards counts."""
+    """Rewrite the files after an erasure. It stays pending until a later rewrite succeeds."""
     client = store.client
     marks = client.call_each(
         [("HMGET", shard.status, "erased", "scrubbed") for shard in store.keys.shards]

@@ -10,8 +10,8 @@ from rednines.table.game import Millis
 
 # This long after a clock step, every worker has noticed it and no longer commits by the old time.
 _SETTLING: Millis = 1500
-# When the clock steps back, work that was due within this time is made due at once. Work that was
-# further off is left alone, and so runs late by the size of the step.
+# When the clock steps back, queued work that had at most this long left to wait is made due at
+# once. Work that was further off is left alone, and so runs late by the size of the step.
 _HORIZON: Millis = 600_000
 
 

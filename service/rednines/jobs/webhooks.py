@@ -32,7 +32,7 @@ _ENDS_OWN_TURN = {"seat_left", "seat_away"}
 
 
 def _is_passed_turn(event: Event, later: Sequence[Event]) -> bool:
-    """Whether the event tells a player to move, and the later ones show that it is too late."""
+    """Whether the event starts a player's turn, and the `later` events show that it has ended."""
     return event.type == "turn_started" and any(
         one.type in _ENDS_ANY_TURN
         or (one.type in _ENDS_OWN_TURN and one.facts["seat"] == event.facts["seat"])
@@ -41,7 +41,7 @@ def _is_passed_turn(event: Event, later: Sequence[Event]) -> bool:
 
 
 class Backlog:
-    """The claims that wait for one endpoint. A small pool of greenlets serves the oldest first."""
+    """The claims (leases on games' webhooks) that wait for one endpoint, served oldest first."""
 
     def __init__(self, serve: Callable[[Claim], None], greenlets: Group) -> None:
         self._serve = serve
@@ -50,9 +50,9 @@ class Backlog:
         self._servers = 0
 
     def add(self, claim: Claim) -> None:
-        """Queue a claim. A pair that is already waiting keeps its position, with the new claim."""
+        """Queue a claim. If its game is already waiting, it takes the old claim's place."""
         if len(self._waiting) >= _LONGEST_BACKLOG and claim.pair not in self._waiting:
-            return  # It stays in the outbox, and is claimed again when its lease ends.
+            return  # The work stays in Redis, and is claimed again when its lease ends.
         self._waiting[claim.pair] = claim
         if self._servers < _AT_ONCE_PER_ENDPOINT:
             self._servers += 1

@@ -46,7 +46,7 @@ def not_migrated(client: RedisClient, keys: Keys) -> list[Shard]:
 
 
 def _migrate_game(service: Service, shard: Shard, game_id: str, entries: str) -> None:
-    """Migrate one game. It leaves the old list, `games:TENANT::|`, only when that has succeeded."""
+    """Migrate one game. Its entry in the 1.x list, `games:TENANT::|`, goes only on success."""
     store, keys = service.store, (*shard.shared_keys, shard.game(game_id))
     while found := store.games.load_each([game_id]):
         (snapshot,) = found
@@ -72,7 +72,7 @@ def _renamed(entry: str) -> str:
 def _failed_deliveries(
     service: Service, shard: Shard
 ) -> Iterator[tuple[Pair, int, int, int | None]]:
-    """Yield (pair, seq, attempts, event time) of each failure. Only given-up ones have a time."""
+    """Yield (pair, seq, attempts, event time) per failed webhook. Only given-up ones have times."""
     client = service.store.client
     for entry in client.call("ZRANGEBYLEX", shard.index, *GIVEN_UP_RANGE):
         delivery = Delivery.of(entry.decode())

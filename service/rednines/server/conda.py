@@ -20,4 +20,4 @@ async def _install(spec: str, prefix: Path, cache: Path) -> None:
 
 if __name__ == "__main__":
     asyncio.run(_install(sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3])))
-    os._exit(0)  # rattler's threads can crash an interpreter that is shutting down.
+    os._exit(0)  # The threads of rattler, the conda installer, can crash a normal Python exit.

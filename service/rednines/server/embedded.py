@@ -45,7 +45,7 @@ class EmbeddedServer:
 
     @property
     def _socket(self) -> Path:
-        """The socket's path: in the data folder, or a temporary one if too long or not text."""
+        """The socket's path: in the data folder, or a temporary one if that path is unusable."""
         path = self.folder.resolve() / "redis.sock"
         if _suits_a_socket(path):
             return path
@@ -93,7 +93,7 @@ class EmbeddedServer:
         )
 
     def revive(self) -> None:
-        """Start the server again if it has stopped. The master calls this about once a second."""
+        """Restart the server if it has stopped. gunicorn's master calls this once a second."""
         if not self._process:
             return
         try:
@@ -212,7 +212,7 @@ def new_temp_folder(prefix: str) -> Path:
 
 
 def remove_temp_folder(folder: Path) -> None:
-    """Remove the folder, first killing any leftover server. Only Linux ends one with its parent."""
+    """Remove the folder, first killing its Redis, which outside Linux can outlive its parent."""
     with suppress(OSError, SettingError), (folder / "redis.lock").open("rb") as lock:
         _evict_holder(lock.fileno(), grace_seconds=0)
     shutil.rmtree(folder, ignore_errors=True)

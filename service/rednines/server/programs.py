@@ -29,7 +29,7 @@ class InstallFailed(SettingError):
 
 
 def servers() -> Iterator[str]:
-    """Yields the servers on PATH, then conda-forge's, which is installed only if it is reached."""
+    """Yield the servers on PATH. If the caller asks for more, install and yield conda-forge's."""
     for name in ("valkey-server", "redis-server"):
         if (found := shutil.which(name)) and _is_recent(found):
             yield found
@@ -61,7 +61,7 @@ def install(package: str) -> Path:
         if not (prefix / ".installed").exists():
             print(f"{package} is needed: installing conda-forge's in {prefix}", file=sys.stderr)
             shutil.rmtree(prefix, ignore_errors=True)
-            # In a process of its own: rattler starts threads, and gunicorn is about to fork.
+            # Use a subprocess: the installer's threads would make gunicorn's later forks unsafe.
             subprocess.run(
                 [
                     sys.executable,

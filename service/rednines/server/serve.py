@@ -20,7 +20,7 @@ from rednines.server.master import run_gunicorn
 from rednines.settings import SettingError, Settings
 
 _DEFAULT_MAX_STREAMS = 10_000
-# Beyond its streams, a worker keeps this many connections for ordinary requests.
+# Besides its event streams, a worker allows this many connections for ordinary requests.
 _OTHER_CONNECTIONS = 5_000
 _OTHER_FILES = 256
 
@@ -66,7 +66,7 @@ def serve(
 
 
 def with_anonymous_default(settings: Settings) -> Settings:
-    """Set the default of `allow_anonymous`: true only on a loopback address with no tenants."""
+    """By default, allow games without an API key only on a loopback address with no tenants."""
     if settings.allow_anonymous is not None:
         return settings
     host = settings.bind[0]

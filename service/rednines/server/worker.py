@@ -1,4 +1,4 @@
-"""gunicorn's gevent worker, with our time limits and with problem documents for broken HTTP."""
+"""gunicorn's gevent worker, with our time limits and with JSON error answers to malformed HTTP."""
 
 import errno
 import logging
@@ -75,7 +75,7 @@ class Worker(ggevent.GeventWorker):  # type: ignore[misc]
 
     def init_process(self) -> None:
         self._waiting = IdleConnections()  # the connections that are waiting for a request
-        self._served: set[socket.socket] = set()  # the idle ones that have already had a request
+        self._served: set[socket.socket] = set()  # idle connections that have already had a request
         self._idle_seconds: int = self.cfg.keepalive
         self._pools: list[Any] = []
         self._is_out_of_files = False
@@ -146,7 +146,7 @@ class Worker(ggevent.GeventWorker):  # type: ignore[misc]
         sock.may_read = LONGEST_HEAD
         if not (data := req.unreader.read()):
             raise StopIteration
-        # If nothing was read from the socket, the request was pipelined. Yield before serving it.
+        # A pipelined request was already buffered, so the read did not yield. Yield now instead.
         if sock.may_read == LONGEST_HEAD:
             wait_for_a_slice(sock)
         req.unreader.unread(data)

@@ -23,7 +23,7 @@ class Endpoint(NamedTuple):
     id: str  # a hash of the tenant and the URL, so the same in every worker and every file
     tenant: str
     url: values.Url
-    secrets: tuple[bytes, ...]  # a delivery is signed once with each
+    secrets: tuple[bytes, ...]  # a delivery is signed once with each secret
     types: frozenset[str]
     skip_passed_turns: bool
 

@@ -72,7 +72,7 @@ class _TenantTable(values.Table):
 
 
 def _check_names(tenants: Any) -> Any:
-    """Check names first: an error in a table would quote its name, which may be a stray secret."""
+    """Check tenants' names first. A later error would quote a name, which may be a stray secret."""
     for name in tenants if isinstance(tenants, dict) else ():
         _NAME.deserialize(name)
     return tenants
@@ -106,7 +106,7 @@ def _read_toml(text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        # Only the position is taken from the message, since the rest can quote a secret.
+        # Only the line and column are taken from the message, since the rest can quote a secret.
         where = re.search(r"\(at (line \d+, column \d+)\)$", str(error))
         fault = f"at {where[1]}" if where else "or is cut short, or is nested too deeply"
         raise ValidationError(f"is not valid TOML {fault}") from None

@@ -27,7 +27,7 @@ def read_text(path: Path) -> str:
 
 
 def without_comments(text: str, start: str = r"(?<!\S)#") -> str:
-    """A comment runs from `start` to the end of its line, but not inside quotes."""
+    """Remove comments, which run from `start` to the end of the line, except inside quotes."""
     return re.sub(rf"({_IN_QUOTES})|(?:{start}).*", r"\1", text)
 
 

@@ -109,7 +109,7 @@ class Settings:
 
     @property
     def has_tenants(self) -> bool:
-        """Whether any tenant is set up. A file with none counts, since one can be added later."""
+        """Whether any tenant is set up. An empty tenants file counts, as it may be filled later."""
         return bool(self.api_keys or self.tenants or self.api_keys_file or self.tenants_file)
 
 
@@ -170,7 +170,7 @@ def read_file(name: str, path: Path) -> str:
 
 def parse_setting(name: str, text: str, file: Path | None = None) -> Any:
     """The value of a setting. `file` is where the text came from, for the error to name."""
-    if file and name not in LIVE_SETTINGS:  # The parsers of live settings handle comments.
+    if file and name not in LIVE_SETTINGS:  # The parsers of LIVE_SETTINGS handle comments.
         text = bare(without_comments(text))
     try:
         return _KINDS[name].deserialize(text)
@@ -198,7 +198,7 @@ def _first_fault(messages: Any, path: str = "") -> str:
 
 
 def misspelt_variables(environ: Mapping[str, str] = os.environ) -> dict[str, str]:
-    """Map each likely typo to the variable meant. Others are ignored: Kubernetes adds its own."""
+    """Map each likely typo to the variable meant. Other unknown names may come from Kubernetes."""
     known = [name.upper() + end for name in _KINDS for end in ("", "_FILE")]
     given = (name.removeprefix(PREFIX) for name in environ if name.startswith(PREFIX))
     return {

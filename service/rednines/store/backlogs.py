@@ -10,14 +10,14 @@ from rednines.store.queues import millis
 from rednines.table.game import Millis
 
 _FIRST = (0, 0, "WITHSCORES")
-# A metrics scrape reads at most this many of a shard's deliveries to count them by endpoint.
+# A metrics scrape reads at most this many webhook deliveries per shard to count them by endpoint.
 MOST_ATTRIBUTED = 1000
 
 
 class Backlogs(NamedTuple):
     lags: dict[Queue, Millis]  # how long the work that is most overdue has waited
     games: int
-    # Both are by endpoint id. Deliveries beyond MOST_ATTRIBUTED in a shard are counted under "".
+    # The two counts are by endpoint id. Deliveries beyond MOST_ATTRIBUTED in a shard go under "".
     webhooks_owed: Counter[str]
     webhooks_failed: Counter[str]
     are_clocks_held: bool
@@ -45,7 +45,7 @@ def read_backlogs(client: RedisClient, keys: Keys, now: Millis) -> Backlogs:
         return counts
 
     return Backlogs(
-        # Each claim moves a delivery's score, so `claimed` keeps the time when it first fell due.
+        # Leasing a webhook overwrites its due time, so its first due time is read from `claimed`.
         {queue: lag(queue) for queue in Queue} | {Queue.OUTBOX: lag(Queue.OUTBOX, "claimed")},
         sum(all_of("games")),
         by_endpoint("owed", 1),

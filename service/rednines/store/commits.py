@@ -18,7 +18,7 @@ from rednines.table.game import Game, Millis
 from rednines.table.turns import automatic_turn_at, wait_ends_at
 
 DUE_TIMES = {Queue.CLOCKS: "clocks_at", Queue.BOTS: "bots_at"}
-_EVENTS_AT_ONCE = 250  # Only a sandbox's change has this many events, so no other one yields.
+_EVENTS_AT_ONCE = 250  # encoded between yields; only a test sandbox commits more than this
 _TEN_YEARS: Millis = 3650 * 24 * 3600 * 1000
 
 
@@ -40,7 +40,7 @@ def describe(
         "kept_until": game.expires_at + _TEN_YEARS * game.owes_result,
         "erases": change.erases,
     }
-    # Archiving a game that is over removes its list of callers, so write it again in that case too.
+    # Rewrite the callers if the seats changed, or if the game was over, as archiving removes them.
     if before is None or before.is_over or before.seats is not game.seats:
         described["tokens"] = caller_list(game)
     if due := next_due(game, now):
@@ -60,7 +60,7 @@ def describe(
 
 def next_due(game: Game, now: Millis) -> tuple[Queue, Millis] | None:
     """Return the queue and the time for the game's next change that needs no request, if any."""
-    # While a sandbox's clock is frozen nothing falls due, except turns of bots that have no delay.
+    # While a test sandbox has frozen the game's clock, only turns of bots with no delay fall due.
     if (at := automatic_turn_at(game)) is not None and not (at and game.frozen_at):
         return Queue.BOTS, max(at, now)
     if not game.frozen_at and (at := wait_ends_at(game)):

@@ -61,7 +61,7 @@ class Failures:
     def make_due(self, deliveries: Sequence[Delivery], now: Millis) -> int:
         """Schedule these failed deliveries for a retry, and return how many were scheduled.
 
-        Each cursor is moved back to its earliest failure, from which the later ones are sent too.
+        Each (game, endpoint) pair is rewound to its earliest failure, and resends from there on.
         """
         firsts = {one.pair: one.seq for one in sorted(deliveries, reverse=True)}
         replies = self._each(
@@ -80,7 +80,10 @@ class Failures:
         self._client.run(_CLEAR, self._keys.for_script(delivery.game_id), delivery.game_id, *names)
 
     def place_of_retry(self, tenant: str, game_id: str | None) -> str | None:
-        """Return where a bulk retry of these deliveries stopped, if one did in the last minute."""
+        """Return the index entry at which the tenant's bulk retry stopped, so that it can go on.
+
+        `game_id` selects a retry of one game. Returns None if no retry stopped in the last minute.
+        """
         place = self._client.call("GET", self._place_key(tenant, game_id))
         return place.decode() if place else None
 
@@ -105,7 +108,7 @@ class Failures:
         return _FAILURE.command(keys, *one.pair, one.seq, one.record_field, one.given_up_entry)
 
     def _each(self, commands: Sequence[Command]) -> list[Any]:
-        """Run the commands. A damaged game's reply is a RedisFault, so that the others go on."""
+        """Run the commands. A damaged game's error is returned as its reply, and is not raised."""
         replies = []
         for start in in_slices(range(0, len(commands), _AT_ONCE)):
             some = commands[start : start + _AT_ONCE]

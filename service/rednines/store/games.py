@@ -55,8 +55,9 @@ class GameStore:
     """Reads and writes games. A damaged or newer game raises Unreadable, and is marked as such.
 
     A commit or a delete waits until a replica, if there is one, has acknowledged it ("confirmed").
-    A read that finds an idempotency receipt, or would reveal a secret (see disclosures.py), is sent
-    again together with that wait, so that the read and the wait are sure to reach the same server.
+    A read that finds an idempotency receipt (the record of an earlier request), or would reveal a
+    secret (see disclosures.py), is sent again together with that wait, so that the read and the
+    wait are sure to reach the same server.
     """
 
     def __init__(self, client: RedisClient, keys: Keys, queues: Queues, tenants: Tenants) -> None:
@@ -216,7 +217,7 @@ class GameStore:
     def _change_nothing(self, loaded: Snapshot, receipt: dict[str, str] | None) -> Snapshot | None:
         """Finish a request that changes nothing. Return None if another commit came first.
 
-        It still waits for a replica, which may lack the earlier commit that made the change.
+        It still waits for a replica, as an earlier, unreplicated commit may have made the change.
         """
         if not (receipt or self._client.may_have_replica):
             return loaded
@@ -263,7 +264,7 @@ class GameStore:
             yield from zip(some, replies, strict=True)
 
     def _count_afterwards(self, game: Game, visit: Visit) -> None:
-        """Count a request that visit.lua could not: packed and format 1 games list no callers."""
+        """Count a request for an archived or format 1 game, whose callers visit.lua cannot see."""
         if f" {visit.whose} " not in commits.caller_list(game):
             return
         if visit.quota:
@@ -307,7 +308,10 @@ class GameStore:
 
 
 def _blamed(game_id: str, error: Exception) -> Unreadable:
-    """Return the error as an Unreadable game. Raise any Redis error other than WRONGTYPE again."""
+    """Convert the error to an `Unreadable` exception, or re-raise it if the game is not its cause.
+
+    Of Redis's errors, only WRONGTYPE means that the game's stored data is damaged.
+    """
     unreadable = error if isinstance(error, Unreadable) else Unreadable(game_id)
     if isinstance(error, RedisFault):
         if error.code != "WRONGTYPE":

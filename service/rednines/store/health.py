@@ -105,7 +105,7 @@ def was_fit(client: RedisClient, keys: Keys) -> bool:
 def check_ready(client: RedisClient, keys: Keys) -> None:
     """Raise Unavailable unless at least one shard accepts writes.
 
-    A shard that is out of memory counts, because it still accepts deletes. If every shard were
+    A shard that is out of memory passes, because it still accepts deletes. If every shard were
     required, one failed master in a Cluster would take all instances out of service.
     """
 

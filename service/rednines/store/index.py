@@ -1,4 +1,7 @@
-"""Lists of games. A shard keeps all its lists in one sorted set, as `list|position|game id`."""
+"""Lists of games. A shard keeps all its lists in one sorted set, as `list|position|game id`.
+
+A position is a sort key: the game's creation time or, in a list of results, a rising number.
+"""
 
 import hashlib
 import heapq
@@ -108,7 +111,7 @@ class Index:
         self._keys = keys
 
     def newest(self, lists: Lists, span: Span, count: int) -> list[str]:
-        """Positions in the lists, newest first, over all the shards."""
+        """Return the positions of the newest `count` games in the lists, over all the shards."""
         found = self._client.call_each(
             [
                 ("ZREVRANGEBYLEX", key, high, low, "LIMIT", 0, count)
@@ -184,7 +187,7 @@ def _games(tenant: str, status: str | None, external_id: str | None) -> str:
     if not status and not external_id:
         return f"all:{tenant}|"
     if external_id and status in (Status.FINISHED, Status.ABANDONED):
-        # Most of a player's games are over, so the list of all their games serves nearly as well.
+        # Most of a player's games are over, so ended ones need no list apart from the full list.
         status = None
     return f"games:{tenant}:{status or ''}:{_hashed(external_id) if external_id else ''}|"
 

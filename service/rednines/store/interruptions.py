@@ -1,4 +1,4 @@
-"""Each shard's record of outages, clock steps and holds, none of which may cost a player time."""
+"""Records what must not cost a player time: outages, clock jumps, and `rednines clocks hold`."""
 
 from rednines.store.connection.base import RedisClient
 from rednines.store.connection.scripts import Script
@@ -10,7 +10,7 @@ _STEP = Script("step")
 
 
 class InterruptionStore:
-    """Writes the `Interruptions` that a claim reads. The heartbeat records Redis's own outages."""
+    """Writes what extends turn deadlines. Redis's own outages are recorded by lua/shard.lua."""
 
     def __init__(self, client: RedisClient, keys: Keys) -> None:
         self._client = client

@@ -7,8 +7,8 @@ from enum import StrEnum
 # slots evenly also share the shards evenly.
 TAGS = "ms3 mws pt6 arf mb1 eoi pe4 acd gxm ou5 c0h ky8 gio od7 ceb rc2".split()  # noqa: SIM905
 
-# In a game's hash, the fields of idempotency receipts are recognised by their length: the first
-# length is for a seat token, the second for other callers. No other field may have either length.
+# In a game's hash, the fields of idempotency receipts are recognised by the length of their names:
+# 14 for a seat token's request, and 22 for other callers'. No other field may have either length.
 RECEIPT_FIELD_LENGTHS = (14, 22)
 
 
@@ -58,7 +58,7 @@ class Keys:
         self.prefix = prefix
         self.shards = [Shard(prefix, tag) for tag in TAGS]
         self.secret = f"{prefix}:secret"
-        self.scrubbing = f"{prefix}:scrubbing"  # exists for a minute after a file rewrite starts
+        self.scrubbing = f"{prefix}:scrubbing"  # exists for a minute after an AOF rewrite starts
 
     def of_game(self, game_id: str) -> Shard:
         return self.shards[int(game_id[0], 16)]

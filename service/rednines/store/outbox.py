@@ -58,7 +58,7 @@ class Delivery(NamedTuple):
     game_id: str
     endpoint_id: str
     seq: int
-    # The event's time. After a failover one seq can name two events, which need different ids.
+    # The event's time. It is in the id, as a failover can lose an event and reuse its `seq`.
     at: Millis
 
     @property

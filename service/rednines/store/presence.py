@@ -5,7 +5,7 @@ from rednines.store.connection.scripts import Script
 from rednines.store.keys import Keys
 from rednines.table.game import Game, Millis
 
-# What is published on a game's channel when its presence may have changed.
+# Published on a game's pub/sub channel when the set of connected players may have changed.
 PRESENCE_MESSAGE = "presence"
 # A player counts as connected for this long after a request, or after a connection closes.
 RECENT: Millis = 10_000

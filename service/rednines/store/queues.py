@@ -9,8 +9,8 @@ from rednines.store.keys import Keys, Queue, Shard
 from rednines.table.clocks import LONGEST_GRACE, Interruptions
 from rednines.table.game import Millis
 
-# A shard's heartbeat, which detects outages, is needed only this long before a deadline. An outage
-# that ended earlier than that would not extend the deadline.
+# Workers detect outages as gaps in a heartbeat that they write to each shard. It is needed only
+# this long before a turn's deadline, since an outage that ended earlier would not extend the turn.
 HEARTBEAT_AHEAD: Millis = LONGEST_GRACE + 5000
 _CLAIM = Script("claim", "shard", "claiming")
 _CLAIM_TURNS = Script("claim_turns", "shard", "claiming")
@@ -25,7 +25,7 @@ class Claimed(NamedTuple):
     members: list[str]
     until: Millis  # the end of the lease, after which another worker may claim the work
     next_due: Millis | None
-    interruptions: Interruptions  # for clocks and bots only
+    interruptions: Interruptions  # outages and the like; set only for the clocks and bots queues
 
 
 class Queues:
@@ -46,8 +46,8 @@ class Queues:
     def claim(self, queue: Queue, shard: Shard, now: Millis, lease: Millis, count: int) -> Claimed:
         """Take a lease on up to `count` members of the queue that are due.
 
-        Like a play, a claim of turns fails while no replica acknowledges writes. So no turn times
-        out while its player cannot play.
+        Claiming from the clocks or bots queue fails while no replica acknowledges writes. Plays
+        fail then too, so no turn times out while its player cannot play.
         """
         of_turns = queue in (Queue.CLOCKS, Queue.BOTS)
         script = _CLAIM_TURNS if of_turns else _CLAIM

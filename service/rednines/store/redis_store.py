@@ -1,4 +1,4 @@
-"""All the parts of the store, on one client."""
+"""`Store`, which gathers games, queues and the other stored data over one Redis client."""
 
 import secrets
 
@@ -36,7 +36,7 @@ class Store:
         self.presence = Presence(self.client, self.keys)
 
     def confirm(self, *shards: Shard) -> None:
-        """Wait until a replica has all that these shards (by default, all of them) contain now."""
+        """Wait until a replica has acknowledged every write so far to these shards, or to all."""
         if self.client.may_have_replica:
             asked = shards or self.client.one_for_each_server(self.keys.shards)
             reads = [("EXISTS", shard.status) for shard in asked]

@@ -20,11 +20,11 @@ class Snapshot:
     """A game's state, and the id of the commit that wrote it."""
 
     game: Game
-    commit: str  # random, because after a failover one version can name two states
+    commit: str  # random, since a failover can lose a commit and its version is then reused
     is_outdated: bool = False  # stored in an earlier format, until its next commit
     is_packed: bool = False
     size: int = 0  # the length of the game's JSON, in bytes
-    # Caches rendered JSON, which the response to a change shares with the readers that it wakes.
+    # Caches rendered JSON, so that a change's response and the game's streams render it only once.
     rendered: dict[object, bytes] = field(default_factory=dict)
 
     @property

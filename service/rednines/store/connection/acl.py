@@ -1,6 +1,6 @@
 """The commands that the service's Redis user needs. docs/redis.md lists them as ACL rules."""
 
-# The number is how many arguments Redis needs before it will check the command against the ACL.
+# Each number is how many arguments Redis needs before it will check that command against the ACL.
 _ON_KEYS = {
     **dict.fromkeys(("get", "incr", "del", "exists", "pexpiretime", "pttl"), 1),
     **dict.fromkeys(("hgetall", "llen", "zcard"), 1),
@@ -48,7 +48,7 @@ def missing_rules(needed: list[str], denied: list[str], key_prefix: str) -> list
     rules = [f"+{command}" for command in denied]
     for group, pattern, sibling in ((_ON_KEYS, "~", ""), (_ON_CHANNELS, "&", "unsubscribe")):
         if group.keys() & needed <= set(denied):
-            # UNSUBSCRIBE needs no channel. If it is denied too, the commands may also be missing.
+            # UNSUBSCRIBE needs no channel, so if it too is denied, the commands' rules are kept.
             keeps_all = sibling and any(command.endswith(sibling) for command in denied)
             kept = [rule for rule in rules if keeps_all or rule[1:] not in group]
             rules = [f"{pattern}{key_prefix}:*", *kept]

@@ -55,7 +55,7 @@ class ClusterClient(RedisClient):
         self._refreshed_at = 0.0
 
     def master_of(self, key: str, until: float) -> Master:
-        """Return the key's master, or with no key the one whose last failure is oldest."""
+        """Return the key's master. With no key, return the master that failed least recently."""
         if self._cluster is None:
             self._await_refresh(until)
         if not key:
@@ -67,7 +67,7 @@ class ClusterClient(RedisClient):
             raise Unavailable("CLUSTERDOWN: no node has the slot") from None
 
     def server_infos(self, *sections: str) -> list[dict[str, Any]]:
-        """Also refresh the slot map if a master has failed or been demoted, even while idle."""
+        """Return each master's INFO, and refresh the slot map if one has failed or been demoted."""
         infos: list[dict[str, Any]] = []
         try:
             infos = super().server_infos(*sections)
@@ -149,7 +149,7 @@ class ClusterClient(RedisClient):
                     require_full_coverage=False,
                     **client_options(self.url) | self.url.options,
                 )
-            else:  # Retry the URL's hosts, which may be new nodes. Ask the last node to fail last.
+            else:  # Retry the URL's hosts, which may be new nodes. The latest to fail goes last.
                 failed = max(self._by_name, key=lambda name: self._by_name[name].failed_at)
                 self._cluster.nodes_manager.initialize(self.url.addresses, True, failed)
             masters = {one.name: self._master_at(one) for one in self._cluster.get_primaries()}

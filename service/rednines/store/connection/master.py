@@ -39,7 +39,7 @@ class _Packer:
 
 
 class Master:
-    """One master. Commands that are ready together share a pipeline, and so one sync to disk.
+    """One master. Commands that are ready together go in one round trip, and share one disk sync.
 
     A *confirmed* command gets its reply only after a replica has acknowledged everything that the
     master had when it ran the command. If the master has no replica, there is no such wait.
@@ -113,7 +113,7 @@ class Master:
             # Whatever broke this connection, a restart or a failover, broke the idle ones too.
             self._drop_idle_connections()
             self.failed_at = time.monotonic()
-            # An error of a command is returned as its reply, so a raised one comes from the login.
+            # A command's error is returned as its reply, so a raised error comes from the login.
             is_login = isinstance(error, redis.ResponseError)
             return [refused_login(error) if is_login else error] * len(commands)
 
@@ -179,7 +179,7 @@ def key_of(command: Command) -> str:
 
 
 def _replies(outcome: Any, places: range, until: float) -> list[Any]:
-    # Most callers have more time than the batch has, and so need no timer of their own.
+    # A batch times out by itself, so only a caller with an earlier deadline needs its own timer.
     if (left := until - time.monotonic()) < REPLY_SECONDS:
         outcome.wait(max(0, left))
         if not outcome.ready():

@@ -36,7 +36,7 @@ class _Majority(Sentinel):
             **client_options(url) | url.options,
         )
         self.address: Address | None = None
-        self._last_named: dict[int, Address] = {}  # by the Sentinel's number
+        self._last_named: dict[int, Address] = {}  # by index in `self.sentinels`
         self._asked_at = 0.0
 
     def discover_master(self, service_name: str) -> Address:

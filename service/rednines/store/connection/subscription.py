@@ -20,7 +20,7 @@ from rednines.store.keys import Keys
 Wake = Callable[[str, str], None]
 
 _RECONNECT_SECONDS = 0.5
-# All of a worker's idle subscription connections together send one PING in this time, at most.
+# A worker sends at most one PING in this time, counted over all its idle pub/sub connections.
 _PING_SECONDS = 2.5
 
 
@@ -96,7 +96,7 @@ class _Listener:
         end_budget()  # A thread can inherit the context of the request that started it.
         while not self.is_closed:
             try:
-                # A Cluster's redirect updates the slot map.
+                # If a Cluster has moved the key, the redirect of this read updates the slot map.
                 self._client.call("EXISTS", self._home)
                 master = self._master()
                 with master.redis.pubsub() as pubsub:

@@ -35,7 +35,7 @@ _LAID_TEXT = {
 _LAID = {text: laid for laid, text in _LAID_TEXT.items()}
 
 
-# These classes differ from the game's own only in storing laid cards as a string: "3S 9H=4".
+# These classes differ from the game's own only in storing played cards as a string: "3S 9H=4".
 class _Round(Round, frozen=True):
     pile: Any = ""
 
@@ -103,7 +103,7 @@ def is_packed(data: bytes) -> bool:
 
 
 def is_outdated(data: bytes) -> bool:
-    """True for a state in an earlier format. A packed game is over, so it never needs updating."""
+    """True for a state in an earlier format. A compressed game is over, so it is never updated."""
     return not (data.startswith(_START) or is_packed(data))
 
 
@@ -117,7 +117,7 @@ def encode_event(event: Event) -> bytes:
 
 
 def decode_event(game_id: str, seq: int, data: bytes) -> Event:
-    """Decode an event. Types and facts from a later release are accepted, but the facts dropped."""
+    """Decode an event. An unknown type is accepted, and any unknown facts (fields) are dropped."""
     try:
         stored = orjson.loads(data)
         type, at, given = event_from_format_1(stored) if isinstance(stored[0], int) else stored

@@ -20,8 +20,8 @@ _DICTIONARY = (
     b'["round_started",{"round":1,"dealer":3}]\n["passed",{"seat":1}]\n'
     b'["cards_played",{"seat":0,"cards":""}]\n["turn_started",{"seat":2,"next_rank":'
 )
-# A receipt that gave no tokens is packed under only this many characters of its field name. That is
-# 48 bits, which is plenty to tell one game's receipts apart.
+# An idempotency receipt that issued no tokens is stored under only this many characters of its
+# field name. That is 48 bits, which is plenty to tell one game's receipts apart.
 _SHORT_FIELD = 8
 
 

@@ -9,7 +9,7 @@ if commit and not archived then
   redis.call('HSET', game, 'archived', ARGV[3], 'state', ARGV[4], 'archive', ARGV[5], 'receipts', ARGV[6])
   redis.call('HDEL', game, 'tokens')
   for i = 7, #ARGV do redis.call('HDEL', game, ARGV[i]) end
-  -- Redis rehashes a shrunken hash one step per access, and keeps the old table until then. These reads free it.
+  -- Redis rehashes a shrunken hash one step per access, and keeps its old table until done. These reads free it.
   for _ = 1, 16 + #ARGV / 8 do redis.call('HGET', game, 'commit') end
   redis.call('DEL', log)
 end

@@ -1,4 +1,4 @@
 #!lua flags=allow-oom
--- Claims expiry, archive or webhook work. It is allowed while Redis is out of memory, because this work frees memory.
+-- Leases due expiry, archive or webhook work. It is allowed while Redis is out of memory, as this work frees memory.
 local members, next_at = claim()
 return {members, next_at, {}}

@@ -7,7 +7,7 @@ local function claim()
   for i = 1, #due, 2 do
     members[#members + 1] = due[i]
     redis.call('ZADD', queue, lease_ends, due[i])
-    -- A webhook may be claimed many times before it is sent, so the lag metric needs the time it first fell due.
+    -- Each claim overwrites a webhook's due time, so keep the time it first fell due for the metric of queue lag.
     if queue == outbox then redis.call('ZADD', claimed, 'NX', due[i + 1], due[i]) end
   end
   local name, next_at = string.match(queue, '%w+$'), redis.call('ZRANGE', queue, 0, 0, 'WITHSCORES')[2]

@@ -42,7 +42,7 @@ end
 local function owe_webhooks(game)
   for _, endpoint in ipairs(game.endpoints) do
     game.has_owed = note_endpoint(game.key, game.has_owed, endpoint)
-    -- A (game, endpoint) pair that is already in the outbox keeps its cursor, and its lease or retry delay.
+    -- A (game, endpoint) pair already in the outbox (the webhook queue) keeps its cursor, and its lease or retry delay.
     if redis.call('ZADD', outbox, 'NX', commit.now, game.id .. '|' .. endpoint) == 1 then
       redis.call('HSET', game.key, 'hook:' .. endpoint, game.loaded_version .. ' 0')
       set_alarm(outbox, commit.now)
@@ -53,7 +53,7 @@ end
 local function write(game, state)
   redis.call('HSET', game.key, 'commit', commit.id, 'state', state)
   if game.tokens then redis.call('HSET', game.key, 'tokens', game.tokens) end
-  -- Events are pushed in batches: a sandbox can commit a whole game at once, which is more than Lua can unpack.
+  -- Events are pushed in batches: a test sandbox can commit a whole game at once, which is more than Lua can unpack.
   for first = 1, #game.events, 1000 do
     redis.call('RPUSH', game.log, unpack(game.events, first, math.min(first + 999, #game.events)))
   end
@@ -68,8 +68,8 @@ local function write(game, state)
   if game.entries then set_entries(game.id, game.entries) end
   if game.erases then note_erasure(commit.id) end
 
-  -- Once a game has had a webhook to send, the expiry sweep removes it, after its deliveries. Redis's own expiry is
-  -- then only a fallback, and is set later by BACKSTOP.
+  -- Once a game has had a webhook to send, the service's expiry job removes it, after its deliveries. Redis's own
+  -- expiry is then only a fallback, and is set later by BACKSTOP.
   if game.has_owed then redis.call('HSET', game.key, 'expires', game.kept_until) end
   expire_keys(game.key, game.log, game.kept_until + (game.has_owed and BACKSTOP or 0))
   sweep_by(game.id, game.kept_until)

@@ -45,7 +45,7 @@ end
 redis.call('PUBLISH', game, '')
 redis.call('DEL', game, log, presence)
 for _, queue in ipairs({clocks, bots, expiry, archive}) do redis.call('ZREM', queue, id) end
--- Remove the game's webhook pairs in batches as large as Lua can safely unpack. Removing them one by one could use a
+-- Remove the game's webhook entries in batches as large as Lua can safely unpack. Removing them one by one could use a
 -- set after it has been emptied, which stops the script while a Cluster slot is moving.
 local owing = {}
 for endpoint in string.gmatch(owed or '', '%S+') do owing[#owing + 1] = id .. '|' .. endpoint end

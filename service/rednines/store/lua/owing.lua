@@ -4,7 +4,7 @@
 local function keep_for_deliveries(game, log, endpoint, owed, expires, now)
   note_endpoint(game, owed, endpoint)
   if expires then return expires end
-  -- A game stored in format 1 has no `expires` field, only Redis's own expiry time, so take the time from there.
+  -- A game stored by release 1.x (format 1) has no `expires` field, so take the time from its key's own expiry.
   expires = redis.call('PEXPIRETIME', game)
   if expires < 0 then expires = now + BACKSTOP end
   redis.call('HSET', game, 'expires', expires)

@@ -1,5 +1,5 @@
--- Stores an idempotency receipt. `quiet_caller` names the caller of a request that added no event. Nothing else bounds
--- the number of such requests, so only each caller's first 250 get a receipt.
+-- Stores an idempotency receipt, the record by which a retried request is recognised. `quiet_caller` names the caller
+-- of a request that added no event. Nothing else bounds such requests, so only each caller's first 250 get a receipt.
 local function keep_receipt(game, receipt)
   if receipt.quiet_caller then
     local counter = 'quiet:' .. receipt.quiet_caller

@@ -1,4 +1,4 @@
--- Counts a player as connected until `recent_until`. Returns true unless an earlier call still counted them.
+-- Counts a player as connected until `recent_until`. Returns true unless they were already counted as recent.
 local function note_recent(presence, occupant, now, recent_until)
   redis.set_repl(redis.REPL_NONE)
   local member, millis = occupant .. ':', recent_until - now

@@ -1,5 +1,6 @@
 #!lua flags=allow-oom
--- Retries a failed webhook delivery: moves the cursor back to it, resets its count of attempts, and makes it due.
+-- Retries a failed webhook delivery: moves the endpoint's cursor in the game's events back to that delivery, resets the
+-- count of attempts, and makes the delivery due.
 -- KEYS: the shard's, game, events. ARGV: game id, endpoint, the delivery's seq, now.
 local game, log = unpack(KEYS, SHARD_KEYS + 1)
 local id, endpoint, seq, now = ARGV[1], ARGV[2], tonumber(ARGV[3]), tonumber(ARGV[4])
@@ -12,8 +13,8 @@ local after, attempts = string.match(cursor or count_events(archived, log) .. ' 
 after = tonumber(after)
 if after < seq and attempts == '0' then return 1 end  -- The delivery is already waiting to be sent.
 
--- Changing the pair's score in the outbox cancels any worker's claim on it. If a worker may be sending now, the retry
--- is scheduled for just after that claim ends, so that the two attempts do not overlap.
+-- Changing the (game, endpoint) pair's due time in the outbox queue cancels any worker's lease on it. If a worker may
+-- be sending now, the retry is scheduled for just after that lease ends, so that the two attempts do not overlap.
 local due = tonumber(redis.call('ZSCORE', outbox, member)) or 0
 local is_claimed = due >= now and (attempts == '0' or redis.call('ZSCORE', claimed, member))
 keep_for_deliveries(game, log, endpoint, owed, expires, now)

@@ -1,5 +1,5 @@
 #!lua flags=allow-oom
--- Moves the webhook cursor of a (game, endpoint) pair, unless the sender has lost its claim on the pair.
+-- Moves a (game, endpoint) pair's webhook cursor (the last event dealt with), unless the sender has lost its lease.
 -- Returns the game's commit id if the game has events after the new cursor.
 -- KEYS: the shard's, game, events.
 -- ARGV: game id, endpoint, end of the claim, cursor, attempts, due time, a failure as JSON or ''.

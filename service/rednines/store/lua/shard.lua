@@ -1,11 +1,12 @@
--- The ten KEYS that every script about a shard's work starts with, and the functions that those scripts share.
+-- The ten KEYS of a shard (one sixteenth of the games) that most scripts start with, and the functions they share.
 -- Never use a key after emptying it. While a Cluster is moving the key's slot, Redis would stop the script there.
 local clocks, bots, expiry, outbox, archive, index, entries, alarms, status, claimed =
   unpack(KEYS, 1, 10)
 local SHARD_KEYS = 10
--- A pause in the heartbeat of more than this many milliseconds is an outage.
+-- The heartbeat is a timestamp that workers keep refreshing. A gap of more than this many milliseconds is an outage.
 local OUTAGE = 2000
--- The expiry sweep removes a game that has had webhooks. As a fallback, Redis expires its keys this much later.
+-- The service's own expiry job (the sweep) removes a game that has had webhooks. In case it never does, Redis expires
+-- the game's keys this many milliseconds later.
 local BACKSTOP = 30 * 24 * 3600 * 1000
 
 -- Workers poll only `alarms`. For each queue, it has a time no later than when the queue's first work is due.

@@ -9,6 +9,6 @@ if step < 0 then
   return
 end
 -- Every worker reports the same step, so a report soon after the last is ignored unless it is clearly larger.
--- A new step is added to the previous one if a single turn could span both.
+-- A new step is added to the previous one if a single player's turn could span both, so that it is extended for both.
 if age < REPORTS and step < earlier + 1000 then return end
 redis.call('HSET', KEYS[1], 'stepped_at', now, 'step', step + (age < LONGEST_TURN + step and earlier or 0))

@@ -1,3 +1,3 @@
 #!lua
--- Tests whether Redis would accept a commit. This script has the same flags as commit.lua, so it is refused alike.
+-- Tests whether Redis would accept a change to a game. It has commit.lua's flags, so Redis refuses both or neither.
 return 1
