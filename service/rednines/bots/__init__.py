@@ -17,7 +17,7 @@ DEFAULT_LEVEL = "standard"
 
 
 def play(level: str, round: Round, totals: Sequence[int]) -> Sequence[Laid]:
-    """Return the bot's turn, or the plain play if the bot breaks a house rule it does not know."""
+    """Return the bot's cards, or a simple legal turn if they break a rule unknown to the bot."""
     with suppress(Refusal):
         cards = LEVELS[level](knowledge(round, totals))
         after = lay_all(round, cards)

@@ -1,8 +1,8 @@
-"""The features by which the standard bot scores a position. Their weights are in weights.py.
+"""The features by which the standard bot scores its options. Their weights are in weights.py.
 
 A run is a string of cards of rising rank in the hand. It is closed if no rival can build on it, so
-that laying it keeps the lead, and open otherwise. To bridge is to lay a red nine as a rank that the
-hand lacks.
+that laying it keeps the lead (the right to start the next sequence), and open otherwise. To bridge
+is to lay a red nine as a rank that the hand lacks.
 """
 
 from operator import mul, sub
@@ -14,7 +14,7 @@ from rednines.rules.cards import ACE, KING, NINE, RANKS
 from rednines.rules.scoring import ACE_PENALTY
 
 POINTS = (0, ACE_PENALTY, *RANKS[1:])
-# More red nines would double the penalty again, but it would then outweigh every other feature.
+# Each red nine in a hand doubles its penalty. Without this cap, that would outweigh other features.
 MOST_DOUBLINGS = 3
 # The assumed chance that a red nine which could bridge a gap is actually laid there.
 BRIDGE_CHANCE = 0.7
@@ -34,7 +34,7 @@ class Features(NamedTuple):
     closed_runs: float = 0
     entries: float = 0  # runs whose top card is likely to win the lead
     low_starts: float = 0  # runs, weighted by how low they start
-    thin_starts: float = 0  # runs whose first rank has more cards in play than the rank below
+    thin_starts: float = 0  # runs whose first rank has more unplayed cards than the rank below
     orphans: float = 0  # runs where no rival has the rank just below their first card
 
     red_nine: float = 0  # 1 if the bot keeps at least one red nine
@@ -53,7 +53,7 @@ class Features(NamedTuple):
     red_finish: float = 0  # 1 if the bot can finish like that with a red nine as its last card
 
     rival_points: float = 0  # the penalty points that the rivals lay in this sequence
-    points_at_risk: float = 0  # the penalty, times the chance that a rival goes out in it
+    points_at_risk: float = 0  # the penalty, times the chance that a rival goes out this sequence
 
 
 class Runs(NamedTuple):
@@ -79,7 +79,7 @@ def features(position: Position, odds: Odds) -> Features:
     cards = sum(mine)
     points = sum(map(mul, mine, POINTS)) + NINE * red_nines
 
-    # With one open run, the bot can lay the closed ones first and go out on it.
+    # With at most one open run, the bot can lay its closed runs first and go out on the open run.
     if ahead.lead == 1 and not any(ahead.theirs) and runs.open - min(red_nines, runs.gaps) <= 1:
         spare_red_nine = red_nines > 0 and runs.open - min(red_nines - 1, runs.gaps) <= 1
         return Features(points=points, finish=1, red_finish=spare_red_nine)

@@ -21,14 +21,14 @@ class Odds(NamedTuple):
 
 
 class Forecast(NamedTuple):
-    """The chances in the rest of one sequence, if nobody spends a red nine."""
+    """The chances for the rest of the pile's rising sequence, if nobody lays a red nine."""
 
     mine: list[float]  # by rank, the chance that the bot lays it
     theirs: list[float]  # by rank, the chance that a rival lays it
     lead: float  # the chance that the bot starts the next sequence
     rival_out: float  # the chance that a rival goes out
-    # The expected number of turns in which one red nine would take the bot on to a card of its own,
-    # or to a rank that no rival has.
+    # The expected number of turns in which the bot could lay a red nine as the needed rank, and the
+    # rank after that is one that the bot has, or that no rival has.
     bridge_chances: float
 
 
@@ -37,7 +37,7 @@ def read_odds(known: Knowledge) -> Odds:
     seats = len(known.card_counts)
     rivals = [(round.turn + step) % seats for step in range(1, seats)]
     unseen = _unseen(known)
-    # A rival's cards must all be of ranks that it has not passed on, so those ranks are likelier.
+    # A rival has no card of a rank it passed on, so it is likelier to have each remaining rank.
     crowding = []
     for seat in rivals:
         lacks = round.lacks[seat]
@@ -103,7 +103,7 @@ def forecast(position: Position, odds: Odds) -> Forecast:
 def _unseen(known: Knowledge) -> list[int]:
     seats = len(known.card_counts)
     unseen = [0, *[seats] * KING, 0]
-    unseen[NINE] = seats // 2  # the black ones
+    unseen[NINE] = seats // 2  # only the black nines, since red nines are wild
     seen = Counter([laid.card for laid in known.round.pile])
     seen.update(known.round.hand)
     for card, copies in seen.items():

@@ -1,4 +1,4 @@
-"""The standard bot: at each choice in its turn, take the step to the best-looking position."""
+"""The standard bot. At each choice in its turn, it scores every option and takes the best."""
 
 from collections.abc import Mapping
 from operator import mul
@@ -57,7 +57,7 @@ def play(known: Knowledge, weights: Weights = WEIGHTS) -> tuple[Laid, ...]:
 def positions_per_turn(seats: int) -> int:
     """How many positions a turn may score. After that, the bot always takes the first option.
 
-    This bounds a turn's time. Large tables cost more, so it is 16 at four seats and 11 at sixteen.
+    This bounds a turn's time. Scoring is slower with more seats: the limit is 16 for 4, 11 for 16.
     """
     return 480 // (seats + 26)
 

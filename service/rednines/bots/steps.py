@@ -1,6 +1,7 @@
 """The moves that the standard bot considers. Suits never matter, so only ranks are tracked.
 
-A step runs from one choice to the next: a lead or a red nine, and every card that it forces.
+A step runs from one choice to the next: a lead (the first card of a sequence) or a red nine, and
+every card that the rules then force the bot to lay.
 """
 
 from collections.abc import Iterator
@@ -22,7 +23,7 @@ class Position(NamedTuple):
     held: tuple[int, ...]  # ordinary cards by rank, with a 0 below the ace and above the king
     red_nines: int
     needed: int
-    set_rank: int | None  # the rank of a set that is still open
+    set_rank: int | None  # the rank of a set (cards of one rank) that the bot may still add to
     may_lead_a_set: bool
     laid_last: bool
     laid: tuple[tuple[int, bool], ...] = ()  # each card of this turn: its rank, and if it is wild
@@ -64,7 +65,7 @@ def steps(start: Position, sets_on_restart: bool, limit: int) -> list[Position]:
     """Return up to `limit` positions one step on, including `start` if the turn may end there."""
     found = list(islice(_openings(start, sets_on_restart), limit))
     for place, position in enumerate(found[:]):
-        # The first option starts lowest and may empty the hand, so extend it even past the limit.
+        # Try red nines after the first (lowest) option even past the limit: it may empty the hand.
         if position.red_nines and (len(found) < limit or not place):
             found += _bridges(position, may_discard=position is start)
     # Nothing beats going out, except doing so with a red nine.
@@ -80,7 +81,7 @@ def _openings(start: Position, sets_on_restart: bool) -> Iterator[Position]:
     elif start.needed == LEAD:
         after = start._replace(may_lead_a_set=sets_on_restart)
         for rank in RANKS:
-            # A lead from the middle of a run would only strand the cards below it.
+            # Lead only the lowest of consecutive ranks, or the lower cards stay in the hand.
             if held[rank] and not held[rank - 1]:
                 yield _lay(after, rank, ordinary=1)
             if start.may_lead_a_set and held[rank] > 1 and rank != KING:
@@ -97,7 +98,7 @@ def _openings(start: Position, sets_on_restart: bool) -> Iterator[Position]:
 def _bridges(position: Position, may_discard: bool) -> Iterator[Position]:
     """Yield the positions after laying red nines as the next ranks.
 
-    A second red nine is tried only if it reaches a card in the hand or the king, or `may_discard`.
+    Unless `may_discard`, a second red nine must stand for a king or lead on to a card in the hand.
     """
     for spent in range(min(position.red_nines, LONGEST_BRIDGE)):
         if position.needed == LEAD:

@@ -2,8 +2,8 @@
 
 from rednines.rules.values import Value, Whole
 
-# New games are played by this version of the rules. To change a ruling, raise it and make the
-# change depend on `HouseRules.version`: a game keeps the version that it was created with.
+# New games are played by this version of the rules. To change a rule, raise this number and make
+# the change depend on `HouseRules.version`: a game keeps the version that it was created with.
 RULES_VERSION = 3
 
 

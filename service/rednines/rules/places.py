@@ -46,8 +46,8 @@ def _order(standing: Standing) -> _Order:
 def _order_in_version_2(standing: Standing) -> _Order:
     """The sort key under version 2 of the rules, which had three groups of forfeited seats.
 
-    The absent come first, then those who left, then those whom an expired game was waiting for. In
-    the last two groups, the player who went last comes first.
+    Players who missed most turns come first, then those who left, then those whom an expired game
+    was waiting for. In the last two groups, the player who stayed longest comes first.
     """
     if standing.stalled_at is not None:
         return 3, -standing.stalled_at

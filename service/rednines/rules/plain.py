@@ -5,7 +5,7 @@ from rednines.rules.round import Round, lay, open_ranks, playable
 
 
 def plain_play(round: Round) -> tuple[Laid, ...]:
-    """Finish the turn: the lowest ordinary card that fits each time, red nines only to go out."""
+    """Keep laying the lowest ordinary card that fits. Use red nines only to empty the hand."""
     already_laid = len(round.pile)
     while card := _next_card(round):
         round = lay(round, card)

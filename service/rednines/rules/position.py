@@ -1,4 +1,4 @@
-"""A game that starts in the middle: for tutorials, puzzles and tests."""
+"""A position: a mid-game situation from which a game starts, for tutorials, puzzles and tests."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -63,7 +63,7 @@ def round_at(position: Position, rules: HouseRules) -> Round:
         return round
     rank, last_to_lay = position.pile[-1].as_rank, position.last_to_lay
     if rank == KING:
-        # Leave `last_to_lay` unset, or the king would look like the middle of that seat's turn.
+        # Leave `last_to_lay` unset: if that seat were on turn, it would seem to be in mid-turn.
         return replace(round, pile=position.pile)
     next_rank = None if last_to_lay == position.turn else rank + 1
     return replace(round, pile=position.pile, next_rank=next_rank, last_to_lay=last_to_lay)

@@ -30,11 +30,11 @@ class Round(Value, frozen=True):
     rules: HouseRules
     hands: tuple[Hand, ...]  # by seat, each sorted; the only hidden field
     turn: Whole
-    # Public knowledge, by seat: bit r is set once it has ended a turn with rank r still needed.
+    # Public knowledge, by seat: bit r is set once the seat has ended a turn with rank r needed.
     lacks: tuple[Whole, ...]
     pile: tuple[Laid, ...] = ()
     next_rank: Whole | None = None  # None when any rank may start
-    set_rank: Whole | None = None  # the rank of the set that the seat on turn may still add to
+    set_rank: Whole | None = None  # the rank of a set (cards of one rank) that may still grow
     last_to_lay: Whole | None = None
     # The pile index where the turn of `last_to_lay` began. Releases before 3.0.0 did not store it.
     laid_from: Whole | None = None

@@ -18,6 +18,7 @@ Whole = Annotated[int, Meta(ge=0, lt=10**14)]
 class Value(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """An immutable record. `replace` makes a copy with some fields changed.
 
-    In a game's state, a field is stored under its name, and left out while it has its default. So a
-    new stored field needs a default, and a released one keeps its name and its default.
+    In a game's state, a field is stored under its name, and left out while it has its default. For
+    stored games to stay readable, a new field needs a default, and a released field must keep its
+    name and its default.
     """

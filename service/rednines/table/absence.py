@@ -1,4 +1,4 @@
-"""Players who are away for a while. They keep their seats, and the plain play is made for them."""
+"""Players who are away for a while. They keep their seats, and the service plays their turns."""
 
 import math
 

@@ -11,7 +11,7 @@ from rednines.table.view import Json, Viewer, laid_cards, view
 
 
 def preview(game: Game, now: Millis, seat: int, cards: Cards) -> Json:
-    """Show the effect of laying the cards. No round is scored, as that would reveal the hands."""
+    """Show the hand and pile after laying the cards. Scoring is skipped, as it reveals hands."""
     change = Change(game, now)
     round = turns.take_up_turn(change, seat)
     turns.check_not_empty(cards, ends_turn=False)

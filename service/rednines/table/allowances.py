@@ -1,8 +1,8 @@
 """Limits on the commands that could make one game grow without end.
 
-Each caller has its own count. Only `JOINS` is shared, and one player can use a tenth of it. Plays,
-aborts and the commands that undo a limited one (resume, back, leave) are never counted, so a game
-can always reach its end.
+Each caller has its own count, except for `JOINS`, of which one player can use a tenth. Plays,
+aborts and the commands that undo a limited command (resume, back, leave) are never counted, so a
+game can always reach its end.
 """
 
 from typing import NamedTuple

@@ -10,9 +10,10 @@ from rednines.table.game import Game, Millis
 LEAST_TIME: Millis = 5000
 # After an outage a player gets the turn's length again, but no more than this.
 LONGEST_GRACE: Millis = 30_000
-# A jump of the service's clock by more than this counts as a step (the clock was set).
+# If the service's clock jumps by more than this, the clock is taken to have been set.
 LEAST_STEP: Millis = 1000
-# The years 1971 to 2199. Zero would mean "not frozen", and lists sort by 13-digit times.
+# The times at which a test may freeze a game's clock: the years 1971 to 2199. Zero would mean
+# "not frozen", and lists of games sort by times of at most 13 digits.
 _FROZEN_TIMES = range(31_536_000_000, 7_258_118_400_000)
 
 
@@ -22,7 +23,7 @@ class Interruptions(NamedTuple):
     recovered_at: Millis = 0  # the end of the last outage
     stepped_at: Millis = 0  # when the service's clock last jumped forward
     step: Millis = 0  # the size of that jump
-    is_held: int = False  # whether the operator has run `rednines clocks hold`
+    is_held: int = False  # true while the operator suspends all timeouts (`rednines clocks hold`)
 
 
 def reset(change: Change) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 from rednines.rules.house_rules import RULES_VERSION, HouseRules
 from rednines.table.game import Options
 
-# A tenant's game always has a clock, or the player who is losing could just stop playing.
+# The game of a tenant (an API key's owner) always has a turn clock, or a loser could stall it.
 TENANT_TURN_SECONDS = 60
 
 
@@ -18,7 +18,7 @@ def with_defaults(
         # A tenant's game may have stakes, so these options are off unless the tenant sets them.
         **dict.fromkeys(("spectators", "public_join", "rematch"), not has_tenant),
         "turn_seconds": TENANT_TURN_SECONDS if has_tenant else None,
-        # Other tables may share the seed, and this game's record would show their hands.
+        # Keep a given seed and the record secret: they show the hands of any game with that seed.
         "sealed": has_given_seed,
         **given,
     }

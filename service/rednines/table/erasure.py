@@ -28,7 +28,7 @@ def _erase(game: Game, now: Millis, seats: list[int], ids: set[str | None]) -> C
     change.erases = True
     for number in seats:
         change.update_seat(number, name=None, external_id=None, token_hash=None, erased=True)
-        # In a game that is over the seat stays as it is, and keeps its part in the result.
+        # If the game is over, the seat is not vacated, so the result does not change.
         if not change.game.is_over and not game.seats[number].left:
             seating.vacate(change, number, Actor.PLATFORM)
     return turns.go_on(change) if change.game.version > game.version else change

@@ -50,10 +50,10 @@ class Change:
     def __init__(self, game: Game, now: Millis = 0, by: Actor | None = None) -> None:
         self.game = game
         self.now = now
-        self.by = by  # who asked for the change; a pause's hold events report it
+        self.by = by  # who asked for the change; the events that start and end a pause report it
         self.events: list[Event] = []
         self.erases = False  # whether the change erases a player's personal data
-        # The version before the first automatic turn. Later events are not the caller's doing.
+        # The version before the first turn that the service took itself, such as a bot's turn.
         self.automatic_after: int | None = None
 
     def emit(self, type: str, **facts: Any) -> None:
@@ -61,7 +61,7 @@ class Change:
         self.events.append(Event(self.game.version, type, self.now, facts))
 
     def sign(self, key_name: str) -> None:
-        """Add the API key's name to the events, except those from the first automatic turn on."""
+        """Add the API key's name to the events that its request caused, not to automatic turns."""
         for event in self.events:
             if event.seq <= (self.automatic_after or event.seq):
                 event.facts["key_name"] = key_name

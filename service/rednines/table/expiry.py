@@ -1,4 +1,4 @@
-"""The expiry of idle games. A tenant's game may have stakes, so it gets a result on expiry."""
+"""Expiry of idle games. A game made with an API key may have stakes, so it ends with a result."""
 
 from rednines.table import results
 from rednines.table.events import Change
@@ -21,11 +21,11 @@ def _plays_on(game: Game) -> bool:
 
 
 def keep_alive(change: Change, before: Game | None, now: Millis, lifetime: Millis) -> None:
-    """Postpone the expiry after an event or a new deadline. An erasure alone does not count."""
+    """Postpone the expiry after an event or a new deadline, but not for only erasing a name."""
     game = change.game
     if change.events or before is None or before.deadline != game.deadline:
         busy_until = max(now, game.deadline or 0, game.break_until or 0, game.away_until or 0)
-        if game.frozen_at:  # A sandbox game expires by real time, not by its frozen clock.
+        if game.frozen_at:  # A test game whose clock is frozen still expires by real time.
             busy_until = now
             change.update(changed_at=now)
         change.update(expires_at=busy_until + lifetime)

@@ -1,7 +1,7 @@
 """The data that a game has about one of a platform's players, in a form to give to that player.
 
 An export has no other player's data, no metadata, no API key's name and no seed. It shows only
-hands that the player has already seen, so it reveals nothing new about a sealed game.
+hands that the player has already seen, so it is safe even if the game's deals are secret (sealed).
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -52,7 +52,7 @@ def _seats_of(
 def _stays(game: Game, events: Iterable[Event]) -> tuple[list[list[list[_InRound]]], int]:
     """Return each seat's events, split by occupant (a "stay"), and the version at the game's start.
 
-    Stays are split at `seat_left` events, since earlier releases did not store when a player left.
+    The split uses `seat_left` events, since old releases did not store when a player left.
     """
     stays: list[list[list[_InRound]]] = [[[]] for _ in game.seats]
     round, started = None, game.version + 1

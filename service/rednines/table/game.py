@@ -1,4 +1,4 @@
-"""The state of a game. It is stored field by field: see `Value` before you change one."""
+"""The state of a game. Its fields are stored by name: read `Value` before you change a field."""
 
 from enum import StrEnum
 
@@ -82,7 +82,7 @@ class Departure(StrEnum):
 
 
 class DeadToken(Value, frozen=True):
-    """A revoked token, kept to tell its owner why, since they may no longer see the events."""
+    """A revoked token and the reason, kept because its owner may have lost access to the events."""
 
     digest_start: str
     reason: Departure
@@ -121,7 +121,7 @@ class FormerPlayer(Value, frozen=True):
 
 
 class Options(Value, frozen=True):
-    """The options of a game that leave the rules as they are."""
+    """The options of a game that do not change the rules of play."""
 
     turn_seconds: Whole | None = None
     listed: bool = False
@@ -164,30 +164,30 @@ class Game(Value, frozen=True):
     turn_started_at: Millis | None = None
     deadline: Millis | None = None
     time_left: Millis | None = None  # the time left in this turn, while its clock is stopped
-    was_time_raised: bool = False  # whether this turn has had its one top-up to the minimum time
+    was_time_raised: bool = False  # whether `time_left` was already raised to a minimum this turn
     paused_at: Millis | None = None
     break_until: Millis | None = None
     # The start and end of the present wait, while all players of a `must_end` game are away.
     away_since: Millis | None = None
     away_until: Millis | None = None
     away_time_used: Millis = 0  # the time spent in earlier waits for players who were all away
-    hold: Hold | None = None  # as the events last announced it
+    hold: Hold | None = None  # the hold that the events last announced, if it has not ended
     round_scores: tuple[tuple[Whole, ...], ...] = ()  # by seat, then by round
     last_round: RoundResult | None = None
-    # By seat: how many turns that needed a card its player made, and how many the service made.
+    # By seat, the turns in which a card had to be laid: taken by the player, or by the service.
     own_turns: tuple[Whole, ...] = ()
     missed_turns: tuple[Whole, ...] = ()
     ended_at: Millis | None = None
     end_reason: EndReason | None = None
     rematch_id: str | None = None
-    declined_seats: tuple[Whole, ...] = ()  # who declined this rematch; they may still join it
+    declined_seats: tuple[Whole, ...] = ()  # seats that declined this rematch, but may still join
     is_vacated: bool = False  # a waiting game whose last human has left
     former_players: tuple[FormerPlayer, ...] = ()
     dead_tokens: tuple[DeadToken, ...] = ()  # the latest few, oldest first
     allowances_used: dict[str, Whole] | None = None
     is_sandbox: bool = False
-    frozen_at: Millis | None = None  # the time by a sandbox game's own clock
-    disconnections: Whole = 0  # how often the sandbox has dropped its streams
+    frozen_at: Millis | None = None  # the time of a sandbox (test) game whose clock is frozen
+    disconnections: Whole = 0  # how often a test has made the sandbox drop this game's streams
 
     @property
     def is_over(self) -> bool:
@@ -200,7 +200,7 @@ class Game(Value, frozen=True):
 
     @property
     def owes_result(self) -> bool:
-        """Whether a result is still due. A tenant gets one for each game it does not delete."""
+        """Whether a result is still due to the tenant, the API key's owner who created the game."""
         return self.tenant is not None and not self.is_over
 
     @property

@@ -1,7 +1,7 @@
 """Holds: a pause, everyone being away, or a break between rounds. Each stops a game in play.
 
 Commands change only the causes (`paused_at`, `break_until`, a seat's `away` and `ready`). `update`
-works out the hold from them, and announces it.
+works out the hold from them, and announces it in an event.
 """
 
 from rednines.table import clocks
@@ -10,7 +10,8 @@ from rednines.table.events import Change
 from rednines.table.game import Game, Hold, HoldReason, Kind, Millis, Status
 
 _PAUSE = Hold(HoldReason.PAUSED)
-# How long in all a `must_end` game waits while every player is away, or one turn if that is longer.
+# The total time that a game with possible stakes (`must_end`) waits while every player is away.
+# If one turn is longer than this, the game waits for the length of a turn.
 _LEAST_PATIENCE: Millis = 300_000
 
 
@@ -77,7 +78,7 @@ def _hold_of(game: Game) -> Hold | None:
 
 
 def _is_ready_to_go_on(game: Game) -> bool:
-    # With everyone away the break stays, so that a player who comes back in time still gets it.
+    # If everyone is away, the break goes on, so that a player who returns in time still has it.
     return not not_ready(game) and not _waits_for_the_away(game)
 
 

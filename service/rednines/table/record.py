@@ -43,7 +43,7 @@ def position_view(position: Position) -> Json:
 
 
 def position_from(given: Json) -> Position:
-    """Read a position from a record or a request. A request may leave out all but the hands."""
+    """Read a game's custom starting position from a record or request. Only hands are required."""
     return position_of(
         [(seat["hand"], seat.get("round_scores", ())) for seat in given["seats"]],
         [(laid["card"], laid.get("as_rank")) for laid in given.get("pile", ())],

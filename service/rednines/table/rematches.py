@@ -23,7 +23,7 @@ def was_called_off(rematch: Game) -> bool:
 
 
 def offer(game: Game, now: Millis, new_id: str, seed: str) -> tuple[Change, Change]:
-    """Return two changes: one links the finished game to its rematch, and one creates that."""
+    """Return two changes: the first links the game to its rematch, which the second creates."""
     change = Change(game, now)
     change.update(rematch_id=new_id)
     change.emit("rematch_created", game_id=new_id)
@@ -49,7 +49,7 @@ def offer(game: Game, now: Millis, new_id: str, seed: str) -> tuple[Change, Chan
 
 
 def accept(game: Game, rematch: Game, now: Millis, number: int, token_hash: TokenHash) -> Change:
-    """Seat a player in their reserved seat, or one they declined. Accepting twice is harmless."""
+    """Give a player their seat, even after a decline if it is open. A second call is harmless."""
     seat = rematch.seats[number]
     is_still_open = number in rematch.declined_seats and seat.kind is Kind.OPEN
     if seat.kind is Kind.RESERVED or is_still_open:

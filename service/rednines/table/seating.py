@@ -106,12 +106,12 @@ def may_leave(game: Game, seat: Seat) -> bool:
     """Whether the seat's own player may give it up now."""
     if game.status is not Status.WAITING:
         return not game.is_over
-    # A platform's player may have a stake, and would be in no result if they left before the start.
+    # A platform's player may have a stake, and by leaving before the start would avoid any result.
     return not game.must_end or game.is_rematch or seat.external_id is None
 
 
 def leaving_ends_game(game: Game) -> bool:
-    """Whether the game is deserted as soon as one more human leaves or is removed."""
+    """Whether the game ends, as deserted, as soon as one more human leaves or is removed."""
     if game.round_in_play is None:
         return False
     staying = [seat.kind for seat in game.seats if not seat.left]
@@ -201,7 +201,7 @@ def _start_if_all_are_here(change: Change) -> Change:
 def _start(change: Change) -> Change:
     game = change.game
     added = [] if game.seed_given else [seat.entropy for seat in game.seats if seat.entropy]
-    # Nobody can join after the start, so the allowance counts, mostly of joins, are cleared.
+    # Clear the counts of limited commands. Most are of joins, which cannot happen after the start.
     change.update(
         status=Status.PLAYING, entropy=",".join(added), is_vacated=False, allowances_used=None
     )

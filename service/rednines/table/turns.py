@@ -1,4 +1,8 @@
-"""The flow of play: turns, clocks, automatic turns, and one round after another."""
+"""The flow of play: turns, clocks, and one round after another.
+
+The service itself takes an "automatic turn": that of a bot or an away player, or a forced pass. A
+"hold" stops play, for a pause, a break between rounds, or while every player is away.
+"""
 
 from rednines import bots
 from rednines.rules.plain import plain_play
@@ -19,7 +23,7 @@ from rednines.table.clocks import Interruptions
 from rednines.table.events import Change
 from rednines.table.game import Actor, Game, Kind, Millis
 
-# The most automatic turns in one change, which limits how long the change keeps a worker busy.
+# The most automatic turns in one change, so that one game cannot keep a server process busy.
 TURNS_PER_REQUEST = 64
 TURNS_PER_JOB = 16
 _NONE = Interruptions()
@@ -80,7 +84,7 @@ def advance(game: Game, now: Millis, interruptions: Interruptions = _NONE) -> Ch
 def go_on(change: Change, *, new_turn: bool = False, limit: int | None = None) -> Change:
     """Finish a change: update the hold, start the next turn, and take the automatic turns due."""
     if limit is None:
-        # With a bot delay, each automatic turn is saved separately, so a background job takes it.
+        # With a bot delay, take no automatic turn now: a background job takes each when it is due.
         limit = 0 if change.game.options.bot_delay_ms else TURNS_PER_REQUEST
     while True:
         was_held = change.game.hold is not None

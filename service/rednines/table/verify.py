@@ -1,4 +1,4 @@
-"""Checking a record: deal every round again, replay every play, and work out the result."""
+"""Verifying an ended game's record: deal again, replay every play, and work out the result."""
 
 import re
 from collections import Counter
@@ -102,7 +102,7 @@ def _events_about_cards(events: list[Json]) -> Iterator[Json]:
 
     `away` and `left` map each seat that is away, or has left, to the `seq` at which it went.
     `may_restart` says whether a turn may be announced again here. `hold` is the reason of a hold
-    that ended just before the event.
+    (a pause, a break, or a wait for away players) that ended just before the event.
     """
     away: dict[int, int] = {}
     left: dict[int, int] = {}
@@ -150,7 +150,7 @@ class _Replay:
         self.winners: list[int] = []
         self._options, self._seats = game["options"], len(game["seats"])
         self._humans = {seat["seat"] for seat in game["seats"] if seat["kind"] == "human"}
-        # An expired game has places only if its rules are old and it expired before release 3.0.0.
+        # An expired game ranks its seats only under old rules, if it expired before release 3.0.0.
         self._is_placed = rules_version < 3 and any(seat.get("place") for seat in game["seats"])
         self._own_turns: Counter[int] = Counter()
         self._missed_turns: Counter[int] = Counter()
@@ -200,7 +200,7 @@ class _Replay:
     def _abandon(self) -> None:
         self.status, self.end_reason = "abandoned", self._event.get("reason")
         stallers = self._stallers() if self.end_reason == "expired" and self._is_placed else {}
-        # Before events had a reason, a game could only be deserted.
+        # An old event has no reason. At that time, a game was abandoned only if its players left.
         if stallers or self.end_reason in ("deserted", None):
             self._give_places(stallers)
 
@@ -293,7 +293,7 @@ def _check_final_view(game: Json, replay: _Replay) -> None:
         {"seat": seat, "round_scores": scores, "score": sum(scores), "card_count": len(hand)}
         for seat, (scores, hand) in enumerate(zip(round_scores, hands, strict=True))
     ]
-    # A record that was exported before seats had places shows none.
+    # Skip the seats' final places if the record was exported before that field existed.
     if replay.rules.version > 1 or any(seat.get("place") for seat in game["seats"]):
         for number, seat in enumerate(seats):
             seat["place"], seat["forfeited"] = (

@@ -1,4 +1,4 @@
-"""What a caller may see, as the contract's JSON.
+"""What a caller may see, as the JSON that the OpenAPI contract defines.
 
 Each document is built from a list of what may be shown, never by blanking out a copy of the state.
 """
@@ -33,7 +33,7 @@ class Viewer(Value, frozen=True):
 
     seat: int | None = None  # the seat whose hand the viewer sees
     is_tenant: bool = False  # whether the viewer sees the platform's external ids and metadata
-    opens_seal: bool = False  # whether the viewer gets the seed and the record of a sealed game
+    opens_seal: bool = False  # whether the viewer gets the seed and record even if kept secret
 
 
 SPECTATOR = Viewer()
@@ -49,7 +49,7 @@ def may_open_seal(game: Game, viewer: Viewer) -> bool:
 
 
 def are_hands_public(game: Game) -> bool:
-    """Hands are public after the end, unless sealed: other tables may be playing the same seed."""
+    """Hands are public after the end, unless `sealed` hides them, as games may share a seed."""
     return game.is_over and not game.options.sealed
 
 

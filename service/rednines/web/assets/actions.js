@@ -29,8 +29,9 @@ export function gameActions(session, { client, reopen }) {
   }
 
   /**
-   * Frees the seat, unless the effect has changed since the player confirmed it (`seen`). A seat
-   * can get a new player only before the start, so only then is `expected_version` sent.
+   * Frees the seat, unless `meaningOfVacating` has changed since the user confirmed (`seen`).
+   * `expected_version` guards against removing a player who has only just taken the seat. That
+   * can happen only before the game starts, so the version is not sent during play.
    */
   async function vacate(seat, seen, by) {
     while (meaningOfVacating(seat) === seen) {
@@ -52,7 +53,7 @@ export function gameActions(session, { client, reopen }) {
     return `${game.status} ${game.leaving_ends_game} ${occupancyOf(events, seat)}`;
   }
 
-  /** Sends the draft. Resolves as soon as the turn ends, so a late answer blocks no later turn. */
+  /** Plays the chosen cards. Resolves once the turn ends, so a late answer blocks no later turn. */
   function play() {
     const turn = turnOf(table.game);
     return new Promise((resolve, reject) => {
@@ -83,7 +84,7 @@ export function gameActions(session, { client, reopen }) {
 
     async join(name) {
       if (name !== undefined) remember("name", name);
-      // Another tab may have joined since this one was drawn.
+      // Another tab may have joined the game since this tab was drawn.
       if (!ticketFor(id).token)
         await sendOnce(`games/${id}/seats`, { name, entropy: entropy() }, async (options) => {
           keepSeat(id, (await table.request("POST", "/seats", options)).token);

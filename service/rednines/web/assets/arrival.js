@@ -1,12 +1,12 @@
-// Finds this browser's seat as a game opens: from a private link, or from the game before a
-// rematch.
+// Finds this browser's seat as a game opens: from a private link (a URL that contains the player's
+// tokens) or, for a rematch, from the previous game.
 
 import { keepSeat, keepTicket, relativesOf, ticketFor } from "./client/memory.js";
 import { ignoring } from "./client/service.js";
 import { confirm } from "./ui/dialogs.js";
 import { nameOf } from "./ui/names.js";
 
-/** Stores a private link's tokens, but tests them first so that a bad one replaces no good one. */
+/** Stores a private link's tokens, after a test, so that no bad token replaces a good one. */
 export async function takeUpLink(id, client) {
   const { link, token: held } = ticketFor(id);
   if (!link) return;
@@ -31,7 +31,7 @@ export async function takeUpLink(id, client) {
   keepTicket(id, { link: undefined });
 }
 
-/** Asks first, because a browser keeps one seat per game and cannot recover the old token. */
+/** Asks before changing seats: a browser keeps one token per game, and the old token is lost. */
 function agreesToChange(own, offered) {
   const [old, next] = [own, offered].map((game) => nameOf(game, game.you?.seat ?? own.you.seat));
   const text = `This browser plays as ${old}, and the link is for ${next}. If you change, this browser can no longer play as ${old}.`;

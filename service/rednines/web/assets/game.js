@@ -1,4 +1,4 @@
-// One game in this tab. Whenever anything changes, its screen is drawn again from the latest view.
+// One game in this tab. Whenever anything changes, its screen is redrawn from the latest state.
 
 import { Problem, isOver, sleep } from "../sdk/rednines.js";
 import { gameBefore, takeRematchSeat } from "./arrival.js";
@@ -29,7 +29,7 @@ export async function openGame(id, page) {
   const { token, lost } = ticketFor(id);
   const before = token ? null : await gameBefore(id, page.client);
   if (before && wasCalledOff(before.rematch)) return location.replace(addressOf(before.game.id));
-  // A player who has declined does not take the seat just by looking.
+  // Opening a rematch takes the player's seat in it, unless they have declined the rematch.
   const kind = before?.rematch.seats[before.game.you.seat].kind;
   if (!lost && ["reserved", "human"].includes(kind)) await takeRematchSeat(before);
 
@@ -95,7 +95,7 @@ function noteStatus({ game, ticket, token }) {
   if (game.you && game.round) stopOfferingLessons();
 }
 
-/** Polls for a rematch. Finished games stay open in tabs, so streams would use up connections. */
+/** Polls for a rematch. A stream would tie up a connection for as long as the tab stays open. */
 async function watchForRematch(session) {
   const { table, signal } = session;
   for (let polls = 0; table.game.status === "finished" && table.game.options.rematch; polls++) {

@@ -1,4 +1,4 @@
-// The tutorial. A lesson is a real game that starts from a `position`, and lasts for one turn.
+// The tutorial. A lesson is one turn of a real game that starts from preset cards (`position`).
 
 import { isOver } from "../sdk/rednines.js";
 import { lessonAt } from "./client/address.js";
@@ -63,7 +63,7 @@ const OTHER_HANDS = ["AS 2H", "2C 6D", "4S KC"];
 
 const cardsIn = (text) => text.match(/\w\w/g) ?? [];
 
-/** A lesson is an anonymous game, which a service may not allow. */
+/** A lesson is a game created without an API key, which some services do not allow. */
 const hasLessons = async (client) => (await client.request("GET", "/v1/service")).anonymous_games;
 
 export async function offerLessons(client) {

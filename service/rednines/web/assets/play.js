@@ -1,4 +1,4 @@
-// Opens what the address names: a game, its replay, a lesson, or the start screen.
+// Opens what the page's URL names: a game, its replay, a lesson, or the start screen.
 
 import { takeUpLink } from "./arrival.js";
 import { readAddress } from "./client/address.js";

@@ -14,12 +14,12 @@ export class Session {
   isLeaving = false;
   /** How many hints have chosen cards for the player. */
   hints = 0;
-  /** In a lesson, the cards that Suggest chooses. */
+  /** In a tutorial lesson, the cards that the Suggest button chooses. */
   solution = null;
   passes = new Passes();
   /** The `seq` of the player's last timeout that has been on the screen. */
   timeoutShown = 0;
-  /** The view that was drawn before this one. */
+  /** The game's state as it was last drawn, before the current state. */
   previous = null;
   /** The rematch's summary: null if it is gone, and undefined until it has been read. */
   rematch = undefined;
@@ -72,7 +72,7 @@ export class Session {
     keepFocus();
   }
 
-  /** Stores the chosen cards, checked or not. The first call restores them after a reload. */
+  /** Saves the cards chosen for this turn. After a reload, the first call restores them. */
   keepChosenCards() {
     const { ticket, draft } = this;
     const turn = turnOf(this.game);

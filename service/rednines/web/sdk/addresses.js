@@ -41,5 +41,5 @@ export function requestUrl(template, path, query = {}) {
   return search ? `${address}?${search}` : address;
 }
 
-/** A `Date` becomes RFC 3339, as it does in a body. @param {any} value */
+/** A `Date` becomes an RFC 3339 string, as it does in a JSON body. @param {any} value */
 const textOf = (value) => String(value.toJSON?.() ?? value);

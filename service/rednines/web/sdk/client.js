@@ -31,7 +31,7 @@ export class Client {
    * @template {Method} M
    * @template {Route<M>} R
    * @param {M} method
-   * @param {R} route As the contract writes it, such as "/v1/games/{game_id}".
+   * @param {R} route As the OpenAPI contract writes it, such as "/v1/games/{game_id}".
    * @param {Options<M, R>} options
    * @returns {Promise<Answer<M, R>>}
    */

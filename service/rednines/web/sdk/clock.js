@@ -22,7 +22,7 @@ export class Clock {
 
 /**
  * Calls `listener` once `Date.now` and `monotonic` have drifted apart. Either the device's clock
- * was set or the device has slept, and only the service's time can tell which. Returns a function
+ * was set or the device has slept, and only the service's time can show which. Returns a function
  * that stops watching.
  * @param {() => void} listener
  */

@@ -1,7 +1,7 @@
 // Limits how many connections streams and long polls may keep open.
 //
 // Over HTTP/1.1 a browser opens six connections to a host, and a phone's app about as many. If
-// streams and long polls used them all, a play would have to wait. So they get three for each host.
+// streams and long polls used them all, a play would have to wait. So they may use three per host.
 
 import { originOf } from "./addresses.js";
 

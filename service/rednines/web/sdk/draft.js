@@ -1,5 +1,5 @@
 // The cards that a player has chosen but not yet played. The service previews each card, and says
-// what may follow it.
+// what may follow it. A "view" is the game as the service shows it to this player.
 
 import { Problem } from "./problem.js";
 import { mayPlay, turnOf } from "./views.js";
@@ -200,8 +200,8 @@ export class Draft {
 
   /**
    * Previews the unchecked cards one by one. A choice is shown at once and checked later, so a slow
-   * network loses no tap. While the game is on hold its view lists no playable cards, so checks
-   * wait.
+   * network loses no tap. While play is stopped (`game.hold`), the view lists no playable cards,
+   * so the checks wait.
    */
   async #checkInOrder() {
     while (!this.isChecked && !this.#game?.hold) {
@@ -225,8 +225,8 @@ export class Draft {
   }
 
   /**
-   * Retries the checks after a delay, but only while `follow` is running. Otherwise the app has
-   * probably left this table, which should then send nothing by itself.
+   * Retries the previews after a delay, but only while the app is running `Table.follow`. If it is
+   * not, the user has probably left the game, and the SDK should send no requests unasked.
    * @param {number} seconds
    */
   async #checkLater(seconds) {

@@ -1,4 +1,5 @@
-// Fetches a game's events, views and presence: once, or continuously until the game ends.
+// Fetches a game's events, its views (its state as one caller sees it) and its presence (who is
+// connected): once, or continuously until the game ends.
 
 import { watchForClockStep } from "./clock.js";
 import { holdConnection } from "./connections.js";
@@ -65,7 +66,7 @@ export class Feed {
   /**
    * Follows the game until it is over, reconnecting as needed. Each connection (a "stretch") starts
    * with a plain request, which catches up, sets the clock, and reveals any error that ended the
-   * last.
+   * previous connection.
    * @param {FollowOptions} options
    */
   async follow({ signal, presence = false, stream = canStream() }) {
@@ -109,7 +110,7 @@ export class Feed {
    * @param {Required<FollowOptions>} options
    */
   async #keepUp({ signal, presence, stream }) {
-    // All tabs share a browser's connections, so a hidden tab polls and keeps none open.
+    // All tabs share a browser's connections, so a hidden tab polls instead of keeping one open.
     if (globalThis.document?.hidden) return HIDDEN_POLL_SECONDS;
     const release = holdConnection(this.#url);
     if (!release) {
@@ -154,7 +155,7 @@ export class Feed {
       const before = this.#reader.game();
       const game = await this.refresh(LONG_POLL_SECONDS, signal);
       if (isOver(game)) return 0;
-      // A worker that is stopping answers at once, with nothing.
+      // A server that is shutting down answers at once with no change. Pause to avoid a busy loop.
       if (game === before) await sleep(spread(0.25), signal);
     }
   }

@@ -49,7 +49,7 @@ export class Problem extends Error {
   }
 }
 
-// These two client errors object to a request's timing, and not to the request.
+// These two 4xx statuses object only to a request's timing, so a retry may succeed.
 const TOO_SLOW = 408;
 const TOO_MANY = 429;
 

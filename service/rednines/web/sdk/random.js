@@ -16,9 +16,9 @@ export function newKey() {
 }
 
 /**
- * Makes an idempotency key. With no token it must be unguessable, because anyone who sends the same
- * key gets that request's tokens. With a token it works only for that token, so `Math.random` will
- * do where there is no secure random source.
+ * Makes an idempotency key. For a request with no token, the key must be unguessable, because
+ * anyone who sends the same key gets the tokens in the answer. Otherwise the key works only with
+ * that token, so `Math.random` will do where there is no secure random source.
  * @param {string | null} [token]
  */
 export function keyFor(token) {

@@ -25,7 +25,7 @@ const LONGEST_RETRY_AFTER_SECONDS = 15;
  */
 
 /**
- * A request without the types of its operation.
+ * The settings and input of any request, without the types that are specific to its route.
  * @typedef {Settings & { path?: object, query?: Record<string, unknown>, body?: unknown,
  *   headers?: Record<string, string>, key?: string }} Call
  */
@@ -117,7 +117,7 @@ function meaningOf(response, text, url) {
 }
 
 /**
- * A browser hides a redirect's status, and a custom `fetch` may follow the redirect anyway.
+ * Checks three signs, as a browser hides a redirect's status and a custom `fetch` may follow it.
  * @param {Response} response
  */
 const isRedirect = ({ type, redirected, status }) =>

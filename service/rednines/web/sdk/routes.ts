@@ -1,4 +1,4 @@
-// The types of each request and answer, worked out from the contract's.
+// The types of each request and answer, derived from the types of the OpenAPI contract.
 
 import type { paths } from "./contract.js";
 import type { Settings } from "./requests.js";
@@ -7,7 +7,7 @@ type GamePath = "/v1/games/{game_id}";
 
 export type Method = "GET" | "POST" | "PATCH" | "DELETE";
 
-/** The contract's paths that take this method. The stream is for `Table.follow`. */
+/** The contract's paths that take this method, except the stream, which `Table.follow` reads. */
 export type Route<M extends Method> = {
   [R in keyof paths]: paths[R][Lowercase<M>] extends { responses: unknown } ? R : never;
 }[Exclude<keyof paths, `${GamePath}/stream`>];

@@ -1,4 +1,5 @@
 // One game as the holder of a token sees it: a store of snapshots, and the requests of that game.
+// A "view" is the game's state as the service shows it to that token.
 
 import { Clock } from "./clock.js";
 import { Draft } from "./draft.js";

@@ -1,4 +1,4 @@
-// Puts a game's events and views in order. They can arrive twice, or out of order.
+// Orders a game's events and views (copies of its state), which can arrive twice or out of order.
 
 import { isSame } from "./views.js";
 
@@ -46,7 +46,7 @@ export class Timeline {
   }
 
   /**
-   * Starts again when the game's version has gone back, as when a Redis failover loses plays.
+   * Starts again when the game's version has gone back, as when a database failover loses plays.
    * @param {Game} game
    */
   setBack({ version }) {

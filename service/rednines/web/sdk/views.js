@@ -1,4 +1,4 @@
-// Questions about a view of a game.
+// Questions about a view, which is a game's state as the service shows it to one caller.
 
 /** @import { Game } from "./rednines.js" */
 
@@ -10,7 +10,7 @@ export const mayPlay = ({ you }) => Boolean(you && (you.playable.length || you.c
 
 /**
  * An id for the viewer's turn, or null if it is not their turn. Unlike the version, it stays the
- * same through a hold and other events that lay no card.
+ * same through a pause and other events that lay no card.
  * @param {Game} game
  */
 export const turnOf = ({ round, you }) =>

@@ -1,9 +1,9 @@
-// What this browser keeps: preferences, and a ticket for each game that it has a part in.
+// What this browser keeps: preferences, and a ticket (a saved record) for each of its games.
 //
 // A ticket is `{id, token?, hostToken?}`, and may also have these:
 // - `about`: what the start screen says of the game.
 // - `isOver`: the game has ended, or the player has been told that they lost their seat.
-// - `link`: `{token?, hostToken?}` from a private link, until the service has checked them.
+// - `link`: `{token?, hostToken?}` from a link that the user opened, until they are verified.
 // - `lost`: the `params` with which the service refused the seat's token. They say why.
 // - `chosen`: `{turn, steps}` of a turn that is being built, to restore after a reload.
 // - `names`: who was invited to a rematch. The view has no name for a seat that was declined.
@@ -39,14 +39,14 @@ export const ticketFor = (id) => tickets().find((ticket) => ticket.id === id) ??
 
 const without = (id) => tickets().filter((ticket) => ticket.id !== id);
 
-/** The tickets of the games that this one may be a rematch of. */
+/** The tickets of the games that the game `id` may be a rematch of. */
 export const relativesOf = (id) =>
   without(id).filter((ticket) => ticket.id.startsWith(id.slice(0, SHARED_BY_REMATCHES)));
 
 export const isLive = ({ token, hostToken, link, lost, isOver }) =>
   Boolean(token || hostToken || link || lost) && !isOver;
 
-/** Updates or adds a ticket. Only past games are evicted, as a live token cannot be recovered. */
+/** Updates or adds a ticket. Only past games are evicted, as a lost token cannot be recovered. */
 export function keepTicket(id, fields) {
   const all = tickets();
   if (!all.some((ticket) => ticket.id === id)) all.unshift({ id });

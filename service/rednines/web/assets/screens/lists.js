@@ -1,4 +1,5 @@
 // The start screen's lists: this browser's games, and the tables that anyone may join.
+// A "ticket" is the record that this browser saves for a game, with its tokens and a description.
 
 import { isOver } from "../../sdk/rednines.js";
 import { takeUpLink } from "../arrival.js";
@@ -54,9 +55,9 @@ async function drawOwnGames(client, rows) {
   setText(byId("games-limit"), isFull ? limit : "");
 }
 
-/** Reads a game into `rows`. Its ticket is dropped only if the service answers `not_found`. */
+/** Fetches a game and puts its row in `rows`. Only a `not_found` answer deletes its ticket. */
 async function read(client, { id, link, token: held }, rows) {
-  if (link && !held) await takeUpLink(id, client); // The link was opened while offline.
+  if (link && !held) await takeUpLink(id, client); // Verify a link's tokens, saved while offline.
   const ticket = ticketFor(id);
   const token = ticket.token ?? ticket.hostToken;
   try {
@@ -93,7 +94,7 @@ function rowOf(id, { title, createdAt = 0 }, standing, progress) {
   return { id, title, note, ...standing };
 }
 
-/** What a ticket keeps of a view, to list the game even when its player may no longer see it. */
+/** The description saved in a ticket, to list the game even after its player loses access to it. */
 export const describe = (game) => ({
   title: company(game),
   createdAt: Date.parse(game.created_at),
@@ -124,7 +125,7 @@ async function drawLobby(client) {
 }
 
 function drawList(name, rows) {
-  byId(name).hidden = !rows.length && name !== "lobby"; // An empty lobby says so.
+  byId(name).hidden = !rows.length && name !== "lobby"; // An empty lobby shows a message.
   const keys = rows.map((row) => JSON.stringify(row));
   keepChildren(byId(name).querySelector("ul"), keys, (index) => {
     const { id, title, note, badge, isUrgent } = rows[index];

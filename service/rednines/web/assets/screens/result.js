@@ -29,7 +29,7 @@ export function drawResult(session) {
     ),
   );
   drawRematch(session);
-  // A sealed game shows neither its seed nor its record.
+  // With the `sealed` option, the seed and the record that a replay needs are kept secret.
   byId("show-replay").hidden = byId("fairness").hidden = wasCalledOff(game) || !fairness.seed;
   byId("show-replay").href = replayOf(game.id);
   for (const name of ["commitment", "seed", "entropy"])

@@ -37,7 +37,7 @@ export function drawMenu(session) {
 
 const isAwaited = ({ hold, you }) => Boolean(hold?.waiting_for.includes(you?.seat));
 
-/** Draws the score sheet. In a break, its button marks the player as ready. */
+/** Draws the score sheet. In a break between rounds, its button marks the player as ready. */
 export function drawScores({ game, events, actions }) {
   const last = game.last_round;
   setText(byId("scores-title"), last ? `Round ${last.number} scores` : "Scores");

@@ -8,9 +8,11 @@ import { byId, html } from "../ui/dom.js";
 import { showScreen } from "../ui/shell.js";
 import { openLists } from "./lists.js";
 
-// Bots can wait: a break lasts up to a week, and after one timeout the game waits for its player.
+// Bots can wait: a break between rounds lasts up to a week. One timeout marks the only human as
+// away, and the game then waits for them.
 const WITH_BOTS = { hints: true, break_seconds: 7 * 24 * 3600, max_timeouts: 1 };
-// No player can stall the rest: breaks and turns are timed, and two timeouts in a row mean "away".
+// No player can stall the others: breaks and turns are timed, and after two timeouts in a row a
+// player is marked as away, and the service plays for them.
 const WITH_FRIENDS = {
   auto_start: false,
   players_manage: true,

@@ -1,4 +1,4 @@
-// The table in play. This page knows no rules: the view and previews say what is allowed.
+// The table in play. This page knows no rules: the service's answers say what is allowed.
 
 import { drawClock } from "../ui/clock.js";
 import { offer, onPress, setEnabled } from "../ui/controls.js";
@@ -16,7 +16,7 @@ import { atTable, holdName, isAway } from "../ui/standing.js";
 import { count } from "../ui/words.js";
 import { drawMenu, drawScores } from "./sheets.js";
 
-// Under `players_manage`, how long the service makes a player wait before acting for the table.
+// How long a player must wait before the service lets them skip a slow player, or end a pause.
 const SECONDS_BEFORE_SKIP = 30;
 const SECONDS_BEFORE_RESUME = 120;
 let patienceTimer;
@@ -49,7 +49,7 @@ export function drawTable(session) {
 
 const holdStart = (events) => events.findLast(({ type }) => type === "hold_started").at;
 
-/** When the hold or the turn runs out, and how long it was in all. */
+/** When the turn or the hold (a stop in play, such as a break) runs out, and its full length. */
 function countdown({ game: { hold, round, options }, events }) {
   if (!hold) return { deadline: round.deadline, seconds: options.turn_seconds };
   const seconds = (Date.parse(hold.until) - Date.parse(holdStart(events))) / 1000;
@@ -125,12 +125,12 @@ function drawButtons(session) {
   drawPass(session, isPlayer && send);
   offer("play", isPlayer && send, chosen ? `Play ${count(chosen, "card")}` : "Play");
   setEnabled(byId("play"), isComposing && chosen > 0 && (draft.isComplete || !draft.isChecked));
-  // taps.js briefly blocks Play when this changes, so the player sees what a hint chose.
+  // taps.js briefly blocks Play when `data-does` changes, so the player sees what a hint chose.
   byId("play").dataset.does = `play ${draft.turn} ${session.hints}`;
   offer("proceed", other?.[1], other?.[0]);
 }
 
-/** Draws the two Pass buttons (see passes.js). The pressed one stays, to keep the focus. */
+/** Draws the two Pass buttons (see passes.js). The pressed button stays, to keep the focus. */
 function drawPass({ game, events, draft, passes }, send) {
   const isRepeat = passes.repeats > 0 && (!draft.turn || game.you.can_end_turn);
   const isOwnPlay = ({ type, seat, cards }) => seat === game.you.seat && (cards || type === "passed");

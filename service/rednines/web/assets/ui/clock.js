@@ -12,7 +12,7 @@ export function stopClock() {
   for (const place of all(".clock, .whose")) setText(place, "");
 }
 
-/** `deadline` may be null. `seconds` is the full length of the turn or hold. */
+/** `deadline` may be null. `seconds` is the full length of the turn, or of a stop in play. */
 export function drawClock(table, { status, isYours, deadline, seconds }) {
   clearInterval(timer);
   document.body.classList.toggle("your-turn", isYours);

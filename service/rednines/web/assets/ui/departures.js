@@ -1,4 +1,4 @@
-// Who gave up a seat, and who made them. The view says only `left`, so this reads the events.
+// Who left a seat, and who removed them. A game's state says only `left`, so this reads the events.
 
 import { who } from "./names.js";
 import { actor } from "./words.js";

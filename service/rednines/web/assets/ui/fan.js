@@ -1,4 +1,4 @@
-// The decorative hand on the front pages.
+// Draws the decorative fan of cards on the landing page and the start screen.
 
 import { cardFace } from "./cards.js";
 import { html } from "./dom.js";

@@ -66,7 +66,7 @@ export async function chooseRank(choices) {
   return choices.find(({ as_rank }) => as_rank === rank);
 }
 
-/** A number has no label, so voice control matches its digits. A letter is labelled, as "king". */
+/** Only a letter gets an `aria-label` ("king" for K), so voice control still matches digits. */
 function rankButton(value) {
   const sign = rankSign(value);
   return html("button", { value, "aria-label": isNaN(sign) ? rankName(value) : undefined }, sign);

@@ -12,8 +12,8 @@ const ANNOUNCED_AT_ONCE = 20;
 
 /**
  * Returns the events that get a line in the history. A `timed_out` includes the play that was made
- * for the player, and a play or pass has `isAway` if its seat was away. Of the holds, only pauses
- * are listed.
+ * for the player, and a play or pass has `isAway` if its seat was away. Of the holds (stops in
+ * play), only pauses are listed.
  */
 export function entriesOf(events) {
   const entries = [];
@@ -108,7 +108,7 @@ export function missedTurn(game, entries) {
   return last?.type === "timed_out" ? last : null;
 }
 
-/** Says what has happened since the view that was drawn before. */
+/** Says what has happened since the game was last drawn. */
 export function tellNews({ game, events, previous }) {
   if (game.version <= previous.version) return;
   const entries = entriesOf(events);
@@ -117,7 +117,7 @@ export function tellNews({ game, events, previous }) {
   const hasMissed = game.round && news.includes(missedTurn(game, entries));
   for (const entry of news.slice(-ANNOUNCED_AT_ONCE)) {
     const { type, seat } = entry;
-    // A seat that was left before the start has lost its name, and one that is open never had one.
+    // Leaving before the start clears the seat's name, so take the name from the previous state.
     const named = type === "seat_left" && previous.status === "waiting" ? previous : game;
     if (named.seats[seat]?.kind === "open" || hasDeclined(game, events, seat)) continue;
     const text = spoken(entry, named);

@@ -1,8 +1,8 @@
 // Keeps a second press on Pass from passing the next turn, however late that press comes.
 //
 // When the others play at once, the next turn can look just like the one that was passed. So there
-// are two Pass buttons, and such a turn uses the other button. The one that was just pressed does
-// nothing, so the player has to notice the new turn before passing it.
+// are two Pass buttons, and that next turn uses the other button. The button that was just pressed
+// does nothing, so the player has to notice the new turn before passing it.
 
 import { turnOf } from "../../sdk/rednines.js";
 
@@ -10,13 +10,13 @@ import { turnOf } from "../../sdk/rednines.js";
 const LONG_ENOUGH_TO_NOTICE_MS = 2000;
 
 export class Passes {
-  /** How many turns in a row have come straight after one that was ready to be passed. */
+  /** How many turns in a row began just after a turn in which Pass was enabled. */
   repeats = 0;
   #turn = null;
   #wasReady = false;
   #endedAt = -Infinity;
 
-  /** Call this with each view and each change of the draft. */
+  /** Call this whenever the game or the player's chosen cards (`draft`) change. */
   follow({ game, draft }) {
     const [turn, now] = [turnOf(game), performance.now()];
     if (turn !== this.#turn && this.#turn) this.#endedAt = this.#wasReady ? now : -Infinity;

@@ -28,7 +28,7 @@ export function lostSeat({ token, lost }) {
   return { badge: "No seat", text: "Your link no longer gives a seat at this table." };
 }
 
-/** For someone with no seat here: why they lost it, or else how to get it from another device. */
+/** For someone with no seat here: why they lost it, or else how to bring it from another device. */
 export function withoutSeat({ ticket, game }) {
   const isKept = game?.seats.some(({ kind }) => kind === "reserved");
   const kept =
