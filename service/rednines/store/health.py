@@ -64,7 +64,8 @@ def _faults_in(client: RedisClient, info: dict[str, Any]) -> Iterator[Fault]:
         yield Fault("eviction", message, is_certain=False)
     elif policy != "noeviction":
         yield Fault("eviction", "may evict games. Set maxmemory-policy noeviction.")
-    if not info.get("aof_enabled") and not info.get("connected_slaves"):
+    # While a server loads its append-only file, INFO says that it has none.
+    if not (info.get("aof_enabled") or info.get("connected_slaves") or info.get("loading")):
         yield Fault(
             "durability",
             "shows neither an append-only file nor a replica, so a crash would lose games. Set "

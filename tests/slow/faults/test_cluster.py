@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 from redis import RedisCluster, RedisError
@@ -9,14 +10,14 @@ from redis.retry import Retry
 from rednines.store.connection import client_for
 from rednines.store.connection.base import Unavailable
 from rednines.store.health import find_faults
-from rednines.store.keys import Keys, Queue
+from rednines.store.keys import TAGS, Keys, Queue
 from tests.support.client import at_once, code, new_key, ok
 from tests.support.crowd import HUMANS, Crowd
 from tests.support.notation import OUT_IN_ONE, QUICK_DEAL
 from tests.support.receiver import ALL_TYPES, Receiver, owed, webhooks
 from tests.support.scenarios import LONG_CLOCK
 from tests.support.servers import KEY
-from tests.support.topologies import PASSWORD, SHARD_SLOTS, Cluster, frozen
+from tests.support.topologies import PASSWORD, SHARD_SLOTS, SLOTS, Cluster, frozen
 from tests.support.waiting import wait_until
 
 
@@ -121,6 +122,31 @@ def test_a_master_that_has_just_become_a_replica_is_no_fault_of_the_set_up(serve
     former.do("CONFIG", "SET", "appendonly", "no")  # A replica needs no file of its own.
 
     assert find_faults(client, Keys("rednines"), False) == []
+
+
+def test_a_master_that_is_still_loading_its_file_is_not_said_to_have_none(servers):
+    cluster = Cluster(servers)
+    client, loading = client_for(cluster.url), cluster.masters[-1]
+    assert find_faults(client, Keys("rednines"), False) == []
+    tag = next(tag for tag in TAGS if cluster.slot_of(tag) >= SLOTS * 2 // 3)
+    with loading.client.pipeline(transaction=False) as writes:
+        for number in range(5000):
+            writes.set(f"{{{tag}}}:{number}", "")
+        writes.execute()
+
+    loading.kill()
+    loading.command += ["--key-load-delay", "5000"]
+    loading.answers = lambda: _is_loading(loading)
+    loading.start()
+    wait_until(lambda: any(info.get("loading") for info in client.server_infos()), "its INFO")
+
+    assert find_faults(client, Keys("rednines"), False) == []
+    loading.kill()
+
+
+def _is_loading(node):
+    with suppress(RedisError):
+        return node.client.info()["loading"]
 
 
 def test_a_cluster_that_is_down_is_asked_only_once(servers):
