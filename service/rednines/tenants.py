@@ -24,7 +24,7 @@ Runner = Callable[[Callable[[], Any]], Any]
 
 
 class Roster:
-    """What the settings say about tenants, merged. Raises SettingError if they contradict."""
+    """The tenants, gathered from all the settings. Raises SettingError if settings conflict."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings

@@ -35,12 +35,12 @@ class Features(NamedTuple):
     entries: float = 0  # runs whose top card is likely to win the lead
     low_starts: float = 0  # runs, weighted by how low they start
     thin_starts: float = 0  # runs whose first rank has more unplayed cards than the rank below
-    orphans: float = 0  # runs where no rival has the rank just below their first card
+    orphans: float = 0  # runs that start one rank above a rank that no rival has
 
     red_nine: float = 0  # 1 if the bot keeps at least one red nine
     doubled_points: float = 0  # the penalty that red nines add
     bridges: float = 0  # open runs that a kept red nine could close or join to the next
-    bridge_chances: float = 0  # turns in this sequence in which a kept red nine could bridge
+    bridge_chances: float = 0  # the bot's chances to bridge before somebody next gets the lead
 
     lead: float = 0  # the chance of starting the next sequence
     lead_orphans: float = 0  # `lead` times `orphans`: an orphan can be laid as a lead

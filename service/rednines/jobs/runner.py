@@ -43,7 +43,7 @@ class Chore(NamedTuple):
 
 
 class Jobs:
-    """A worker's jobs. Each can be called for one step, and `start` repeats them in loops."""
+    """A worker's background jobs. `work` does one batch from a queue, and `start` runs them all."""
 
     def __init__(self, service: Service) -> None:
         store = service.store

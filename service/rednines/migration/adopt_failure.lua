@@ -1,6 +1,6 @@
 #!lua flags=allow-oom
 -- Creates the failure record for a webhook delivery that failed under release 1.x, which kept no such records.
--- KEYS: the shard's, game, events. ARGV: endpoint, the failure as JSON, now.
+-- KEYS: the ten keys that shard.lua names, then game, events. ARGV: endpoint, the failure as JSON, now.
 local game, log = unpack(KEYS, SHARD_KEYS + 1)
 local endpoint, failure, now = ARGV[1], cjson.decode(ARGV[2]), ARGV[3]
 local commit, record, owed, expires, failed_at =

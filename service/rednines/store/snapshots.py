@@ -24,7 +24,7 @@ class Snapshot:
     is_outdated: bool = False  # stored in an earlier format, until its next commit
     is_packed: bool = False
     size: int = 0  # the length of the game's JSON, in bytes
-    # Caches rendered JSON, so that a change's response and the game's streams render it only once.
+    # JSON that was made from this state, kept so that it is not made again for each client.
     rendered: dict[object, bytes] = field(default_factory=dict)
 
     @property

@@ -50,9 +50,9 @@ def _seats_of(
 
 
 def _stays(game: Game, events: Iterable[Event]) -> tuple[list[list[list[_InRound]]], int]:
-    """Return each seat's events, split by occupant (a "stay"), and the version at the game's start.
+    """Return each seat's events, split by occupant (a "stay"), and the seq of `game_started`.
 
-    The split uses `seat_left` events, since old releases did not store when a player left.
+    The split uses `seat_left` events, since an old release's state does not say when a player left.
     """
     stays: list[list[list[_InRound]]] = [[[]] for _ in game.seats]
     round, started = None, game.version + 1

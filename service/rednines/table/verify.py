@@ -136,7 +136,7 @@ class _Abandoned(Exception):
 
 
 class _Replay:
-    """Walks the events in the order that the rules allow."""
+    """Replays a record's events, and raises Flaw at the first one that the rules do not allow."""
 
     def __init__(
         self, events: list[Json], game: Json, rules_version: int, position: Position | None

@@ -130,12 +130,12 @@ def test_a_master_that_is_still_loading_its_file_is_not_said_to_have_none(server
     assert find_faults(client, Keys("rednines"), False) == []
     tag = next(tag for tag in TAGS if cluster.slot_of(tag) >= SLOTS * 2 // 3)
     with loading.client.pipeline(transaction=False) as writes:
-        for number in range(5000):
+        for number in range(100_000):
             writes.set(f"{{{tag}}}:{number}", "")
         writes.execute()
 
     loading.kill()
-    loading.command += ["--key-load-delay", "5000"]
+    loading.command += ["--key-load-delay", "200"]
     loading.answers = lambda: _is_loading(loading)
     loading.start()
     wait_until(lambda: any(info.get("loading") for info in client.server_infos()), "its INFO")

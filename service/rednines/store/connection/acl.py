@@ -48,7 +48,7 @@ def missing_rules(needed: list[str], denied: list[str], key_prefix: str) -> list
     rules = [f"+{command}" for command in denied]
     for group, pattern, sibling in ((_ON_KEYS, "~", ""), (_ON_CHANNELS, "&", "unsubscribe")):
         if group.keys() & needed <= set(denied):
-            # UNSUBSCRIBE needs no channel, so if it too is denied, the commands' rules are kept.
+            # A missing pattern cannot deny UNSUBSCRIBE. If that is denied, suggest commands too.
             keeps_all = sibling and any(command.endswith(sibling) for command in denied)
             kept = [rule for rule in rules if keeps_all or rule[1:] not in group]
             rules = [f"{pattern}{key_prefix}:*", *kept]

@@ -1,6 +1,6 @@
 #!lua flags=allow-oom
 -- Removes a game and every trace of it. Returns 0 if the game is kept because it does not meet the condition.
--- KEYS: the shard's, game, events, presence.
+-- KEYS: the ten keys that shard.lua names, then game, events, presence.
 -- ARGV: game id; the condition ('' for none, 'expired', or the commit id that the game must still have); now.
 local game, log, presence = unpack(KEYS, SHARD_KEYS + 1)
 local id, condition, now = unpack(ARGV)

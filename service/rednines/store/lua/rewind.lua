@@ -1,7 +1,7 @@
 #!lua flags=allow-oom
 -- Retries a failed webhook delivery: moves the endpoint's cursor in the game's events back to that delivery, resets the
 -- count of attempts, and makes the delivery due.
--- KEYS: the shard's, game, events. ARGV: game id, endpoint, the delivery's seq, now.
+-- KEYS: the ten keys that shard.lua names, then game, events. ARGV: game id, endpoint, the delivery's seq, now.
 local game, log = unpack(KEYS, SHARD_KEYS + 1)
 local id, endpoint, seq, now = ARGV[1], ARGV[2], tonumber(ARGV[3]), tonumber(ARGV[4])
 local member, field, reached_field = id .. '|' .. endpoint, 'hook:' .. endpoint, 'reached:' .. endpoint

@@ -1,7 +1,7 @@
 #!lua flags=allow-oom
 -- Moves a (game, endpoint) pair's webhook cursor (the last event dealt with), unless the sender has lost its lease.
 -- Returns the game's commit id if the game has events after the new cursor.
--- KEYS: the shard's, game, events.
+-- KEYS: the ten keys that shard.lua names, then game, events.
 -- ARGV: game id, endpoint, end of the claim, cursor, attempts, due time, a failure as JSON or ''.
 local game, log = unpack(KEYS, SHARD_KEYS + 1)
 local id, endpoint, claimed_until, cursor, attempts, due, failure = unpack(ARGV)

@@ -66,7 +66,7 @@ export async function chooseRank(choices) {
   return choices.find(({ as_rank }) => as_rank === rank);
 }
 
-/** Only a letter gets an `aria-label` ("king" for K), so voice control still matches digits. */
+/** A button such as K is named "king". A number keeps its text as its name, for voice control. */
 function rankButton(value) {
   const sign = rankSign(value);
   return html("button", { value, "aria-label": isNaN(sign) ? rankName(value) : undefined }, sign);

@@ -42,7 +42,7 @@ export function entriesOf(events) {
   return entries;
 }
 
-// A line is a list of texts and of lists of cards.
+// Each function returns one line of the history: an array whose items are texts or arrays of cards.
 const LINES = {
   round_started: ({ round }) => [`Round ${round}`],
   round_ended: ({ result }, game) => [`${who(game, result.went_out)} went out.`],

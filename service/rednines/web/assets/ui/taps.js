@@ -41,8 +41,8 @@ function swallow(event) {
 }
 
 /**
- * Blocks a click on a control that has only just changed. The press is timed from when the finger
- * or key went down, or from the click itself for a screen reader, which sends nothing else.
+ * Blocks a click on a control that has only just changed. What counts is the moment when the finger
+ * or key went down. A screen reader sends no such event, so the moment of its click is used.
  */
 function refuseEarly(event) {
   const control = event.target.closest(CONTROLS);
