@@ -8,18 +8,7 @@ from tests.slow.contract.tools import OPENAPI
 CONFIG = ("--config", OPENAPI / "redocly.yaml")
 
 # What may break since the latest release, by name, with words that the changelog must say of it.
-ALLOWED = {
-    "the default of OptionsRequest.turn_seconds": "`turn_seconds` is 60",
-    "erasePlayer refuses with game_damaged": "`game_damaged`",
-    "exportPlayer refuses with game_damaged": "`game_damaged`",
-    "getMetrics refuses with rate_limited": "a wrong metrics token",
-    "the parameter If-Match": "`If-Match` that is not",
-    "deleteGame refuses with invalid_request": "`If-Match` that is not",
-    # Redocly takes this for a new constraint, although it only lets the body be null.
-    "#/paths/~1v1~1sandbox~1states/post/requestBody/content/application~1json/schema/else": (
-        "`setUpState` ignores"
-    ),
-}
+ALLOWED = {}
 
 
 def breaks_between(node, old_path, new_path, folder):
