@@ -111,7 +111,7 @@ _PARAMS = {
     "missing_parameter": {"name": "the parameter to add"},
     "unauthorized": {
         "reason": "why a seat token stopped working, if known: `left`, `removed` or `reissued`",
-        "by": "who caused the token to stop working, with the values of an event's `by`",
+        "by": "who caused that, if known, with the values of an event's `by`",
         "can_join": "`true` if a game with no spectators has an open seat that anyone may take",
     },
     "forbidden": {
