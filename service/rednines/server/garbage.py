@@ -3,7 +3,7 @@
 A collection stops the worker while it scans the live objects, which takes over 100 ms with 2,000
 long polls open. The few reference cycles that a request leaves are short-lived. So the youngest
 generation is collected often, the middle one once a minute or when the worker's memory has grown,
-and the oldest one only after much growth.
+and the oldest one only after much growth, or once a minute while the worker is small.
 """
 
 import gc
@@ -13,6 +13,7 @@ _YOUNG_OBJECTS = 2500
 _NEVER = 2**31 - 1
 _BLOCKS_OF_GROWTH = 300_000  # about 25 MB
 _SECONDS_BETWEEN_COLLECTIONS = 60
+_BLOCKS_OF_A_SMALL_WORKER = 1_000_000  # Below this, a full collection is quick.
 
 
 def tune_collector() -> None:
@@ -35,5 +36,6 @@ class Collector:
             gc.collect(1 if self._collections % 10 else 2)
             self._least_blocks = sys.getallocatedblocks()
         elif not self._seconds % _SECONDS_BETWEEN_COLLECTIONS:
-            gc.collect(1)  # Without this, a steady worker would slowly fill up with garbage.
+            # Without this, a steady worker would slowly fill up with garbage.
+            gc.collect(2 if blocks < _BLOCKS_OF_A_SMALL_WORKER else 1)
         self._least_blocks = min(self._least_blocks, blocks)

@@ -338,15 +338,21 @@ def test_a_tournament_of_a_thousand_tables_meets_no_limit(servers, redis, clock,
     assert set(lists) == {200}
 
 
-def test_a_worker_that_does_not_grow_collects_its_garbage_once_a_minute(request):
+@pytest.mark.parametrize(("blocks", "generation"), [(600_000, 2), (3_000_000, 0)])
+def test_a_worker_that_does_not_grow_collects_its_garbage_once_a_minute(
+    request, monkeypatch, blocks, generation
+):
+    """A small worker collects even its oldest garbage."""
+
     class Cycle:
         pass
 
+    monkeypatch.setattr("sys.getallocatedblocks", lambda: blocks)
     gc.disable()
     request.addfinalizer(gc.enable)
     collector, cycle = Collector(), Cycle()
     cycle.own, seen = cycle, weakref.ref(cycle)
-    gc.collect(0)
+    gc.collect(generation)
     del cycle
     for _ in range(60):
         assert seen()
