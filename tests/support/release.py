@@ -6,7 +6,7 @@ import sys
 from tests.support.programs import not_run, require
 from tests.support.servers import ROOT
 
-RELEASES = {"1.0.0": "81f0a00", "1.1.0": "f8ef0d0", "2.0.0": "99bfa53", "3.0.0": "b04ee0f"}
+RELEASES = {"1.0.0": "81f0a00", "1.1.0": "f8ef0d0", "2.0.0": "99bfa53", "3.0.0": "d02928b"}
 LATEST = list(RELEASES)[-1]
 # The event types that every release knows. A release refuses a webhook that asks for another.
 FIRST_TYPES = [
